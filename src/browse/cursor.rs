@@ -1,0 +1,43 @@
+//! Where the next page starts, and the hint that says so.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
+use crate::error::{Code, Result, echo};
+use crate::request::{Field, Fields};
+
+pub const CURSOR: Field = Field::text("cursor", "From system_instruction, for the next page.");
+
+/// Everything before this place has been given. It is encoded, since a hint holds no text from the
+/// repository, and a file's name is such text.
+#[derive(Clone, Default)]
+pub struct Cursor {
+    /// An entry's git-order key.
+    pub key: String,
+    /// In that file, the first line to search; 0 for all of it.
+    pub line: u64,
+}
+
+impl Cursor {
+    pub fn parse(fields: &Fields<'_>) -> Result<Self> {
+        let Some(text) = fields.text("cursor")? else { return Ok(Self::default()) };
+        let decode = || {
+            let (key, line) = text.split_once('.')?;
+            Some(Self { key: String::from_utf8(URL_SAFE_NO_PAD.decode(key).ok()?).ok()?, line: line.parse().ok()? })
+        };
+        decode().ok_or_else(|| {
+            Code::InvalidRequest
+                .error(format!("cursor '{}' is not from a hint. Copy it whole, or leave it out.", echo(&text)))
+        })
+    }
+
+    /// Just past the entry with this key. No path holds a NUL, so none is passed over.
+    pub fn after(key: &str) -> Self {
+        Self { key: format!("{key}\0"), line: 0 }
+    }
+
+    pub fn hint(&self, what: &str) -> String {
+        let (key, line) = (URL_SAFE_NO_PAD.encode(&self.key), self.line);
+        format!("{what}. For the next page, add to the same request: {{\"cursor\": \"{key}.{line}\"}}")
+    }
+}

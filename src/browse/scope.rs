@@ -1,0 +1,167 @@
+//! The entries that a listing or search covers: one ref, below one path, by a glob, less exclusions.
+
+use std::rc::Rc;
+
+use repo_reader_source::{EntryKind, TreeEntry, Walk, split};
+
+use super::cursor::Cursor;
+use crate::error::{Code, Result, echo};
+use crate::repository::{Exclusions, Found, Glob, Pasted, Repository, View};
+use crate::request::{Field, Fields};
+use crate::settings::Settings;
+use crate::tools::Host;
+
+pub const PATH: Field = Field::text("path", "A directory or file. Default: the top.");
+pub const GLOB: Field =
+    Field::text("glob", "Only paths that match, in gitignore syntax: *.py matches at any depth. ! inverts.");
+
+/// Each costs a match against every path.
+const MAX_GLOBS: usize = 32;
+
+pub struct Scope {
+    pub view: Rc<View>,
+    pub git_ref: String,
+    rules: Exclusions,
+    directory: String,
+    /// Where the directory was asked for, if a symlink led from there.
+    alias: Option<String>,
+    /// Set when the path names a file.
+    only: Option<String>,
+    globs: Vec<Glob>,
+    _repository: Repository,
+}
+
+impl Scope {
+    pub fn open(host: Host<'_>, fields: &Fields<'_>, settings: &Settings) -> Result<Self> {
+        let text = |name| {
+            fields.text(name).and_then(|value| settings.limits.check_length(name, value.as_deref()).map(|()| value))
+        };
+        let (mut project, mut git_ref, mut path) =
+            (fields.project_path(&settings.limits)?, text("ref")?, text("path")?);
+        let globs = text("glob")?.map(|glob| parse_globs(&glob)).transpose()?.unwrap_or_default();
+        let in_path = Pasted::from_path(host.source, path.as_deref().unwrap_or_default())?;
+        path.take_if(|_| in_path.is_some());
+        if let Some(Pasted { location, .. }) =
+            in_path.map_or_else(|| Pasted::from_project(host.source, project.as_deref()), |url| Ok(Some(url)))?
+        {
+            (project, git_ref, path) = (Some(location.project), git_ref.or(location.git_ref), path.or(location.path));
+        }
+
+        let mut repository = Repository::open(host.source, project.as_deref(), path.as_deref())?;
+        let view = repository.view(git_ref.as_deref())?;
+        let (default_ref, rules) = repository.exclusions(settings);
+        let rules = rules?;
+        let target = view.resolve(&[path.as_deref().unwrap_or_default()], &rules).remove(0)?;
+        let (directory, only) = match &target.found {
+            Found::Directory => (target.path.clone(), None),
+            Found::File(_) => (split(&target.path).0.to_owned(), Some(target.path.clone())),
+            Found::Submodule { .. } | Found::Missing => return Err(view.explain(&target, &rules)),
+        };
+        let alias = (target.via_symlink && only.is_none()).then_some(target.asked);
+        Ok(Self {
+            view,
+            git_ref: git_ref.unwrap_or(default_ref),
+            rules,
+            directory,
+            alias,
+            only,
+            globs,
+            _repository: repository,
+        })
+    }
+
+    pub fn is_one_file(&self) -> bool {
+        self.only.is_some()
+    }
+
+    pub fn has_glob(&self) -> bool {
+        !self.globs.is_empty()
+    }
+
+    pub fn entries(&self, depth: Option<u32>, from: &Cursor) -> Result<Entries<'_>> {
+        let mut entries = Entries { scope: self, walk: None, batch: Vec::new().into_iter().enumerate(), index: 0 };
+        match &self.only {
+            // Named outright, a file counts even where git ignores it.
+            Some(path) if *path >= from.key => {
+                entries.batch = vec![TreeEntry { path: path.clone(), kind: EntryKind::File }].into_iter().enumerate();
+            }
+            Some(_) => {}
+            None => entries.walk = Some(self.view.snapshot.walk(&self.directory, depth, &from.key)?),
+        }
+        Ok(entries)
+    }
+
+    /// Whether the caller asked for this entry, and may see it.
+    pub fn admits(&self, entry: &TreeEntry) -> Result<bool> {
+        let is_directory = matches!(entry.kind, EntryKind::Directory | EntryKind::Submodule);
+        let below = entry.path.get(self.directory.len()..).unwrap_or_default().trim_start_matches('/');
+        // `src/*.rs` is read from the top or from the directory asked for, whichever matches.
+        let covers = |glob: &&Glob| {
+            glob.covers(&entry.path, is_directory)
+                || (below.len() < entry.path.len() && glob.covers(below, is_directory))
+        };
+        let wanted = self
+            .globs
+            .iter()
+            .rfind(covers)
+            .map_or(self.globs.iter().all(Glob::is_negative), |glob| !glob.is_negative());
+        let hidden_by_alias =
+            || self.alias.as_ref().is_some_and(|alias| self.rules.covers(&format!("{alias}/{below}"), is_directory));
+        Ok(wanted && !hidden_by_alias() && self.view.shows(&entry.path, entry.kind, &self.rules)?)
+    }
+
+    fn only_size(&self) -> Option<u64> {
+        self.view.snapshot.open(&[self.only.clone()?]).pop()?.into_file().ok()?.size()
+    }
+}
+
+/// One pattern a line. Models also write `*.{js,ts}`, which gitignore lacks but has one meaning.
+fn parse_globs(text: &str) -> Result<Vec<Glob>> {
+    let mut waiting: Vec<_> = text.lines().rev().map(str::to_owned).collect();
+    let mut globs = Vec::new();
+    while let Some(line) = waiting.pop() {
+        let braces = line
+            .split_once('}')
+            .filter(|(before, _)| !before.ends_with('\\'))
+            .and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
+        match braces.filter(|((_, choices), _)| choices.contains(',')) {
+            Some(((before, choices), after)) => {
+                waiting.extend(choices.split(',').map(|choice| [before, choice, after].concat()))
+            }
+            None => globs.extend(Glob::parse_lines(
+                line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&line),
+            )),
+        }
+        if globs.len() + waiting.len() > MAX_GLOBS {
+            return Code::InvalidRequest.fail(format!("glob stands for more than {MAX_GLOBS} patterns. Give fewer."));
+        }
+    }
+    if globs.is_empty() {
+        return Code::InvalidRequest.fail(format!("glob '{}' holds no pattern. Write a leading # as \\#.", echo(text)));
+    }
+    Ok(globs)
+}
+
+/// A walk's entries one by one, before [`Scope::admits`] has judged them.
+pub struct Entries<'a> {
+    scope: &'a Scope,
+    walk: Option<Box<dyn Walk>>,
+    batch: std::iter::Enumerate<std::vec::IntoIter<TreeEntry>>,
+    index: usize,
+}
+
+impl Entries<'_> {
+    pub fn next(&mut self) -> Result<Option<TreeEntry>> {
+        if let (0, Some(walk)) = (self.batch.len(), &mut self.walk) {
+            self.batch = walk.next_entries()?.into_iter().enumerate();
+        }
+        let Some((index, entry)) = self.batch.next() else { return Ok(None) };
+        self.index = index;
+        Ok(Some(entry))
+    }
+
+    /// The size of the file that `next` gave last.
+    pub fn size(&self) -> Option<u64> {
+        self.walk.as_ref().map_or_else(|| self.scope.only_size(), |walk| walk.size(self.index as u32))
+    }
+}

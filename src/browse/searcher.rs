@@ -1,0 +1,172 @@
+//! Searches one file as it streams past.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::matcher::Matcher;
+use crate::text::{self, Chunk, Sink, after_lines, count_newlines, line_end, line_start, without_terminator};
+
+/// A line is matched whole, so it must be held whole.
+pub const MAX_LINE_BYTES: usize = 8 << 20;
+/// A longer line is shown as an excerpt of this size.
+const EXCERPT_BYTES: usize = 300;
+
+/// A line, or a part of a long one, as marked text without its terminator.
+#[derive(Clone)]
+pub struct Excerpt {
+    pub text: Vec<u8>,
+    /// Where a part starts in its line, counted in characters from 1.
+    pub column: Option<u64>,
+}
+
+pub struct Match {
+    pub line: u64,
+    pub excerpt: Excerpt,
+    /// Context stops at the neighbouring matches, so no line is shown twice on a page.
+    pub before: Vec<Excerpt>,
+    pub after: Vec<Excerpt>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub matcher: &'a Matcher,
+    pub context_lines: usize,
+    pub running_short: &'a dyn Fn() -> bool,
+    pub first_line: u64,
+    /// One match is sought past these limits, to learn where the next page starts.
+    pub max_matches: usize,
+    pub max_bytes: usize,
+}
+
+pub struct Searcher<'a> {
+    query: Query<'a>,
+    pub matches: Vec<Match>,
+    /// The first line that the search did not finish with.
+    pub stopped_at: Option<u64>,
+    pub overlong_line: Option<u64>,
+    /// The start of a line that a chunk ended in; none while an overlong one is passed over.
+    partial: Option<Vec<u8>>,
+    /// The latest lines that no match has shown.
+    recent: VecDeque<Excerpt>,
+    after_owed: usize,
+    held_bytes: usize,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn new(query: Query<'a>) -> Self {
+        let (matches, recent) = Default::default();
+        Self {
+            query,
+            matches,
+            stopped_at: None,
+            overlong_line: None,
+            partial: Some(Vec::new()),
+            recent,
+            after_owed: 0,
+            held_bytes: 0,
+        }
+    }
+
+    /// `lines` are whole, and the first is number `line`.
+    fn search(&mut self, lines: &[u8], mut line: u64, more_follows: bool) {
+        if self.stopped_at.is_some() {
+            return;
+        }
+        let mut from = after_lines(lines, self.query.first_line.saturating_sub(line)).unwrap_or(lines.len());
+        line = line.max(self.query.first_line);
+        self.pass_over(&lines[..from]);
+        while let Some((range, found)) = self.query.matcher.find(lines, from) {
+            line += count_newlines(&lines[from..range.start]);
+            self.pass_over(&lines[from..range.start]);
+            if self.matches.len() >= self.query.max_matches || self.held_bytes > self.query.max_bytes {
+                self.stopped_at = Some(line);
+                return;
+            }
+            let (excerpt, before) =
+                (Excerpt::around(&lines[range.clone()], found), Vec::from(std::mem::take(&mut self.recent)));
+            self.held_bytes += before.iter().chain([&excerpt]).map(Excerpt::weight).sum::<usize>();
+            self.matches.push(Match { line, excerpt, before, after: Vec::new() });
+            (self.after_owed, from, line) = (self.query.context_lines, range.end, line + 1);
+        }
+        if more_follows || self.after_owed > 0 {
+            self.pass_over(&lines[from..]);
+        }
+    }
+
+    /// Keeps what may be context among lines that do not match.
+    fn pass_over(&mut self, mut lines: &[u8]) {
+        while let Some(latest) = self.matches.last_mut().filter(|_| self.after_owed > 0 && !lines.is_empty()) {
+            let (line, rest) = lines.split_at(line_end(lines, 0));
+            let excerpt = Excerpt::around(line, 0..0);
+            self.held_bytes += excerpt.weight();
+            latest.after.push(excerpt);
+            (lines, self.after_owed) = (rest, self.after_owed - 1);
+        }
+        let context_lines = self.query.context_lines;
+        let start = (0..context_lines).fold(lines.len(), |end, _| line_start(lines, end.saturating_sub(1)));
+        self.recent
+            .extend(lines[start..].split_inclusive(|&byte| byte == b'\n').map(|line| Excerpt::around(line, 0..0)));
+        self.recent.drain(..self.recent.len().saturating_sub(context_lines));
+    }
+
+    fn hold(&mut self, piece: &[u8], line: u64) {
+        if let Some(partial) = &mut self.partial {
+            partial.extend_from_slice(piece);
+            if partial.len() > MAX_LINE_BYTES {
+                let start = [&partial[..EXCERPT_BYTES + 4], b"\n"].concat();
+                self.partial = None;
+                self.pass_over(&start);
+                self.overlong_line = self.overlong_line.or((line >= self.query.first_line).then_some(line));
+            }
+        }
+    }
+}
+
+impl Sink for Searcher<'_> {
+    fn wanted_line(&self) -> Option<u64> {
+        self.stopped_at.is_none().then(|| self.query.first_line.saturating_sub(self.query.context_lines as u64))
+    }
+
+    fn take(&mut self, chunk: &Chunk<'_>) {
+        let (mut text, mut line) = (chunk.text, chunk.first_line);
+        if self.partial.as_ref().is_none_or(|partial| !partial.is_empty()) {
+            let (end_of_line, rest) = text.split_at(line_end(text, 0));
+            self.hold(end_of_line, line);
+            if !end_of_line.ends_with(b"\n") && !chunk.last {
+                return;
+            }
+            if let Some(whole) = self.partial.replace(Vec::new()) {
+                self.search(&whole, line, true);
+            }
+            (text, line) = (rest, line + 1);
+        }
+        let (lines, unfinished) = text.split_at(if chunk.last { text.len() } else { line_start(text, text.len()) });
+        self.search(lines, line, !chunk.last);
+        self.hold(unfinished, chunk.next_line);
+        if !chunk.last && chunk.next_line > self.query.first_line.max(1) && (self.query.running_short)() {
+            self.stopped_at.get_or_insert(chunk.next_line);
+        }
+    }
+
+    fn restart(&mut self) {
+        *self = Self::new(self.query);
+    }
+}
+
+impl Excerpt {
+    fn around(line: &[u8], found: Range<usize>) -> Self {
+        let line = without_terminator(line);
+        if line.len() <= EXCERPT_BYTES {
+            return Self { text: line.to_vec(), column: None };
+        }
+        let lead = EXCERPT_BYTES.saturating_sub(found.len()) / 2;
+        let start = text::floor_boundary(line, found.start.saturating_sub(lead).min(line.len() - EXCERPT_BYTES + 3));
+        let end = text::floor_boundary(line, start + EXCERPT_BYTES + 3);
+        Self { text: line[start..end].to_vec(), column: Some(text::count_chars(&line[..start]) + 1) }
+    }
+
+    /// The least that it can cost in an answer.
+    fn weight(&self) -> usize {
+        self.text.len() + 3
+    }
+}

@@ -1,0 +1,143 @@
+//! The imports, as the traits that the core reads through.
+
+use repo_reader_source::{Child, Fault, File, Location, Opened, Project, Revision, Snapshot, Source};
+#[cfg(feature = "browse")]
+use repo_reader_source::{Sweep, TreeEntry, Walk};
+
+#[cfg(feature = "browse")]
+use super::bindings::repo_reader::reader::browse;
+use super::bindings::repo_reader::reader::source as wit;
+
+repo_reader_source::convert_enums!(wit);
+
+pub struct Imported;
+
+#[cfg(feature = "browse")]
+pub use browse::running_short;
+
+#[cfg(not(feature = "browse"))]
+pub fn running_short() -> bool {
+    false
+}
+
+impl Source for Imported {
+    fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
+        Ok(Box::new(wit::Project::open(name)?))
+    }
+
+    fn project_names(&self) -> Result<Vec<String>, Fault> {
+        Ok(wit::project_names()?)
+    }
+
+    fn locate(&self, url: &str) -> Result<Location, Fault> {
+        let wit::Location { project, ref_, path } = wit::locate(url)?;
+        Ok(Location { project, git_ref: ref_, path })
+    }
+}
+
+impl Project for wit::Project {
+    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
+        Ok(Box::new(self.resolve(&match revision {
+            Revision::Default => wit::Revision::Default,
+            Revision::Rules => wit::Revision::Rules,
+            Revision::Worktree => wit::Revision::Worktree,
+            Revision::Named(name) => wit::Revision::Named(name.to_owned()),
+        })?))
+    }
+
+    fn directories(&self) -> Vec<String> {
+        self.directories()
+    }
+
+    fn file_limit(&self) -> Option<u32> {
+        self.file_limit()
+    }
+
+    fn ref_names(&self) -> Result<Vec<String>, Fault> {
+        Ok(self.ref_names()?)
+    }
+
+    fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
+        Ok(self.exclusion_rules()?)
+    }
+}
+
+impl Snapshot for wit::Snapshot {
+    fn name(&self) -> String {
+        self.name()
+    }
+
+    fn commit(&self) -> Option<String> {
+        self.commit()
+    }
+
+    fn open(&self, paths: &[String]) -> Vec<Opened> {
+        let lift = |opened| match opened {
+            wit::Opened::File(file) => Opened::File(Box::new(file)),
+            wit::Opened::Directory => Opened::Directory,
+            wit::Opened::Symlink(wit::Symlink { path, target }) => Opened::Symlink { path, target },
+            wit::Opened::Submodule(wit::Submodule { path, commit }) => Opened::Submodule { path, commit },
+            wit::Opened::Missing => Opened::Missing,
+            wit::Opened::Failed(fault) => Opened::Failed(fault.into()),
+        };
+        self.open(paths).into_iter().map(lift).collect()
+    }
+
+    fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
+        Ok(self
+            .children(directory)?
+            .into_iter()
+            .map(|child| Child { name: child.name, kind: child.kind.into() })
+            .collect())
+    }
+
+    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
+        Ok(self.paths_named(name)?)
+    }
+
+    #[cfg(feature = "browse")]
+    fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
+        Ok(Box::new(browse::Walk::start(self, directory, depth, first_key)?))
+    }
+
+    #[cfg(feature = "browse")]
+    fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        Some(Box::new(browse::Sweep::new(self)))
+    }
+}
+
+impl File for wit::File {
+    fn size(&self) -> Option<u64> {
+        self.size()
+    }
+
+    fn content_id(&self) -> Option<String> {
+        self.content_id()
+    }
+
+    fn read(&mut self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
+        Ok(Self::read(self, offset, max_bytes)?)
+    }
+
+    fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
+        Ok(Box::new(self.lfs_object(oid, size)?))
+    }
+}
+
+#[cfg(feature = "browse")]
+impl Walk for browse::Walk {
+    fn next_entries(&mut self) -> Result<Vec<TreeEntry>, Fault> {
+        Ok(self.next()?.into_iter().map(|entry| TreeEntry { path: entry.path, kind: entry.kind.into() }).collect())
+    }
+
+    fn size(&self, index: u32) -> Option<u64> {
+        self.size(index)
+    }
+}
+
+#[cfg(feature = "browse")]
+impl Sweep for browse::Sweep {
+    fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
+        Ok(Box::new(Self::open(self, path)?))
+    }
+}

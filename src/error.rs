@@ -1,0 +1,110 @@
+//! The errors that a caller sees.
+
+use repo_reader_source::{Fault, FaultKind};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The most characters of a caller's value that a message repeats.
+const ECHO_CHARS: usize = 80;
+/// A source words its own faults, but must not crowd out the files that were served.
+const FAULT_CHARS: usize = 600;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    InvalidRequest,
+    ProjectNotFound,
+    LimitExceeded,
+    Deferred,
+    NotFound,
+    RefNotFound,
+    InvalidPath,
+    InvalidRange,
+    NoMatch,
+    IsDirectory,
+    Binary,
+    LfsPointer,
+    Submodule,
+    Excluded,
+    Unreadable,
+    Unsupported,
+    TooLarge,
+    Unauthorized,
+    RateLimited,
+    Unavailable,
+}
+
+impl Code {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InvalidRequest => "invalid_request",
+            Self::ProjectNotFound => "project_not_found",
+            Self::LimitExceeded => "limit_exceeded",
+            Self::Deferred => "deferred",
+            Self::NotFound => "not_found",
+            Self::RefNotFound => "ref_not_found",
+            Self::InvalidPath => "invalid_path",
+            Self::InvalidRange => "invalid_range",
+            Self::NoMatch => "no_match",
+            Self::IsDirectory => "is_directory",
+            Self::Binary => "binary",
+            Self::LfsPointer => "lfs_pointer",
+            Self::Submodule => "submodule",
+            Self::Excluded => "excluded",
+            Self::Unreadable => "unreadable",
+            Self::Unsupported => "unsupported",
+            Self::TooLarge => "too_large",
+            Self::Unauthorized => "unauthorized",
+            Self::RateLimited => "rate_limited",
+            Self::Unavailable => "unavailable",
+        }
+    }
+
+    /// The source failed as a whole, rather than at one path.
+    pub fn is_about_source(self) -> bool {
+        matches!(self, Self::ProjectNotFound | Self::Unauthorized | Self::RateLimited | Self::Unavailable)
+    }
+
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into() }
+    }
+
+    pub fn fail<T>(self, message: impl Into<String>) -> Result<T> {
+        Err(self.error(message))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub code: Code,
+    /// The cause and the next step.
+    pub message: String,
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        let code = match fault.kind {
+            FaultKind::ProjectNotFound => Code::ProjectNotFound,
+            FaultKind::RefNotFound => Code::RefNotFound,
+            FaultKind::Unsupported => Code::Unsupported,
+            FaultKind::Unreadable => Code::Unreadable,
+            FaultKind::TooLarge => Code::TooLarge,
+            FaultKind::Deferred => Code::Deferred,
+            FaultKind::Unauthorized => Code::Unauthorized,
+            FaultKind::RateLimited => Code::RateLimited,
+            FaultKind::Unavailable | FaultKind::Other => Code::Unavailable,
+        };
+        code.error(shorten(&fault.message, FAULT_CHARS))
+    }
+}
+
+/// A caller's value, cut short enough to repeat.
+pub fn echo(value: &str) -> String {
+    shorten(value, ECHO_CHARS)
+}
+
+pub fn shorten(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,260 @@
+//! Reads every window of a request: each ref resolved once, each file opened once.
+
+use std::rc::Rc;
+
+use repo_reader_source::Source;
+
+use super::capture::Captures;
+use super::find::LineFinder;
+use super::hint::HintContext;
+use super::page::{Entry, Page};
+use super::request::{FileRequest, Request};
+use super::window::{Span, invalid_range};
+use crate::error::{Code, Error, Result};
+use crate::repository::{Found, Pasted, Repository, View, is_url};
+use crate::settings::Settings;
+use crate::text::{Facts, TextFile};
+
+/// One entry on its way to a page.
+struct Job {
+    request: FileRequest,
+    /// What to read, once any URL has been taken apart.
+    project: Option<String>,
+    path: String,
+    git_ref: Option<String>,
+    default_ref: String,
+    symlink_target: Option<String>,
+    commit: Option<String>,
+    outcome: Option<Result<Scanned>>,
+}
+
+struct Scanned {
+    facts: Facts,
+    span: Span,
+    found_line: Option<u64>,
+}
+
+struct Fetch<'a> {
+    jobs: Vec<Job>,
+    captures: Captures,
+    settings: &'a Settings,
+}
+
+pub fn fetch(source: &dyn Source, request: Request, settings: &Settings) -> Result<Vec<Entry>> {
+    let pasted = Pasted::from_project(source, request.project.as_deref())?;
+    let project = pasted.as_ref().map(|pasted| pasted.location.project.clone()).or(request.project);
+    let jobs: Vec<_> =
+        request.files.into_iter().map(|file| Job::new(source, file, &project, pasted.as_ref())).collect();
+    let mut fetch = Fetch { captures: Captures::new(jobs.len(), request.max_bytes), jobs, settings };
+
+    // An entry whose URL could not be placed belongs to no project.
+    let placed =
+        (0..fetch.jobs.len()).filter(|&slot| fetch.jobs[slot].outcome.is_none() || !is_url(&fetch.jobs[slot].path));
+    let projects = group_by(placed, |slot| fetch.jobs[slot].project.clone());
+    for (name, slots) in &projects {
+        match fetch.read_project(source, name.as_deref(), slots) {
+            Err(error) if error.code.is_about_source() && slots.len() == fetch.jobs.len() => return Err(error),
+            Err(error) => fetch.fail(slots, &error),
+            Ok(()) => {}
+        }
+    }
+    let captures = fetch.captures.slots.into_iter();
+    Ok(fetch
+        .jobs
+        .into_iter()
+        .zip(captures)
+        .map(|(job, capture)| job.into_entry(capture, request.include_commit, settings))
+        .collect())
+}
+
+/// Groups in order of first appearance.
+fn group_by<K: PartialEq>(
+    slots: impl IntoIterator<Item = usize>,
+    mut key_of: impl FnMut(usize) -> K,
+) -> Vec<(K, Vec<usize>)> {
+    let mut groups: Vec<(K, Vec<usize>)> = Vec::new();
+    for slot in slots {
+        let key = key_of(slot);
+        match groups.iter_mut().find(|(other, _)| *other == key) {
+            Some((_, members)) => members.push(slot),
+            None => groups.push((key, vec![slot])),
+        }
+    }
+    groups
+}
+
+impl Fetch<'_> {
+    fn fail(&mut self, slots: &[usize], error: &Error) {
+        for &slot in slots {
+            self.jobs[slot].outcome.get_or_insert_with(|| Err(error.clone()));
+        }
+    }
+
+    fn unfinished(&self, slots: &[usize]) -> Vec<usize> {
+        slots.iter().copied().filter(|&slot| self.jobs[slot].outcome.is_none()).collect()
+    }
+
+    fn read_project(&mut self, source: &dyn Source, name: Option<&str>, slots: &[usize]) -> Result<()> {
+        let mut repository = Repository::open(source, name, Some(&self.jobs[slots[0]].path))?;
+        if let Some(limit) = repository.file_limit() {
+            let files = group_by(self.unfinished(slots), |slot| (&self.jobs[slot].git_ref, &self.jobs[slot].path));
+            let past_limit: Vec<_> = files.into_iter().skip(limit).flat_map(|(_, slots)| slots).collect();
+            self.fail(&past_limit, &Code::Deferred.error(format!("One call reads {limit} files here. Ask again.")));
+        }
+        let mut refs = group_by(self.unfinished(slots), |slot| self.jobs[slot].git_ref.clone());
+        // The default comes first, so that a ref which names it shares its snapshot.
+        refs.sort_by_key(|(git_ref, _)| git_ref.is_some());
+        let mut views: Vec<(Rc<View>, Vec<usize>)> = Vec::new();
+        for (git_ref, slots) in refs {
+            match repository.view(git_ref.as_deref()) {
+                Err(error) if error.code.is_about_source() && git_ref.is_none() => return Err(error),
+                Err(error) if error.code == Code::ProjectNotFound => return Err(error),
+                Err(error) => self.fail(&slots, &error),
+                Ok(view) => match views.iter_mut().find(|(other, _)| Rc::ptr_eq(other, &view)) {
+                    Some((_, members)) => members.extend(slots),
+                    None => views.push((view, slots)),
+                },
+            }
+        }
+        let (default_ref, rules) = repository.exclusions(self.settings);
+        slots.iter().for_each(|&slot| self.jobs[slot].default_ref.clone_from(&default_ref));
+        let rules = rules?;
+
+        for (view, slots) in views {
+            let files = group_by(slots, |slot| self.jobs[slot].path.clone());
+            let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
+            let mut unexplained = Vec::new();
+            for (target, (_, slots)) in view.resolve(&paths, &rules).into_iter().zip(&files) {
+                let read = target.and_then(|target| {
+                    for &slot in slots {
+                        self.jobs[slot].symlink_target = target.via_symlink.then(|| target.path.clone());
+                        self.jobs[slot].commit.clone_from(&view.commit);
+                    }
+                    if let Found::File(file) = target.found {
+                        return self.read_file(TextFile::open(file, self.settings.limits.file_bytes)?, slots);
+                    }
+                    unexplained.push((target, slots));
+                    Ok(())
+                });
+                read.unwrap_or_else(|error| self.fail(slots, &error));
+            }
+            // Last, so that what a remote source spends on suggestions never costs a file.
+            unexplained.into_iter().for_each(|(target, slots)| self.fail(slots, &view.explain(&target, &rules)));
+        }
+        Ok(())
+    }
+
+    fn read_file(&mut self, mut file: TextFile, slots: &[usize]) -> Result<()> {
+        for (encoding, slots) in group_by(slots.iter().copied(), |slot| self.jobs[slot].request.encoding) {
+            file.read_as(encoding);
+            self.read_windows(&mut file, &slots).unwrap_or_else(|error| self.fail(&slots, &error));
+        }
+        Ok(())
+    }
+
+    /// One pass counts the lines and takes the windows that are known in advance. Those that count
+    /// from the end or look for text take a second, over only the blocks that they need.
+    fn read_windows(&mut self, file: &mut TextFile, slots: &[usize]) -> Result<()> {
+        let default_lines = self.settings.default_lines;
+        let window = |slot: usize| &self.jobs[slot].request.window;
+        let early = |&slot: &usize| Some((slot, window(slot).span_in_advance(default_lines)?, window(slot).column()));
+        self.captures.aim(slots.iter().filter_map(early).collect());
+        let facts = file.scan(&mut self.captures)?;
+
+        let (mut outcomes, mut late) = (Vec::new(), Vec::new());
+        for slot in slots {
+            let window = window(*slot);
+            let outcome = window.bounds(facts.total_lines).and_then(|(first, range_end)| {
+                let Some(text) = &window.find else {
+                    return Ok(Scanned {
+                        facts,
+                        span: window.span_from(first, range_end, default_lines),
+                        found_line: None,
+                    });
+                };
+                let mut finder = LineFinder::new(text, first);
+                file.scan(&mut finder)?;
+                let last = range_end.unwrap_or(u64::MAX).min(facts.total_lines);
+                let line =
+                    finder.found_line.filter(|&line| line <= last).ok_or_else(|| no_match(first, last, facts))?;
+                Ok(Scanned { facts, span: window.span_around(line, range_end, default_lines), found_line: Some(line) })
+            });
+            if let (Ok(scanned), None) = (&outcome, early(slot)) {
+                late.push((*slot, scanned.span, window.column()));
+            }
+            outcomes.push(outcome);
+        }
+        if !late.is_empty() {
+            self.captures.aim(late);
+            file.scan(&mut self.captures)?;
+        }
+        slots.iter().zip(outcomes).for_each(|(&slot, outcome)| self.jobs[slot].outcome = Some(outcome));
+        Ok(())
+    }
+}
+
+fn no_match(first: u64, last: u64, Facts { total_lines, .. }: Facts) -> Error {
+    let place = if first > 1 || last < total_lines { format!(" from {first} to {last}") } else { String::new() };
+    Code::NoMatch.error(format!(
+        "No line{place} holds the text in find; total_lines is {total_lines}. Case and spaces count. Try a shorter text."
+    ))
+}
+
+impl Job {
+    fn new(
+        source: &dyn Source,
+        mut request: FileRequest,
+        project: &Option<String>,
+        project_url: Option<&Pasted>,
+    ) -> Self {
+        let (mut project, mut path, mut git_ref) = (project.clone(), request.path.clone(), request.git_ref.clone());
+        let mut mistake = request.mistake.take();
+        let own_url = if mistake.is_none() { Pasted::from_path(source, &path) } else { Ok(None) };
+        let own_url = own_url.unwrap_or_else(|error| {
+            mistake = Some(error);
+            None
+        });
+        if let Some(Pasted { location, lines }) = own_url.as_ref().or(project_url) {
+            project = Some(location.project.clone());
+            git_ref = git_ref.or_else(|| location.git_ref.clone());
+            if own_url.is_some() || path.is_empty() {
+                path = location.path.clone().unwrap_or_else(|| ".".to_owned());
+                if let (Some((first, last)), None, None) = (lines, request.window.line_start, request.window.line_end) {
+                    (request.window.line_start, request.window.line_end) = (Some(*first), *last);
+                }
+            }
+        }
+        if path.is_empty() {
+            mistake.get_or_insert(
+                Code::InvalidRequest.error("This entry has no path. Give one, from the repository's top."),
+            );
+        }
+        let (default_ref, symlink_target, commit) = Default::default();
+        Self { request, project, path, git_ref, default_ref, symlink_target, commit, outcome: mistake.map(Err) }
+    }
+
+    fn into_entry(self, capture: super::capture::Capture, include_commit: bool, settings: &Settings) -> Entry {
+        let FileRequest { path, git_ref, window, encoding, .. } = self.request;
+        let path = if path.is_empty() { self.path } else { path };
+        let outcome = self.outcome.unwrap_or_else(|| Code::Unreadable.fail("The source gave no result."));
+        let page = outcome.and_then(|Scanned { facts, span, found_line }| {
+            if capture.column_past_line {
+                return Err(invalid_range("column_start is past the end of its line", facts.total_lines));
+            }
+            let (style, default_lines) = (settings.hint_style, settings.default_lines);
+            let (had_column, had_find) = (window.column() > 1, window.find.is_some());
+            Ok(Page {
+                text: capture.text,
+                clipped: capture.clipped,
+                span,
+                column: window.column(),
+                facts,
+                symlink_target: self.symlink_target,
+                commit: self.commit.filter(|_| include_commit),
+                found_line,
+                hint: HintContext { style, default_lines, path: path.clone(), git_ref, encoding, had_column, had_find },
+            })
+        });
+        Entry { path, git_ref: self.git_ref.unwrap_or(self.default_ref), page }
+    }
+}

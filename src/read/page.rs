@@ -1,0 +1,94 @@
+//! A window that has been read, and what to say about any first part of it.
+
+use super::hint::{Continuation, HintContext};
+use super::window::Span;
+use crate::error::Result;
+use crate::render::{Metadata, Shown};
+use crate::text::{self, Encoding, Facts};
+
+/// One entry of the answer, before the budget has its say.
+pub struct Entry {
+    pub path: String,
+    pub git_ref: String,
+    pub page: Result<Page>,
+}
+
+pub struct Page {
+    /// Marked text.
+    pub text: Vec<u8>,
+    /// The window goes on past `text`.
+    pub clipped: bool,
+    pub span: Span,
+    pub column: u64,
+    pub facts: Facts,
+    pub symlink_target: Option<String>,
+    pub commit: Option<String>,
+    pub found_line: Option<u64>,
+    pub hint: HintContext,
+}
+
+/// How much of a page is returned.
+#[derive(Clone, Copy)]
+pub struct Cut {
+    pub length: usize,
+    /// Lines returned to their ends. None are when the cut is inside the first.
+    pub whole_lines: u64,
+    pub lossy: bool,
+}
+
+impl Page {
+    /// The lines of the window that the file has.
+    pub fn line_count(&self) -> u64 {
+        self.span.last.min(self.facts.total_lines) + 1 - self.span.first
+    }
+
+    pub fn is_whole_file(&self) -> bool {
+        !self.clipped && self.column == 1 && self.line_count() == self.facts.total_lines
+    }
+
+    /// Where the next page starts, if text follows the cut.
+    pub fn continuation(&self, cut: Cut) -> Option<Continuation> {
+        let line = self.span.first + cut.whole_lines;
+        let column = if cut.whole_lines == 0 { self.column + text::count_chars(&self.text[..cut.length]) } else { 1 };
+        (line <= self.facts.total_lines)
+            .then(|| Continuation::new(&self.span, line, column, self.facts.total_lines, &self.hint))
+    }
+
+    pub fn show(&self, cut: Cut) -> Shown<'_> {
+        let continuation = self.continuation(cut);
+        let start = self.span.first.min(self.facts.total_lines);
+        let partial = continuation.is_some() || start > 1 || self.column > 1;
+        let metadata = Metadata {
+            start,
+            end: start + cut.whole_lines.saturating_sub(1),
+            truncated: continuation.is_some(),
+            size_bytes: partial.then_some(self.facts.size_bytes),
+            lossy: cut.lossy,
+            ..self.longest_metadata()
+        };
+        Shown { text: &self.text, length: cut.length, metadata, hint: continuation.map(|next| next.hint(&self.hint)) }
+    }
+
+    /// With the longest metadata and hint that any page of this file could have.
+    pub fn show_at_worst(&self) -> Shown<'_> {
+        let hint = Continuation::longest(&self.facts).hint(&self.hint);
+        Shown { text: b"unended", length: 7, metadata: self.longest_metadata(), hint: Some(hint) }
+    }
+
+    fn longest_metadata(&self) -> Metadata<'_> {
+        let Facts { total_lines, size_bytes, encoding, bom } = self.facts;
+        Metadata {
+            total_lines,
+            start: total_lines,
+            end: total_lines,
+            truncated: true,
+            size_bytes: Some(size_bytes),
+            encoding: (encoding != Encoding::Utf8).then(|| encoding.name()),
+            bom,
+            lossy: true,
+            symlink_target: self.symlink_target.as_deref(),
+            commit: self.commit.as_deref(),
+            found_line: self.found_line,
+        }
+    }
+}

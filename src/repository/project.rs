@@ -1,0 +1,145 @@
+//! One project for the length of a call: its refs, each resolved once, and its exclusion rules.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use repo_reader_source::{Child, FaultKind, Project, Revision, Snapshot, Source, WORKTREE};
+
+use super::exclusions::{EXCLUSION_FILES, Exclusions};
+use super::resolve::Found;
+use super::{path, refs};
+use crate::error::{Code, Error, Result, echo, shorten};
+use crate::settings::Settings;
+use crate::text::TextFile;
+
+const EXCLUSION_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Repository {
+    // Declared before the project, so that they are dropped first.
+    views: Vec<(Option<String>, Result<Rc<View>>)>,
+    project: Box<dyn Project>,
+    directories: Vec<String>,
+    ref_names: OnceCell<Vec<String>>,
+}
+
+/// A snapshot, and what has been learned about it.
+pub struct View {
+    pub snapshot: Box<dyn Snapshot>,
+    pub commit: Option<String>,
+    /// Where the project's top is on the host.
+    pub(super) directories: Vec<String>,
+    pub(super) last_listing: RefCell<Option<(String, Rc<[Child]>)>>,
+}
+
+impl Repository {
+    /// `a_path` can tell which of several local projects is meant, if it is absolute.
+    pub fn open(source: &dyn Source, name: Option<&str>, a_path: Option<&str>) -> Result<Self> {
+        let project = source.open_project(name).or_else(|fault| {
+            if fault.kind != FaultKind::ProjectNotFound {
+                return Err(Error::from(fault));
+            }
+            let names = source.project_names().unwrap_or_default();
+            let holds_path =
+                |root: &&String| a_path.is_some_and(|path| path::inside(path, &[(*root).clone()]).is_some());
+            match names.iter().filter(holds_path).max_by_key(|root| root.len()) {
+                Some(root) if name.is_none() => Ok(source.open_project(Some(root))?),
+                _ => Err(no_project(name, &fault.message, &names)),
+            }
+        })?;
+        Ok(Self { views: Vec::new(), directories: project.directories(), project, ref_names: OnceCell::new() })
+    }
+
+    pub fn file_limit(&self) -> Option<usize> {
+        self.project.file_limit().map(|limit| limit.max(1) as usize)
+    }
+
+    pub fn view(&mut self, git_ref: Option<&str>) -> Result<Rc<View>> {
+        if let Some((_, view)) = self.views.iter().find(|(name, _)| name.as_deref() == git_ref) {
+            return view.clone();
+        }
+        let view = git_ref.map_or(Ok(Revision::Default), refs::revision).and_then(|revision| self.resolve(revision));
+        self.views.push((git_ref.map(str::to_owned), view.clone()));
+        if let (None, Ok(default)) = (git_ref, &view) {
+            self.views.push((Some(default.snapshot.name()), view.clone()));
+        }
+        view
+    }
+
+    fn resolve(&self, revision: Revision<'_>) -> Result<Rc<View>> {
+        let snapshot = self.project.resolve(revision).map_err(|fault| match (fault.kind, revision) {
+            (FaultKind::RefNotFound, Revision::Named(name)) => refs::not_found(name, &fault.message, self.ref_names()),
+            (FaultKind::RefNotFound, _) => {
+                let some = self.ref_names().iter().take(3).map(|name| echo(name)).collect::<Vec<_>>().join(", ");
+                let advice = if some.is_empty() { String::new() } else { format!(" Give a ref, such as {some}.") };
+                Code::RefNotFound.error(format!("The default branch has no commits.{advice}"))
+            }
+            _ => fault.into(),
+        })?;
+        let (commit, directories) = (snapshot.commit(), self.directories.clone());
+        Ok(Rc::new(View { snapshot, commit, directories, last_listing: RefCell::default() }))
+    }
+
+    fn ref_names(&self) -> &[String] {
+        self.ref_names.get_or_init(|| self.project.ref_names().unwrap_or_default())
+    }
+
+    /// The default view's name, and the rules from every place. Call it after [`Self::view`], so
+    /// that a default view which was resolved for reading serves here too.
+    pub fn exclusions(&self, settings: &Settings) -> (String, Result<Exclusions>) {
+        let resolved = self.views.iter().find(|(name, _)| matches!(name.as_deref(), None | Some(WORKTREE)));
+        let view = match resolved {
+            Some((name, view)) if name.is_none() || view.is_ok() => view.clone(),
+            _ => self.resolve(Revision::Rules),
+        };
+        let name = view.as_ref().map_or_else(|_| "HEAD".to_owned(), |view| view.snapshot.name());
+        (name, self.gather_rules(view, settings))
+    }
+
+    fn gather_rules(&self, view: Result<Rc<View>>, settings: &Settings) -> Result<Exclusions> {
+        let mut exclusions = Exclusions::new(settings);
+        match view {
+            Ok(view) => {
+                let targets = view.resolve_exactly(&EXCLUSION_FILES, None);
+                for (name, target) in EXCLUSION_FILES.into_iter().zip(targets) {
+                    let lines = target.and_then(|target| match target.found {
+                        Found::File(file) => TextFile::open(file, EXCLUSION_FILE_BYTES)?.into_string(),
+                        _ if target.via_symlink => Code::Unreadable.fail("It is a symlink that leads to no file."),
+                        _ => Ok(String::new()),
+                    });
+                    exclusions.add(&lines.map_err(|error| rules_unreadable(name, error))?);
+                }
+            }
+            // With no default branch there is nowhere for the files to be.
+            Err(error) if error.code == Code::RefNotFound => {}
+            Err(error) => return Err(error),
+        }
+        match self.project.exclusion_rules() {
+            Ok(lines) => exclusions.add(&lines.join("\n")),
+            Err(fault) if fault.kind == FaultKind::Unsupported => {}
+            Err(fault) => return Err(rules_unreadable("the project's settings", fault.into())),
+        }
+        Ok(exclusions)
+    }
+}
+
+fn rules_unreadable(place: &str, error: Error) -> Error {
+    let code = if error.code.is_about_source() { error.code } else { Code::Unreadable };
+    let cause = match error.code {
+        Code::InvalidPath => "It is a symlink that leads out of the repository.",
+        Code::Binary => "It is not text.",
+        _ => error.message.trim_end_matches(" Continue without it."),
+    };
+    code.error(format!("Nothing is served until the exclusion rules in {place} can be read. {cause}"))
+}
+
+fn no_project(name: Option<&str>, remark: &str, local: &[String]) -> Error {
+    let mut message = match name {
+        _ if !remark.is_empty() => shorten(remark, 600),
+        Some(name) => format!("There is no project '{}'.", echo(name)),
+        None => "Give project_path.".to_owned(),
+    };
+    if !local.is_empty() {
+        message += &format!(" Local projects: {}.", shorten(&local.join(", "), 2000));
+    }
+    Code::ProjectNotFound.error(message)
+}

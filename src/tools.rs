@@ -1,0 +1,97 @@
+//! The JSON interface: a tool's name and arguments in, rendered text out.
+
+use repo_reader_source::Source;
+
+use crate::error::{Code, Error, Result, echo};
+use crate::read;
+use crate::render::{self, Format};
+use crate::request::{self, Fields};
+use crate::settings::Settings;
+
+/// What the core is given to work with.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    /// Where the bytes come from.
+    pub source: &'a dyn Source,
+    /// Whether a listing or search should answer now with what it has.
+    pub running_short: &'a dyn Fn() -> bool,
+}
+
+/// How much of a request was served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Everything.
+    Served,
+    /// Some entries were served and some failed.
+    Partial,
+    /// Every entry failed.
+    Failed,
+    /// The request was refused as a whole.
+    Refused,
+}
+
+/// What a tool said.
+#[derive(Debug)]
+pub struct Answer {
+    /// What to show the model.
+    pub text: String,
+    /// The text's media type.
+    pub media_type: &'static str,
+    /// How much was served.
+    pub outcome: Outcome,
+    /// The error code of a refusal.
+    pub code: Option<String>,
+}
+
+/// One tool: its definition for a model, and its code.
+pub(crate) struct Tool {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub fields: &'static [request::Field],
+    pub output_schema: fn() -> serde_json::Value,
+    pub run: Run,
+}
+
+type Run = fn(Host<'_>, &Fields<'_>, Format, &Settings) -> Result<(Vec<u8>, Outcome)>;
+
+pub(crate) const TOOLS: &[Tool] = &[
+    read::TOOL,
+    #[cfg(feature = "browse")]
+    crate::browse::LIST_TOOL,
+    #[cfg(feature = "browse")]
+    crate::browse::SEARCH_TOOL,
+];
+
+/// Runs a tool on JSON `arguments`, under the operator's `settings`.
+pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
+    let run = || {
+        let settings = Settings::parse(settings)?;
+        let tool = find_tool(name)?;
+        let text = request::decode(arguments, &settings.limits)?;
+        let fields = request::top_level(&text, tool, &settings.limits)?;
+        let format = fields.format()?.unwrap_or(settings.format);
+        let (rendered, outcome) = (tool.run)(host, &fields, format, &settings)?;
+        Ok(Answer { text: render::into_string(rendered), media_type: format.media_type(), outcome, code: None })
+    };
+    run().unwrap_or_else(|error: Error| refuse(error.code.name(), &error.message, arguments, settings))
+}
+
+/// Renders a refusal in the format that `arguments` ask for, as far as they can be read.
+pub fn refuse(code: &str, message: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
+    let settings = Settings::parse(settings).unwrap_or_default();
+    let format = request::wanted_format(arguments, &settings.limits).unwrap_or(settings.format);
+    Answer {
+        text: render::refusal(format, code, message),
+        media_type: format.media_type(),
+        outcome: Outcome::Refused,
+        code: Some(code.to_owned()),
+    }
+}
+
+fn find_tool(name: &str) -> Result<&'static Tool> {
+    TOOLS.iter().find(|tool| request::same_name(tool.name, name)).ok_or_else(|| {
+        let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
+        Code::InvalidRequest.error(format!("There is no tool '{}'. Use {}.", echo(name), names.join(", ")))
+    })
+}
