@@ -1,0 +1,74 @@
+//! Compiles a guest crate and wraps it as a component.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::Builder;
+use crate::cache::hash_tree;
+
+/// Unlike wasip2, this target brings in no WASI imports through `std`.
+const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+const SHARED_INPUTS: &[&str] = &["Cargo.toml", "Cargo.lock", "wit", "source", "builder/src/guest.rs"];
+
+/// One build of a guest crate.
+#[derive(Hash)]
+pub struct Guest {
+    pub package: &'static str,
+    pub features: &'static str,
+    /// What it is built from, besides the inputs that all guests share.
+    pub inputs: &'static [&'static str],
+}
+
+pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", inputs: &["src"] };
+pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
+
+impl Builder {
+    pub fn component(&self, guest: &Guest) -> Result<Vec<u8>> {
+        let mut sources = DefaultHasher::new();
+        for input in SHARED_INPUTS.iter().chain(guest.inputs) {
+            let path = self.workspace.join(input);
+            println!("cargo::rerun-if-changed={}", path.display());
+            hash_tree(&path, &mut sources)?;
+        }
+        self.cached((guest, sources.finish(), rustc(&["--version"])?), || {
+            let module = self.compile(guest)?;
+            wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()
+        })
+    }
+
+    fn compile(&self, guest: &Guest) -> Result<Vec<u8>> {
+        let library_dir = rustc(&["--print", "target-libdir", "--target", WASM_TARGET])?;
+        ensure!(
+            Path::new(library_dir.trim()).is_dir(),
+            "The Rust target {WASM_TARGET} is missing. Add it, then build again:\n\n    rustup target add {WASM_TARGET}\n"
+        );
+        let mut flags = vec!["-Ctarget-feature=+simd128".to_owned()];
+        if let Some(cargo_home) = env::var_os("CARGO_HOME") {
+            // Panic messages would carry the builder's home directory into the product.
+            flags.push(format!("--remap-path-prefix={}=cargo", cargo_home.display()));
+        }
+        let status = Command::new(env::var_os("CARGO").context("CARGO is not set")?)
+            .current_dir(&self.workspace)
+            .args(["build", "--lib", "--profile", "guest", "--target", WASM_TARGET])
+            .args(["--package", guest.package, "--no-default-features", "--features", guest.features])
+            .arg("--target-dir")
+            .arg(&self.guest_dir)
+            .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .stdout(Stdio::null())
+            .status()?;
+        ensure!(status.success(), "{} did not compile for {WASM_TARGET}", guest.package);
+        let file_name = format!("{}.wasm", guest.package.replace('-', "_"));
+        Ok(fs::read(self.guest_dir.join(WASM_TARGET).join("guest").join(file_name))?)
+    }
+}
+
+fn rustc(arguments: &[&str]) -> Result<String> {
+    let output = Command::new(env::var_os("RUSTC").context("RUSTC is not set")?).args(arguments).output()?;
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,48 @@
+//! Builds the components from within build scripts, so that a plain `cargo build` or
+//! `cargo install` yields a whole program. Cranelift runs only here: the program carries
+//! precompiled code and no compiler.
+
+mod cache;
+mod compose;
+mod guest;
+mod precompile;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+
+pub use compose::plug;
+pub use guest::*;
+pub use precompile::Cpu;
+
+/// The paths that a build script works with.
+pub struct Builder {
+    workspace: PathBuf,
+    /// The guests' own cargo target directory, since the outer cargo has locked its own.
+    guest_dir: PathBuf,
+    out_dir: PathBuf,
+}
+
+impl Builder {
+    pub fn for_build_script() -> Result<Self> {
+        let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("not run as a build script")?);
+        let out_dir = PathBuf::from(env::var_os("OUT_DIR").context("not run as a build script")?);
+        // OUT_DIR is <target>/<profile>/build/<package>/out.
+        let guest_dir = out_dir.ancestors().nth(4).unwrap_or(&out_dir).join("guest");
+        Ok(Self { workspace: package.parent().context("no workspace")?.to_owned(), guest_dir, out_dir })
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// Leaves a finished component in `target/guest/products`, where `cargo xtask dist` looks.
+    pub fn publish(&self, file_name: &str, component: &[u8]) -> Result<()> {
+        let products = self.guest_dir.join("products");
+        fs::create_dir_all(&products)?;
+        fs::write(products.join(file_name), component)?;
+        fs::write(self.out_dir.join(file_name), component)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,10 @@
+use repo_reader_builder::{Builder, CORE, Cpu};
+
+fn main() -> anyhow::Result<()> {
+    let builder = Builder::for_build_script()?;
+    let core = builder.component(&CORE)?;
+    builder.publish("repo-reader.wasm", &core)?;
+    builder.precompile("core.cwasm", &core, Cpu::Any)?;
+
+    Ok(())
+}

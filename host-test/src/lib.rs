@@ -1,0 +1,12 @@
+//! What the tests share: the built products, and real repositories to read with them.
+
+pub mod bare;
+pub mod repository;
+
+use std::path::{Path, PathBuf};
+
+/// The `repo-reader` program. `cargo xtask test` builds it before any test runs.
+pub fn program() -> PathBuf {
+    let profile_dir = Path::new(env!("OUT_DIR")).ancestors().nth(3).expect("OUT_DIR is in the target directory");
+    profile_dir.join(format!("repo-reader{}", std::env::consts::EXE_SUFFIX))
+}

@@ -1,0 +1,9 @@
+use repo_reader_builder::{BROWSING_CORE, Builder, Cpu};
+
+fn main() -> anyhow::Result<()> {
+    let builder = Builder::for_build_script()?;
+    let core = builder.component(&BROWSING_CORE)?;
+    builder.publish("repo-reader-browse.wasm", &core)?;
+    builder.precompile("core.cwasm", &core, Cpu::Any)?;
+    builder.precompile("core-recent.cwasm", &core, Cpu::Recent)
+}

@@ -1,0 +1,80 @@
+//! The `repo-reader` program.
+
+mod call;
+mod operator;
+mod place;
+mod read;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use operator::Operator;
+
+const EXAMPLES: &str = "\
+Examples:
+  repo-reader read src/main.rs:101-200
+  repo-reader read --ref v1.0 README.md Cargo.toml
+  echo '{\"files\": [\"README.md\"]}' | repo-reader call read_repository_files
+
+Exit status: 0 all served, 1 some entry failed, 2 request refused.";
+
+/// Reads windows of repository files, at any git ref, without flooding an agent's context.
+#[derive(Parser)]
+#[command(name = "repo-reader", version, after_help = EXAMPLES)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    operator: Operator,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show files with numbered lines
+    Read(read::Arguments),
+    /// Run a tool on a JSON request from standard input
+    Call(call::Arguments),
+    /// Print the tool definitions, for direct function calling
+    Schema {
+        /// Whose form of tool definition
+        #[arg(long, default_value = "mcp", value_parser = ["mcp", "openai", "anthropic", "gemini", "full"])]
+        dialect: String,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    match run(Program::parse()) {
+        Ok(status) => status,
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            terminal::complain(&format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(Program { command, operator }: Program) -> Result<ExitCode> {
+    match command {
+        Command::Read(arguments) => read::run(&arguments, &operator),
+        Command::Call(arguments) => call::run(&arguments, &operator),
+        Command::Schema { dialect } => {
+            writeln!(io::stdout(), "{}", operator.reader()?.describe(&dialect)?)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Completions { shell } => {
+            // Into memory first, because the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Program::command(), "repo-reader", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Which project a person means, and where in it they stand.
+
+use std::env;
+use std::path::{MAIN_SEPARATOR, Path};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use repo_reader::{Answer, Credentials, Service};
+use serde_json::{Value, json};
+
+#[derive(Args)]
+pub struct Choice {
+    /// A branch, tag or commit [default: the working tree, else the default branch]
+    #[arg(short, long = "ref", value_name = "REF")]
+    git_ref: Option<String>,
+
+    /// Which project, such as group/project; paths are then from its top [default: the one around the current directory]
+    #[arg(short, long, value_name = "NAME")]
+    project: Option<String>,
+}
+
+pub struct Place {
+    pub service: Service,
+    pub git_ref: Option<String>,
+    project: Option<String>,
+    /// The current directory from the project's top, with a final slash; empty at the top or outside.
+    prefix: String,
+}
+
+impl Place {
+    pub fn new(service: Service, choice: &Choice) -> Self {
+        let here = env::current_dir().ok().filter(|_| choice.project.is_none());
+        let inside = |root: &Path| {
+            Some((root.to_str()?.to_owned(), here.as_ref()?.strip_prefix(root).ok()?.to_str()?.to_owned()))
+        };
+        let nearest = service.roots().paths().filter_map(inside).min_by_key(|(_, below)| below.len());
+        let (root, below) = nearest.unzip();
+        let prefix = below.filter(|below| !below.is_empty()).map(|below| below.replace(MAIN_SEPARATOR, "/") + "/");
+        Self {
+            service,
+            git_ref: choice.git_ref.clone(),
+            project: choice.project.clone().or(root),
+            prefix: prefix.unwrap_or_default(),
+        }
+    }
+
+    /// A typed path as the tool takes it.
+    pub fn to_top(&self, typed: &str) -> String {
+        let stands_alone = Path::new(typed).has_root() || typed.contains("://");
+        if stands_alone { typed.to_owned() } else { format!("{}{typed}", self.prefix) }
+    }
+
+    pub fn call(&self, tool: &str, mut request: Value) -> Answer {
+        request["project_path"] = json!(self.project);
+        self.service.call(
+            tool,
+            request.to_string().as_bytes(),
+            &Credentials::Operator,
+            &self.service.reader().deadline(),
+        )
+    }
+}
+
+/// A JSON answer, or its refusal as an error.
+pub fn parse(answer: &Answer) -> Result<Value> {
+    let value: Value = serde_json::from_str(&answer.text).context("reading the tool's answer")?;
+    if let Some(message) = value["error"]["message"].as_str() {
+        bail!("{message}");
+    }
+    Ok(value)
+}
+
+/// The fields of the next request: the first JSON object in a hint.
+pub fn next_fields(holder: &Value) -> Option<Value> {
+    let hint = holder["system_instruction"].as_str()?;
+    serde_json::Deserializer::from_str(&hint[hint.find('{')?..]).into_iter().next()?.ok()
+}

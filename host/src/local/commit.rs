@@ -1,0 +1,135 @@
+//! A commit's tree as a snapshot.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use gix::ObjectId;
+use gix::object::tree::EntryKind as Mode;
+use repo_reader_source::{Child, EntryKind, Fault, Opened, Snapshot, Walk};
+
+use super::blob::Blob;
+use super::git::{Git, damaged};
+use super::lock;
+use super::walk::{self, FileNames, Listing, Tree, TreeWalk};
+
+const MAX_SYMLINK_BYTES: u64 = 4096;
+/// Decoded trees are kept for the files that follow in the same directories.
+const KEPT_TREES: usize = 256;
+
+#[derive(Clone)]
+pub struct CommitSnapshot(Arc<Inner>);
+
+struct Inner {
+    git: Git,
+    name: String,
+    commit: ObjectId,
+    top: ObjectId,
+    trees: Mutex<HashMap<ObjectId, Listing<ObjectId>>>,
+    file_names: FileNames,
+}
+
+impl CommitSnapshot {
+    pub fn new(commit: ObjectId, git: Git, name: String) -> Result<Self, Fault> {
+        let top = git.repository().find_commit(commit).and_then(|commit| Ok(commit.tree_id()?.detach()));
+        let top = top.map_err(|error| damaged(commit, &error))?;
+        Ok(Self(Arc::new(Inner { git, name, commit, top, trees: Mutex::default(), file_names: FileNames::default() })))
+    }
+
+    fn tree(&self, id: ObjectId) -> Result<Listing<ObjectId>, Fault> {
+        let mut trees = lock(&self.0.trees);
+        if let Some(tree) = trees.get(&id) {
+            return Ok(tree.clone());
+        }
+        let bytes = self.0.git.object(id)?;
+        let entries = gix::objs::TreeRefIter::from_bytes(&bytes, id.kind()).map(|entry| {
+            let entry = entry.map_err(|error| damaged(id, &error))?;
+            let kind = match entry.mode.kind() {
+                Mode::Blob | Mode::BlobExecutable => EntryKind::File,
+                Mode::Tree => EntryKind::Directory,
+                Mode::Link => EntryKind::Symlink,
+                Mode::Commit => EntryKind::Submodule,
+            };
+            Ok((Child { name: String::from_utf8_lossy(entry.filename).into_owned(), kind }, entry.oid.to_owned()))
+        });
+        let tree = walk::sorted(entries.collect::<Result<_, Fault>>()?);
+        if trees.len() == KEPT_TREES {
+            trees.clear();
+        }
+        trees.insert(id, tree.clone());
+        Ok(tree)
+    }
+
+    /// Goes down `path` to its end, or to the first thing that is not a directory.
+    fn descend<'a>(&self, path: &'a str) -> Result<Option<(&'a str, EntryKind, ObjectId)>, Fault> {
+        let (mut end, mut kind, mut id) = (0, EntryKind::Directory, self.0.top);
+        while end < path.len() && kind == EntryKind::Directory {
+            let start = end + usize::from(end > 0);
+            end = path[start..].find('/').map_or(path.len(), |slash| start + slash);
+            let tree = self.tree(id)?;
+            let Some((child, child_id)) = walk::find(&tree, &path[start..end]) else { return Ok(None) };
+            (kind, id) = (child.kind, *child_id);
+        }
+        Ok(Some((&path[..end], kind, id)))
+    }
+
+    fn open_one(&self, path: &str) -> Result<Opened, Fault> {
+        let git = &self.0.git;
+        Ok(match self.descend(path)? {
+            Some((_, EntryKind::Directory, _)) => Opened::Directory,
+            Some((met, EntryKind::File, id)) if met == path => Opened::File(Box::new(Blob::new(git.clone(), id))),
+            Some((met, EntryKind::Submodule, id)) => Opened::Submodule { path: met.to_owned(), commit: id.to_string() },
+            Some((met, EntryKind::Symlink, id)) => {
+                if git.header(id)?.size() > MAX_SYMLINK_BYTES {
+                    return Err(Fault::unreadable("A symlink on this path has a target too long to be one."));
+                }
+                Opened::Symlink { path: met.to_owned(), target: String::from_utf8_lossy(&git.object(id)?).into_owned() }
+            }
+            Some((_, EntryKind::File, _)) | None => Opened::Missing,
+        })
+    }
+}
+
+impl Snapshot for CommitSnapshot {
+    fn name(&self) -> String {
+        self.0.name.clone()
+    }
+
+    fn commit(&self) -> Option<String> {
+        Some(self.0.commit.to_string())
+    }
+
+    fn open(&self, paths: &[String]) -> Vec<Opened> {
+        paths.iter().map(|path| self.open_one(path).unwrap_or_else(Opened::Failed)).collect()
+    }
+
+    fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
+        match self.descend(directory)? {
+            Some((_, EntryKind::Directory, id)) => {
+                walk::children(self.tree(id)?.iter().map(|(child, _)| child.clone()))
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
+        Ok(self.0.file_names.matching(self, name))
+    }
+
+    fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
+        Ok(Box::new(TreeWalk::start(self.clone(), self.0.top, directory, depth, first_key)?))
+    }
+}
+
+impl Tree for CommitSnapshot {
+    type Node = ObjectId;
+
+    const HAS_EMPTY_DIRECTORIES: bool = false;
+
+    fn list(&self, _path: &str, node: &ObjectId) -> Result<Option<Listing<ObjectId>>, Fault> {
+        self.tree(*node).map(Some)
+    }
+
+    fn size(&self, _path: &str, node: &ObjectId) -> Option<u64> {
+        Some(self.0.git.header(*node).ok()?.size())
+    }
+}

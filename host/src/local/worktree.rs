@@ -1,0 +1,233 @@
+//! A working tree, or a plain directory, as it stands.
+
+use std::cell::OnceCell;
+use std::io::{self, ErrorKind};
+use std::sync::{Arc, OnceLock};
+
+use cap_std::fs::Dir;
+use repo_reader_source::{Child, EntryKind, Fault, File, Opened, Snapshot, Sweep, WORKTREE, Walk, join, split};
+
+use super::confined::{Confined, DiskFile, Stop, io_fault, one_name, special_file};
+use super::ignored::Ignored;
+use super::lfs;
+use super::root::LocalProject;
+use super::walk::{self, FileNames, Listing, Tree, TreeWalk};
+
+const MAX_GITIGNORE_BYTES: u32 = 16 << 20;
+
+#[derive(Clone)]
+pub struct Worktree(Arc<Inner>);
+
+struct Inner {
+    project: LocalProject,
+    files: Confined,
+    index: OnceLock<Option<gix::index::File>>,
+    file_names: FileNames,
+}
+
+impl Worktree {
+    pub fn open(project: LocalProject) -> Result<Self, Fault> {
+        let files = Confined::open(&project.root.path).map_err(|error| io_fault(&error))?;
+        Ok(Self(Arc::new(Inner { project, files, index: OnceLock::new(), file_names: FileNames::default() })))
+    }
+
+    /// Loaded only to tell a submodule from an empty directory, or a tracked file from an ignored one.
+    fn index(&self) -> Option<&gix::index::File> {
+        let load = || {
+            let git = self.0.project.git().ok()??;
+            let repository = git.repository();
+            gix::index::File::at(repository.index_path(), repository.object_hash(), true, Default::default()).ok()
+        };
+        self.0.index.get_or_init(load).as_ref()
+    }
+
+    fn pinned_commit(&self, path: &str) -> Option<String> {
+        self.index()?
+            .entry_by_path(path.into())
+            .filter(|entry| entry.mode.is_submodule())
+            .map(|entry| entry.id.to_string())
+    }
+
+    /// Git leaves an empty directory where a submodule is not checked out.
+    fn absent_submodule(&self, path: &str) -> Option<Opened> {
+        let is_empty = !path.is_empty() && self.0.files.directory(path).ok()?.entries().ok()?.next().is_none();
+        Some(Opened::Submodule { path: path.to_owned(), commit: is_empty.then(|| self.pinned_commit(path))?? })
+    }
+
+    fn open_one(&self, path: &str) -> Opened {
+        if path.is_empty() {
+            return Opened::Directory;
+        }
+        let (parent, met, refusal) = match self.0.files.directory(split(path).0) {
+            Ok(parent) => (parent, path, None),
+            Err(Stop { parent, path, error }) => (parent, path, Some(error)),
+        };
+        let (directory, name) = split(met);
+        let kind = match one_name(name).and_then(|name| parent.symlink_metadata(name)) {
+            Ok(metadata) => metadata.file_type(),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
+                return self.absent_submodule(directory).unwrap_or(Opened::Missing);
+            }
+            Err(error) => return Opened::Failed(io_fault(&error)),
+        };
+        match refusal {
+            _ if kind.is_symlink() => match parent.read_link_contents(name) {
+                Ok(target) => {
+                    let target = target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                    Opened::Symlink { path: met.to_owned(), target }
+                }
+                Err(error) => Opened::Failed(io_fault(&error)),
+            },
+            Some(error) if kind.is_dir() => Opened::Failed(io_fault(&error)),
+            Some(_) => Opened::Missing,
+            None if kind.is_dir() => self.absent_submodule(path).unwrap_or(Opened::Directory),
+            None if kind.is_file() => Opened::File(self.file(path)),
+            None => Opened::Failed(special_file()),
+        }
+    }
+
+    fn file(&self, path: &str) -> Box<dyn File> {
+        Box::new(WorktreeFile { tree: self.clone(), path: path.to_owned(), disk: OnceCell::new() })
+    }
+
+    fn read_directory(&self, path: &str) -> io::Result<Vec<Child>> {
+        let directory: Arc<Dir> = self.0.files.directory(path).map_err(|stop| stop.error)?;
+        let mut children = Vec::new();
+        for entry in directory.entries()? {
+            let entry = entry?;
+            // Some file systems give no type with the name.
+            let given = entry.file_type().ok().filter(|kind| kind.is_file() || kind.is_dir() || kind.is_symlink());
+            let kind = match given.or_else(|| Some(entry.metadata().ok()?.file_type())) {
+                Some(kind) if kind.is_file() => EntryKind::File,
+                Some(kind) if kind.is_dir() => EntryKind::Directory,
+                Some(kind) if kind.is_symlink() => EntryKind::Symlink,
+                _ => continue,
+            };
+            let name = entry.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+            children.push(Child { name, kind });
+        }
+        Ok(children)
+    }
+}
+
+impl Snapshot for Worktree {
+    fn name(&self) -> String {
+        WORKTREE.to_owned()
+    }
+
+    fn open(&self, paths: &[String]) -> Vec<Opened> {
+        paths.iter().map(|path| self.open_one(path)).collect()
+    }
+
+    fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
+        walk::children(self.read_directory(directory).map_err(|error| io_fault(&error))?.into_iter())
+    }
+
+    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
+        Ok(self.0.file_names.matching(self, name))
+    }
+
+    fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
+        let ignored = self.0.project.git()?.as_ref().map(Ignored::outside_the_tree).unwrap_or_default();
+        let tree = AsGitSeesIt { tree: self.clone(), start: format!("{directory}/") };
+        Ok(Box::new(TreeWalk::start(tree, Some(ignored), directory, depth, first_key)?))
+    }
+
+    fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        Some(Box::new(self.clone()))
+    }
+}
+
+impl Sweep for Worktree {
+    fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
+        Ok(self.file(path))
+    }
+}
+
+/// The working tree without what git ignores.
+struct AsGitSeesIt {
+    tree: Worktree,
+    /// The key of the directory asked for. A checked-out submodule is entered only on the way there.
+    start: String,
+}
+
+impl Tree for AsGitSeesIt {
+    /// The ignore rules from above; none inside an ignored directory, where only tracked files show.
+    type Node = Option<Ignored>;
+
+    const HAS_EMPTY_DIRECTORIES: bool = true;
+
+    fn list(&self, path: &str, ignored: &Self::Node) -> Result<Option<Listing<Self::Node>>, Fault> {
+        let children = match self.tree.read_directory(path) {
+            Ok(children) => children,
+            // Removed or replaced since its parent was listed.
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                    && !path.contains('\u{FFFD}') =>
+            {
+                Vec::new()
+            }
+            // A stand-in that fails to open, so that a search reports the directory as not searched.
+            Err(_) if !path.is_empty() => vec![Child { name: "*".to_owned(), kind: EntryKind::File }],
+            Err(error) => return Err(io_fault(&error)),
+        };
+        let has = |name: &str| children.iter().any(|child| child.name == name);
+        let on_the_way = path.is_empty() || self.start.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
+        if !on_the_way && (has(".git") || (children.is_empty() && self.tree.pinned_commit(path).is_some())) {
+            return Ok(None);
+        }
+        let gitignore =
+            || self.tree.0.files.open_file(&join(path, ".gitignore")).ok()?.read(0, MAX_GITIGNORE_BYTES).ok();
+        let ignored = ignored.as_ref().map(|outer| {
+            has(".gitignore").then(gitignore).flatten().map_or(outer.clone(), |lines| outer.with(path, &lines))
+        });
+
+        let shown = children.into_iter().filter(|child| child.name != ".git").filter_map(|child| {
+            let (path, is_directory) = (join(path, &child.name), child.kind == EntryKind::Directory);
+            if ignored.as_ref().is_some_and(|ignored| !ignored.covers(&path, is_directory)) {
+                return Some((child, ignored.clone()));
+            }
+            let index = self.tree.index()?;
+            let holds_tracked = || index.prefixed_entries(format!("{path}/").as_str().into()).is_some();
+            (index.entry_range(path.as_str().into()).is_some() || (is_directory && holds_tracked()))
+                .then_some((child, None))
+        });
+        Ok(Some(walk::sorted(shown.collect())))
+    }
+
+    fn size(&self, path: &str, _node: &Self::Node) -> Option<u64> {
+        let (directory, name) = split(path);
+        Some(self.tree.0.files.directory(directory).ok()?.symlink_metadata(name).ok()?.len())
+    }
+}
+
+/// Opened at first use, so that a large batch holds one descriptor and not a hundred.
+struct WorktreeFile {
+    tree: Worktree,
+    path: String,
+    disk: OnceCell<Result<DiskFile, Fault>>,
+}
+
+impl WorktreeFile {
+    fn disk(&self) -> Result<&DiskFile, Fault> {
+        self.disk.get_or_init(|| self.tree.0.files.open_file(&self.path)).as_ref().map_err(Fault::clone)
+    }
+}
+
+impl File for WorktreeFile {
+    fn size(&self) -> Option<u64> {
+        self.disk().ok()?.size()
+    }
+
+    fn content_id(&self) -> Option<String> {
+        self.disk().ok()?.content_id()
+    }
+
+    fn read(&mut self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
+        self.disk()?.read_at(offset, max_bytes)
+    }
+
+    fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
+        lfs::open(&self.tree.0.project.git()?.ok_or_else(Fault::no_refs)?, oid, size)
+    }
+}

@@ -1,0 +1,268 @@
+//! Serves the core's imports from a [`Source`].
+
+use std::sync::Arc;
+
+use repo_reader_source::{self as native, Source};
+use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
+use wasmtime::{Result, Store, Trap, UpdateDeadline};
+
+use super::bindings::repo_reader::reader::{browse, source as wit};
+use super::engine;
+use super::limits::MemoryLimit;
+use crate::Deadline;
+
+pub struct ProjectHandle(Box<dyn native::Project>);
+pub struct SnapshotHandle(Box<dyn native::Snapshot>);
+pub struct FileHandle(Box<dyn native::File>);
+pub struct WalkHandle(Box<dyn native::Walk>);
+
+pub enum SweepHandle {
+    Own(Box<dyn native::Sweep>),
+    /// The table index of a snapshot with no faster way than `open`.
+    Plain(u32),
+}
+
+/// The data of a store that runs a core.
+pub struct CoreState {
+    table: ResourceTable,
+    call: Option<(Arc<dyn Source>, Deadline)>,
+    pub(crate) memory: MemoryLimit,
+}
+
+impl CoreState {
+    /// A store that holds its guest to `memory_limit` bytes and to each call's deadline.
+    pub fn store(memory_limit: usize) -> Store<Self> {
+        let state = Self { table: ResourceTable::new(), call: None, memory: MemoryLimit::new(memory_limit) };
+        let mut store = Store::new(engine(), state);
+        store.limiter(|state| &mut state.memory);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|store| store.data().check_deadline().map(|()| UpdateDeadline::Continue(1)));
+        store
+    }
+
+    /// Gives the guest a source for its next call.
+    pub fn begin_call(&mut self, source: Arc<dyn Source>, deadline: Deadline) {
+        self.call = Some((source, deadline));
+    }
+
+    /// Lets go of the source.
+    pub fn end_call(&mut self) {
+        self.call = None;
+    }
+
+    /// The most bytes of memory that the guest has had.
+    pub fn memory_used(&self) -> usize {
+        self.memory.used
+    }
+
+    fn check_deadline(&self) -> Result<()> {
+        match &self.call {
+            Some((_, deadline)) if deadline.remaining().is_zero() => Err(Trap::Interrupt.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn source(&self) -> Result<&dyn Source> {
+        self.check_deadline()?;
+        self.call.as_ref().map(|(source, _)| &**source).ok_or_else(|| wasmtime::Error::msg("no call is under way"))
+    }
+
+    fn hold<T: Send + 'static>(&mut self, made: Result<T, native::Fault>) -> Fallible<Resource<T>> {
+        Ok(match made {
+            Ok(handle) => Ok(self.table.push(handle)?),
+            Err(fault) => Err(fault.into()),
+        })
+    }
+
+    fn release<T: 'static>(&mut self, handle: Resource<T>) -> Result<()> {
+        self.table.delete(handle)?;
+        Ok(())
+    }
+}
+
+/// Provides the `source` import.
+pub fn link_source(linker: &mut Linker<CoreState>) -> Result<()> {
+    wit::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+}
+
+/// Provides the `browse` import.
+pub fn link_browse(linker: &mut Linker<CoreState>) -> Result<()> {
+    browse::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
+}
+
+/// A trap, or else what the guest is told.
+type Fallible<T> = Result<Result<T, wit::Fault>>;
+
+fn tell<T>(result: Result<T, native::Fault>) -> Fallible<T> {
+    Ok(result.map_err(Into::into))
+}
+
+impl wit::Host for CoreState {
+    fn project_names(&mut self) -> Fallible<Vec<String>> {
+        tell(self.source()?.project_names())
+    }
+
+    fn locate(&mut self, url: String) -> Fallible<wit::Location> {
+        let location = self.source()?.locate(&url);
+        tell(location.map(|found| wit::Location { project: found.project, ref_: found.git_ref, path: found.path }))
+    }
+}
+
+impl wit::HostProject for CoreState {
+    fn open(&mut self, name: Option<String>) -> Fallible<Resource<ProjectHandle>> {
+        let project = self.source()?.open_project(name.as_deref());
+        self.hold(project.map(ProjectHandle))
+    }
+
+    fn resolve(
+        &mut self,
+        this: Resource<ProjectHandle>,
+        revision: wit::Revision,
+    ) -> Fallible<Resource<SnapshotHandle>> {
+        let snapshot = self.table.get(&this)?.0.resolve(match &revision {
+            wit::Revision::Default => native::Revision::Default,
+            wit::Revision::Rules => native::Revision::Rules,
+            wit::Revision::Worktree => native::Revision::Worktree,
+            wit::Revision::Named(name) => native::Revision::Named(name),
+        });
+        self.hold(snapshot.map(SnapshotHandle))
+    }
+
+    fn directories(&mut self, this: Resource<ProjectHandle>) -> Result<Vec<String>> {
+        Ok(self.table.get(&this)?.0.directories())
+    }
+
+    fn file_limit(&mut self, this: Resource<ProjectHandle>) -> Result<Option<u32>> {
+        Ok(self.table.get(&this)?.0.file_limit())
+    }
+
+    fn ref_names(&mut self, this: Resource<ProjectHandle>) -> Fallible<Vec<String>> {
+        tell(self.table.get(&this)?.0.ref_names())
+    }
+
+    fn exclusion_rules(&mut self, this: Resource<ProjectHandle>) -> Fallible<Vec<String>> {
+        tell(self.table.get(&this)?.0.exclusion_rules())
+    }
+
+    fn drop(&mut self, this: Resource<ProjectHandle>) -> Result<()> {
+        self.release(this)
+    }
+}
+
+impl wit::HostSnapshot for CoreState {
+    fn name(&mut self, this: Resource<SnapshotHandle>) -> Result<String> {
+        Ok(self.table.get(&this)?.0.name())
+    }
+
+    fn commit(&mut self, this: Resource<SnapshotHandle>) -> Result<Option<String>> {
+        Ok(self.table.get(&this)?.0.commit())
+    }
+
+    fn open(&mut self, this: Resource<SnapshotHandle>, paths: Vec<String>) -> Result<Vec<wit::Opened>> {
+        let results = self.table.get(&this)?.0.open(&paths);
+        let lower = |opened| {
+            Ok(match opened {
+                native::Opened::File(file) => wit::Opened::File(self.table.push(FileHandle(file))?),
+                native::Opened::Directory => wit::Opened::Directory,
+                native::Opened::Symlink { path, target } => wit::Opened::Symlink(wit::Symlink { path, target }),
+                native::Opened::Submodule { path, commit } => wit::Opened::Submodule(wit::Submodule { path, commit }),
+                native::Opened::Missing => wit::Opened::Missing,
+                native::Opened::Failed(fault) => wit::Opened::Failed(fault.into()),
+            })
+        };
+        results.into_iter().map(lower).collect()
+    }
+
+    fn children(&mut self, this: Resource<SnapshotHandle>, directory: String) -> Fallible<Vec<wit::Child>> {
+        let lower = |child: native::Child| wit::Child { name: child.name, kind: child.kind.into() };
+        tell(self.table.get(&this)?.0.children(&directory).map(|children| children.into_iter().map(lower).collect()))
+    }
+
+    fn paths_named(&mut self, this: Resource<SnapshotHandle>, name: String) -> Fallible<Vec<String>> {
+        tell(self.table.get(&this)?.0.paths_named(&name))
+    }
+
+    fn drop(&mut self, this: Resource<SnapshotHandle>) -> Result<()> {
+        self.release(this)
+    }
+}
+
+impl wit::HostFile for CoreState {
+    fn size(&mut self, this: Resource<FileHandle>) -> Result<Option<u64>> {
+        Ok(self.table.get(&this)?.0.size())
+    }
+
+    fn content_id(&mut self, this: Resource<FileHandle>) -> Result<Option<String>> {
+        Ok(self.table.get(&this)?.0.content_id())
+    }
+
+    fn read(&mut self, this: Resource<FileHandle>, offset: u64, max_bytes: u32) -> Fallible<Vec<u8>> {
+        self.check_deadline()?;
+        tell(self.table.get_mut(&this)?.0.read(offset, max_bytes))
+    }
+
+    fn lfs_object(&mut self, this: Resource<FileHandle>, oid: String, size: u64) -> Fallible<Resource<FileHandle>> {
+        let object = self.table.get(&this)?.0.lfs_object(&oid, size);
+        self.hold(object.map(FileHandle))
+    }
+
+    fn drop(&mut self, this: Resource<FileHandle>) -> Result<()> {
+        self.release(this)
+    }
+}
+
+impl browse::Host for CoreState {
+    fn running_short(&mut self) -> Result<bool> {
+        Ok(self.call.as_ref().is_some_and(|(_, deadline)| deadline.remaining() < deadline.limit() / 3))
+    }
+}
+
+impl browse::HostWalk for CoreState {
+    fn start(
+        &mut self,
+        snapshot: Resource<SnapshotHandle>,
+        directory: String,
+        depth: Option<u32>,
+        first_key: String,
+    ) -> Fallible<Resource<WalkHandle>> {
+        let walk = self.table.get(&snapshot)?.0.walk(&directory, depth, &first_key);
+        self.hold(walk.map(WalkHandle))
+    }
+
+    fn next(&mut self, this: Resource<WalkHandle>) -> Fallible<Vec<browse::TreeEntry>> {
+        let lower = |entry: native::TreeEntry| browse::TreeEntry { path: entry.path, kind: entry.kind.into() };
+        tell(self.table.get_mut(&this)?.0.next_entries().map(|entries| entries.into_iter().map(lower).collect()))
+    }
+
+    fn size(&mut self, this: Resource<WalkHandle>, index: u32) -> Result<Option<u64>> {
+        Ok(self.table.get(&this)?.0.size(index))
+    }
+
+    fn drop(&mut self, this: Resource<WalkHandle>) -> Result<()> {
+        self.release(this)
+    }
+}
+
+impl browse::HostSweep for CoreState {
+    fn new(&mut self, snapshot: Resource<SnapshotHandle>) -> Result<Resource<SweepHandle>> {
+        let sweep = self.table.get(&snapshot)?.0.sweep().map_or(SweepHandle::Plain(snapshot.rep()), SweepHandle::Own);
+        Ok(self.table.push_child(sweep, &snapshot)?)
+    }
+
+    fn open(&mut self, this: Resource<SweepHandle>, path: String) -> Fallible<Resource<FileHandle>> {
+        let file = match self.table.get_mut(&this)? {
+            SweepHandle::Own(sweep) => sweep.open(&path),
+            &mut SweepHandle::Plain(snapshot) => {
+                let snapshot = self.table.get(&Resource::<SnapshotHandle>::new_borrow(snapshot))?;
+                snapshot.0.open(&[path]).pop().unwrap_or(native::Opened::Missing).into_file()
+            }
+        };
+        self.hold(file.map(FileHandle))
+    }
+
+    fn drop(&mut self, this: Resource<SweepHandle>) -> Result<()> {
+        self.release(this)
+    }
+}
+
+native::convert_enums!(wit);

@@ -1,0 +1,29 @@
+//! The core component, its imports and its limits.
+
+mod engine;
+mod imports;
+mod limits;
+mod reader;
+
+pub use engine::engine;
+pub use reader::{Answer, Options, Outcome, Reader};
+
+/// The parts of [`Reader`], for a host that loads a core component by itself.
+pub mod embedding {
+    pub use super::imports::{CoreState, link_browse, link_source};
+}
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../wit",
+        world: "browsing-core",
+        imports: { default: trappable },
+        with: {
+            "repo-reader:reader/source.project": super::imports::ProjectHandle,
+            "repo-reader:reader/source.snapshot": super::imports::SnapshotHandle,
+            "repo-reader:reader/source.file": super::imports::FileHandle,
+            "repo-reader:reader/browse.walk": super::imports::WalkHandle,
+            "repo-reader:reader/browse.sweep": super::imports::SweepHandle,
+        },
+    });
+}

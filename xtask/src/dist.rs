@@ -1,0 +1,24 @@
+//! Gathers the products in `dist/`.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{build_all, products_dir, program, root};
+
+const COMPONENTS: &[&str] = &["repo-reader.wasm", "repo-reader-browse.wasm"];
+
+pub fn build() -> Result<()> {
+    build_all()?;
+    let dist = root().join("dist");
+    if dist.exists() {
+        fs::remove_dir_all(&dist)?;
+    }
+    fs::create_dir(&dist)?;
+    for product in COMPONENTS.iter().map(|name| products_dir().join(name)).chain([program()]) {
+        let name = product.file_name().context("a product has a name")?;
+        let size = fs::copy(&product, dist.join(name)).with_context(|| format!("copying {}", product.display()))?;
+        println!("{size:>10}  dist/{}", name.display());
+    }
+    Ok(())
+}

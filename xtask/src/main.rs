@@ -1,0 +1,39 @@
+//! Project chores. Run them as `cargo xtask COMMAND`.
+
+mod dist;
+mod programs;
+mod test;
+mod workspace;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+const USAGE: &str = "\
+cargo xtask COMMAND
+
+  run ARGS...     build repo-reader and run it
+  test [ARGS...]  run the tests; ARGS go to cargo test
+  lint            run rustfmt, clippy and the JavaScript checks
+  dist            build every product into dist/";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    run(&arguments).unwrap_or_else(|error| {
+        eprintln!("xtask: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: &[String]) -> Result<ExitCode> {
+    let Some((command, rest)) = arguments.split_first() else { bail!("{USAGE}") };
+    match command.as_str() {
+        "run" => return workspace::run_program(rest),
+        "test" => test::test(rest)?,
+        "lint" => test::lint()?,
+        "dist" => dist::build()?,
+        _ => bail!("no command {command:?}\n\n{USAGE}"),
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,27 @@
+//! The tests and the linters.
+
+use anyhow::Result;
+
+use crate::workspace::{WASM_TARGET, add_wasm_target, build_all, cargo, run, target_dir};
+
+/// Guest builds, as package and features. The native lint does not see their wasm-only code.
+const GUESTS: &[(&str, &str)] = &[("repo-reader-core", ""), ("repo-reader-core", "browse")];
+
+pub fn test(arguments: &[String]) -> Result<()> {
+    build_all()?;
+    let mut command = cargo(&["test", "--release", "--locked"]);
+    run(command.args(arguments))
+}
+
+pub fn lint() -> Result<()> {
+    add_wasm_target()?;
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    run(&mut cargo(&["clippy", "--release", "--locked", "--all-targets", "--", "-Dwarnings"]))?;
+    for (package, features) in GUESTS {
+        run(cargo(&["clippy", "--locked", "--profile", "guest", "--target", WASM_TARGET, "--no-default-features"])
+            .args(["--package", package, "--features", features, "--target-dir"])
+            .arg(target_dir().join("guest"))
+            .args(["--", "-Dwarnings"]))?;
+    }
+    Ok(())
+}
