@@ -1,6 +1,7 @@
 //! Project chores. Run them as `cargo xtask COMMAND`.
 
 mod dist;
+mod javascript;
 mod programs;
 mod test;
 mod workspace;

@@ -2,14 +2,17 @@
 
 use anyhow::Result;
 
+use crate::javascript;
 use crate::workspace::{WASM_TARGET, add_wasm_target, build_all, cargo, run, target_dir};
 
 /// Guest builds, as package and features. The native lint does not see their wasm-only code.
-const GUESTS: &[(&str, &str)] = &[("repo-reader-core", ""), ("repo-reader-core", "browse")];
+const GUESTS: &[(&str, &str)] =
+    &[("repo-reader-core", ""), ("repo-reader-core", "browse"), ("repo-reader-routes-component", "")];
 
 pub fn test(arguments: &[String]) -> Result<()> {
     build_all()?;
     let mut command = cargo(&["test", "--release", "--locked"]);
+    javascript::prepare_tests(&mut command)?;
     run(command.args(arguments))
 }
 
@@ -23,5 +26,5 @@ pub fn lint() -> Result<()> {
             .arg(target_dir().join("guest"))
             .args(["--", "-Dwarnings"]))?;
     }
-    Ok(())
+    javascript::lint()
 }
