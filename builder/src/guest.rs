@@ -26,6 +26,8 @@ pub struct Guest {
 
 pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", inputs: &["src"] };
 pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
+pub const ROUTES: Guest =
+    Guest { package: "repo-reader-routes-component", features: "", inputs: &["components/routes"] };
 
 impl Builder {
     pub fn component(&self, guest: &Guest) -> Result<Vec<u8>> {
