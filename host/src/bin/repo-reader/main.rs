@@ -1,6 +1,7 @@
 //! The `repo-reader` program.
 
 mod call;
+mod mcp;
 mod operator;
 mod place;
 mod read;
@@ -38,6 +39,8 @@ enum Command {
     Read(read::Arguments),
     /// Run a tool on a JSON request from standard input
     Call(call::Arguments),
+    /// Serve the tools to an agent over MCP
+    Mcp(mcp::Arguments),
     /// Print the tool definitions, for direct function calling
     Schema {
         /// Whose form of tool definition
@@ -65,6 +68,7 @@ fn run(Program { command, operator }: Program) -> Result<ExitCode> {
     match command {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
+        Command::Mcp(arguments) => mcp::run(&arguments, &operator),
         Command::Schema { dialect } => {
             writeln!(io::stdout(), "{}", operator.reader()?.describe(&dialect)?)?;
             Ok(ExitCode::SUCCESS)

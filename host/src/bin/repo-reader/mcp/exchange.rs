@@ -1,0 +1,160 @@
+//! One HTTP request: through the shared routes, and on to rmcp or straight to a tool.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_TYPE, HOST};
+use http::request::Parts;
+use http::{HeaderValue, Request, StatusCode};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use repo_reader::Credentials;
+use repo_reader_routes::mcp::Frame;
+use repo_reader_routes::{self as routes, Admission, Endpoint, Head, Refusal, Router};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::Semaphore;
+
+use super::calls::Calls;
+use super::handler::{CallInput, Handler};
+
+const BODY_TIME: Duration = Duration::from_secs(30);
+const DISCARD_TIME: Duration = Duration::from_secs(2);
+
+type Response = http::Response<BoxBody<Bytes, Infallible>>;
+
+pub struct Exchanges {
+    router: Router,
+    calls: Arc<Calls>,
+    mcp: StreamableHttpService<Handler, NeverSessionManager>,
+    /// Taken before a body is read, so it bounds the memory of bodies too.
+    in_flight: Semaphore,
+}
+
+impl Exchanges {
+    pub fn new(calls: Arc<Calls>, router: Router, call_limit: usize) -> Result<Self> {
+        let handler = Handler::new(calls.clone(), router.catalog().clone())?;
+        // The router has checked Host and Origin by the time that rmcp sees a request.
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(router.policy().body_limit())
+            .disable_allowed_hosts()
+            .disable_allowed_origins();
+        let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
+        Ok(Self { router, calls, mcp, in_flight: Semaphore::new(call_limit) })
+    }
+
+    pub async fn answer(&self, request: Request<Incoming>) -> Response {
+        let (parts, mut body) = request.into_parts();
+        let head = head_of(&parts);
+        let response = self
+            .decide(&head, parts, &mut body)
+            .await
+            .unwrap_or_else(|refusal| from_routes(self.router.refuse(&head, &refusal)));
+        if !response.status().is_success() {
+            tracing::warn!(status = response.status().as_u16(), "refused an HTTP request");
+            tokio::spawn(discard(body));
+        }
+        response
+    }
+
+    async fn decide(&self, head: &Head, parts: Parts, body: &mut Incoming) -> Result<Response, Refusal> {
+        let (endpoint, credentials) = match self.router.admit(head) {
+            Admission::Respond(response) => return Ok(from_routes(response)),
+            Admission::ReadBody(endpoint, credentials) => (endpoint, for_service(credentials)),
+        };
+        let busy = "Too many calls are in flight. Retry in a second, or have the operator raise --limit-calls.";
+        let _permit = self.in_flight.try_acquire().map_err(|_| Refusal::new(429, "rate_limited", busy))?;
+        let late = |_| Refusal::new(408, "invalid_request", "The body did not arrive in time. Send it again.");
+        let body = tokio::time::timeout(BODY_TIME, self.read(body)).await.map_err(late)??;
+        Ok(match endpoint {
+            Endpoint::Tool(tool) => {
+                from_routes(self.router.finish(head, None, self.calls.run(tool, body, credentials).await))
+            }
+            Endpoint::Mcp => {
+                let mut response = self
+                    .through_rmcp(parts, body, credentials)
+                    .await
+                    .unwrap_or_else(|message| from_routes(routes::Response::json(400, message)));
+                add_headers(&mut response, self.router.policy().response_headers(head));
+                response
+            }
+        })
+    }
+
+    async fn read(&self, body: &mut Incoming) -> Result<Vec<u8>, Refusal> {
+        let mut bytes = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let frame = frame.map_err(|_| Refusal::broken_body())?;
+            bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+            self.router.check_length(bytes.len() as u64)?;
+        }
+        Ok(bytes)
+    }
+
+    /// The error is a JSON-RPC message about a malformed frame.
+    async fn through_rmcp(
+        &self,
+        mut parts: Parts,
+        body: Vec<u8>,
+        credentials: Credentials,
+    ) -> Result<Response, String> {
+        let frame = Frame::parse(&body)?;
+        let message = match frame.split_call().map_err(|error| error.to_json(frame.id))? {
+            Some((hollow, arguments)) => {
+                parts.extensions.insert(CallInput { arguments, credentials });
+                hollow
+            }
+            None => frame.text().to_owned(),
+        };
+        // Only JSON goes either way, so a plain `curl` need not say so.
+        parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        parts.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        Ok(self.mcp.handle(Request::from_parts(parts, Full::new(Bytes::from(message)))).await)
+    }
+}
+
+/// Closing a socket with input unread resets it, and the client would never see its refusal.
+async fn discard(mut body: Incoming) {
+    let reading = async { while let Some(Ok(_)) = body.frame().await {} };
+    let _ = tokio::time::timeout(DISCARD_TIME, reading).await;
+}
+
+fn head_of(parts: &Parts) -> Head {
+    let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    let authority = parts.uri.authority().map(ToString::to_string).or_else(|| parts.headers.get(HOST).map(text));
+    Head {
+        method: parts.method.to_string(),
+        path: parts.uri.path().to_owned(),
+        authority: authority.unwrap_or_default(),
+        headers: parts.headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect(),
+    }
+}
+
+fn for_service(credentials: routes::Credentials) -> Credentials {
+    match credentials {
+        routes::Credentials::Operator => Credentials::Operator,
+        routes::Credentials::Anonymous => Credentials::Anonymous,
+        routes::Credentials::Caller(token) => Credentials::Caller(token),
+    }
+}
+
+fn from_routes(routed: routes::Response) -> Response {
+    let mut response = Response::new(Full::new(Bytes::from(routed.body)).boxed());
+    *response.status_mut() = StatusCode::from_u16(routed.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    add_headers(&mut response, routed.headers);
+    response
+}
+
+fn add_headers(response: &mut Response, headers: Vec<(&'static str, String)>) {
+    for (name, value) in headers {
+        if let Ok(value) = HeaderValue::try_from(value) {
+            response.headers_mut().insert(name, value);
+        }
+    }
+}
