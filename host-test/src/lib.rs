@@ -1,6 +1,9 @@
 //! What the tests share: the built products, and real repositories to read with them.
 
 pub mod bare;
+#[cfg(unix)]
+pub mod gitea;
+pub mod loopback_forge;
 pub mod repository;
 
 use std::path::{Path, PathBuf};

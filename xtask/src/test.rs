@@ -3,16 +3,20 @@
 use anyhow::Result;
 
 use crate::javascript;
+use crate::programs::Program;
 use crate::workspace::{WASM_TARGET, add_wasm_target, build_all, cargo, run, target_dir};
 
 /// Guest builds, as package and features. The native lint does not see their wasm-only code.
 const GUESTS: &[(&str, &str)] =
     &[("repo-reader-core", ""), ("repo-reader-core", "browse"), ("repo-reader-routes-component", "")];
 
+pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };
+
 pub fn test(arguments: &[String]) -> Result<()> {
     build_all()?;
     let mut command = cargo(&["test", "--release", "--locked"]);
     javascript::prepare_tests(&mut command)?;
+    command.env("REPO_READER_TEST_GITEA", GITEA.find_or_install()?);
     run(command.args(arguments))
 }
 

@@ -1,0 +1,16 @@
+//! GitLab, GitHub and Gitea projects as a [`Source`](repo_reader_source::Source).
+//!
+//! `Forges` speaks wasi:http, so it exists only in WebAssembly builds. [`Settings`] and [`Routed`]
+//! build anywhere: a native host reads the same variables to learn which origins to allow.
+
+#![deny(missing_docs)]
+
+#[cfg(target_arch = "wasm32")]
+mod remote;
+mod routed;
+mod settings;
+
+#[cfg(target_arch = "wasm32")]
+pub use remote::{Credentials, Forges};
+pub use routed::Routed;
+pub use settings::{Address, Forge, Kind, Origin, Settings};

@@ -1,0 +1,76 @@
+//! Git LFS objects.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use repo_reader_source::Fault;
+use serde::Deserialize;
+
+use super::blob::{Blob, Content, Expected};
+use super::net::{Keep, Purpose, Request, Response};
+use super::repository::Repository;
+use crate::Address;
+
+/// A pointer is never longer, so a body that is one gets held and can be told from the object.
+const POINTER_BYTES: usize = 1024;
+
+/// The core then answers with what the pointer says.
+pub fn absent() -> Fault {
+    Fault::unsupported("The forge does not have this Git LFS object.")
+}
+
+pub async fn fetch(pointer: &Blob, expected: Expected) -> Result<Content, Fault> {
+    let repository = &*pointer.repository;
+    let request = match repository.routes.lfs_object(pointer.commit, &pointer.path) {
+        Some(request) => request,
+        None => ask_lfs_server(repository, expected).await?,
+    };
+    let receive = async |mut response: Response| {
+        if response.status != 200 {
+            response.discard().await;
+            return Ok(None);
+        }
+        // Where the object is missing, Gitea sends the pointer again.
+        let start = response.peek(POINTER_BYTES).await.map_err(|cause| repository.client.broken(cause))?;
+        if pointer.expected.id.is_blob_of(start) {
+            return Ok(None);
+        }
+        Content::receive(repository, &request, response, expected, POINTER_BYTES).await.map(Some)
+    };
+    repository.client.fetch(&request, receive).await?.ok_or_else(absent)
+}
+
+#[derive(Deserialize)]
+struct Batch {
+    objects: Vec<Object>,
+}
+
+#[derive(Deserialize)]
+struct Object {
+    #[serde(default)]
+    actions: BTreeMap<String, Action>,
+}
+
+#[derive(Deserialize)]
+struct Action {
+    href: String,
+    #[serde(default)]
+    header: BTreeMap<String, String>,
+}
+
+/// The batch API says where an object is, and with which headers to ask for it.
+async fn ask_lfs_server(repository: &Repository, expected: Expected) -> Result<Request, Fault> {
+    let client = &repository.client;
+    let mut request = repository.routes.lfs_batch(expected.id, expected.size.unwrap_or_default());
+    let basic = |token| format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
+    request.credentials = Some(client.token.iter().map(|token| ("authorization".to_owned(), basic(token))).collect());
+    let objects = client.json::<Batch>(&request).await?.into_iter().flat_map(|batch| batch.objects);
+    let action = objects.filter_map(|mut object| object.actions.remove("download")).next().ok_or_else(absent)?;
+
+    let address = Address::parse(&action.href).ok_or_else(absent)?;
+    client.check_download(&address, Purpose::Download)?;
+    let mut download = Request::get(address, "*/*", Keep::Forever).for_purpose(Purpose::Download);
+    let is_safe = download.address.origin.keeps_secrets();
+    download.credentials = Some(action.header.into_iter().filter(|_| is_safe).collect());
+    Ok(download)
+}

@@ -1,0 +1,232 @@
+//! One directory's entries from a forge's tree API, through all its pages.
+
+use std::fmt;
+use std::io::BufReader;
+
+use repo_reader_source::{EntryKind, Fault};
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::lock;
+use super::net::{Purpose, Response, tasks};
+use super::object_id::ObjectId;
+use super::repository::Repository;
+use super::routes::Directory;
+use crate::Kind;
+
+#[derive(Clone)]
+pub struct Entry {
+    /// The path from the repository's top, with a `/` after a directory's.
+    pub key: Box<str>,
+    pub kind: EntryKind,
+    pub id: ObjectId,
+    pub size: Option<u64>,
+}
+
+impl Entry {
+    pub fn path(&self) -> &str {
+        self.key.strip_suffix('/').unwrap_or(&self.key)
+    }
+}
+
+pub struct Listing {
+    /// In git order.
+    pub entries: Vec<Entry>,
+    /// It holds all that is below the directory, not only its own entries.
+    pub is_deep: bool,
+}
+
+impl Listing {
+    pub fn find(&self, path: &str) -> Option<&Entry> {
+        let with_key = |key: &str| self.entries.binary_search_by(|entry| (*entry.key).cmp(key)).ok();
+        with_key(path).or_else(|| with_key(&format!("{path}/"))).map(|index| &self.entries[index])
+    }
+}
+
+/// How much to ask for.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub deep: bool,
+    pub max_pages: usize,
+    pub purpose: Purpose,
+}
+
+pub enum Listed {
+    Whole(Listing),
+    /// It would take this many pages, or more than can be had at all.
+    TooBig {
+        pages: Option<usize>,
+    },
+}
+
+impl Repository {
+    /// A directory that does not exist has no entries.
+    pub async fn list(&self, directory: &Directory, reach: Reach) -> Result<Listed, Fault> {
+        let mut first = self.tree_page(directory, reach, None).await?;
+        let mut entries = std::mem::take(&mut first.entries);
+        let mut pages = vec![first];
+        match self.routes.kind {
+            Kind::GitHub if pages[0].truncated => return Ok(Listed::TooBig { pages: None }),
+            Kind::Gitea if pages[0].truncated && !pages[0].overflowed => {
+                let count = pages[0].total_count.div_ceil(entries.len().max(1));
+                if count > reach.max_pages {
+                    return Ok(Listed::TooBig { pages: Some(count) });
+                }
+                let page = async |number| self.tree_page(directory, reach, Some(&format!("page={number}"))).await;
+                pages.extend(tasks::all((2..=count).map(page)).await.into_iter().collect::<Result<Vec<_>, _>>()?);
+            }
+            Kind::GitLab => {
+                while let Some(next) = pages.last().and_then(|page| page.next.clone()) {
+                    if pages.len() >= reach.max_pages {
+                        return Ok(Listed::TooBig { pages: None });
+                    }
+                    if pages.iter().rev().skip(1).any(|page| page.next.as_ref() == Some(&next)) {
+                        return Err(self.client.unavailable("sends the pages of this directory in a circle."));
+                    }
+                    pages.push(self.tree_page(directory, reach, Some(&next)).await?);
+                }
+            }
+            _ => {}
+        }
+        if pages.iter().any(|page| page.overflowed) {
+            return Ok(Listed::TooBig { pages: None });
+        }
+        let promised = pages[0].total_count;
+        entries.extend(pages.into_iter().flat_map(|page| page.entries));
+        if entries.len() < promised {
+            return Err(self.client.unavailable("left entries out of a directory's listing. Try again."));
+        }
+        entries.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        entries.dedup_by(|a, b| a.key == b.key && a.id == b.id);
+        entries.shrink_to_fit();
+        Ok(Listed::Whole(Listing { entries, is_deep: reach.deep }))
+    }
+
+    async fn tree_page(&self, directory: &Directory, reach: Reach, page: Option<&str>) -> Result<Page, Fault> {
+        let is_gitlab = self.routes.kind == Kind::GitLab;
+        let request = self.routes.tree(directory, reach.deep, page).for_purpose(reach.purpose);
+        let read = async |mut response: Response| {
+            let status = response.status;
+            if status != 200 {
+                response.discard().await;
+                return Ok(match status {
+                    // An old GitLab has no unpaged form.
+                    400 if is_gitlab && reach.deep => Some(Page { overflowed: true, ..Page::default() }),
+                    404 if is_gitlab && page.is_none() && !directory.path.is_empty() => Some(Page::default()),
+                    _ => None,
+                });
+            }
+            // GitLab's paths start at the top, and the others' at the directory.
+            let prefix =
+                if is_gitlab || directory.path.is_empty() { String::new() } else { format!("{}/", directory.path) };
+            let room = lock(&self.trees).room();
+            let mut page = Page { next: next_page(&response), ..Page::default() };
+            // Streamed, since a large tree's JSON is several times the size of its entries.
+            let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, &mut response));
+            match (PageReader { page: &mut page, prefix: &prefix, room }).deserialize(&mut json) {
+                Ok(()) => json.end().ok().filter(|()| page.has_entry_list),
+                Err(_) if page.overflowed => Some(()),
+                Err(error) if error.is_io() => return Err(self.client.broken(std::io::Error::from(error).kind())),
+                Err(_) => None,
+            }
+            .ok_or_else(|| self.client.not_as_asked(&response))?;
+            if page.overflowed || (page.truncated && self.routes.kind == Kind::GitHub) {
+                page.entries = Vec::new();
+            }
+            lock(&self.trees).count(page.entries.len());
+            Ok(Some(page))
+        };
+        self.client.fetch(&request, read).await?.ok_or_else(|| self.vanished())
+    }
+}
+
+/// The parameter that names GitLab's next page. The rest of its link is not to be trusted: behind
+/// a proxy it names another host.
+fn next_page(response: &Response) -> Option<String> {
+    let link = response.header("link")?.split('<').find(|link| link.contains("rel=\"next\""))?;
+    let parameters = || link.split('>').take(1).flat_map(|url| url.split(['?', '&']).skip(1));
+    let parameter = |name| parameters().find(|parameter| parameter.starts_with(name));
+    parameter("page_token=").or_else(|| parameter("page=")).map(str::to_owned)
+}
+
+#[derive(Default)]
+struct Page {
+    entries: Vec<Entry>,
+    has_entry_list: bool,
+    /// On GitHub, entries were left out. On Gitea, pages follow.
+    truncated: bool,
+    total_count: usize,
+    next: Option<String>,
+    /// There was no room for it.
+    overflowed: bool,
+}
+
+#[derive(Deserialize)]
+struct WireEntry {
+    path: String,
+    mode: String,
+    #[serde(alias = "id")]
+    sha: ObjectId,
+    size: Option<u64>,
+}
+
+/// Reads GitLab's bare list, or the others' object around one.
+struct PageReader<'a> {
+    page: &'a mut Page,
+    prefix: &'a str,
+    room: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for PageReader<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for PageReader<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a tree")
+    }
+
+    /// Gitea's empty list.
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.page.has_entry_list = true;
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        self.page.has_entry_list = true;
+        while let Some(WireEntry { path, mode, sha, size }) = list.next_element()? {
+            if self.page.entries.len() >= self.room {
+                self.page.overflowed = true;
+                return Err(de::Error::custom("no room"));
+            }
+            let (kind, slash) = match mode.trim_start_matches('0') {
+                "40000" => (EntryKind::Directory, "/"),
+                "120000" => (EntryKind::Symlink, ""),
+                "160000" => (EntryKind::Submodule, ""),
+                _ => (EntryKind::File, ""),
+            };
+            self.page.entries.push(Entry { key: [self.prefix, &path, slash].concat().into(), kind, id: sha, size });
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(name) = fields.next_key::<String>()? {
+            match name.as_str() {
+                "tree" => {
+                    fields.next_value_seed(PageReader { page: self.page, prefix: self.prefix, room: self.room })?
+                }
+                "truncated" => self.page.truncated = fields.next_value()?,
+                "total_count" => self.page.total_count = fields.next_value()?,
+                _ => drop(fields.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}

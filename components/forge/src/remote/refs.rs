@@ -1,0 +1,143 @@
+//! From a ref to a commit.
+
+use std::collections::BTreeMap;
+
+use repo_reader_source::{Fault, FaultKind};
+use serde::Deserialize;
+
+use super::lock;
+use super::net::{Client, Keep, tasks};
+use super::object_id::ObjectId;
+use super::repository::Repository;
+use super::routes::Routes;
+
+pub const HEAD: &str = "HEAD";
+
+/// The most pages of history to read for one `~N`.
+const MAX_HISTORY_PAGES: u32 = 20;
+
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    commit: Option<ObjectId>,
+    /// The forge said so during this call.
+    is_fresh: bool,
+}
+
+/// GitLab's shape and that of the others, in one.
+#[derive(Deserialize)]
+struct Commit {
+    #[serde(alias = "id")]
+    sha: ObjectId,
+    #[serde(default)]
+    parent_ids: Vec<ObjectId>,
+    parents: Option<Vec<Commit>>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    #[serde(alias = "ref")]
+    name: String,
+}
+
+pub async fn look_up(client: &Client, routes: &Routes, name: &str, keep: Keep) -> Result<Lookup, Fault> {
+    if !is_ref_name(name) {
+        return Ok(Lookup { commit: None, is_fresh: true });
+    }
+    let is_id = ObjectId::parse(name).is_some();
+    let mut name = name.to_owned();
+    if let Some(request) = routes.matching_tags(&name).filter(|_| !is_id && name != HEAD && !name.starts_with("refs/"))
+    {
+        let tag = format!("refs/tags/{name}");
+        if client.json::<Vec<Named>>(&request).await?.is_some_and(|tags| tags.iter().any(|found| found.name == tag)) {
+            name = tag;
+        }
+    }
+    let found =
+        client.document(&routes.commit(&name, if is_id { Keep::Forever } else { keep }), read_commit_id).await?;
+    Ok(Lookup { commit: found.map(|(id, _)| id), is_fresh: is_id || found.is_none_or(|(_, was_cached)| !was_cached) })
+}
+
+/// A bare id, a commit, or a list that starts with one.
+fn read_commit_id(body: &[u8]) -> Option<ObjectId> {
+    match body.trim_ascii().first()? {
+        b'{' => Some(serde_json::from_slice::<Commit>(body).ok()?.sha),
+        b'[' => Some(serde_json::from_slice::<Vec<Commit>>(body).ok()?.first()?.sha),
+        _ => ObjectId::parse(str::from_utf8(body).ok()?.trim()),
+    }
+}
+
+/// Git's rules, as far as they keep a name from meaning a path, a range or another repository.
+fn is_ref_name(name: &str) -> bool {
+    let is_special = |character: char| character.is_ascii_control() || " ~^:?*[\\".contains(character);
+    let has_bad_part = name.split('/').any(|part| part.is_empty() || part.starts_with('.'));
+    !(has_bad_part || name.starts_with('-') || name.contains(is_special) || name.contains("..") || name.contains("@{"))
+}
+
+impl Repository {
+    /// The commit that a name without `~` or `^` stands for.
+    pub async fn commit_named(&self, name: &str, keep: Keep) -> Result<Option<ObjectId>, Fault> {
+        let known = lock(&self.lookups).get(name).copied().filter(|known| known.is_fresh || keep != Keep::Fresh);
+        if let Some(known) = known {
+            return Ok(known.commit);
+        }
+        let lookup = look_up(&self.client, &self.routes, name, keep).await?;
+        lock(&self.lookups).insert(name.to_owned(), lookup);
+        Ok(lookup.commit)
+    }
+
+    /// The commit that a name and its run of `~N` and `^N` stand for.
+    pub async fn commit_at(&self, revision: &str) -> Result<Option<ObjectId>, Fault> {
+        let (name, mut steps) = revision.split_at(revision.find(['~', '^']).unwrap_or(revision.len()));
+        let mut commit = self.commit_named(if name == "@" { HEAD } else { name }, Keep::Fresh).await?;
+        let mut history = History { repository: self, parents: BTreeMap::new(), pages: 0 };
+        while !steps.is_empty() {
+            let (step, rest) = steps.split_at(steps[1..].find(['~', '^']).map_or(steps.len(), |next| next + 1));
+            let Ok(number) = (if step.len() == 1 { Ok(1) } else { step[1..].parse::<usize>() }) else {
+                return Ok(None);
+            };
+            let (generations, parent) =
+                if step.starts_with('~') { (number, 0) } else { (number.min(1), number.saturating_sub(1)) };
+            for _ in 0..generations {
+                let Some(child) = commit else { return Ok(None) };
+                commit = history.parents_of(child).await?.get(parent).copied();
+            }
+            steps = rest;
+        }
+        Ok(commit)
+    }
+
+    pub async fn ref_names(&self) -> Result<Vec<String>, Fault> {
+        self.require_spare_requests()?;
+        let mut names = Vec::new();
+        for list in
+            tasks::all(self.routes.ref_lists().iter().map(|request| self.client.json::<Vec<Named>>(request))).await
+        {
+            names.extend(list?.into_iter().flatten().map(|named| named.name));
+        }
+        Ok(names)
+    }
+}
+
+struct History<'a> {
+    repository: &'a Repository,
+    parents: BTreeMap<ObjectId, Vec<ObjectId>>,
+    pages: u32,
+}
+
+impl History<'_> {
+    async fn parents_of(&mut self, commit: ObjectId) -> Result<&[ObjectId], Fault> {
+        if !self.parents.contains_key(&commit) {
+            self.pages += 1;
+            if self.pages > MAX_HISTORY_PAGES {
+                let message = "That is too far back to count on a forge. Give the commit's id.";
+                return Err(Fault::new(FaultKind::Unsupported, message));
+            }
+            let Repository { client, routes, .. } = self.repository;
+            for mut found in client.json::<Vec<Commit>>(&routes.history(commit)).await?.into_iter().flatten() {
+                found.parent_ids.extend(found.parents.iter().flatten().map(|parent| parent.sha));
+                self.parents.insert(found.sha, found.parent_ids);
+            }
+        }
+        self.parents.get(&commit).map(Vec::as_slice).ok_or_else(|| self.repository.vanished())
+    }
+}

@@ -1,0 +1,136 @@
+//! A project and its commits, as the core sees them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use repo_reader_source::{
+    Child, EntryKind, Fault, FaultKind, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot, Sweep,
+    Walk, split,
+};
+
+use super::lazy::LazyFile;
+use super::lock;
+use super::net::{Keep, Purpose, tasks};
+use super::object_id::ObjectId;
+use super::open::Opener;
+use super::refs::HEAD;
+use super::repository::Repository;
+use super::routes::Directory;
+use super::sweep::ArchiveSweep;
+use super::walk::TreeWalk;
+
+/// The most pages of a whole tree to read for the sake of a suggestion.
+const SUGGESTION_PAGES: usize = 3;
+
+pub struct ForgeProject {
+    pub repository: Arc<Repository>,
+    pub file_limit: u32,
+}
+
+impl Project for ForgeProject {
+    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
+        let repository = &self.repository;
+        let commit = match revision {
+            Revision::Default => tasks::run(repository.commit_named(HEAD, Keep::Fresh)),
+            Revision::Rules => tasks::run(repository.commit_named(HEAD, Keep::Recent)),
+            Revision::Named(name) => tasks::run(repository.commit_at(name)),
+            Revision::Worktree => {
+                return Err(Fault::unsupported(
+                    "A project on a forge has no working tree. Leave ref out for its default branch.",
+                ));
+            }
+        };
+        let is_default = !matches!(revision, Revision::Named(_));
+        let commit = commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
+        Ok(Box::new(Commit { repository: repository.clone(), commit, is_default }))
+    }
+
+    fn file_limit(&self) -> Option<u32> {
+        Some(self.file_limit)
+    }
+
+    fn ref_names(&self) -> Result<Vec<String>, Fault> {
+        tasks::run(self.repository.ref_names())
+    }
+
+    fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
+        self.repository.exclusion_rules.clone()
+    }
+}
+
+struct Commit {
+    repository: Arc<Repository>,
+    commit: ObjectId,
+    is_default: bool,
+}
+
+impl Snapshot for Commit {
+    fn name(&self) -> String {
+        self.repository.default_branch.clone()
+    }
+
+    fn commit(&self) -> Option<String> {
+        Some(self.commit.to_string())
+    }
+
+    fn open(&self, paths: &[String]) -> Vec<Opened> {
+        tasks::run(async {
+            // The core starts with the exclusion files, which most projects lack. One listing
+            // says so, where asking for each would still need the listing to be sure.
+            if self.is_default
+                && paths.iter().all(|path| !path.contains('/'))
+                && let Err(fault) = self.repository.own_entries(&Directory::top(self.commit), Purpose::Api).await
+            {
+                return paths.iter().map(|_| Opened::Failed(fault.clone())).collect();
+            }
+            if let [path] = paths
+                && let Some(file) = LazyFile::if_listed(&self.repository, self.commit, path)
+            {
+                return vec![Opened::File(Box::new(file))];
+            }
+            Opener::for_batch(&self.repository, self.commit, paths.len()).open(paths).await
+        })
+    }
+
+    fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
+        let repository = &self.repository;
+        let held = lock(&repository.trees).covering(self.commit, path);
+        let listing = match held {
+            Some(listing) => listing,
+            None => tasks::run(async {
+                repository.require_spare_requests()?;
+                let directory = repository.directory(self.commit, path, Purpose::Suggestion).await?;
+                let directory = directory.ok_or_else(|| Fault::unreadable("That is not a directory."))?;
+                repository.own_entries(&directory, Purpose::Suggestion).await
+            })?,
+        };
+        let own = || listing.entries.iter().filter(|entry| split(entry.path()).0 == path);
+        if own().count() > MAX_CHILDREN {
+            return Err(Fault::new(FaultKind::TooLarge, "This directory has too many entries to list."));
+        }
+        Ok(own().map(|entry| Child { name: split(entry.path()).1.to_owned(), kind: entry.kind }).collect())
+    }
+
+    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
+        let repository = &self.repository;
+        if repository.require_spare_requests().is_ok() && lock(&repository.trees).is_first_look_everywhere(self.commit)
+        {
+            // Failing that, the listings at hand are still worth a look.
+            let _ =
+                tasks::run(repository.deep_or_own(&Directory::top(self.commit), SUGGESTION_PAGES, Purpose::Suggestion));
+        }
+        let trees = lock(&repository.trees);
+        let files = trees.held(self.commit).filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Symlink));
+        let named: BTreeSet<_> =
+            files.map(|entry| entry.path()).filter(|path| split(path).1.eq_ignore_ascii_case(name)).collect();
+        Ok(named.into_iter().take(MAX_PATHS_NAMED).map(str::to_owned).collect())
+    }
+
+    fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
+        Ok(Box::new(tasks::run(TreeWalk::start(self.repository.clone(), self.commit, directory, depth, first_key))?))
+    }
+
+    fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        Some(Box::new(ArchiveSweep::new(self.repository.clone(), self.commit)))
+    }
+}

@@ -1,0 +1,136 @@
+//! Entries in git order, from as few listings as the forge allows.
+
+use std::sync::Arc;
+
+use repo_reader_source::{EntryKind, Fault, TreeEntry, Walk};
+
+use super::listing::{Entry, Listing};
+use super::lock;
+use super::net::{Purpose, tasks};
+use super::object_id::ObjectId;
+use super::repository::Repository;
+use super::routes::Directory;
+
+const BATCH: usize = 2000;
+
+/// Gitea walks the whole tree again for each page, so past this many it is quicker to go down a level.
+const MAX_PAGES: usize = 12;
+
+pub struct TreeWalk {
+    repository: Arc<Repository>,
+    commit: ObjectId,
+    first_key: String,
+    /// The most components that a path may have.
+    max_depth: usize,
+    /// The listings being walked, outermost first.
+    levels: Vec<Level>,
+    /// A directory to go into before anything else.
+    pending: Option<Directory>,
+    sizes: Vec<Option<u64>>,
+}
+
+struct Level {
+    listing: Arc<Listing>,
+    /// The indexes left to visit.
+    left: std::ops::Range<usize>,
+}
+
+fn depth_of(path: &str) -> usize {
+    if path.is_empty() { 0 } else { path.split('/').count() }
+}
+
+impl TreeWalk {
+    pub async fn start(
+        repository: Arc<Repository>,
+        commit: ObjectId,
+        path: &str,
+        depth: Option<u32>,
+        first_key: &str,
+    ) -> Result<Self, Fault> {
+        let pending = repository.directory(commit, path, Purpose::Api).await?.filter(|_| depth != Some(0));
+        let max_depth = depth.map_or(usize::MAX, |depth| depth_of(path).saturating_add(depth as usize));
+        Ok(Self {
+            repository,
+            commit,
+            first_key: first_key.to_owned(),
+            max_depth,
+            levels: Vec::new(),
+            pending,
+            sizes: Vec::new(),
+        })
+    }
+
+    /// The directory of an entry, if the walk needs what is inside.
+    fn way_into(&self, entry: &Entry) -> Option<Directory> {
+        let is_reached = *entry.key >= *self.first_key || self.first_key.starts_with(&*entry.key);
+        (entry.kind == EntryKind::Directory && is_reached && depth_of(entry.path()) < self.max_depth)
+            .then(|| Directory { commit: self.commit, path: entry.path().to_owned(), id: entry.id })
+    }
+
+    async fn list(&self, directory: &Directory) -> Result<Arc<Listing>, Fault> {
+        if depth_of(&directory.path) + 1 == self.max_depth {
+            return self.repository.own_entries(directory, Purpose::Api).await;
+        }
+        self.repository.deep_or_own(directory, MAX_PAGES, Purpose::Api).await
+    }
+
+    async fn enter(&mut self, directory: &Directory) -> Result<(), Fault> {
+        let is_held =
+            |directory: &Directory| lock(&self.repository.trees).covering(self.commit, &directory.path).is_some();
+        let mut siblings = Vec::new();
+        if !is_held(directory) {
+            lock(&self.repository.trees).make_room();
+            let upcoming = self.levels.last().into_iter().flat_map(|level| &level.listing.entries[level.left.clone()]);
+            siblings.extend(upcoming.filter_map(|entry| self.way_into(entry)).take(tasks::MAX_OPEN - 1));
+        }
+        // The next few directories cost no more time now. One that fails is tried again in its turn.
+        let ahead = tasks::all(siblings.iter().map(|sibling| self.list(sibling)));
+        let listing = tasks::both(self.list(directory), ahead).await.0?;
+
+        let prefix = if directory.path.is_empty() { String::new() } else { format!("{}/", directory.path) };
+        let entries = &listing.entries;
+        let mut start = entries.partition_point(|entry| *entry.key <= *prefix);
+        let end = start + entries[start..].partition_point(|entry| entry.key.starts_with(&prefix));
+        if listing.is_deep {
+            start += entries[start..end].partition_point(|entry| *entry.key < *self.first_key);
+        }
+        self.levels.push(Level { listing, left: start..end });
+        Ok(())
+    }
+}
+
+impl Walk for TreeWalk {
+    fn next_entries(&mut self) -> Result<Vec<TreeEntry>, Fault> {
+        let mut batch = Vec::new();
+        self.sizes.clear();
+        while batch.len() < BATCH {
+            if let Some(directory) = self.pending.clone() {
+                // The core may have enough already, or be short of time.
+                if !batch.is_empty() {
+                    break;
+                }
+                tasks::run(self.enter(&directory))?;
+                self.pending = None;
+            }
+            let Some(level) = self.levels.last_mut() else { break };
+            let Some(index) = level.left.next() else {
+                self.levels.pop();
+                continue;
+            };
+            let listing = level.listing.clone();
+            let entry = &listing.entries[index];
+            if *entry.key >= *self.first_key && depth_of(entry.path()) <= self.max_depth {
+                batch.push(TreeEntry { path: entry.path().to_owned(), kind: entry.kind });
+                self.sizes.push(entry.size.filter(|_| entry.kind == EntryKind::File));
+            }
+            if !listing.is_deep {
+                self.pending = self.way_into(entry);
+            }
+        }
+        Ok(batch)
+    }
+
+    fn size(&self, index: u32) -> Option<u64> {
+        *self.sizes.get(index as usize)?
+    }
+}

@@ -1,0 +1,167 @@
+//! What the operator configured.
+
+mod address;
+mod forge;
+mod projects;
+
+use repo_reader_source::{Fault, FaultKind};
+
+pub use address::{Address, Origin};
+pub use forge::{Forge, Kind};
+pub(crate) use projects::is_project_path;
+use projects::{ProjectList, split_prefix};
+
+const PROJECTS: &str = "REPO_READER_PROJECTS";
+const PUBLIC_PROJECTS: &str = "REPO_READER_PUBLIC_PROJECTS";
+const DOWNLOAD_ORIGINS: &str = "REPO_READER_DOWNLOAD_ORIGINS";
+const DUO_EXCLUSIONS: &str = "REPO_READER_DUO_EXCLUSIONS";
+const LIMIT_FILES: &str = "REPO_READER_LIMIT_FORGE_FILES";
+const LIMIT_REQUESTS: &str = "REPO_READER_LIMIT_FORGE_REQUESTS";
+
+/// The forges, and which of their projects may be read.
+#[derive(Clone)]
+pub struct Settings {
+    forges: Vec<Forge>,
+    /// Empty allows every project.
+    allowed: ProjectList,
+    public: ProjectList,
+    /// Whether to apply GitLab's Duo context exclusions.
+    pub duo_exclusions: bool,
+    /// The most distinct files that one call reads.
+    pub file_limit: u32,
+    /// A call sends nothing that it can do without once it is near this many requests.
+    pub request_limit: u32,
+}
+
+impl Settings {
+    /// Every variable that [`from_variables`](Self::from_variables) reads.
+    pub fn variable_names() -> Vec<String> {
+        let own = Kind::ALL.into_iter().flat_map(|kind| [kind.url_variable(), kind.token_variable()]);
+        let shared = [PROJECTS, PUBLIC_PROJECTS, DOWNLOAD_ORIGINS, DUO_EXCLUSIONS, LIMIT_FILES, LIMIT_REQUESTS];
+        own.chain(shared.map(str::to_owned)).collect()
+    }
+
+    /// Reads environment variables by their own names. The last value wins, and an empty one is
+    /// as good as none. The error says which is wrong, and never quotes it.
+    pub fn from_variables(variables: &[(String, String)]) -> Result<Self, String> {
+        let value = |wanted: &str| {
+            variables
+                .iter()
+                .rfind(|(name, _)| name == wanted)
+                .map(|(_, value)| value.trim())
+                .filter(|it| !it.is_empty())
+        };
+        let words = |name: &str| {
+            value(name).unwrap_or_default().split([',', ' ', '\t', '\r', '\n']).filter(|it| !it.is_empty())
+        };
+        let count = |name: &str, default: u32| {
+            let given = value(name).map_or(Some(default), |text| text.parse().ok().filter(|count| *count > 0));
+            given.ok_or_else(|| format!("{name} must be a whole number above 0."))
+        };
+
+        let origin = |url| Address::parse(url).filter(|it| matches!(&*it.target, "" | "/")).map(|it| it.origin);
+        let download_origins: Vec<_> = words(DOWNLOAD_ORIGINS)
+            .map(origin)
+            .collect::<Option<_>>()
+            .ok_or_else(|| format!("{DOWNLOAD_ORIGINS} takes origins such as https://storage.example.com."))?;
+        let forge = |kind: Kind| {
+            Some(Forge::new(kind, value(&kind.url_variable())?, value(&kind.token_variable()), &download_origins))
+        };
+        Ok(Self {
+            forges: Kind::ALL.into_iter().filter_map(forge).collect::<Result<_, _>>()?,
+            allowed: ProjectList::parse(PROJECTS, words(PROJECTS))?,
+            public: ProjectList::parse(PUBLIC_PROJECTS, words(PUBLIC_PROJECTS))?,
+            duo_exclusions: match value(DUO_EXCLUSIONS).map(str::to_ascii_lowercase).as_deref() {
+                None | Some("true" | "1") => true,
+                Some("false" | "0") => false,
+                Some(_) => return Err(format!("{DUO_EXCLUSIONS} must be true or false.")),
+            },
+            file_limit: count(LIMIT_FILES, 20)?,
+            request_limit: count(LIMIT_REQUESTS, 50)?,
+        })
+    }
+
+    /// GitLab, GitHub and Gitea in that order, as far as they are configured.
+    pub fn forges(&self) -> &[Forge] {
+        &self.forges
+    }
+
+    /// Whether the operator lets this project be read at all.
+    pub fn allows(&self, kind: Kind, path: &str) -> bool {
+        self.allowed.entries().is_empty() || self.allowed.holds(kind, path)
+    }
+
+    /// Whether the operator's token may read this project for anyone who asks.
+    pub fn is_public(&self, kind: Kind, path: &str) -> bool {
+        self.public.holds(kind, path)
+    }
+
+    /// Whether a project's name says which forge it is on.
+    pub fn says_forge(&self, name: &str) -> bool {
+        !self.forges.is_empty() && self.split_forge(name).0.is_some()
+    }
+
+    pub(crate) fn could_be_remote(&self, name: Option<&str>) -> bool {
+        name.or(self.only_project()).is_some_and(|name| {
+            !name.starts_with('/') && self.forges.iter().any(|it| is_project_path(it.kind, self.split_forge(name).1))
+        })
+    }
+
+    /// The forge and the project's path there, for what a caller gave as `project_path`.
+    pub fn find<'a>(&'a self, name: Option<&'a str>) -> Result<(&'a Forge, &'a str), Fault> {
+        let not_found = |cause: &str| Fault::new(FaultKind::ProjectNotFound, format!("{cause} {}", self.describe()));
+        let name = name.or(self.only_project()).ok_or_else(|| not_found("No project was named."))?;
+        let (kind, path) = self.split_forge(name);
+        let mut forges = self.forges.iter().filter(|forge| kind.is_none_or(|kind| kind == forge.kind)).peekable();
+        forges.peek().ok_or_else(|| not_found("That forge is not configured."))?;
+        let mut forges = forges.filter(|forge| is_project_path(forge.kind, path)).peekable();
+        forges.peek().ok_or_else(|| not_found("That is not the name of a project."))?;
+        let forge = forges.find(|forge| self.allows(forge.kind, path));
+        Ok((forge.ok_or_else(|| not_found("The operator has not allowed that project."))?, path))
+    }
+
+    /// Tells a model how to name a project on a forge.
+    pub fn describe(&self) -> String {
+        let form = |forge: &Forge| {
+            let prefix = if self.forges.len() > 1 { format!("{}:", forge.kind.prefix()) } else { String::new() };
+            let shape = if forge.kind == Kind::GitLab { "group/project" } else { "owner/repo" };
+            format!("{prefix}{shape} for a project on {}", forge.web)
+        };
+        let forms: Vec<_> = self.forges.iter().map(form).collect();
+        if forms.is_empty() {
+            return "No forge is configured: the operator can set REPO_READER_GITLAB_URL, REPO_READER_GITHUB_URL or \
+                    REPO_READER_GITEA_URL."
+                .to_owned();
+        }
+        format!("Give project_path as {}, or paste a project's or a file's URL.", forms.join(", "))
+    }
+
+    /// The operator's list of allowed projects. It is empty if all are.
+    pub fn allowed_projects(&self) -> &[String] {
+        self.allowed.entries()
+    }
+
+    fn only_project(&self) -> Option<&str> {
+        match self.allowed.entries() {
+            [only] if !only.ends_with('*') => Some(only),
+            _ => None,
+        }
+    }
+
+    /// Reads `gitlab:group/project`, `HOST/group/project` and `git@HOST:group/project.git`.
+    fn split_forge<'a>(&self, name: &'a str) -> (Option<Kind>, &'a str) {
+        let by_host = |forge: &Forge| {
+            let authority = &forge.web.origin.authority;
+            let rest = match name.strip_prefix("git@") {
+                Some(remote) => remote.strip_prefix(authority.split(':').next()?)?.strip_prefix(':')?,
+                // A short host name may be a group's name too.
+                None if !authority.contains(['.', ':']) => return None,
+                None => name.strip_prefix(authority)?.strip_prefix(&forge.web.target)?.strip_prefix('/')?,
+            };
+            Some((Some(forge.kind), rest))
+        };
+        let (kind, path) = self.forges.iter().find_map(by_host).unwrap_or_else(|| split_prefix(name));
+        let path = path.trim_matches('/');
+        (kind, path.strip_suffix(".git").unwrap_or(path))
+    }
+}

@@ -1,0 +1,58 @@
+//! The names of projects, and the operator's lists of them.
+
+use super::Kind;
+
+/// Whether `path` has the shape of a project's name on this kind of forge. Nothing else ever
+/// reaches a URL, so a name cannot lead to another route.
+pub(crate) fn is_project_path(kind: Kind, path: &str) -> bool {
+    let depth_fits = match (kind, path.split('/').count()) {
+        (Kind::GitLab, 1) => path.bytes().all(|byte| byte.is_ascii_digit()),
+        (Kind::GitLab, depth) => depth <= 22,
+        (_, depth) => depth == 2,
+    };
+    depth_fits && path.split('/').all(is_segment)
+}
+
+fn is_segment(segment: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.+".contains(&byte);
+    !matches!(segment, "" | "." | ".." | "-") && segment.len() <= 255 && segment.bytes().all(is_plain)
+}
+
+/// Takes `gitlab:` and the like off a name.
+pub(super) fn split_prefix(name: &str) -> (Option<Kind>, &str) {
+    let prefixed = name.split_once(':').and_then(|(prefix, rest)| {
+        Some((Kind::ALL.into_iter().find(|kind| prefix.eq_ignore_ascii_case(kind.prefix()))?, rest))
+    });
+    prefixed.map_or((None, name), |(kind, rest)| (Some(kind), rest))
+}
+
+/// Entries such as `group/project`, `group/*` and `github:*`, matched without regard to case.
+#[derive(Clone, Default)]
+pub(super) struct ProjectList(Vec<String>);
+
+impl ProjectList {
+    pub fn parse<'a>(variable: &str, words: impl Iterator<Item = &'a str>) -> Result<Self, String> {
+        let check = |word: &str| {
+            let pattern = split_prefix(word).1;
+            if pattern == "*" || pattern.strip_suffix("/*").unwrap_or(pattern).split('/').all(is_segment) {
+                return Ok(word.to_owned());
+            }
+            Err(format!("{variable} takes names such as group/project, group/* or github:owner/*, between commas."))
+        };
+        words.map(check).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn entries(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn holds(&self, kind: Kind, path: &str) -> bool {
+        self.0.iter().map(|entry| split_prefix(entry)).any(|(only, pattern)| {
+            let compared = match pattern.strip_suffix('*') {
+                Some(group) => path.get(..group.len()).is_some_and(|start| start.eq_ignore_ascii_case(group)),
+                None => path.eq_ignore_ascii_case(pattern),
+            };
+            compared && only.is_none_or(|only| only == kind)
+        })
+    }
+}
