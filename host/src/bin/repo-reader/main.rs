@@ -1,10 +1,12 @@
 //! The `repo-reader` program.
 
 mod call;
+mod list;
 mod mcp;
 mod operator;
 mod place;
 mod read;
+mod search;
 mod terminal;
 
 use std::io::{self, Write};
@@ -19,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   repo-reader read src/main.rs:101-200
   repo-reader read --ref v1.0 README.md Cargo.toml
+  repo-reader search 'fn main' src
   echo '{\"files\": [\"README.md\"]}' | repo-reader call read_repository_files
 
 Exit status: 0 all served, 1 some entry failed, 2 request refused.";
@@ -37,6 +40,10 @@ struct Program {
 enum Command {
     /// Show files with numbered lines
     Read(read::Arguments),
+    /// List a directory, or the files that match a glob
+    List(list::Arguments),
+    /// Find the lines that hold a text or match a regular expression
+    Search(search::Arguments),
     /// Run a tool on a JSON request from standard input
     Call(call::Arguments),
     /// Serve the tools to an agent over MCP
@@ -67,6 +74,8 @@ fn main() -> ExitCode {
 fn run(Program { command, operator }: Program) -> Result<ExitCode> {
     match command {
         Command::Read(arguments) => read::run(&arguments, &operator),
+        Command::List(arguments) => list::run(&arguments, &operator),
+        Command::Search(arguments) => search::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
         Command::Mcp(arguments) => mcp::run(&arguments, &operator),
         Command::Schema { dialect } => {

@@ -93,6 +93,16 @@ impl Operator {
         Reader::new(options)
     }
 
+    /// Whether a person asked to see the tool's own answer.
+    pub fn wants_raw_answer(&self) -> bool {
+        self.format.as_ref().is_some_and(|format| !format.trim().is_empty())
+    }
+
+    /// The budget of a page for a person, who reads them all: large, unless the operator says.
+    pub fn page_bytes(&self) -> Option<u64> {
+        (self.max_bytes.is_none() && self.limit_answer_bytes.is_none()).then_some(1 << 20)
+    }
+
     /// How many bytes of a request are worth taking in: one more than the core accepts.
     pub fn request_cap(&self) -> u64 {
         let limit = self.limit_request_bytes.as_deref().and_then(|limit| limit.trim().parse::<u64>().ok());

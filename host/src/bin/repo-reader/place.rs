@@ -8,6 +8,8 @@ use clap::Args;
 use repo_reader::{Answer, Credentials, Service};
 use serde_json::{Value, json};
 
+use crate::operator::Operator;
+
 #[derive(Args)]
 pub struct Choice {
     /// A branch, tag or commit [default: the working tree, else the default branch]
@@ -48,6 +50,32 @@ impl Place {
     pub fn to_top(&self, typed: &str) -> String {
         let stands_alone = Path::new(typed).has_root() || typed.contains("://");
         if stands_alone { typed.to_owned() } else { format!("{}{typed}", self.prefix) }
+    }
+
+    /// A path from the top as git would show it from the current directory.
+    pub fn to_here(&self, path: &str) -> String {
+        let mut shared = self.prefix.as_str();
+        while !path.starts_with(shared) {
+            shared = &shared[..shared[..shared.len() - 1].rfind('/').map_or(0, |slash| slash + 1)];
+        }
+        "../".repeat(self.prefix[shared.len()..].matches('/').count()) + &path[shared.len()..]
+    }
+
+    /// Follows a listing's or a search's hints to the end.
+    pub fn each_page(
+        &self,
+        tool: &str,
+        mut request: Value,
+        operator: &Operator,
+        mut show: impl FnMut(&Value) -> Result<()>,
+    ) -> Result<()> {
+        request["max_bytes"] = json!(operator.page_bytes());
+        loop {
+            let page = parse(&self.call(tool, request.clone()))?;
+            show(&page)?;
+            let Some(next) = next_fields(&page) else { return Ok(()) };
+            request["cursor"] = next["cursor"].clone();
+        }
     }
 
     pub fn call(&self, tool: &str, mut request: Value) -> Answer {

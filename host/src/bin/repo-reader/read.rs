@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
         })
     };
     let answer = place.call("read_repository_files", json!({ "files": typed.iter().map(entry).collect::<Vec<_>>() }));
-    if operator.format.as_ref().is_some_and(|format| !format.trim().is_empty()) {
+    if operator.wants_raw_answer() {
         return call::print(&answer);
     }
 

@@ -1,0 +1,60 @@
+//! `repo-reader list`.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use crate::call;
+use crate::operator::Operator;
+use crate::place::{Choice, Place};
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  repo-reader list                     the current directory
+  repo-reader list --depth 2 src
+  repo-reader list --glob '*.py' --ref v1.0";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A directory
+    #[arg(default_value = ".")]
+    path: String,
+
+    #[command(flatten)]
+    choice: Choice,
+
+    /// Only paths that match this gitignore pattern; repeatable
+    #[arg(short, long)]
+    glob: Vec<String>,
+
+    /// Levels below the directory; -1 is all [default: 1, or all with --glob]
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
+    depth: Option<i64>,
+}
+
+pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
+    const TOOL: &str = "list_repository_files";
+    let place = Place::new(operator.service()?, &arguments.choice);
+    let request = json!({
+        "ref": place.git_ref, "path": place.to_top(&arguments.path), "glob": arguments.glob.join("\n"), "depth": arguments.depth,
+    });
+    if operator.wants_raw_answer() {
+        return call::print(&place.call(TOOL, request));
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut found = false;
+    place.each_page(TOOL, request, operator, |page| {
+        for entry in page["entries"].as_array().into_iter().flatten() {
+            let slash = if entry["type"] == "directory" { "/" } else { "" };
+            writeln!(out, "{}{slash}", terminal::name(&place.to_here(entry["path"].as_str().unwrap_or_default())))?;
+            found = true;
+        }
+        Ok(out.flush()?)
+    })?;
+    Ok(ExitCode::from(u8::from(!found)))
+}
