@@ -1,0 +1,141 @@
+//! The `repo-reader` program, as a person uses it.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use repo_reader_host_test::bare::BareCore;
+use repo_reader_host_test::program;
+use repo_reader_host_test::repository::Repository;
+
+use crate::rules::numbered;
+
+/// Runs a shell line in which `repo-reader` is the program: its status, output and errors.
+pub fn shell(directory: &Path, line: &str) -> (i32, String, String) {
+    let path = format!("{}:{}", program().parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut command = Command::new("bash");
+    command
+        .args(["-o", "pipefail", "-c", line])
+        .current_dir(directory)
+        .env("PATH", path)
+        .env("TERM", "xterm")
+        .stdin(Stdio::null());
+    let output = command.env_remove("NO_COLOR").env_remove("CLICOLOR").output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn sample() -> Repository {
+    let repository = Repository::init(&[]);
+    repository.write("src/it's.txt", numbered(250)).write("top.txt", "old\rmac").write("12:30", "noon\n").commit();
+    repository.write("top.txt", "\x1B]0;title\x07\r\n");
+    repository
+}
+
+#[test]
+fn paths_are_from_the_current_directory_and_ranges_follow_a_colon() {
+    let repository = sample();
+    let run = |line| shell(&repository.path.join("src"), line);
+    assert_eq!(run("repo-reader read \"it's.txt:9-10\"").1, " 9  line 9\n10  line 10\n");
+    assert_eq!(
+        run("repo-reader read \"it's.txt:-1\" ../12:30").1,
+        "==> it's.txt <==\n250  line 250\n==> ../12:30 <==\n1  noon\n"
+    );
+    assert_eq!(run("repo-reader read --ref HEAD ../top.txt"), (0, "1  old\n2  mac\n".into(), String::new()));
+    assert!(run("repo-reader read --format xml ../12:30").1.starts_with("<repository_files>"));
+}
+
+#[test]
+fn the_hint_is_the_next_command() {
+    let repository = sample();
+    repository.write("src/it's.txt", format!("{}{}\n", numbered(250), "x".repeat(70_000)));
+    let mut line = "repo-reader read \"it's.txt\" --find 'line 2' --ref :worktree".to_owned();
+    let (mut pages, mut exes) = (0, 0);
+    loop {
+        let (status, output, errors) = shell(&repository.path.join("src"), &line);
+        assert_eq!(status, 0, "{errors}");
+        (pages, exes) = (pages + 1, exes + output.matches('x').count());
+        let Some((_, next)) = errors.split_once("Next: ") else { break };
+        line = next.to_owned();
+    }
+    assert_eq!((pages, exes), (6, 70_000));
+}
+
+#[test]
+fn the_exit_status_says_how_much_was_served() {
+    let repository = sample();
+    let run = |line| shell(&repository.path, line);
+    let (status, output, errors) = run("repo-reader read top.tx 12:30");
+    assert_eq!(
+        (status, output.contains("noon"), errors.as_str()),
+        (1, true, "repo-reader: top.tx: No file has this path. Near paths: top.txt\n")
+    );
+    assert_eq!(run("echo '{\"files\": \"12:30\"}' | repo-reader call read_repository_files").0, 0);
+    assert_eq!(run("echo '{\"files\": \"12:30\"}' | REPO_READER_EXCLUDE='12*' repo-reader call read_repository_files --exclude x").0, 1);
+    for line in [
+        "echo '{' | repo-reader call read_repository_files",
+        "repo-reader call other",
+        "repo-reader read --root absent a",
+        "repo-reader read --max-bytes x a",
+    ] {
+        assert_eq!(run(line).0, 2, "{line}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_quiet() {
+    let repository = sample();
+    repository.write("long", numbered(200_000));
+    let expected = (0, "     1  line 1\n".to_owned(), String::new());
+    assert_eq!(shell(&repository.path, "repo-reader read --max-bytes 8000000 long:1- | head -n 1"), expected);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_gets_colour_and_no_control_characters_of_the_files() {
+    let repository = sample();
+    let on_terminal =
+        |line: &str| shell(&repository.path, &format!("script --quiet --return --command '{line}' /dev/null")).1;
+    assert_eq!(on_terminal("repo-reader read top.txt"), "\x1B[32m1\x1B[0m  ␛]0;title␇\r\n");
+    assert_eq!(on_terminal("NO_COLOR=1 repo-reader read top.txt"), "1  ␛]0;title␇\r\n");
+    assert!(!on_terminal("repo-reader read --format text top.txt").contains('\x1B'));
+    assert_eq!(shell(&repository.path, "repo-reader read top.txt").1, "1  \x1B]0;title\x07\r\n");
+}
+
+#[test]
+fn help_names_every_setting_and_completions_load() {
+    let repository = sample();
+    let help = shell(&repository.path, "repo-reader read --help").1;
+    // The spelling of hints is for facades to choose.
+    for name in BareCore::new(repository.source(), &[]).setting_names().iter().filter(|name| *name != "hint-style") {
+        let variable = format!("REPO_READER_{}", name.to_uppercase().replace('-', "_"));
+        assert!(help.contains(&format!("--{name} ")) && help.contains(&variable), "{name}");
+    }
+    assert!(
+        shell(&repository.path, "source <(repo-reader completions bash) && complete -p repo-reader")
+            .1
+            .contains("_repo")
+    );
+}
+
+#[test]
+fn list_and_search_look_like_git() {
+    let repository = sample();
+    repository.write("top.txt", "line 7\n").write("src/more/a.txt", numbered(3000)).commit();
+    let cases = [
+        ("search 'line 7'", "grep -n 'line 7'"),
+        ("search -i -C 2 --ref HEAD 'LINE 24' .. ", "grep -n -i -C 2 'LINE 24' HEAD -- .."),
+        ("search -E '[0-9]$' more", "grep -n -E '[0-9]$' more"),
+        ("search -l line", "grep -l line"),
+        ("search absent", "grep -n absent"),
+        ("list --glob '*.txt' ..", "ls-files '../*.txt'"),
+    ];
+    for (ours, gits) in cases {
+        let run = |line: String| shell(&repository.path.join("src"), &line);
+        assert_eq!(run(format!("repo-reader {ours}")), run(format!("git {gits}")), "{ours}");
+    }
+    assert_eq!(shell(&repository.path, "repo-reader list").1, "12:30\nsrc/\ntop.txt\n");
+    assert_eq!(shell(&repository.path, "repo-reader search -E '('").0, 2);
+}

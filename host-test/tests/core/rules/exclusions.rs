@@ -1,0 +1,149 @@
+//! Nothing excluded is served, named, or shown to exist.
+
+use repo_reader_source::{Fault, FaultKind, MemorySource, Source};
+use serde_json::{Value, json};
+
+use super::sources::Wrapped;
+use super::text::as_saved;
+use super::{ask, ask_with, assert_error, files, read};
+
+fn holding(paths: &[&str]) -> MemorySource {
+    paths.iter().fold(MemorySource::default(), |source, path| source.with_file(path, "text"))
+}
+
+/// Which of `paths` are excluded. The others must be served.
+fn excluded<'a>(
+    source: &(impl Source + Clone + 'static),
+    settings: &[(&str, &str)],
+    paths: &[&'a str],
+) -> Vec<&'a str> {
+    let answer = ask_with(source, settings, json!({ "files": paths }));
+    let is_excluded = |entry: &Value| {
+        assert!(entry["content"].is_string() || entry["error"]["code"] == "excluded", "{entry}");
+        entry["content"].is_null()
+    };
+    paths
+        .iter()
+        .zip(answer["repository_files"].as_array().unwrap())
+        .filter(|(_, entry)| is_excluded(entry))
+        .map(|(path, _)| *path)
+        .collect()
+}
+
+#[test]
+fn secrets_are_excluded_unless_the_operator_lifts_them() {
+    let secrets = [
+        ".env",
+        "a/.ENV.local",
+        "id_rsa",
+        "ssh/id_ed25519",
+        "x.key",
+        "X.PEM",
+        "x.p12",
+        ".netrc",
+        ".npmrc",
+        ".pypirc",
+        ".git-credentials",
+    ];
+    let ordinary =
+        [".env.example", "a/.env.local.sample", ".env.template", "id_rsa.pub", "keys.rs", ".envrc", ".gitignore"];
+    let git = [".git/config", "sub/.GIT"];
+    let all = [&secrets[..], &ordinary, &git].concat();
+    let source = holding(&all);
+    assert_eq!(excluded(&source, &[], &all), [&secrets[..], &git].concat());
+    assert_eq!(excluded(&source, &[("builtin-exclusions", "false"), ("exclude", "!.git")], &all), git);
+    assert_eq!(excluded(&source, &[("exclude", "!*.key")], &["x.key", "x.p12"]), ["x.p12"]);
+}
+
+#[test]
+fn rules_are_gitignore_lines_and_no_place_lifts_anothers() {
+    let paths =
+        ["a.log", "keep.log", "A.LOG", "top", "d/top", "d/x/y", "e/x", "a,b", "1,", "own", "duo", ".env", "cursor"];
+    let source = holding(&paths)
+        .with_file(".aiignore", "# comment\nown\n!a.log\n!.env\n!cursor\n")
+        .with_file(".aiexclude", "x/\n!d/x/y\n")
+        .with_file(".cursorignore", "cursor");
+    let source = Wrapped { rules: Some(Ok(vec!["du*".into(), "!own".into()])), ..Wrapped::new(source) };
+    let settings = [("exclude", "*.log, !keep.log\n/top"), ("exclude", "a\\,b,1[,;]")];
+    assert_eq!(
+        excluded(&source, &settings, &paths),
+        ["a.log", "top", "d/x/y", "a,b", "1,", "own", "duo", ".env", "cursor"]
+    );
+}
+
+#[test]
+fn an_ignore_file_is_read_however_it_was_saved() {
+    for ending in ["\n", "\r\n", "\r"] {
+        for (bytes, ..) in as_saved(&["first", "résumé", "last"].join(ending)) {
+            let paths = ["first", "résumé", "re\u{301}sume\u{301}", "last", "other"];
+            assert_eq!(excluded(&holding(&paths).with_file(".aiignore", bytes), &[], &paths), paths[..4]);
+        }
+    }
+}
+
+#[test]
+fn the_answer_is_the_same_whether_or_not_the_path_exists() {
+    let rules = files(&[(".aiignore", b"private/\n")]);
+    for path in [".env", "private", "private/a", "private\\a"] {
+        let absent = read(&rules, json!(path));
+        assert_error(&absent, "excluded", "");
+        assert_eq!(read(&rules.clone().with_file(".env", "").with_file("private/a", ""), json!(path)), absent);
+    }
+}
+
+#[test]
+fn a_rule_covers_every_symlink_on_the_way() {
+    let source = holding(&[".env", "plain", "hidden/a", "real/named", "real/open"])
+        .with_file(".aiignore", "hidden/\nmiddle\nalias/named\n")
+        .with_symlink("to-secret", ".env")
+        .with_symlink("to-directory", "hidden")
+        .with_symlink("first", "middle")
+        .with_symlink("middle", "plain")
+        .with_symlink("alias", "real")
+        .with_symlink("to-plain", "plain");
+    let paths =
+        ["to-secret", "to-directory", "to-directory/a", "first", "middle", "alias/named", "to-plain", "real/named"];
+    assert_eq!(excluded(&source, &[], &paths), paths[..6]);
+
+    let message = |path: &str| read(&source, json!(path))["error"]["message"].take();
+    assert_eq!(
+        message("."),
+        "This is a directory. Ask for a file in it. It holds: .aiignore, alias, plain, real/, to-plain"
+    );
+    assert_eq!(message("alias"), "This is a directory. Ask for a file in it. It holds: open");
+    for path in [".envv", "to-secrat", "hiden/a", "elsewhere/a"] {
+        assert_error(&read(&source, json!(path)), "not_found", "Check path");
+    }
+}
+
+#[test]
+fn a_rule_covers_the_stored_name_where_case_is_ignored() {
+    let paths = ["secret.txt", "private/a", "é", "b1", "public.md", "open"];
+    let source = Wrapped { folds_case: true, ..Wrapped::new(holding(&paths)) };
+    let asked = ["SECRET.txt", "Private/a", "É", "B1", "Public.md", "OPEN"];
+    assert_eq!(
+        excluded(&source, &[("exclude", "secret.txt,private/,é,*.md,!Public.md")], &asked),
+        ["SECRET.txt", "Private/a", "É", "Public.md"]
+    );
+    assert_eq!(excluded(&source, &[("exclude", "[!B]1")], &asked), ["B1"]);
+    assert_eq!(excluded(&holding(&["SECRET.txt"]), &[("exclude", "secret.txt")], &["SECRET.txt"]), [""; 0]);
+}
+
+#[test]
+fn rules_that_cannot_be_read_stop_everything() {
+    let broken = [
+        (holding(&["f"]).with_file(".aiignore", b"\0\x01\x02"), "not text"),
+        (holding(&["f"]).with_file(".aiignore", vec![b'#'; (1 << 20) + 1]), "1048576"),
+        (holding(&["f"]).with_symlink(".aiignore", "../outside"), "out of the repository"),
+        (holding(&["f"]).with_symlink(".aiignore", "nothing"), "leads to no file"),
+    ];
+    for (source, cause) in broken {
+        assert_error(&read(&source, json!("f")), "unreadable", "exclusion rules in .aiignore");
+        assert_error(&read(&source, json!("f")), "unreadable", cause);
+    }
+    let linked = holding(&["f"]).with_file("rules", "f").with_symlink(".aiignore", "rules");
+    assert_error(&read(&linked, json!("f")), "excluded", "");
+    let remote =
+        Wrapped { rules: Some(Err(Fault::new(FaultKind::Unavailable, "503."))), ..Wrapped::new(holding(&["f"])) };
+    assert_error(&ask(&remote, json!({ "files": "f" })), "unavailable", "Nothing is served");
+}

@@ -1,0 +1,18 @@
+//! The rules that `host-test` checks on the component, checked on the core compiled natively.
+//! This is quick to rebuild, so it is what a debugger or cargo-mutants runs.
+
+#[path = "../host-test/tests/core/rules/mod.rs"]
+mod rules;
+
+use std::sync::Arc;
+
+use repo_reader_core::Host;
+use repo_reader_source::Source;
+
+fn connect(source: Arc<dyn Source>, settings: &[(&str, &str)]) -> impl FnMut(&[u8]) -> String + use<> {
+    let settings: Vec<_> = settings.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+    move |arguments| {
+        let host = Host { source: &*source, running_short: &|| false };
+        repo_reader_core::call(host, "read_repository_files", arguments, &settings).text
+    }
+}
