@@ -5,9 +5,13 @@
 
 #![deny(missing_docs)]
 
+pub mod checkout;
 mod convert;
 mod fault;
+mod ignored;
 mod memory;
+pub mod names;
+pub mod walk;
 
 pub use fault::{Fault, FaultKind};
 pub use memory::{MemoryFile, MemorySource};
