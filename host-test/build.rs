@@ -7,6 +7,9 @@ fn main() -> anyhow::Result<()> {
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
 
     builder.publish("repo-reader-routes.wasm", &builder.component(&ROUTES)?)?;
+    let plugin = builder.plugin()?;
+    builder.publish("repo-reader-plugin.wasm", &plugin)?;
+    builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;
 
     Ok(())
 }

@@ -3,8 +3,10 @@
 //! precompiled code and no compiler.
 
 mod cache;
+mod chain;
 mod compose;
 mod guest;
+mod plugin;
 mod precompile;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +14,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+pub use chain::chain;
 pub use compose::plug;
 pub use guest::*;
 pub use precompile::Cpu;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::workspace::{build_all, products_dir, program, root};
 
-const COMPONENTS: &[&str] = &["repo-reader.wasm", "repo-reader-browse.wasm"];
+const COMPONENTS: &[&str] = &["repo-reader.wasm", "repo-reader-browse.wasm", "repo-reader-plugin.wasm"];
 
 pub fn build() -> Result<()> {
     build_all()?;

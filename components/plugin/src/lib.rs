@@ -1,0 +1,83 @@
+//! Turns typed function calls into the core's JSON calls, and returns the rendered text.
+
+// The WIT fixes the parameters.
+#![allow(clippy::too_many_arguments)]
+
+use repo_reader::reader::setup::{self, Credentials};
+use repo_reader::reader::tools::{self, Setting};
+use serde_json::{Value, json};
+
+wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "repo-reader:plugin/plugin", generate_all });
+
+struct Plugin;
+export!(Plugin);
+
+impl Guest for Plugin {
+    fn read_repository_files(project_path: Option<String>, files: Vec<FileEntry>) -> String {
+        let entry = |FileEntry { path, ref_, line_start, line_end, column_start, find }| {
+            json!({
+                "path": path, "ref": ref_, "line_start": line_start, "line_end": line_end,
+                "column_start": column_start, "find": find,
+            })
+        };
+        let files: Value = files.into_iter().map(entry).collect();
+        call("read_repository_files", &json!({ "project_path": project_path, "files": files }))
+    }
+
+    fn list_repository_files(
+        project_path: Option<String>,
+        ref_: Option<String>,
+        path: Option<String>,
+        glob: Option<String>,
+        depth: Option<u32>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "ref": ref_, "path": path, "glob": glob, "depth": depth, "cursor": cursor,
+        });
+        call("list_repository_files", &arguments)
+    }
+
+    fn search_repository(
+        project_path: Option<String>,
+        ref_: Option<String>,
+        pattern: String,
+        regex: Option<bool>,
+        ignore_case: Option<bool>,
+        path: Option<String>,
+        glob: Option<String>,
+        context_lines: Option<u32>,
+        max_results: Option<u32>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "ref": ref_, "pattern": pattern, "regex": regex, "ignore_case": ignore_case,
+            "path": path, "glob": glob, "context_lines": context_lines, "max_results": max_results, "cursor": cursor,
+        });
+        call("search_repository", &arguments)
+    }
+}
+
+fn call(tool: &str, arguments: &Value) -> String {
+    let arguments = arguments.to_string().into_bytes();
+    let variables = wasip2::cli::environment::get_environment();
+    let settings = settings(&variables);
+    let answer = match setup::begin_call(&variables, &Credentials::Operator) {
+        Ok(()) => tools::call(tool, &arguments, &settings),
+        Err(problem) => {
+            let message = format!("The operator must correct a setting. {problem}");
+            tools::refuse("unavailable", &message, &arguments, &settings)
+        }
+    };
+    answer.text
+}
+
+fn settings(variables: &[(String, String)]) -> Vec<Setting> {
+    let from_variable = |name: String| {
+        let variable = format!("REPO_READER_{}", name.to_uppercase().replace('-', "_"));
+        let (_, value) = variables.iter().rfind(|(given, _)| *given == variable)?;
+        Some(Setting { name, value: value.clone() })
+    };
+    let hints = Setting { name: "hint-style".to_owned(), value: "entry".to_owned() };
+    tools::setting_names().into_iter().filter_map(from_variable).chain([hints]).collect()
+}
