@@ -4,6 +4,8 @@ pub mod bare;
 #[cfg(unix)]
 pub mod gitea;
 pub mod loopback_forge;
+pub mod conformance;
+pub mod plugin;
 pub mod repository;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,4 @@
+//! The conformance table against the bare core, the program, the plugin and the npm package.
+
+mod native;
+mod plugin;

@@ -1,0 +1,180 @@
+//! The plugin: the table, and what only its directory source decides.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::Command;
+
+use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
+use repo_reader_host_test::plugin::{COMPONENT, DoesNotFit, Plugin};
+use repo_reader_host_test::repository;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn granting(directory: &Path) -> Plugin {
+    Plugin { directories: vec![directory.to_owned()], ..Plugin::default() }
+}
+
+fn call(plugin: &Plugin, tool: &str, arguments: &Value) -> Value {
+    serde_json::from_str(&plugin.call(tool, arguments).unwrap()).unwrap()
+}
+
+fn read(plugin: &Plugin, entry: &Value) -> Value {
+    call(plugin, "read-repository-files", &json!({ "files": [entry] }))["repository_files"][0].take()
+}
+
+fn first_object_in(hint: &Value) -> Option<Value> {
+    let hint = hint.as_str()?;
+    Some(serde_json::Deserializer::from_str(&hint[hint.find('{').unwrap()..]).into_iter().next().unwrap().unwrap())
+}
+
+fn git(directory: &Path, arguments: &str) -> String {
+    let arguments: Vec<_> = ["-c", "core.excludesFile=/dev/null"].into_iter().chain(arguments.split(' ')).collect();
+    String::from_utf8(repository::git(directory, &arguments)).unwrap()
+}
+
+#[test]
+fn passes_the_table() {
+    let repositories = Repositories::build();
+    let run = |case: &Case| {
+        let mut plugin = Plugin { directories: repositories.paths(), variables: case.variables() };
+        let mut arguments: Value = serde_json::from_str(&case.arguments)?;
+        // In the plugin these are the operator's to choose.
+        for (field, variable) in [("format", "REPO_READER_FORMAT"), ("max_bytes", "REPO_READER_MAX_BYTES")] {
+            if arguments.get(field).is_some() && case.outcome != "refused" {
+                let value = arguments.as_object_mut().unwrap().remove(field).unwrap();
+                let text = value.as_str().map(str::to_owned).or(value.as_u64().map(|number| number.to_string()));
+                plugin.variables.push((variable.to_owned(), text.ok_or(DoesNotFit)?));
+            }
+        }
+        plugin.call(&case.tool, &arguments)
+    };
+    let product = Product::local().without(&[Need::Refs]).with(&[Need::NoRefs, Need::Settings]).with_entry_hints();
+    let (misfits, cases): (Vec<_>, Vec<_>) =
+        product.cases().into_iter().partition(|case| run(case).is_err_and(|error| error.is::<DoesNotFit>()));
+    assert!(misfits.len() * 4 < cases.len(), "{} cases do not fit the plugin's functions", misfits.len());
+    conformance::check(&cases, run);
+}
+
+#[test]
+fn its_hints_are_entries_that_lead_through_a_file() {
+    let repositories = Repositories::build();
+    let mut plugin = granting(&repositories.path("sample"));
+    plugin.variables.push(("REPO_READER_MAX_BYTES".to_owned(), "1500".to_owned()));
+    for path in ["lines/450.txt", "lines/long.txt"] {
+        let (mut next, mut joined) = (Some(json!({ "path": path })), String::new());
+        while let Some(entry) = next {
+            let page = read(&plugin, &entry);
+            joined += page["content"].as_str().unwrap();
+            next = first_object_in(&page["system_instruction"]).inspect(|hinted| {
+                let names: Vec<_> = hinted.as_object().unwrap().keys().collect();
+                assert_eq!(names, ["path", "ref", "line-start", "line-end", "column-start", "find"]);
+            });
+        }
+        assert_eq!(joined, fs::read_to_string(repositories.path("sample").join(path)).unwrap());
+    }
+}
+
+#[test]
+fn each_tool_is_described_where_wassette_looks() {
+    let marker = b"package-docs\x01";
+    let start = COMPONENT.windows(marker.len()).rposition(|window| window == marker).unwrap() + marker.len();
+    let docs: Value = serde_json::from_slice(&COMPONENT[start..]).unwrap();
+    for tool in ["read-repository-files", "list-repository-files", "search-repository"] {
+        assert!(docs["worlds"]["plugin"]["func_exports"][tool]["docs"].as_str().unwrap().contains("Send null"));
+    }
+}
+
+#[test]
+fn a_grant_answers_to_its_path_its_name_and_its_origin() {
+    let repositories = Repositories::build();
+    let sample = repositories.path("sample");
+    git(&sample, "remote add origin git@git.example.invalid:group/project.git");
+    let plugin = Plugin { directories: vec![sample.clone(), repositories.path("edited")], ..Plugin::default() };
+    let ask = |project: Option<&str>| {
+        call(&plugin, "read-repository-files", &json!({ "project-path": project, "files": [{ "path": "VERSION" }] }))
+    };
+    for name in [sample.to_str().unwrap(), "sample", "group/project", "."] {
+        assert_eq!(ask(Some(name))["repository_files"][0]["content"], "2.0\n", "{name}");
+    }
+    for name in [None, Some("linked")] {
+        let error = ask(name)["error"].take();
+        assert_eq!(error["code"], "project_not_found");
+        assert!(error["message"].as_str().unwrap().contains("edited"), "{error}");
+    }
+    assert_eq!(read(&granting(&sample), &json!({ "path": sample.join("VERSION") }))["content"], "2.0\n");
+    let ungranted = call(&Plugin::default(), "list-repository-files", &json!({}));
+    assert!(ungranted["error"]["message"].as_str().unwrap().contains("rant"), "{ungranted}");
+}
+
+#[test]
+fn absolute_symlinks_and_fifos_are_refused() {
+    let (inside, outside) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    fs::write(outside.path().join("file"), "outside").unwrap();
+    symlink(outside.path(), inside.path().join("link")).unwrap();
+    assert!(Command::new("mkfifo").arg(inside.path().join("fifo")).status().unwrap().success());
+    for (path, code) in [("link/file", "invalid_path"), ("fifo", "unreadable")] {
+        assert_eq!(read(&granting(inside.path()), &json!({ "path": path }))["error"]["code"], code);
+    }
+}
+
+#[test]
+fn a_wrong_setting_is_named() {
+    for (name, value, named) in [("LIMIT_SECONDS", "soon", "LIMIT_SECONDS"), ("MAX_BYTES", "lots", "max-bytes")] {
+        let plugin = Plugin { variables: vec![(format!("REPO_READER_{name}"), value.to_owned())], ..Plugin::default() };
+        let answer = call(&plugin, "list-repository-files", &json!({}));
+        assert!(answer["error"]["message"].as_str().unwrap().contains(named), "{answer}");
+    }
+}
+
+#[test]
+fn paged_listings_are_what_git_shows() {
+    const NAMES: [&str; 7] = ["a", "a.b", "a-b", "a0", "build", "x.log", "é"];
+    const RULES: [&str; 7] = ["*.log", "!x.log", "build/", "/a0", "a/*", "!a/a", "**/a-b/é"];
+    for (seed, (format, version)) in (1..).zip([("sha1", 2), ("sha1", 3), ("sha1", 4), ("sha256", 2), ("sha256", 4)]) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let directory = TempDir::new().unwrap();
+        let top = directory.path();
+        git(top, &format!("init --quiet --object-format={format}"));
+        for step in 0..150 {
+            let parent: std::path::PathBuf = (0..random.usize(1..4)).map(|_| random.choice(NAMES).unwrap()).collect();
+            if fs::create_dir_all(top.join(&parent)).is_err() || step % 10 == 1 {
+                continue;
+            }
+            if step % 10 == 0 {
+                let rules: String = (0..3).map(|_| format!("{}\n", random.choice(RULES).unwrap())).collect();
+                fs::write(top.join(parent.parent().unwrap()).join(".gitignore"), rules).unwrap();
+            }
+            let path = parent.join(random.choice(NAMES).unwrap());
+            if fs::write(top.join(&path), "").is_ok() && step % 4 == 0 {
+                let intent = if version == 3 { " --intent-to-add" } else { "" };
+                git(top, &format!("add --force{intent} {}", path.display()));
+            }
+        }
+        git(top, &format!("update-index --index-version {version}"));
+        let shown = git(top, "ls-files -z --cached --others --exclude-standard");
+        let directories =
+            |path: &'_ str| path.match_indices('/').map(|(at, _)| path[..=at].to_owned()).collect::<Vec<_>>();
+        let expected: std::collections::BTreeSet<_> = shown
+            .split_terminator('\0')
+            .flat_map(|path| directories(path).into_iter().chain([path.to_owned()]))
+            .collect();
+
+        let mut plugin = granting(top);
+        plugin.variables.push(("REPO_READER_MAX_BYTES".to_owned(), "900".to_owned()));
+        let (mut next, mut listed) = (Some(json!({})), Vec::new());
+        while let Some(mut request) = next {
+            request["depth"] = 9.into();
+            let page = call(&plugin, "list-repository-files", &request);
+            for entry in page["entries"].as_array().unwrap() {
+                listed.push(format!(
+                    "{}{}",
+                    entry["path"].as_str().unwrap(),
+                    if entry["type"] == "directory" { "/" } else { "" }
+                ));
+            }
+            next = first_object_in(&page["system_instruction"]);
+        }
+        assert_eq!(listed, Vec::from_iter(expected), "seed {seed}");
+    }
+}
