@@ -1,4 +1,4 @@
-use repo_reader_builder::{Builder, CORE, Cpu, ROUTES};
+use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, FORGE_SOURCE, ROUTES, chain};
 
 fn main() -> anyhow::Result<()> {
     let builder = Builder::for_build_script()?;
@@ -10,6 +10,11 @@ fn main() -> anyhow::Result<()> {
     let plugin = builder.plugin()?;
     builder.publish("repo-reader-plugin.wasm", &plugin)?;
     builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;
+
+    // For the npm package.
+    let parts = [builder.component(&FORGE_SOURCE)?, builder.component(&BROWSING_CORE)?];
+    let forge_core = chain(&[&parts[0], &parts[1]], &["repo-reader:reader/tools", "repo-reader:reader/setup"])?;
+    builder.publish("repo-reader-forge-core.wasm", &forge_core)?;
 
     Ok(())
 }

@@ -28,8 +28,11 @@ pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", input
 pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
 pub const ROUTES: Guest =
     Guest { package: "repo-reader-routes-component", features: "", inputs: &["components/routes"] };
-pub const FORGE_SOURCE: Guest =
-    Guest { package: "repo-reader-source-component", features: "forge", inputs: &["components/source"] };
+pub const FORGE_SOURCE: Guest = Guest {
+    package: "repo-reader-source-component",
+    features: "forge",
+    inputs: &["components/source", "components/forge"],
+};
 pub const FULL_SOURCE: Guest = Guest { features: "directory,forge", ..FORGE_SOURCE };
 pub const PLUGIN_FACADE: Guest = Guest { package: "repo-reader-plugin", features: "", inputs: &["components/plugin"] };
 

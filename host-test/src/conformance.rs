@@ -146,7 +146,7 @@ impl Product {
 }
 
 impl Case {
-    /// The error code of a refusal, in any format.
+    /// The error code of a refusal, if it is one of those that every tool shares.
     pub fn refusal_code(&self) -> Option<&'static str> {
         let codes = ["invalid_request", "project_not_found", "limit_exceeded"];
         codes.into_iter().find(|code| self.outcome == "refused" && self.answer.contains(code))

@@ -1,10 +1,10 @@
 //! What the tests share: the built products, and real repositories to read with them.
 
 pub mod bare;
+pub mod conformance;
 #[cfg(unix)]
 pub mod gitea;
 pub mod loopback_forge;
-pub mod conformance;
 pub mod plugin;
 pub mod repository;
 

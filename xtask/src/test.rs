@@ -7,8 +7,13 @@ use crate::programs::Program;
 use crate::workspace::{WASM_TARGET, add_wasm_target, build_all, cargo, run, target_dir};
 
 /// Guest builds, as package and features. The native lint does not see their wasm-only code.
-const GUESTS: &[(&str, &str)] =
-    &[("repo-reader-core", ""), ("repo-reader-core", "browse"), ("repo-reader-routes-component", ""), ("repo-reader-source-component", "directory,forge"), ("repo-reader-plugin", "")];
+const GUESTS: &[(&str, &str)] = &[
+    ("repo-reader-core", ""),
+    ("repo-reader-core", "browse"),
+    ("repo-reader-routes-component", ""),
+    ("repo-reader-source-component", "directory,forge"),
+    ("repo-reader-plugin", ""),
+];
 
 pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };
 

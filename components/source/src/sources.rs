@@ -6,11 +6,31 @@ use crate::bindings::exports::repo_reader::reader::setup::Credentials;
 use crate::call::Clock;
 
 /// The source for one call. The error says which of the operator's values is wrong.
+#[cfg(feature = "forge")]
 pub fn for_call(
-    _variables: &[(String, String)],
-    _credentials: Credentials,
-    _clock: Clock,
+    variables: &[(String, String)],
+    credentials: Credentials,
+    clock: Clock,
 ) -> Result<Box<dyn Source>, String> {
+    use std::sync::Arc;
+
+    use repo_reader_forge::{self as forge, Forges, Routed, Settings};
+
+    let settings = Arc::new(Settings::from_variables(variables)?);
+    let credentials = match credentials {
+        Credentials::Operator => forge::Credentials::Operator,
+        Credentials::Anonymous => forge::Credentials::Anonymous,
+        Credentials::Caller(token) => forge::Credentials::Caller(token),
+    };
+    let forges = Forges::for_call(settings.clone(), credentials, clock.remaining());
+    Ok(match local() {
+        Some(local) => Box::new(Routed { local: local.into(), remote: Arc::new(forges), settings }),
+        None => Box::new(forges),
+    })
+}
+
+#[cfg(not(feature = "forge"))]
+pub fn for_call(_: &[(String, String)], _: Credentials, _: Clock) -> Result<Box<dyn Source>, String> {
     local().ok_or_else(|| "This build has no source.".to_owned())
 }
 
