@@ -1,7 +1,8 @@
-use repo_reader_builder::{BROWSING_CORE, Builder, Cpu};
+use repo_reader_builder::{BROWSING_CORE, Builder, Cpu, FORGE_SOURCE};
 
 fn main() -> anyhow::Result<()> {
     let builder = Builder::for_build_script()?;
+    builder.precompile("forge.cwasm", &builder.component(&FORGE_SOURCE)?, Cpu::Any)?;
     let core = builder.component(&BROWSING_CORE)?;
     builder.publish("repo-reader-browse.wasm", &core)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;

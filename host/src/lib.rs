@@ -17,11 +17,13 @@
 #![deny(missing_docs)]
 
 mod deadline;
+mod forge;
 mod local;
 mod sandbox;
 mod service;
 
 pub use deadline::Deadline;
+pub use forge::{ForgeOptions, Forges, Progress};
 pub use local::LocalRoots;
 pub use repo_reader_source as source;
 pub use sandbox::{Answer, Options, Outcome, Reader, embedding, engine};

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Answer, Deadline, LocalRoots, Reader};
+use crate::{Answer, Deadline, Forges, LocalRoots, Reader};
 
 /// Whose forge token a call may use.
 #[derive(Clone)]
@@ -18,12 +18,18 @@ pub enum Credentials {
 pub struct Service {
     reader: Reader,
     roots: Arc<LocalRoots>,
+    forges: Option<Forges>,
 }
 
 impl Service {
     /// Serves these local roots.
     pub fn new(reader: Reader, roots: LocalRoots) -> Self {
-        Self { reader, roots: Arc::new(roots) }
+        Self { reader, roots: Arc::new(roots), forges: None }
+    }
+
+    /// Serves these forges' projects too.
+    pub fn with_forges(self, forges: Forges) -> Self {
+        Self { forges: Some(forges).filter(|forges| !forges.is_empty()), ..self }
     }
 
     /// The sandboxed core.
@@ -38,11 +44,18 @@ impl Service {
 
     /// A sentence for a model on which projects it can read.
     pub fn describe_projects(&self) -> String {
-        self.roots.describe()
+        let sentences = [self.roots.describe()].into_iter().chain(self.forges.iter().map(Forges::describe));
+        sentences.collect::<Vec<_>>().join(" ")
     }
 
     /// Runs a tool. It blocks, so call it off an async runtime's own threads.
-    pub fn call(&self, tool: &str, arguments: &[u8], _credentials: &Credentials, deadline: &Deadline) -> Answer {
-        self.reader.call(self.roots.clone(), tool, arguments, deadline)
+    pub fn call(&self, tool: &str, arguments: &[u8], credentials: &Credentials, deadline: &Deadline) -> Answer {
+        let source = match &self.forges {
+            Some(forges) => {
+                forges.beside(self.roots.clone(), credentials, deadline, self.reader.options().memory_limit)
+            }
+            None => self.roots.clone(),
+        };
+        self.reader.call(source, tool, arguments, deadline)
     }
 }

@@ -6,6 +6,7 @@ mod limits;
 mod reader;
 
 pub use engine::engine;
+pub(crate) use limits::MemoryLimit;
 pub use reader::{Answer, Options, Outcome, Reader};
 
 /// The parts of [`Reader`], for a host that loads a core component by itself.

@@ -1,6 +1,7 @@
 //! The `repo-reader` program.
 
 mod call;
+mod forges;
 mod list;
 mod mcp;
 mod operator;
@@ -59,7 +60,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Program::parse()) {
+    match run(Program::parse_from(forges::attach_urls(std::env::args_os()))) {
         Ok(status) => status,
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
@@ -71,7 +72,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Program { command, operator }: Program) -> Result<ExitCode> {
+fn run(Program { command, mut operator }: Program) -> Result<ExitCode> {
+    operator.forges.hides_progress = matches!(command, Command::Mcp(_));
     match command {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),

@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use repo_reader::{LocalRoots, Options, Reader, Service};
 
+use crate::forges::ForgeFlags;
+
 #[derive(Args)]
 #[command(next_help_heading = "Projects and limits")]
 pub struct Operator {
@@ -75,11 +77,14 @@ pub struct Operator {
     #[arg(long, global = true, env = "REPO_READER_LIMIT_SECONDS", value_name = "SECONDS", hide_short_help = true)]
     #[arg(default_value_t = Options::default().time_limit.as_secs_f64())]
     limit_seconds: f64,
+
+    #[command(flatten)]
+    pub forges: ForgeFlags,
 }
 
 impl Operator {
     pub fn service(&self) -> Result<Service> {
-        Ok(Service::new(self.reader()?, self.roots()?))
+        Ok(Service::new(self.reader()?, self.roots()?).with_forges(self.forges.forges()?))
     }
 
     pub fn reader(&self) -> Result<Reader> {

@@ -1,0 +1,64 @@
+//! What only GitLab has.
+
+use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Reply};
+use repo_reader_host_test::repository::Repository;
+use serde_json::json;
+
+use crate::browsing::{list, ls_tree, search};
+use crate::harness::{Client, PROJECT, assert_error, outcome, stand_ins, with};
+use crate::sample;
+
+#[test]
+fn duo_exclusions_apply_everywhere_and_before_fetching() {
+    let (repository, gitlab) = (sample::small(), LoopbackForge::gitlab());
+    let (duo_rules, former_paths) = (Some(vec!["*.txt".to_owned(), "!b.txt".to_owned()]), vec!["old/name".to_owned()]);
+    gitlab.add("group/subgroup/project", Project { duo_rules, former_paths, ..Project::at(&repository.path) });
+    let client = Client::new(&gitlab.variables());
+    for name in ["group/subgroup/project", "old/name", "1"] {
+        let entries = client.read_in(name, json!(["a.txt", "b.txt"]));
+        assert_eq!([outcome(&entries[0]), outcome(&entries[1])], ["excluded", "beta\n"], "{name}");
+        assert_eq!(list(&client, name, json!({})), ["b.txt"]);
+        assert_eq!(search(&client, name, "a", false), [("b.txt".to_owned(), 1, "beta".to_owned())]);
+    }
+    assert!(gitlab.server.take_requests().iter().all(|request| !request.target.contains("a.txt")));
+}
+
+#[test]
+fn an_edition_without_duo_is_served_but_rules_that_cannot_be_read_are_not_skipped() {
+    let repository = sample::small();
+    let [gitlab, _] = stand_ins(&repository.path);
+    gitlab.state().has_duo = false;
+    assert_eq!(outcome(&Client::new(&gitlab.variables()).read_one("a.txt")), "alpha\n");
+
+    let failures = [
+        Reply::new(500, "text/plain", ""),
+        Reply::new(404, "text/plain", ""),
+        Reply::json(200, &json!({ "errors": [{ "message": "Timeout on Project.duoContextExclusionSettings" }] })),
+        Reply::json(200, &json!({ "data": { "project": null } })),
+    ];
+    for failure in failures {
+        gitlab.server.spoil("graphql", usize::MAX, move |_| failure.clone());
+        assert_error(
+            &Client::new(&gitlab.variables()).read_one("a.txt"),
+            "unavailable",
+            "REPO_READER_DUO_EXCLUSIONS=false",
+        );
+    }
+    let without = with(&gitlab.variables(), "REPO_READER_DUO_EXCLUSIONS", "false");
+    assert_eq!(outcome(&Client::new(&without).read_one("a.txt")), "alpha\n");
+}
+
+#[test]
+fn a_wide_top_directory_does_not_cost_a_request_for_each_hundred() {
+    let repository = Repository::init(&[]);
+    for number in 0..1500 {
+        repository.write(&format!("{number}.txt"), "text\n");
+    }
+    repository.commit();
+    let [gitlab, _] = stand_ins(&repository.path);
+    assert_eq!(outcome(&Client::new(&gitlab.variables()).read_one("999.txt")), "text\n");
+    assert_eq!(gitlab.server.take_requests().len(), 10);
+
+    gitlab.state().has_unpaged_trees = false;
+    assert_eq!(list(&Client::new(&gitlab.variables()), PROJECT, json!({})), ls_tree(&repository));
+}

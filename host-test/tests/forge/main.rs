@@ -1,0 +1,16 @@
+//! The forge source in the native host: against a real Gitea, and stand-ins for GitLab and GitHub.
+
+#![cfg(unix)]
+
+mod browsing;
+mod cache;
+mod command_line;
+mod every_forge;
+mod faults;
+mod gitlab;
+mod harness;
+mod measure;
+mod reading;
+mod round_trips;
+mod safety;
+mod sample;

@@ -1,0 +1,91 @@
+//! Forges, through the forge component in a sandbox of its own.
+//!
+//! Nothing here starts until a call first needs a forge, so local reads pay nothing for it.
+
+mod cache;
+mod guest;
+mod handles;
+mod network;
+mod progress;
+mod spool;
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use repo_reader_forge::{Routed, Settings};
+use repo_reader_source::Source;
+
+use crate::{Credentials, Deadline};
+use cache::Cache;
+use handles::ForgeSource;
+use network::Network;
+pub use progress::Progress;
+
+/// The operator's forges, with the connections and the cache that calls share.
+pub struct Forges {
+    variables: Vec<(String, String)>,
+    settings: Arc<Settings>,
+    network: Arc<Network>,
+}
+
+/// The native host's own choices for [`Forges`].
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ForgeOptions {
+    /// The most bytes of forges' answers to keep: 512 MiB by default, of which 32 MiB in memory.
+    pub cache_bytes: u64,
+    /// Hears about downloads that take more than a second.
+    pub on_progress: Option<fn(Progress)>,
+}
+
+impl Default for ForgeOptions {
+    fn default() -> Self {
+        Self { cache_bytes: 512 << 20, on_progress: None }
+    }
+}
+
+impl Forges {
+    /// The environment variables that [`new`](Self::new) reads.
+    pub fn variable_names() -> Vec<String> {
+        Settings::variable_names()
+    }
+
+    /// Configures forges from environment variables by their own names, such as
+    /// `REPO_READER_GITLAB_URL` and `GITLAB_TOKEN`. It sends nothing.
+    pub fn new(variables: Vec<(String, String)>, options: ForgeOptions) -> Result<Self> {
+        let settings = Arc::new(Settings::from_variables(&variables).map_err(|message| anyhow!(message))?);
+        let network = Arc::new(Network::new(settings.clone(), Cache::new(options.cache_bytes), options.on_progress));
+        Ok(Self { variables, settings, network })
+    }
+
+    /// Whether no forge is configured.
+    pub fn is_empty(&self) -> bool {
+        self.settings.forges().is_empty()
+    }
+
+    /// Tells a model how to name a project on a forge, and which are allowed.
+    pub fn describe(&self) -> String {
+        match self.settings.allowed_projects() {
+            [] => self.settings.describe(),
+            allowed => format!("{} Allowed there: {}.", self.settings.describe(), allowed.join(", ")),
+        }
+    }
+
+    /// The source for one call: `local`, and the forges beside it.
+    pub fn beside(
+        &self,
+        local: Arc<dyn Source>,
+        credentials: &Credentials,
+        deadline: &Deadline,
+        memory_limit: usize,
+    ) -> Arc<dyn Source> {
+        let call = guest::Call {
+            variables: self.variables.clone(),
+            credentials: credentials.clone(),
+            deadline: deadline.clone(),
+            memory_limit,
+            network: self.network.clone(),
+        };
+        Arc::new(Routed { local, remote: Arc::new(ForgeSource::new(call)), settings: self.settings.clone() })
+    }
+}

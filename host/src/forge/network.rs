@@ -1,0 +1,124 @@
+//! The guest's way out: to the configured origins only, through the cache and shared connections.
+
+use std::error::Error as _;
+use std::io;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::header::CACHE_CONTROL;
+use http::{Request, Response};
+use http_body_util::BodyExt;
+use repo_reader_forge::{Origin, Settings};
+use reqwest::{Client, redirect};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
+
+use super::cache::{Cache, Key, Wish};
+use super::progress::{self, Progress};
+
+/// Ends a download that goes on after its call, should the forge fall silent.
+const MAX_SILENCE: Duration = Duration::from_secs(300);
+
+pub(super) struct Network {
+    settings: Arc<Settings>,
+    cache: Arc<Cache>,
+    on_progress: Option<fn(Progress)>,
+    /// By [`Route`], each made when first needed: loading the system's certificates takes a while.
+    clients: [OnceLock<Option<Client>>; 3],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    /// Through the proxy that the environment names, if any.
+    Outside,
+    /// Never through a proxy, which would see a token sent over plain HTTP.
+    Loopback,
+    LoopbackTls,
+}
+
+impl Network {
+    pub fn new(settings: Arc<Settings>, cache: Cache, on_progress: Option<fn(Progress)>) -> Self {
+        Self { settings, cache: Arc::new(cache), on_progress, clients: Default::default() }
+    }
+
+    async fn send(&self, request: Request<WasiBody>) -> Result<Response<WasiBody>, Error> {
+        let is_configured = |origin: &Origin| self.settings.forges().iter().any(|forge| forge.reaches(origin));
+        let origin = Origin::of(request.uri()).filter(is_configured).ok_or(Error::HttpRequestDenied)?;
+        let (mut head, body) = request.into_parts();
+        let wish = Wish::read(head.headers.remove(CACHE_CONTROL));
+        let request = Request::from_parts(head, body.collect().await?.to_bytes());
+
+        let started = Instant::now();
+        let key = Key::of(&request);
+        let response = match self.cache.get(&key, wish) {
+            Some(response) => response,
+            None => self.cache.keep(key, wish, self.fetch(&origin, request).await?),
+        };
+        Ok(match self.on_progress {
+            Some(report) => progress::watch(response, started, report),
+            None => response,
+        })
+    }
+
+    async fn fetch(&self, origin: &Origin, request: Request<Bytes>) -> Result<Response<WasiBody>, Error> {
+        let route = match (origin.is_loopback(), origin.secure) {
+            (false, _) => Route::Outside,
+            (true, false) => Route::Loopback,
+            (true, true) => Route::LoopbackTls,
+        };
+        let client = self.clients[route as usize].get_or_init(|| build_client(route));
+        let client = client.as_ref().ok_or(Error::TlsCertificateError)?;
+        let request = reqwest::Request::try_from(request).map_err(|_| Error::HttpRequestUriInvalid)?;
+        let response = Response::from(client.execute(request).await.map_err(|error| classify(&error))?);
+        Ok(response.map(|body: reqwest::Body| body.map_err(|_| Error::HttpResponseIncomplete).boxed_unsync()))
+    }
+}
+
+/// None if the system has no certificates to load.
+fn build_client(route: Route) -> Option<Client> {
+    // An embedder may have chosen a provider already.
+    #[expect(deprecated, reason = "the post-quantum provider needs a C toolchain and minutes to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // The guest follows redirects itself, so that each hop is checked here.
+    let builder = Client::builder().redirect(redirect::Policy::none()).read_timeout(MAX_SILENCE);
+    let builder = match route {
+        Route::Outside => builder,
+        Route::Loopback => builder.no_proxy().tls_certs_only([]),
+        Route::LoopbackTls => builder.no_proxy(),
+    };
+    builder.build().ok()
+}
+
+/// Gives the guest a kind and no text: reqwest's holds the URL, which may be a signed one.
+fn classify(error: &reqwest::Error) -> Error {
+    let mut cause = error.source();
+    while let Some(current) = cause {
+        if current.is::<rustls::Error>() {
+            return Error::TlsCertificateError;
+        }
+        // An I/O error's `source` skips the error that it wraps.
+        let wrapped = current.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+        cause = wrapped.map(|inner| inner as _).or_else(|| current.source());
+    }
+    if error.is_timeout() { Error::ConnectionTimeout } else { Error::ConnectionTerminated }
+}
+
+pub(super) struct Hooks(pub Arc<Network>);
+
+type Completion = Box<dyn Future<Output = Result<(), Error>> + Send>;
+
+impl WasiHttpHooks for Hooks {
+    fn set_host_header(&mut self) -> bool {
+        false
+    }
+
+    fn send_request(
+        &mut self,
+        request: Request<WasiBody>,
+        _options: Option<RequestOptions>,
+        _handled: Completion,
+    ) -> Box<dyn Future<Output = Result<(Response<WasiBody>, Completion), Error>> + Send> {
+        let network = self.0.clone();
+        Box::new(async move { Ok((network.send(request).await?, Box::new(async { Ok(()) }) as Completion)) })
+    }
+}
