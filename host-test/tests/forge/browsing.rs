@@ -139,6 +139,21 @@ fn a_project_left_out_of_its_archive_is_searched_over_several_calls() {
 }
 
 #[test]
+fn a_directory_of_symlinks_is_listed_over_several_calls() {
+    let repository = Repository::init(&[]);
+    for number in 0..90 {
+        repository.symlink(&format!("link{number}"), format!("target{number}"));
+    }
+    repository.commit();
+    for forge in stand_ins(&repository.path) {
+        let client = Client::new(&forge.variables());
+        let first = client.call("list_repository_files", &json!({ "project_path": PROJECT }));
+        assert!(first["truncated"] == true && forge.server.take_requests().len() < 50, "{first}");
+        assert_eq!(list(&client, PROJECT, json!({})), ls_tree(&repository));
+    }
+}
+
+#[test]
 fn a_bad_archive_is_never_a_silent_miss() {
     let repository = sample::small();
     repository.write("z.txt", "needle\n").commit();

@@ -35,7 +35,7 @@ pub fn github_openapi(npm: &Path, directory: &Path) -> Result<String> {
 }
 
 /// Reads, lists and searches a project on a forge, and demands the answers that its clone gives.
-pub fn live(git: &Path, _directory: &Path) -> Result<String> {
+pub fn live(git: &Path, empty_directory: &Path) -> Result<String> {
     let [project, clone] = LIVE_VARIABLES.map(|name| env::var(name).with_context(|| format!("reading {name}")));
     let (project, clone) = (project?, clone?);
     let git = |arguments: &[&str]| output_of(Command::new(git).arg("-C").arg(&clone).args(arguments));
@@ -53,19 +53,18 @@ pub fn live(git: &Path, _directory: &Path) -> Result<String> {
         ("search_repository", json!({ "ref": commit, "pattern": "the", "max_results": 20 })),
     ];
     for (tool, request) in &requests {
-        let (remote, local) = (call(&clone, &project, tool, request)?, call(&clone, ".", tool, request)?);
+        // The clone answers to its origin's name too, so it is served only for its own turn.
+        let (remote, local) = (call(empty_directory, &project, tool, request)?, call(clone.as_ref(), ".", tool, request)?);
         ensure!(remote == local, "{tool} differs.\nThe forge: {remote}\nThe clone: {local}");
     }
     Ok(format!("{} paths read, a listing and a search of {project} equal the clone's at {commit}", files.len()))
 }
 
-fn call(clone: &str, project: &str, tool: &str, request: &Value) -> Result<Value> {
+fn call(root: &Path, project: &str, tool: &str, request: &Value) -> Result<Value> {
     let mut request = request.clone();
     request["project_path"] = json!(project);
     let mut command = Command::new(program());
     command.args(["call", tool]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    // The clone answers to its origin's name too, so it is served only for its own turn.
-    let root = if project == "." { Path::new(clone) } else { &root().join("wit") };
     let mut child = command.arg("--root").arg(root).spawn()?;
     child.stdin.take().context("no pipe")?.write_all(request.to_string().as_bytes())?;
     let mut answer: Value = serde_json::from_slice(&child.wait_with_output()?.stdout).context("reading the answer")?;

@@ -96,3 +96,8 @@ impl Repository {
         ))
     }
 }
+
+/// Ends a page of a listing or a search.
+pub fn out_of_requests() -> Fault {
+    Fault::new(FaultKind::Deferred, "This call has used its requests. Ask again to go on.")
+}

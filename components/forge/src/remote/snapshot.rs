@@ -1,5 +1,6 @@
 //! A project and its commits, as the core sees them.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -14,13 +15,17 @@ use super::net::{Keep, Purpose, tasks};
 use super::object_id::ObjectId;
 use super::open::Opener;
 use super::refs::HEAD;
-use super::repository::Repository;
+use super::repository::{Repository, out_of_requests};
 use super::routes::Directory;
 use super::sweep::ArchiveSweep;
+use super::trees::Found;
 use super::walk::TreeWalk;
 
 /// The most pages of a whole tree to read for the sake of a suggestion.
 const SUGGESTION_PAGES: usize = 3;
+
+/// Enough for a page to get past its first entry.
+const MIN_LINKS_FOLLOWED: u32 = 8;
 
 pub struct ForgeProject {
     pub repository: Arc<Repository>,
@@ -42,7 +47,7 @@ impl Project for ForgeProject {
         };
         let is_default = !matches!(revision, Revision::Named(_));
         let commit = commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
-        Ok(Box::new(Commit { repository: repository.clone(), commit, is_default }))
+        Ok(Box::new(Commit { repository: repository.clone(), commit, is_default, links_followed: Cell::new(None) }))
     }
 
     fn file_limit(&self) -> Option<u32> {
@@ -62,6 +67,21 @@ struct Commit {
     repository: Arc<Repository>,
     commit: ObjectId,
     is_default: bool,
+    /// Counted once a walk has begun.
+    links_followed: Cell<Option<u32>>,
+}
+
+impl Commit {
+    /// The core follows each symlink that a walk shows, at a request apiece. Deferring one ends the page.
+    fn defers_link(&self, path: &str) -> bool {
+        let Some(followed) = self.links_followed.get() else { return false };
+        let listed = lock(&self.repository.trees).find(self.commit, path);
+        if !matches!(listed, Ok(Found::Entry(entry)) if entry.kind == EntryKind::Symlink) {
+            return false;
+        }
+        self.links_followed.set(Some(followed + 1));
+        followed >= MIN_LINKS_FOLLOWED && !self.repository.client.allowance.has_spare_requests()
+    }
 }
 
 impl Snapshot for Commit {
@@ -74,6 +94,9 @@ impl Snapshot for Commit {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
+        if matches!(paths, [path] if self.defers_link(path)) {
+            return vec![Opened::Failed(out_of_requests())];
+        }
         tasks::run(async {
             // The core starts with the exclusion files, which most projects lack. One listing
             // says so, where asking for each would still need the listing to be sure.
@@ -127,6 +150,7 @@ impl Snapshot for Commit {
     }
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
+        self.links_followed.set(Some(0));
         Ok(Box::new(tasks::run(TreeWalk::start(self.repository.clone(), self.commit, directory, depth, first_key))?))
     }
 

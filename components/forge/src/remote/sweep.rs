@@ -15,7 +15,7 @@ use super::listing::Entry;
 use super::net::{Keep, Purpose, Response, tasks};
 use super::object_id::ObjectId;
 use super::open::{MAX_HELD_FILE_BYTES, Opener};
-use super::repository::Repository;
+use super::repository::{Repository, out_of_requests};
 use super::trees::Found;
 
 /// A file is checked before the core sees any of it, so it is held whole.
@@ -103,7 +103,7 @@ impl ArchiveSweep {
             return Ok(Box::new(opener.blob(entry.path(), expected, Content::Held(bytes))));
         }
         if self.has_served && !self.repository.client.allowance.has_spare_requests() {
-            return Err(Fault::new(FaultKind::Deferred, "This call has used its requests. Ask again to go on."));
+            return Err(out_of_requests());
         }
         tasks::run(opener.by_entry(entry)).into_file()
     }
