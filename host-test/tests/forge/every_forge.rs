@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use repo_reader::{ForgeOptions, Options};
-use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
+use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
 use repo_reader_host_test::gitea::Gitea;
 use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Server};
 use repo_reader_host_test::repository::Repository;
@@ -30,8 +30,13 @@ fn check_sample(target: &Target) {
 }
 
 fn check_table(product: &Product, variables: &Variables) {
+    let product = product.clone().with(&[Need::RawArguments, Need::Settings]);
+    // A listing of one file opens it, so it has a size even where trees give none.
+    let is_of_one_file = |case: &Case| case.name == "listing a file";
+    let mut cases: Vec<_> = product.cases().into_iter().filter(|case| !is_of_one_file(case)).collect();
+    cases.extend(product.with(&[Need::Sizes]).cases().into_iter().filter(is_of_one_file));
     let mut clients = BTreeMap::new();
-    conformance::check(&product.clone().with(&[Need::RawArguments, Need::Settings]).cases(), |case| {
+    conformance::check(&cases, |case| {
         let client = clients.entry(case.settings.clone()).or_insert_with(|| {
             let mut options = Options::default();
             options.settings.clone_from(&case.settings);
