@@ -29,7 +29,7 @@ impl Service {
 
     /// Serves these forges' projects too.
     pub fn with_forges(self, forges: Forges) -> Self {
-        Self { forges: Some(forges).filter(|forges| !forges.is_empty()), ..self }
+        Self { forges: Some(forges), ..self }
     }
 
     /// The sandboxed core.
@@ -44,7 +44,9 @@ impl Service {
 
     /// A sentence for a model on which projects it can read.
     pub fn describe_projects(&self) -> String {
-        let sentences = [self.roots.describe()].into_iter().chain(self.forges.iter().map(Forges::describe));
+        let sentences = [self.roots.describe()]
+            .into_iter()
+            .chain(self.forges.iter().filter(|forges| !forges.is_empty()).map(Forges::describe));
         sentences.collect::<Vec<_>>().join(" ")
     }
 

@@ -20,6 +20,8 @@ pub struct Routed {
 impl Source for Routed {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
         if name.is_some_and(|name| self.settings.says_forge(name)) {
+            // Checked here too, so that a host need not start `remote` to say what is wrong.
+            self.settings.find(name)?;
             return self.remote.open_project(name);
         }
         match self.local.open_project(name) {
@@ -35,6 +37,9 @@ impl Source for Routed {
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {
-        if self.settings.forges().is_empty() { self.local.locate(url) } else { self.remote.locate(url) }
+        if self.settings.forges().is_empty() {
+            return Err(Fault::unsupported(self.settings.describe()));
+        }
+        self.remote.locate(url)
     }
 }

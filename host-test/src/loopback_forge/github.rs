@@ -134,7 +134,7 @@ fn commit((id, parents): (String, Vec<String>)) -> Value {
     });
     json!({
         "sha": id, "node_id": "", "url": LINK, "html_url": LINK, "comments_url": LINK,
-        "commit": details, "author": null, "committer": null, "parents": parents,
+        "commit": details, "author": {}, "committer": {}, "parents": parents,
     })
 }
 

@@ -41,6 +41,11 @@ fn a_forge_flag_takes_an_address_but_not_a_path_or_a_files_url() {
 #[test]
 fn a_bare_flag_means_the_public_service() {
     let repository = sample::small();
+    for arguments in
+        [&["read", "-p", "gitlab:a/b", "a.txt"][..], &["read", "https://gitlab.invalid/a/b/-/blob/main/a.txt"]]
+    {
+        assert!(run(&repository.path, arguments, &[]).contains("The operator can give --gitlab"));
+    }
     // A name with one part is no project's, so the refusal comes before any request.
     let said = run(&repository.path, &["read", "--gitlab", "--github", "-p", "github:nothing", "a.txt"], &[]);
     assert!(said.contains("on https://gitlab.com,") && said.contains("on https://github.com,"), "{said}");

@@ -8,7 +8,7 @@ import Ajv from "ajv";
 const [description, exchanges] = process.argv.slice(2).map((path) => JSON.parse(readFileSync(path, "utf8")));
 const resolve = (item) => item.$ref?.split("/").slice(1).reduce((holder, key) => holder[key], description) ?? item;
 
-// OpenAPI lets `nullable` stand without `type`, where it means nothing. Ajv refuses that.
+// OpenAPI lets `nullable` stand without `type`, which Ajv refuses.
 const components = JSON.parse(JSON.stringify(description.components), (_, value) =>
   typeof value?.nullable === "boolean" && !value.type ? { ...value, nullable: undefined } : value,
 );

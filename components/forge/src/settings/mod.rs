@@ -98,7 +98,7 @@ impl Settings {
 
     /// Whether a project's name says which forge it is on.
     pub fn says_forge(&self, name: &str) -> bool {
-        !self.forges.is_empty() && self.split_forge(name).0.is_some()
+        self.split_forge(name).0.is_some()
     }
 
     pub(crate) fn could_be_remote(&self, name: Option<&str>) -> bool {
@@ -110,6 +110,9 @@ impl Settings {
     /// The forge and the project's path there, for what a caller gave as `project_path`.
     pub fn find<'a>(&'a self, name: Option<&'a str>) -> Result<(&'a Forge, &'a str), Fault> {
         let not_found = |cause: &str| Fault::new(FaultKind::ProjectNotFound, format!("{cause} {}", self.describe()));
+        if self.forges.is_empty() {
+            return Err(Fault::new(FaultKind::ProjectNotFound, self.describe()));
+        }
         let name = name.or(self.only_project()).ok_or_else(|| not_found("No project was named."))?;
         let (kind, path) = self.split_forge(name);
         let mut forges = self.forges.iter().filter(|forge| kind.is_none_or(|kind| kind == forge.kind)).peekable();
@@ -129,8 +132,8 @@ impl Settings {
         };
         let forms: Vec<_> = self.forges.iter().map(form).collect();
         if forms.is_empty() {
-            return "No forge is configured: the operator can set REPO_READER_GITLAB_URL, REPO_READER_GITHUB_URL or \
-                    REPO_READER_GITEA_URL."
+            return "No forge is configured. The operator can give --gitlab, --github or --gitea, or set \
+                    REPO_READER_GITLAB_URL, REPO_READER_GITHUB_URL or REPO_READER_GITEA_URL."
                 .to_owned();
         }
         format!("Give project_path as {}, or paste a project's or a file's URL.", forms.join(", "))
