@@ -38,19 +38,28 @@ pub const PLUGIN_FACADE: Guest = Guest { package: "repo-reader-plugin", features
 
 impl Builder {
     pub fn component(&self, guest: &Guest) -> Result<Vec<u8>> {
+        self.component_by_profile(guest, "guest")
+    }
+
+    /// For platforms that limit a bundle's size.
+    pub fn small_component(&self, guest: &Guest) -> Result<Vec<u8>> {
+        self.component_by_profile(guest, "guest-small")
+    }
+
+    fn component_by_profile(&self, guest: &Guest, profile: &str) -> Result<Vec<u8>> {
         let mut sources = DefaultHasher::new();
         for input in SHARED_INPUTS.iter().chain(guest.inputs) {
             let path = self.workspace.join(input);
             println!("cargo::rerun-if-changed={}", path.display());
             hash_tree(&path, &mut sources)?;
         }
-        self.cached((guest, sources.finish(), rustc(&["--version"])?), || {
-            let module = self.compile(guest)?;
+        self.cached((guest, profile, sources.finish(), rustc(&["--version"])?), || {
+            let module = self.compile(guest, profile)?;
             wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()
         })
     }
 
-    fn compile(&self, guest: &Guest) -> Result<Vec<u8>> {
+    fn compile(&self, guest: &Guest, profile: &str) -> Result<Vec<u8>> {
         let library_dir = rustc(&["--print", "target-libdir", "--target", WASM_TARGET])?;
         ensure!(
             Path::new(library_dir.trim()).is_dir(),
@@ -63,7 +72,8 @@ impl Builder {
         }
         let status = Command::new(env::var_os("CARGO").context("CARGO is not set")?)
             .current_dir(&self.workspace)
-            .args(["build", "--lib", "--profile", "guest", "--target", WASM_TARGET])
+            // Cargo leaves out LTO for a crate that is an rlib as well, as the core is.
+            .args(["rustc", "--lib", "--crate-type", "cdylib", "--profile", profile, "--target", WASM_TARGET])
             .args(["--package", guest.package, "--no-default-features", "--features", guest.features])
             .arg("--target-dir")
             .arg(&self.guest_dir)
@@ -73,7 +83,7 @@ impl Builder {
             .status()?;
         ensure!(status.success(), "{} did not compile for {WASM_TARGET}", guest.package);
         let file_name = format!("{}.wasm", guest.package.replace('-', "_"));
-        Ok(fs::read(self.guest_dir.join(WASM_TARGET).join("guest").join(file_name))?)
+        Ok(fs::read(self.guest_dir.join(WASM_TARGET).join(profile).join(file_name))?)
     }
 }
 
