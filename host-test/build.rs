@@ -1,20 +1,33 @@
 use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, FORGE_SOURCE, ROUTES, chain};
 
 fn main() -> anyhow::Result<()> {
+    if repo_reader_builder::target_is_wasm() {
+        return Ok(());
+    }
     let builder = Builder::for_build_script()?;
     let core = builder.component(&CORE)?;
     builder.publish("repo-reader.wasm", &core)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
 
-    builder.publish("repo-reader-routes.wasm", &builder.component(&ROUTES)?)?;
     let plugin = builder.plugin()?;
     builder.publish("repo-reader-plugin.wasm", &plugin)?;
     builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;
 
-    // For the npm package.
-    let parts = [builder.component(&FORGE_SOURCE)?, builder.component(&BROWSING_CORE)?];
-    let forge_core = chain(&[&parts[0], &parts[1]], &["repo-reader:reader/tools", "repo-reader:reader/setup"])?;
-    builder.publish("repo-reader-forge-core.wasm", &forge_core)?;
+    // They take minutes, so only `cargo xtask` asks for them.
+    println!("cargo::rerun-if-env-changed=REPO_READER_BUILD_NPM");
+    if std::env::var_os("REPO_READER_BUILD_NPM").is_some() {
+        publish_npm_parts(&builder)?;
+    }
 
     Ok(())
+}
+
+fn publish_npm_parts(builder: &Builder) -> anyhow::Result<()> {
+    let (source, core) = (builder.small_component(&FORGE_SOURCE)?, builder.small_component(&BROWSING_CORE)?);
+    builder.publish("npm-core.wasm", &core)?;
+    builder.publish(
+        "npm-forge-core.wasm",
+        &chain(&[&source, &core], &["repo-reader:reader/tools", "repo-reader:reader/setup"])?,
+    )?;
+    builder.publish("npm-routes.wasm", &builder.small_component(&ROUTES)?)
 }

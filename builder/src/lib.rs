@@ -49,3 +49,8 @@ impl Builder {
         Ok(())
     }
 }
+
+/// Whether the package of this build script is being built for WebAssembly, where it needs nothing.
+pub fn target_is_wasm() -> bool {
+    env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|families| families.contains("wasm"))
+}

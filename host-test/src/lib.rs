@@ -1,5 +1,7 @@
 //! What the tests share: the built products, and real repositories to read with them.
 
+#![cfg(not(target_family = "wasm"))]
+
 pub mod bare;
 pub mod conformance;
 #[cfg(unix)]

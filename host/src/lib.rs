@@ -14,6 +14,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+#![cfg(not(target_family = "wasm"))]
 #![deny(missing_docs)]
 
 mod deadline;

@@ -15,7 +15,8 @@ pub fn build() -> Result<()> {
         fs::remove_dir_all(&dist)?;
     }
     fs::create_dir(&dist)?;
-    for product in COMPONENTS.iter().map(|name| products_dir().join(name)).chain([program()]) {
+    let others = [program(), root().join("components/plugin/repo-reader-plugin.policy.yaml"), crate::npm::pack()?];
+    for product in COMPONENTS.iter().map(|name| products_dir().join(name)).chain(others) {
         let name = product.file_name().context("a product has a name")?;
         let size = fs::copy(&product, dist.join(name)).with_context(|| format!("copying {}", product.display()))?;
         println!("{size:>10}  dist/{}", name.display());

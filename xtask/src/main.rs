@@ -1,7 +1,9 @@
 //! Project chores. Run them as `cargo xtask COMMAND`.
 
 mod dist;
+mod interop;
 mod javascript;
+mod npm;
 mod programs;
 mod test;
 mod workspace;
@@ -17,7 +19,8 @@ cargo xtask COMMAND
   run ARGS...     build repo-reader and run it
   test [ARGS...]  run the tests; ARGS go to cargo test
   lint            run rustfmt, clippy and the JavaScript checks
-  dist            build every product into dist/";
+  dist            build every product into dist/
+  interop [NAME]  check the products with stock tools from PATH";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -31,6 +34,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
     let Some((command, rest)) = arguments.split_first() else { bail!("{USAGE}") };
     match command.as_str() {
         "run" => return workspace::run_program(rest),
+        "interop" => return interop::run(rest),
         "test" => test::test(rest)?,
         "lint" => test::lint()?,
         "dist" => dist::build()?,

@@ -21,6 +21,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
     build_all()?;
     let mut command = cargo(&["test", "--release", "--locked"]);
     javascript::prepare_tests(&mut command)?;
+    crate::npm::prepare_tests(&mut command)?;
     command.env("REPO_READER_TEST_GITEA", GITEA.find_or_install()?);
     run(command.args(arguments))
 }

@@ -30,7 +30,7 @@ pub fn products_dir() -> PathBuf {
 
 pub fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.current_dir(root()).args(arguments);
+    command.current_dir(root()).args(arguments).env("REPO_READER_BUILD_NPM", "1");
     // `cargo run` set these for xtask. Some build scripts watch them, and would run again.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {

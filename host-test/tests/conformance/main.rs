@@ -1,4 +1,5 @@
 //! The conformance table against the bare core, the program, the plugin and the npm package.
 
 mod native;
+mod npm;
 mod plugin;

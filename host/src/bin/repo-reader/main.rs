@@ -1,5 +1,8 @@
 //! The `repo-reader` program.
 
+#![cfg_attr(target_family = "wasm", no_main)]
+#![cfg(not(target_family = "wasm"))]
+
 mod call;
 mod forges;
 mod list;

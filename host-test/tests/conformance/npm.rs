@@ -1,0 +1,77 @@
+//! The npm package, installed from its tarball: on Node, and as the example Worker in workerd.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use repo_reader_host_test::conformance::{Need, Product, Repositories};
+use repo_reader_host_test::gitea::Gitea;
+use tempfile::TempDir;
+
+fn from_xtask(variable: &str) -> PathBuf {
+    env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} is not set: run the tests with `cargo xtask test`"))
+        .into()
+}
+
+fn in_workspace(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+fn node() -> Command {
+    let mut node = Command::new(from_xtask("TEST_NODE"));
+    node.current_dir(from_xtask("TEST_NPM_PROJECT"));
+    node
+}
+
+/// Node 20, or a later one that is made to lack JSPI as well.
+fn node_without_jspi() -> Command {
+    let mut node = Command::new(from_xtask("TEST_OLD_NODE"));
+    node.current_dir(from_xtask("TEST_NPM_PROJECT"));
+    node.args(["--import", "data:text/javascript,delete WebAssembly.Suspending;delete WebAssembly.promising"]);
+    node
+}
+
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap();
+    let (out, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success(), "{out}\n{errors}");
+    print!("{out}");
+}
+
+fn table<'a>(node: &'a mut Command, cases: &Path, mode: &str) -> &'a mut Command {
+    node.arg("test/table.js").arg(in_workspace("host-test/conformance/runner.js")).arg(cases).arg(mode)
+}
+
+#[test]
+fn its_own_tests_pass_with_jspi_and_without() {
+    succeed(node().args(["--test", "test/reader.test.js", "test/async.test.js"]));
+    succeed(node_without_jspi().arg("test/without-jspi.js"));
+}
+
+#[test]
+fn sync_and_async_sources_pass_the_table() {
+    let repositories = Repositories::build();
+    let cases = Product::local()
+        .without(&[Need::Refs, Need::Links, Need::Gitignore])
+        .with(&[Need::NoRefs, Need::RawArguments, Need::Settings])
+        .write_cases(repositories.parent());
+    succeed(table(&mut node_without_jspi(), &cases, "sync").arg(repositories.parent()));
+    succeed(table(&mut node(), &cases, "async").arg(repositories.parent()));
+}
+
+#[test]
+fn the_forge_source_and_the_worker_pass_the_table_in_front_of_gitea() {
+    let (gitea, repositories) = (Gitea::start(), Repositories::build());
+    let user = gitea.add_user("reader");
+    for name in repositories.names() {
+        gitea.push(&user, name, &repositories.path(name));
+    }
+    let variables = [("REPO_READER_GITEA_URL", gitea.url()), ("GITEA_TOKEN", &user.read_token)];
+    let cases = Product::forge(&user.name).write_cases(repositories.parent());
+    succeed(table(&mut node(), &cases, "forge").envs(variables));
+
+    let bundle = TempDir::new().unwrap();
+    let script = in_workspace("js/test/worker.js");
+    succeed(node().arg(script).arg(from_xtask("TEST_NPM_PROJECT")).arg(bundle.path()).arg(cases).envs(variables));
+}

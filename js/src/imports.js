@@ -1,0 +1,282 @@
+// Serves the core's `source` and `browse` imports from a `Source`, for one call.
+
+import { StoredFile } from "./content.js";
+import { NeedsJspi, SourceError } from "./errors.js";
+import { all, run, wait } from "./steps.js";
+import { Tree, TreeWalk } from "./tree.js";
+import { DISPOSE, WitError } from "./wit.js";
+
+/** @import { Source, SourceContext } from "./api.js" */
+/** @import { Deadline } from "./deadline.js" */
+/** @import { Steps } from "./steps.js" */
+/** @import { Entry } from "./tree.js" */
+
+/** How many directories a look for suggestions goes through. */
+const SUGGESTION_EFFORT = 20;
+
+class Fault extends WitError {
+  /** @param {string} kind @param {string} message */
+  constructor(kind, message) {
+    super({ kind, message });
+  }
+}
+
+/** @param {unknown} error @param {AbortSignal} signal */
+function asFault(error, signal) {
+  signal.throwIfAborted();
+  if (error instanceof NeedsJspi) throw error;
+  if (error instanceof Fault) return error;
+  if (error instanceof SourceError) return new Fault(error.code.replaceAll("_", "-"), error.message);
+  // Its text may hold a secret, such as a signed URL.
+  console.error("repo-reader: the source failed:", error);
+  return new Fault("unavailable", "The source failed. The operator's log says why.");
+}
+
+/** @returns {never} */
+function unsupported() {
+  throw new Fault("unsupported", "This source cannot do that.");
+}
+
+/** @param {string} directory */
+const prefixOf = (directory) => (directory === "" ? "" : `${directory}/`);
+
+/** @param {Entry} entry */
+const treeEntry = ({ key }) =>
+  key.endsWith("/") ? { path: key.slice(0, -1), kind: "directory" } : { path: key, kind: "file" };
+
+/** @param {string} path */
+const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/**
+ * Runs one import's steps, and turns what they throw into a fault.
+ * @template T @param {AbortSignal} signal @param {() => Steps<T>} steps
+ */
+function answer(signal, steps) {
+  return run(
+    (function* () {
+      try {
+        signal.throwIfAborted();
+        return yield* steps();
+      } catch (error) {
+        throw asFault(error, signal);
+      }
+    })(),
+  );
+}
+
+class File {
+  #stored;
+  #deadline;
+  #close;
+
+  /** @param {StoredFile} stored @param {Deadline} deadline */
+  constructor(stored, deadline) {
+    this.#stored = stored;
+    this.#deadline = deadline;
+    this.#close = deadline.atEnd(() => stored.close());
+  }
+
+  size() {
+    return this.#stored.size === undefined ? undefined : BigInt(this.#stored.size);
+  }
+
+  contentId() {}
+
+  /** @param {bigint} offset @param {number} maxBytes */
+  read(offset, maxBytes) {
+    this.#deadline.check();
+    return answer(this.#deadline.signal, () => this.#stored.read(Number(offset), maxBytes));
+  }
+
+  lfsObject() {
+    unsupported();
+  }
+
+  [DISPOSE]() {
+    this.#close();
+  }
+}
+
+class Snapshot {
+  #source;
+  #context;
+  #tree;
+
+  /** @param {Source} source @param {SourceContext} context @param {Deadline} deadline */
+  constructor(source, context, deadline) {
+    this.#source = source;
+    this.#context = context;
+    this.deadline = deadline;
+    const list = source.list?.bind(source);
+    this.#tree = list && new Tree((prefix) => list(prefix, context));
+  }
+
+  get tree() {
+    if (!this.#tree) throw new Fault("unsupported", "This source reads files, but cannot list or search them.");
+    return this.#tree;
+  }
+
+  name() {
+    return this.#source.resolve ? "HEAD" : ":worktree";
+  }
+
+  commit() {
+    return this.#context.commit;
+  }
+
+  /** @param {string[]} paths */
+  open(paths) {
+    return answer(this.#context.signal, () => all(paths.map((path) => this.#open(path))));
+  }
+
+  /** @param {string} path @returns {Steps<File | undefined>} */
+  *file(path) {
+    const stored = new StoredFile(() => this.#source.read(path, this.#context));
+    return (yield* stored.open()) ? new File(stored, this.deadline) : undefined;
+  }
+
+  /** @param {string} path */
+  *#open(path) {
+    if (path === "") return { tag: "directory" };
+    try {
+      const file = yield* this.file(path);
+      if (file) return { tag: "file", val: file };
+      return { tag: this.#tree && (yield* this.#tree.entries(`${path}/`)).length > 0 ? "directory" : "missing" };
+    } catch (error) {
+      return { tag: "failed", val: asFault(error, this.#context.signal).payload };
+    }
+  }
+
+  /** @param {string} directory */
+  children(directory) {
+    const { tree } = this;
+    return answer(this.#context.signal, function* () {
+      const entries = yield* tree.entries(prefixOf(directory));
+      return entries.map(treeEntry).map(({ path, kind }) => ({ name: nameOf(path), kind }));
+    });
+  }
+
+  /** @param {string} name */
+  pathsNamed(name) {
+    const { tree } = this;
+    return answer(this.#context.signal, function* () {
+      const [prefixes, paths] = [[""], /** @type {string[]} */ ([])];
+      for (let at = 0; at < Math.min(prefixes.length, SUGGESTION_EFFORT); at += 1) {
+        for (const { key } of yield* tree.entries(prefixes[at])) {
+          if (key.endsWith("/")) prefixes.push(key);
+          else if (nameOf(key).toLowerCase() === name.toLowerCase()) paths.push(key);
+        }
+      }
+      return paths.slice(0, 100);
+    });
+  }
+}
+
+class Walk {
+  #walk;
+  #signal;
+  /** @type {Entry[]} */
+  #latest = [];
+
+  /** @param {TreeWalk} walk @param {AbortSignal} signal */
+  constructor(walk, signal) {
+    this.#walk = walk;
+    this.#signal = signal;
+  }
+
+  /** @param {Snapshot} snapshot @param {string} directory @param {number | undefined} depth @param {string} firstKey */
+  static start(snapshot, directory, depth, firstKey) {
+    const walk = new TreeWalk(snapshot.tree, prefixOf(directory), depth ?? Infinity, firstKey);
+    return new Walk(walk, snapshot.deadline.signal);
+  }
+
+  next() {
+    return answer(this.#signal, () => this.#next());
+  }
+
+  *#next() {
+    this.#latest = yield* this.#walk.next();
+    return this.#latest.map(treeEntry);
+  }
+
+  /** @param {number} index */
+  size(index) {
+    const size = this.#latest[index]?.size;
+    return size === undefined ? undefined : BigInt(size);
+  }
+}
+
+class Sweep {
+  #snapshot;
+
+  /** @param {Snapshot} snapshot */
+  constructor(snapshot) {
+    this.#snapshot = snapshot;
+  }
+
+  /** @param {string} path */
+  open(path) {
+    const snapshot = this.#snapshot;
+    return answer(snapshot.deadline.signal, function* () {
+      const file = yield* snapshot.file(path);
+      if (!file) throw new Fault("unreadable", "The source lists this file, but cannot read it.");
+      return file;
+    });
+  }
+}
+
+/** @param {Source} source @param {Deadline} deadline */
+export function sourceImports(source, deadline) {
+  const { signal } = deadline;
+
+  class Project {
+    #name;
+
+    /** @param {string | undefined} name */
+    constructor(name) {
+      this.#name = name;
+    }
+
+    /** @param {string | undefined} name */
+    static open(name) {
+      return new Project(name);
+    }
+
+    /** @param {{ tag: string, val?: string }} revision */
+    resolve({ tag, val: ref }) {
+      const context = { project: this.#name, commit: undefined, signal };
+      return answer(signal, function* () {
+        if (!source.resolve) {
+          if (tag !== "named") return new Snapshot(source, context, deadline);
+          throw new Fault("unsupported", "Only the files as they stand can be read here, not git refs. Leave ref out.");
+        }
+        if (tag === "worktree") throw new Fault("unsupported", "There is no working tree here. Leave ref out.");
+        const commit = yield* wait(source.resolve(ref ?? "HEAD", context));
+        if (commit === null || commit === undefined) throw new Fault("ref-not-found", "");
+        return new Snapshot(source, { ...context, commit: String(commit) }, deadline);
+      });
+    }
+
+    directories() {
+      return [];
+    }
+
+    fileLimit() {}
+
+    refNames() {
+      unsupported();
+    }
+
+    exclusionRules() {
+      return [];
+    }
+  }
+
+  const locate = () => {
+    throw new Fault("unsupported", "No forge is configured, so a URL cannot be read.");
+  };
+  return {
+    "repo-reader:reader/source": { File, Snapshot, Project, projectNames: unsupported, locate },
+    "repo-reader:reader/browse": { Walk, Sweep, runningShort: () => deadline.runningShort() },
+  };
+}

@@ -1,0 +1,135 @@
+// What holds with JSPI and without.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { createHandler, createReader, memorySource, Refusal, SourceError } from "repo-reader";
+
+const source = memorySource({ "a.txt": "hello\n", "logs/run.log": "log\n" });
+const firstObjectIn = (hint) => JSON.parse(hint.match(/\{.*\}/)[0]);
+
+test("a call gives the rendered text", async () => {
+  const reader = await createReader({ source });
+  assert.equal(
+    await reader.call("read_repository_files", { files: ["a.txt"] }),
+    '{"repository_files":[{"path":"a.txt","ref":":worktree","metadata":{"total_lines":1,' +
+      '"returned_lines":{"start":1,"end":1},"truncated":false},"content":"hello\\n"}]}',
+  );
+});
+
+test("the typed read gives values whatever the default format, and throws a refusal", async () => {
+  const reader = await createReader({ source, settings: { format: "xml" } });
+  const [found, missing] = await reader.readRepositoryFiles({ files: ["a.txt", "b.txt"] });
+  assert.deepEqual([found.content, missing.error.code], ["hello\n", "not_found"]);
+  await assert.rejects(
+    reader.readRepositoryFiles({ files: [] }),
+    (error) => error instanceof Refusal && error.code === "invalid_request",
+  );
+});
+
+test("definitions come in each dialect, and state the operator's defaults", async () => {
+  const reader = await createReader({ source, settings: { defaultLines: 77 } });
+  assert.deepEqual(
+    reader.tools().map((tool) => tool.name),
+    ["read_repository_files", "list_repository_files", "search_repository"],
+  );
+  assert.match(JSON.stringify(reader.tools("anthropic")[0]), /77.*input_schema|input_schema.*77/);
+  assert.throws(() => reader.tools("other"), /no dialect 'other'/);
+});
+
+test("exclusions from the environment and the settings add up", async () => {
+  const reader = await createReader({
+    source,
+    env: { REPO_READER_EXCLUDE: "*.log", BUCKET: {} },
+    settings: { exclude: ["a.*"] },
+  });
+  const results = await reader.readRepositoryFiles({ files: ["a.txt", "logs/run.log"] });
+  assert.deepEqual(
+    results.map((result) => result.error?.code),
+    ["excluded", "excluded"],
+  );
+});
+
+test("wrong options are named at once", async () => {
+  await assert.rejects(createReader({}), /source must be/);
+  await assert.rejects(createReader({ source, settings: { maxByte: 1 } }), /no setting maxByte/);
+  await assert.rejects(createReader({ source, settings: { maxBytes: -1 } }), /max-bytes is '-1'/);
+  await assert.rejects(createReader({ source, settings: { limitSeconds: "soon" } }), /LIMIT_SECONDS/);
+  assert.throws(() => memorySource({ "./a": "" }), /not a plain relative path/);
+});
+
+test("a source's own error reaches the caller, and any other only the log", async () => {
+  const errors = { "busy.txt": new SourceError("rate_limited", "Wait 5 s."), "broken.txt": new Error("token=secret") };
+  const read = (path) => {
+    if (errors[path]) throw errors[path];
+    return source.read(path);
+  };
+  const [log, logged] = [console.error, []];
+  console.error = (_, error) => logged.push(error);
+  const reader = await createReader({ source: { read } });
+  const results = await reader
+    .readRepositoryFiles({ files: ["busy.txt", "broken.txt", "a.txt"] })
+    .finally(() => (console.error = log));
+  assert.deepEqual(
+    results.map((result) => result.error ?? result.content),
+    [
+      { code: "rate_limited", message: "Wait 5 s." },
+      { code: "unavailable", message: "The source failed. The operator's log says why." },
+      "hello\n",
+    ],
+  );
+  assert.deepEqual(logged, [errors["broken.txt"]]);
+});
+
+test("a source that only reads says that it cannot list", async () => {
+  const reader = await createReader({ source: { read: source.read } });
+  assert.equal(JSON.parse(await reader.call("list_repository_files", {})).error.code, "unsupported");
+});
+
+test("a source with resolve has refs", async () => {
+  const versions = { HEAD: "2", v1: "1" };
+  const reader = await createReader({
+    source: {
+      resolve: (ref) => versions[ref],
+      read: (path, { project, commit }) => (path === "v" ? `${project}@${commit}` : null),
+    },
+  });
+  const files = ["v", { path: "v", ref: "v1" }, { path: "v", ref: "v9" }];
+  const results = await reader.readRepositoryFiles({ project_path: "p", files });
+  assert.deepEqual(
+    results.map((result) => result.content ?? result.error.code),
+    ["p@2", "p@1", "ref_not_found"],
+  );
+});
+
+test("paging a listing gives every path once, in git's order", async () => {
+  const paths = Array.from({ length: 1500 }, (_, n) => `d${n % 3}/${["a", "a.b/c", "\uffee", "🎉"][n % 4]}${n}`);
+  const reader = await createReader({ source: memorySource(Object.fromEntries(paths.map((path) => [path, ""]))) });
+  const listed = [];
+  for (let more = {}; more;) {
+    const page = JSON.parse(await reader.call("list_repository_files", { glob: "*", max_bytes: 9000, ...more }));
+    listed.push(...page.entries.filter((entry) => entry.type === "file").map((entry) => entry.path));
+    more = page.truncated && firstObjectIn(page.system_instruction);
+  }
+  const bytes = (path) => new TextEncoder().encode(path).reduce((text, byte) => text + String.fromCharCode(byte), "");
+  assert.deepEqual(
+    listed,
+    paths.sort((a, b) => (bytes(a) < bytes(b) ? -1 : 1)),
+  );
+});
+
+test("the handler guards its routes", async () => {
+  const handle = createHandler({ source, env: { REPO_READER_ACCESS_TOKEN: "open-sesame" } });
+  const post = (body, headers = { authorization: "Bearer open-sesame" }) =>
+    handle(new Request("http://reader.test/v1/tools/read_repository_files", { method: "POST", body, headers }));
+  const served = await post('{"files":["a.txt"],"format":"xml"}');
+  assert.match(served.headers.get("content-type"), /^application\/xml/);
+  assert.match(await served.text(), /<content>hello\n<\/content>/);
+  assert.equal((await post("{}", {})).status, 401);
+  assert.equal((await post(" ".repeat(2 << 20))).status, 413);
+  const wrong = await createHandler({ source, settings: { format: "yaml" } })(
+    new Request("http://reader.test/healthz"),
+  );
+  assert.equal(wrong.status, 500);
+  assert.match(await wrong.text(), /use json, xml or text/);
+});

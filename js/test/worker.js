@@ -1,0 +1,64 @@
+// The example Worker, built from the installed package, in workerd in front of a forge.
+// Usage: node worker.js PROJECT_DIR BUNDLE_DIR CASES, with REPO_READER_GITEA_URL and GITEA_TOKEN set.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { checkTable } from "../../host-test/conformance/runner.js";
+import { bundle, serve } from "./workerd.js";
+
+const [project, directory, cases] = process.argv.slice(2);
+const { REPO_READER_GITEA_URL, GITEA_TOKEN } = process.env;
+const operator = { authorization: "Bearer test-access-token" };
+
+const gzipped = await bundle(join(project, "worker.js"), directory);
+console.log(`the bundle is ${gzipped} bytes gzipped`);
+assert.ok(gzipped <= 1_000_000);
+
+const [, date] = readFileSync(join(project, "wrangler.toml"), "utf8").match(/compatibility_date = "(.*)"/);
+const worker = await serve(directory, date, {
+  REPO_READER_GITEA_URL,
+  GITEA_TOKEN,
+  REPO_READER_ACCESS_TOKEN: "test-access-token",
+});
+const post = (tool, body, headers) => fetch(`${worker.url}/v1/tools/${tool}`, { method: "POST", body, headers });
+
+const passed = await checkTable(cases, async ({ tool, arguments: request, outcome }) => {
+  const response = await post(tool, request, operator);
+  const text = await response.text();
+  assert.equal(response.ok, outcome !== "refused", text);
+  return text;
+});
+console.log(`${passed} conformance cases passed in workerd`);
+
+const table = JSON.parse(readFileSync(cases, "utf8"));
+const paged = table.find(({ name }) => name === "the default window is 100 lines, with three bullets");
+
+// The repositories are private, so only a token opens them, however calls overlap.
+const callers = [
+  [{}, false],
+  [{ "x-forge-token": GITEA_TOKEN }, true],
+  [{ "x-forge-token": "wrong" }, false],
+  [operator, true],
+];
+await Promise.all(
+  [...callers, ...callers, ...callers].map(async ([headers, isServed]) => {
+    const response = await post(paged.tool, paged.arguments, headers);
+    assert.deepEqual([response.status, (await response.text()) === paged.answer], [isServed ? 200 : 401, isServed]);
+  }),
+);
+
+const client = join(import.meta.dirname, "../../host-test/clients/official-client.js");
+const { project_path } = JSON.parse(paged.arguments);
+const plan = {
+  url: `${worker.url}/mcp`,
+  headers: operator,
+  project: project_path,
+  instructions: "project_path",
+  structured: false,
+};
+execFileSync(process.execPath, [client, JSON.stringify(plan)], { stdio: "inherit" });
+console.log("the official MCP client paged through a file in both eras");
+worker.stop();

@@ -1,0 +1,72 @@
+//! Checks with stock tools that are too slow or too scarce to install for every test run.
+
+mod cargo_component;
+mod deno;
+mod sample;
+mod wasmtime_run;
+mod wassette;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::programs::on_path;
+use crate::workspace::{build_all, target_dir};
+
+struct Check {
+    name: &'static str,
+    program: &'static str,
+    /// Takes the program and an empty directory, and says what it saw.
+    run: fn(&Path, &Path) -> Result<String>,
+}
+
+const CHECKS: &[Check] = &[
+    Check { name: "wasmtime-run", program: "wasmtime", run: wasmtime_run::check },
+    Check { name: "wassette", program: "wassette", run: wassette::check },
+    Check { name: "deno", program: "deno", run: deno::check },
+    Check { name: "cargo-component", program: "cargo-component", run: cargo_component::check },
+];
+
+/// Runs the named checks, or all. Exits with 1 if one failed, else with 2 if one was not checked.
+pub fn run(names: &[String]) -> Result<ExitCode> {
+    let known: Vec<_> = CHECKS.iter().map(|check| check.name).collect();
+    for name in names {
+        ensure!(known.contains(&name.as_str()), "no check {name:?}; there are {}", known.join(", "));
+    }
+    build_all()?;
+    let (mut failed, mut unchecked) = (false, false);
+    for check in CHECKS.iter().filter(|check| names.is_empty() || names.iter().any(|name| name == check.name)) {
+        let Some(program) = on_path(check.program) else {
+            println!("NOT CHECKED  {}: {} is not on PATH", check.name, check.program);
+            unchecked = true;
+            continue;
+        };
+        match (check.run)(&program, &empty_directory(check.name)?) {
+            Ok(seen) => println!("passed       {}: {seen}", check.name),
+            Err(error) => {
+                println!("FAILED       {}: {error:#}", check.name);
+                failed = true;
+            }
+        }
+    }
+    Ok(ExitCode::from(if failed { 1 } else { 2 * u8::from(unchecked) }))
+}
+
+fn empty_directory(name: &str) -> Result<PathBuf> {
+    let directory = target_dir().join("interop").join(name);
+    if directory.exists() {
+        fs::remove_dir_all(&directory)?;
+    }
+    fs::create_dir_all(&directory)?;
+    Ok(directory)
+}
+
+/// The standard output of a command that must succeed.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("starting {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{} ended with {}", command.get_program().display(), output.status);
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,26 @@
+//! The plugin under `wasmtime run --invoke`.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::{output_of, sample};
+use crate::workspace::products_dir;
+
+pub fn check(wasmtime: &Path, scratch: &Path) -> Result<String> {
+    let grant = format!("{}::/sample", sample::write(scratch)?.display());
+    let invoke = |call: &str, expected: &str| {
+        let mut command = Command::new(wasmtime);
+        command.args(["run", "-Shttp", "--dir", &grant, "--invoke", call]);
+        let printed = output_of(command.arg(products_dir().join("repo-reader-plugin.wasm")))?;
+        // Wasmtime prints the answer as a quoted string.
+        ensure!(printed.replace("\\\"", "\"").contains(expected), "{call} printed {printed}");
+        Ok(())
+    };
+    invoke(r#"read-repository-files(none, [{path: "notes.txt", line-start: -1}])"#, r#""content":"line 450\\n""#)?;
+    invoke(r#"read-repository-files(none, [{path: "notes.txt", ref: "main"}])"#, r#""code":"unsupported""#)?;
+    invoke("list-repository-files()", r#""entries":[{"path":"notes.txt","type":"file""#)?;
+    invoke(r#"search-repository(none, none, "line 449")"#, r#""line":449,"text":"line 449""#)?;
+    Ok(format!("{} read, listed and searched", output_of(Command::new(wasmtime).arg("--version"))?.trim()))
+}
