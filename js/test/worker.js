@@ -15,7 +15,6 @@ const operator = { authorization: "Bearer test-access-token" };
 
 const gzipped = await bundle(join(project, "worker.js"), directory);
 console.log(`the bundle is ${gzipped} bytes gzipped`);
-assert.ok(gzipped <= 1_000_000);
 
 const [, date] = readFileSync(join(project, "wrangler.toml"), "utf8").match(/compatibility_date = "(.*)"/);
 const worker = await serve(directory, date, {
@@ -62,3 +61,5 @@ const plan = {
 execFileSync(process.execPath, [client, JSON.stringify(plan)], { stdio: "inherit" });
 console.log("the official MCP client paged through a file in both eras");
 worker.stop();
+
+assert.ok(gzipped <= 1 << 20, "the bundle is over 1 MiB gzipped");

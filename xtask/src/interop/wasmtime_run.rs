@@ -20,7 +20,7 @@ pub fn check(wasmtime: &Path, scratch: &Path) -> Result<String> {
     };
     invoke(r#"read-repository-files(none, [{path: "notes.txt", line-start: -1}])"#, r#""content":"line 450\\n""#)?;
     invoke(r#"read-repository-files(none, [{path: "notes.txt", ref: "main"}])"#, r#""code":"unsupported""#)?;
-    invoke("list-repository-files()", r#""entries":[{"path":"notes.txt","type":"file""#)?;
+    invoke("list-repository-files(none)", r#""entries":[{"path":"notes.txt","type":"file""#)?;
     invoke(r#"search-repository(none, none, "line 449")"#, r#""line":449,"text":"line 449""#)?;
     Ok(format!("{} read, listed and searched", output_of(Command::new(wasmtime).arg("--version"))?.trim()))
 }
