@@ -30,11 +30,26 @@ const SOURCE_WAITS = [
 const WASI_WAITS = within("wasi:io/poll", ["poll", "[method]pollable.block"]);
 
 const COMPONENTS = {
-  core: { file: "npm-core.wasm", options: {} },
+  core: { file: "npm-core.wasm", options: { perfSyncFastPath: true } },
   suspendingCore: { file: "npm-core.wasm", options: suspending(SOURCE_WAITS) },
   forgeCore: { file: "npm-forge-core.wasm", options: suspending(WASI_WAITS) },
-  routes: { file: "npm-routes.wasm", options: {} },
+  routes: { file: "npm-routes.wasm", options: { perfSyncFastPath: true } },
 };
+
+/**
+ * Custom sections hold only names and build notes, and count against a Worker's size limit.
+ * @param {Uint8Array} module
+ */
+function withoutCustomSections(module) {
+  const kept = [module.subarray(0, 8)];
+  for (let start = 8, end; start < module.length; start = end) {
+    let [at, length] = [start + 1, 0];
+    for (let shift = 0; shift === 0 || module[at - 1] & 0x80; shift += 7) length |= (module[at++] & 0x7f) << shift;
+    end = at + length;
+    if (module[start] !== 0) kept.push(module.subarray(start, end));
+  }
+  return Buffer.concat(kept);
+}
 
 const [products, stage] = process.argv.slice(2);
 if (!products || !stage) throw new Error("usage: node js/build.js PRODUCTS_DIR STAGE_DIR");
@@ -63,7 +78,7 @@ for (const [name, { file, options }] of Object.entries(COMPONENTS)) {
   const own = [];
   for (const [path, bytes] of Object.entries(files).filter(([path]) => path.endsWith(".wasm"))) {
     const id = `module_${createHash("sha256").update(bytes).digest("hex").slice(0, 12)}`;
-    await writeFile(join(generated, `${id}.wasm`), bytes);
+    await writeFile(join(generated, `${id}.wasm`), withoutCustomSections(bytes));
     modules.add(id);
     own.push(`"${path}": ${id}`);
   }

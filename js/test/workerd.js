@@ -16,6 +16,7 @@ export async function bundle(entry, directory) {
     entryPoints: { worker: entry },
     outdir: directory,
     bundle: true,
+    minify: true,
     format: "esm",
     conditions: ["workerd", "worker", "browser"],
     loader: { ".wasm": "copy" },
