@@ -34,7 +34,12 @@ fn a_forge_flag_takes_an_address_but_not_a_path_or_a_files_url() {
     let configured = [token, ("REPO_READER_GITLAB_URL", &url)];
     assert_eq!(run(&["read", "--gitlab", "a.txt"], &configured), "1  uncommitted\n");
     assert!(run(&["read", "--gitlab", &file_url], &configured).starts_with("7  line 7 of this file\n"));
-    assert!(run(&["read", "--gitlab", "gitlab.example.invalid", "a.txt"], &configured).contains("must be a URL"));
+    for host in ["gitlab.example.invalid", "example.com/gitlab", "localhost:8080", "127.0.0.1"] {
+        assert!(run(&["read", "--gitlab", host, "a.txt"], &configured).contains("must be a URL"), "{host}");
+    }
+    for path in ["README.org", ".env.local", "gitlab.rb", "docs/example.com"] {
+        assert!(run(&["read", "--gitlab", path], &configured).starts_with(&format!("repo-reader: {path}: ")), "{path}");
+    }
     assert!(run(&["read", "--allow-project", "a/b", "-p", PROJECT, "a.txt"], &configured).contains("has not allowed"));
 }
 

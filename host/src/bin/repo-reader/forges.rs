@@ -115,15 +115,14 @@ fn is_forge_address(kind: Kind, word: &str) -> bool {
 }
 
 fn looks_like_host(word: &str) -> bool {
-    const ENDINGS: [&str; 9] = ["com", "net", "org", "io", "dev", "edu", "internal", "local", "corp"];
     let host = word.split([':', '/']).next().unwrap_or_default();
-    let labels: Vec<_> = host.split('.').collect();
-    let has_ending = labels.last().is_some_and(|last| ENDINGS.contains(last));
-    let starts_like_forge = ["git", "gitlab", "github", "gitea"].contains(&labels[0]);
-    host == "localhost"
-        || host.parse::<Ipv4Addr>().is_ok()
-        || (!labels[0].is_empty()
-            && usize::from(labels.len() > 2) + usize::from(has_ending) + usize::from(starts_like_forge) > 1)
+    match host.split('.').collect::<Vec<_>>()[..] {
+        ["localhost"] | ["git" | "gitlab" | "github" | "gitea", _, _, ..] => true,
+        ["", ..] => false,
+        // With one dot, `org` and `local` end more files than hosts.
+        [_, .., "com" | "net" | "io" | "dev" | "edu" | "internal" | "corp"] | [_, _, .., "org" | "local"] => true,
+        _ => host.parse::<Ipv4Addr>().is_ok(),
+    }
 }
 
 fn show_progress(progress: Progress) {
