@@ -13,6 +13,8 @@ use crate::sample;
 
 const ALWAYS: usize = usize::MAX;
 
+type Spoiler = fn(Reply) -> Reply;
+
 /// Runs `check` on each stand-in, with the part of a target that marks a request for `path`.
 fn on_each(path: &str, check: impl Fn(&LoopbackForge, &str) + Sync) {
     let repository: Repository = sample::small();
@@ -30,7 +32,7 @@ fn sign_in_page() -> Reply {
 
 #[test]
 fn passing_failures_are_retried() {
-    let spoilers: [fn(Reply) -> Reply; 5] = [
+    let spoilers: [Spoiler; 5] = [
         |_| Reply::new(502, "text/html", "Bad gateway"),
         |reply| reply.delivered(Delivery::HangUp),
         |reply| reply.delivered(Delivery::CutShort),
@@ -54,7 +56,7 @@ fn passing_failures_are_retried() {
 
 #[test]
 fn one_failing_file_leaves_the_rest_served() {
-    let spoilers: [(fn(Reply) -> Reply, &str); 4] = [
+    let spoilers: [(Spoiler, &str); 4] = [
         (|_| Reply::new(500, "text/plain", "Oops"), "HTTP 500"),
         (|reply| reply.delivered(Delivery::CutShort), "broke off"),
         (|reply| reply.delivered(Delivery::CutShortUnframed), "cut short"),

@@ -14,8 +14,13 @@ use crate::workspace::{cargo, program, root, run};
 
 const DESCRIPTION: &str = "package/generated/api.github.com.json";
 
-/// The live check runs only when both are set.
-pub const LIVE_VARIABLES: [&str; 2] = ["REPO_READER_LIVE_PROJECT", "REPO_READER_LIVE_CLONE"];
+pub const LIVE: &str = "live-forge";
+const LIVE_VARIABLES: [&str; 2] = ["REPO_READER_LIVE_PROJECT", "REPO_READER_LIVE_CLONE"];
+
+/// What this check still needs from its user. The live one contacts no forge unless asked to.
+pub fn unset_variable(check: &str) -> Option<&'static str> {
+    LIVE_VARIABLES.into_iter().find(|name| check == LIVE && env::var_os(name).is_none())
+}
 
 /// Holds our requests, and the stand-in's replies, to the description that GitHub publishes.
 pub fn github_openapi(npm: &Path, directory: &Path) -> Result<String> {
@@ -54,7 +59,8 @@ pub fn live(git: &Path, empty_directory: &Path) -> Result<String> {
     ];
     for (tool, request) in &requests {
         // The clone answers to its origin's name too, so it is served only for its own turn.
-        let (remote, local) = (call(empty_directory, &project, tool, request)?, call(clone.as_ref(), ".", tool, request)?);
+        let (remote, local) =
+            (call(empty_directory, &project, tool, request)?, call(clone.as_ref(), ".", tool, request)?);
         ensure!(remote == local, "{tool} differs.\nThe forge: {remote}\nThe clone: {local}");
     }
     Ok(format!("{} paths read, a listing and a search of {project} equal the clone's at {commit}", files.len()))
