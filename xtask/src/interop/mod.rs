@@ -2,6 +2,7 @@
 
 mod cargo_component;
 mod deno;
+mod forges;
 mod sample;
 mod wasmtime_run;
 mod wassette;
@@ -27,6 +28,8 @@ const CHECKS: &[Check] = &[
     Check { name: "wassette", program: "wassette", run: wassette::check },
     Check { name: "deno", program: "deno", run: deno::check },
     Check { name: "cargo-component", program: "cargo-component", run: cargo_component::check },
+    Check { name: "github-openapi", program: "npm", run: forges::github_openapi },
+    Check { name: forges::LIVE, program: "git", run: forges::live },
 ];
 
 /// Runs the named checks, or all. Exits with 1 if one failed, else with 2 if one was not checked.
@@ -43,6 +46,11 @@ pub fn run(names: &[String]) -> Result<ExitCode> {
             unchecked = true;
             continue;
         };
+        if let Some(variable) = forges::unset_variable(check.name) {
+            println!("NOT CHECKED  {}: {variable} is not set", check.name);
+            unchecked = true;
+            continue;
+        }
         match (check.run)(&program, &empty_directory(check.name)?) {
             Ok(seen) => println!("passed       {}: {seen}", check.name),
             Err(error) => {
