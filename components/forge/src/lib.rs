@@ -5,12 +5,12 @@
 
 #![deny(missing_docs)]
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(any(target_arch = "wasm32", fuzzing))]
 mod remote;
 mod routed;
 mod settings;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(any(target_arch = "wasm32", fuzzing))]
 pub use remote::{Credentials, Forges};
 pub use routed::Routed;
 pub use settings::{Address, Forge, Kind, Origin, Settings};

@@ -1,0 +1,36 @@
+//! What the fuzz targets share.
+
+pub mod forge;
+
+use repo_reader_core::Host;
+use repo_reader_source::Source;
+use serde_json::Value;
+
+pub const READ: &str = "read_repository_files";
+pub const LIST: &str = "list_repository_files";
+pub const SEARCH: &str = "search_repository";
+
+/// Calls a tool, and checks that an independent parser accepts the answer.
+pub fn call(source: &dyn Source, tool: &str, arguments: &[u8]) -> String {
+    let answer = repo_reader_core::call(Host { source, running_short: &|| false }, tool, arguments, &[]);
+    match answer.media_type {
+        "application/json" => drop(serde_json::from_str::<Value>(&answer.text).expect("valid JSON")),
+        "application/xml" => drop(roxmltree::Document::parse(&answer.text).expect("well-formed XML")),
+        _ => assert!(answer.text.ends_with('\n')),
+    }
+    answer.text
+}
+
+/// Calls a tool that answers in JSON, and checks the budget.
+pub fn ask(source: &dyn Source, tool: &str, request: &Value) -> Value {
+    let text = call(source, tool, request.to_string().as_bytes());
+    let answer: Value = serde_json::from_str(&text).expect("valid JSON");
+    assert!(answer["error"].is_object() || text.len() as u64 <= request["max_bytes"].as_u64().unwrap_or(30_000));
+    answer
+}
+
+/// The first JSON object in a hint.
+pub fn next_fields(holder: &Value) -> Option<serde_json::Map<String, Value>> {
+    let hint = holder["system_instruction"].as_str()?;
+    Some(serde_json::from_str(&hint[hint.find('{')?..=hint.find('}')?]).expect("a hint holds JSON"))
+}
