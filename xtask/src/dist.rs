@@ -21,5 +21,8 @@ pub fn build() -> Result<()> {
         let size = fs::copy(&product, dist.join(name)).with_context(|| format!("copying {}", product.display()))?;
         println!("{size:>10}  dist/{}", name.display());
     }
+    let components: Vec<_> = COMPONENTS.iter().map(|name| dist.join(name)).collect();
+    let archive = crate::archive::pack(&components, &dist)?;
+    println!("{:>10}  {}", archive.metadata()?.len(), archive.strip_prefix(root())?.display());
     Ok(())
 }

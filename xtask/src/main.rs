@@ -1,5 +1,7 @@
 //! Project chores. Run them as `cargo xtask COMMAND`.
 
+mod archive;
+mod bench;
 mod dist;
 mod interop;
 mod javascript;
@@ -21,6 +23,8 @@ cargo xtask COMMAND
   lint            run rustfmt, clippy and the JavaScript checks
   dist            build every product into dist/
   interop [NAME]  check the products with stock tools from PATH";
+  bench [PART]    measure beside the peers: speed, scale, agreement
+  dist            build every product into dist/";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -38,6 +42,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         "test" => test::test(rest)?,
         "lint" => test::lint()?,
         "dist" => dist::build()?,
+        "bench" => bench::bench(rest)?,
         _ => bail!("no command {command:?}\n\n{USAGE}"),
     }
     Ok(ExitCode::SUCCESS)

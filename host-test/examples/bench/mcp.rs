@@ -1,0 +1,74 @@
+//! The least MCP client there can be, so that what is timed is the server.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
+
+use repo_reader_host_test::program;
+use serde_json::{Value, json};
+
+use crate::timing::time;
+
+pub struct Server {
+    child: Child,
+    output: BufReader<ChildStdout>,
+    next_id: u64,
+    reply: String,
+}
+
+impl Server {
+    pub fn ours(root: &Path) -> Self {
+        Self::start(Command::new(program()).arg("mcp").arg("--root").arg(root))
+    }
+
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let output = BufReader::with_capacity(1 << 20, child.stdout.take().unwrap());
+        let mut server = Self { child, output, next_id: 0, reply: String::new() };
+        let client = json!({ "name": "bench", "version": "0" });
+        server.request(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+        );
+        server.send("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+        server
+    }
+
+    fn send(&mut self, line: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Duration {
+        self.next_id += 1;
+        let line =
+            json!({ "jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params }).to_string() + "\n";
+        self.reply.clear();
+        time(|| {
+            self.send(&line);
+            self.output.read_line(&mut self.reply).unwrap();
+        })
+    }
+
+    /// From writing the request to having read the reply, which must hold `expected`.
+    pub fn call(&mut self, tool: &str, arguments: &Value, expected: &str) -> Duration {
+        let took = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        assert!(self.reply.contains(expected), "no {expected:?} in {:.500}", self.reply);
+        took
+    }
+
+    /// The most memory that the process has had resident, on Linux.
+    pub fn peak_mebibytes(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
+        let kibibytes =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+        kibibytes.map_or(f64::NAN, |kibibytes: f64| kibibytes / 1024.0)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}

@@ -1,0 +1,28 @@
+//! Fetches the peers, then runs the benchmark.
+
+use anyhow::Result;
+
+use crate::javascript;
+use crate::programs::Program;
+use crate::workspace::{build_all, cargo, run, target_dir};
+
+const RIPGREP: Program = Program { name: "rg", major: 13, conda_package: "ripgrep" };
+const FILESYSTEM_SERVER: &str = "@modelcontextprotocol/server-filesystem";
+const FILESYSTEM_SERVER_VERSION: &str = "2026.8.31";
+
+pub fn bench(parts: &[String]) -> Result<()> {
+    build_all()?;
+    let peers = target_dir().join("bench").join(format!("peers-{FILESYSTEM_SERVER_VERSION}"));
+    let server = peers.join("node_modules").join(FILESYSTEM_SERVER).join("dist/index.js");
+    if !server.exists() {
+        run(javascript::npm()?
+            .args(["install", "--no-audit", "--no-fund", "--ignore-scripts", "--loglevel=error", "--prefix"])
+            .arg(&peers)
+            .arg(format!("{FILESYSTEM_SERVER}@{FILESYSTEM_SERVER_VERSION}")))?;
+    }
+    run(cargo(&["run", "--quiet", "--release", "--locked", "--example", "bench", "--"])
+        .args(parts)
+        .env("BENCH_NODE", javascript::node()?.get_program())
+        .env("BENCH_FILESYSTEM_SERVER", server)
+        .env("BENCH_RIPGREP", RIPGREP.find_or_install()?))
+}
