@@ -134,7 +134,7 @@ impl<'a> Out<'a> {
             (Json, [LONE_CR, ..]) => (b"\\r", 2),
             (Json, [0x08, ..]) => (b"\\b", 1),
             (Json, [0x0C, ..]) => (b"\\f", 1),
-            (Json, &[control @ ..0x20, ..]) => {
+            (Json, &[control @ 0..0x20, ..]) => {
                 (&[b'\\', b'u', b'0', b'0', b'0' + (control >> 4), b"0123456789abcdef"[usize::from(control & 15)]], 1)
             }
             (XmlText | XmlAttribute, [b'&', ..]) => (b"&amp;", 1),
@@ -147,7 +147,7 @@ impl<'a> Out<'a> {
             (XmlAttribute, [b'\t', ..]) => (b"&#9;", 1),
             (XmlAttribute, [b'"', ..]) => (b"&quot;", 1),
             (XmlText | XmlAttribute, [0xEF, 0xBF, 0xBE | 0xBF, ..]) => return self.replace(rest, 3, position),
-            (XmlText | XmlAttribute | OneLine, [..0x20, ..]) | (_, [REPLACED, ..]) => {
+            (XmlText | XmlAttribute | OneLine, [0..0x20, ..]) | (_, [REPLACED, ..]) => {
                 return self.replace(rest, 1, position);
             }
             (_, [LONE_CR, ..]) => (b"\r", 2),
