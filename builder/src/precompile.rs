@@ -24,6 +24,8 @@ impl Builder {
         let mut config = Config::new();
         // Naming the target turns off detection of the builder's CPU features.
         config.target(&target)?.epoch_interruption(true).generate_address_map(false);
+        // Only a native debugger wants unwind tables, and registering them slows every start.
+        config.native_unwind_info(target.contains("windows"));
         if cpu == Cpu::Recent {
             if !target.starts_with("x86_64") {
                 return Ok(fs::write(self.out_dir.join(file_name), [])?);

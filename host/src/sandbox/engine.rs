@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use wasmtime::component::Component;
 use wasmtime::{Config, Engine};
 
@@ -19,19 +19,30 @@ pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         let mut config = Config::new();
         config.epoch_interruption(true);
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        super::in_place::configure(&mut config);
         Engine::new(&config).expect("a fixed configuration that the tests load")
     });
     &ENGINE
 }
 
-/// Loads the fastest build of the core that this CPU can run.
-pub(crate) fn load_core() -> Result<Component> {
-    static RECENT_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm"));
-    static ANY_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"));
-    // SAFETY: the build script made both with this same version of wasmtime.
-    unsafe { Component::deserialize(engine(), RECENT_CPU).or_else(|_| Component::deserialize(engine(), ANY_CPU)) }
-        .map_err(anyhow::Error::from)
-        .context("loading the built-in component")
+/// The fastest build of the core that this CPU can run.
+pub(crate) fn core() -> Result<&'static Component> {
+    #[repr(C, align(4096))]
+    struct PageAligned<Bytes: ?Sized>(Bytes);
+
+    static RECENT_CPU: &PageAligned<[u8]> =
+        &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm")));
+    static ANY_CPU: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm")));
+    static CORE: LazyLock<wasmtime::Result<Component>> = LazyLock::new(|| {
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        let load = super::in_place::load;
+        #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+        let load = Component::deserialize;
+        // SAFETY: the build script made both with this same version of wasmtime, and this runs once.
+        unsafe { load(engine(), &RECENT_CPU.0).or_else(|_| load(engine(), &ANY_CPU.0)) }
+    });
+    CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))
 }
 
 /// Keeps the epoch ticking while it lives. An idle process never wakes.

@@ -2,6 +2,8 @@
 
 mod engine;
 mod imports;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod in_place;
 mod limits;
 mod reader;
 

@@ -11,7 +11,7 @@ use wasmtime::component::Linker;
 
 use super::bindings::exports::repo_reader::reader::tools;
 use super::bindings::{BrowsingCore, BrowsingCorePre};
-use super::engine::{Ticking, engine, load_core};
+use super::engine::{Ticking, core, engine};
 use super::imports::{CoreState, link_browse, link_source};
 use crate::Deadline;
 
@@ -87,7 +87,7 @@ impl Reader {
         let mut linker = Linker::new(engine());
         link_source(&mut linker)?;
         link_browse(&mut linker)?;
-        let core = BrowsingCorePre::new(linker.instantiate_pre(&load_core()?)?)?;
+        let core = BrowsingCorePre::new(linker.instantiate_pre(core()?)?)?;
         let setting = |(name, value): &(String, String)| tools::Setting { name: name.clone(), value: value.clone() };
         Ok(Self { core, settings: options.settings.iter().map(setting).collect(), options, idle: Mutex::default() })
     }
