@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use gix::ObjectId;
 use gix::object::tree::EntryKind as Mode;
+use repo_reader_source::walk::{self, FileNames, Listing, Tree, TreeWalk};
 use repo_reader_source::{Child, EntryKind, Fault, Opened, Snapshot, Walk};
 
 use super::blob::Blob;
 use super::git::{Git, damaged};
 use super::lock;
-use super::walk::{self, FileNames, Listing, Tree, TreeWalk};
 
 const MAX_SYMLINK_BYTES: u64 = 4096;
 /// Decoded trees are kept for the files that follow in the same directories.

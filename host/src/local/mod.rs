@@ -11,7 +11,6 @@ mod refs;
 mod root;
 mod roots;
 mod spool;
-mod walk;
 mod worktree;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
+use repo_reader_source::names::LocalNames;
 use repo_reader_source::{Fault, Project, Revision, Snapshot};
 
 use super::commit::CommitSnapshot;
@@ -11,12 +12,13 @@ use super::git::{Git, GitCache};
 use super::refs;
 use super::worktree::Worktree;
 
+#[derive(Clone)]
 pub struct Root {
     pub path: PathBuf,
     /// As the operator spelled it.
-    pub given: PathBuf,
+    given: PathBuf,
     bare: bool,
-    git: GitCache,
+    git: Arc<GitCache>,
 }
 
 impl Root {
@@ -30,7 +32,7 @@ impl Root {
             "the root {} is inside .git, which is never served",
             given.display()
         );
-        Ok(Self { bare, path, given: given.to_owned(), git: GitCache::default() })
+        Ok(Self { bare, path, given: given.to_owned(), git: Arc::default() })
     }
 
     pub fn is_repository(path: &Path) -> bool {
@@ -42,21 +44,24 @@ impl Root {
         let git_directory = if self.bare { self.path.clone() } else { self.path.join(".git") };
         (self.bare || has_dot_git(&self.path)).then(|| self.git.open(&git_directory, held_limit))
     }
+}
 
-    pub fn has_directory_name(&self, name: &str) -> bool {
+impl LocalNames for Root {
+    fn has_path(&self, path: &str) -> bool {
+        let path = Path::new(path);
+        self.path == path
+            || self.given == path
+            || (path.is_absolute() && gix::path::realpath(path).is_ok_and(|real| real == self.path))
+    }
+
+    fn has_directory_name(&self, name: &str) -> bool {
         let names = [&self.path, &self.given].into_iter().filter_map(|path| path.file_name()?.to_str());
         names.flat_map(|own| [own, own.trim_end_matches(".git")]).any(|own| own == name && !own.is_empty())
     }
 
-    /// `group/project`, from the URL of the remote `origin`.
-    pub fn origin(&self) -> Option<String> {
+    fn origin_url(&self) -> Option<String> {
         let git = self.git(super::LocalRoots::DEFAULT_HELD_LIMIT)?.ok()?;
-        let url = git.repository().config_snapshot().string("remote.origin.url")?.to_string();
-        let path = match url.split_once("://") {
-            Some((_, rest)) => rest.split_once('/')?.1,
-            None => url.split_once(':')?.1,
-        };
-        Some(path.trim_matches('/').trim_end_matches(".git").to_owned())
+        Some(git.repository().config_snapshot().string("remote.origin.url")?.to_string())
     }
 }
 
@@ -71,13 +76,13 @@ fn is_git_directory(path: &Path) -> bool {
 /// A root during one call. Its repository is opened only if the call needs it.
 #[derive(Clone)]
 pub struct LocalProject {
-    pub root: Arc<Root>,
+    pub root: Root,
     held_limit: u64,
     git: Arc<OnceLock<Option<Result<Git, Fault>>>>,
 }
 
 impl LocalProject {
-    pub fn new(root: Arc<Root>, held_limit: u64) -> Self {
+    pub fn new(root: Root, held_limit: u64) -> Self {
         Self { root, held_limit, git: Arc::default() }
     }
 

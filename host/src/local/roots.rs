@@ -1,16 +1,15 @@
 //! The operator's directories, and the names that they answer to.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use anyhow::Result;
-use repo_reader_source::{Fault, FaultKind, Project, Source};
+use repo_reader_source::{Fault, FaultKind, Project, Source, names};
 
 use super::root::{LocalProject, Root};
 
 /// Git repositories and plain directories on this machine, as a [`Source`].
 pub struct LocalRoots {
-    roots: Vec<Arc<Root>>,
+    roots: Vec<Root>,
     held_limit: u64,
 }
 
@@ -21,11 +20,11 @@ impl LocalRoots {
     /// Serves exactly these directories. One that lies inside a repository is a plain directory:
     /// nothing above it is read.
     pub fn open(directories: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut roots: Vec<Arc<Root>> = Vec::new();
+        let mut roots: Vec<Root> = Vec::new();
         for directory in directories {
             let root = Root::open(directory.as_ref())?;
             if roots.iter().all(|other| other.path != root.path) {
-                roots.push(Arc::new(root));
+                roots.push(root);
             }
         }
         Ok(Self { roots, held_limit: Self::DEFAULT_HELD_LIMIT })
@@ -61,51 +60,15 @@ impl LocalRoots {
             _ => format!("The local projects are {}. Give one as project_path.", paths.join(", ")),
         }
     }
-
-    fn find(&self, name: &str) -> Result<&Arc<Root>, Fault> {
-        let name = name.trim_end_matches('/');
-        let path = Path::new(name);
-        let path = if path.is_absolute() {
-            path.canonicalize().unwrap_or_else(|_| path.to_owned())
-        } else {
-            PathBuf::from(name)
-        };
-        let tests: [&dyn Fn(&Root) -> bool; 4] = [
-            &|root| name == "." && root.path == self.roots[0].path,
-            &|root| root.path == path || root.given == path,
-            &|root| root.has_directory_name(name),
-            &|root| root.origin().is_some_and(|origin| origin.eq_ignore_ascii_case(name.trim_end_matches(".git"))),
-        ];
-        for test in tests {
-            let mut matching = self.roots.iter().filter(|root| test(root));
-            match (matching.next(), matching.next()) {
-                (Some(root), None) => return Ok(root),
-                (Some(_), Some(_)) => {
-                    return Err(not_found("Several projects have this name. Give a path as project_path."));
-                }
-                (None, _) => {}
-            }
-        }
-        Err(not_found(""))
-    }
-}
-
-fn not_found(message: &str) -> Fault {
-    Fault::new(FaultKind::ProjectNotFound, message)
 }
 
 impl Source for LocalRoots {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
-        let root = match (name, self.roots.as_slice()) {
-            (_, []) => {
-                return Err(not_found(
-                    "No local project is served. Run repo-reader in a repository, or with --root DIR.",
-                ));
-            }
-            (Some(name), _) => self.find(name)?,
-            (None, [only]) => only,
-            (None, _) => return Err(not_found("")),
-        };
+        if self.roots.is_empty() {
+            let message = "No local project is served. Run repo-reader in a repository, or with --root DIR.";
+            return Err(Fault::new(FaultKind::ProjectNotFound, message));
+        }
+        let root = names::choose(&self.roots, name)?;
         Ok(Box::new(LocalProject::new(root.clone(), self.held_limit)))
     }
 

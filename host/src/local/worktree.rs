@@ -5,13 +5,13 @@ use std::io::{self, ErrorKind};
 use std::sync::{Arc, OnceLock};
 
 use cap_std::fs::Dir;
+use repo_reader_source::checkout::{self, Checkout};
+use repo_reader_source::walk::{self, FileNames};
 use repo_reader_source::{Child, EntryKind, Fault, File, Opened, Snapshot, Sweep, WORKTREE, Walk, join, split};
 
 use super::confined::{Confined, DiskFile, Stop, io_fault, one_name, special_file};
-use super::ignored::Ignored;
-use super::lfs;
 use super::root::LocalProject;
-use super::walk::{self, FileNames, Listing, Tree, TreeWalk};
+use super::{ignored, lfs};
 
 const MAX_GITIGNORE_BYTES: u32 = 16 << 20;
 
@@ -128,9 +128,8 @@ impl Snapshot for Worktree {
     }
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
-        let ignored = self.0.project.git()?.as_ref().map(Ignored::outside_the_tree).unwrap_or_default();
-        let tree = AsGitSeesIt { tree: self.clone(), start: format!("{directory}/") };
-        Ok(Box::new(TreeWalk::start(tree, Some(ignored), directory, depth, first_key)?))
+        let ignored = self.0.project.git()?.as_ref().map(ignored::outside_the_tree).unwrap_or_default();
+        checkout::walk(self.clone(), ignored, directory, depth, first_key)
     }
 
     fn sweep(&self) -> Option<Box<dyn Sweep>> {
@@ -144,60 +143,32 @@ impl Sweep for Worktree {
     }
 }
 
-/// The working tree without what git ignores.
-struct AsGitSeesIt {
-    tree: Worktree,
-    /// The key of the directory asked for. A checked-out submodule is entered only on the way there.
-    start: String,
-}
-
-impl Tree for AsGitSeesIt {
-    /// The ignore rules from above; none inside an ignored directory, where only tracked files show.
-    type Node = Option<Ignored>;
-
-    const HAS_EMPTY_DIRECTORIES: bool = true;
-
-    fn list(&self, path: &str, ignored: &Self::Node) -> Result<Option<Listing<Self::Node>>, Fault> {
-        let children = match self.tree.read_directory(path) {
-            Ok(children) => children,
-            // Removed or replaced since its parent was listed.
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-                    && !path.contains('\u{FFFD}') =>
-            {
-                Vec::new()
-            }
-            // A stand-in that fails to open, so that a search reports the directory as not searched.
-            Err(_) if !path.is_empty() => vec![Child { name: "*".to_owned(), kind: EntryKind::File }],
-            Err(error) => return Err(io_fault(&error)),
-        };
-        let has = |name: &str| children.iter().any(|child| child.name == name);
-        let on_the_way = path.is_empty() || self.start.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
-        if !on_the_way && (has(".git") || (children.is_empty() && self.tree.pinned_commit(path).is_some())) {
-            return Ok(None);
+impl Checkout for Worktree {
+    fn entries(&self, directory: &str) -> Result<Option<Vec<Child>>, Fault> {
+        match self.read_directory(directory) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            listed => listed.map(Some).map_err(|error| io_fault(&error)),
         }
-        let gitignore =
-            || self.tree.0.files.open_file(&join(path, ".gitignore")).ok()?.read(0, MAX_GITIGNORE_BYTES).ok();
-        let ignored = ignored.as_ref().map(|outer| {
-            has(".gitignore").then(gitignore).flatten().map_or(outer.clone(), |lines| outer.with(path, &lines))
-        });
-
-        let shown = children.into_iter().filter(|child| child.name != ".git").filter_map(|child| {
-            let (path, is_directory) = (join(path, &child.name), child.kind == EntryKind::Directory);
-            if ignored.as_ref().is_some_and(|ignored| !ignored.covers(&path, is_directory)) {
-                return Some((child, ignored.clone()));
-            }
-            let index = self.tree.index()?;
-            let holds_tracked = || index.prefixed_entries(format!("{path}/").as_str().into()).is_some();
-            (index.entry_range(path.as_str().into()).is_some() || (is_directory && holds_tracked()))
-                .then_some((child, None))
-        });
-        Ok(Some(walk::sorted(shown.collect())))
     }
 
-    fn size(&self, path: &str, _node: &Self::Node) -> Option<u64> {
+    fn gitignore(&self, directory: &str) -> Option<Vec<u8>> {
+        self.0.files.open_file(&join(directory, ".gitignore")).ok()?.read_at(0, MAX_GITIGNORE_BYTES).ok()
+    }
+
+    fn tracks(&self, path: &str) -> bool {
+        self.index().is_some_and(|index| {
+            index.entry_range(path.into()).is_some()
+                || index.prefixed_entries(format!("{path}/").as_str().into()).is_some()
+        })
+    }
+
+    fn has_submodule_at(&self, path: &str) -> bool {
+        self.pinned_commit(path).is_some()
+    }
+
+    fn size(&self, path: &str) -> Option<u64> {
         let (directory, name) = split(path);
-        Some(self.tree.0.files.directory(directory).ok()?.symlink_metadata(name).ok()?.len())
+        Some(self.0.files.directory(directory).ok()?.symlink_metadata(name).ok()?.len())
     }
 }
 
