@@ -30,7 +30,7 @@ pub enum HintStyle {
 
 pub struct Settings {
     pub builtin_exclusions: bool,
-    /// Gitignore lines.
+    /// Gitignore patterns, as the operator typed them.
     pub exclude: String,
     pub default_lines: u64,
     pub format: Format,
@@ -89,7 +89,7 @@ impl Settings {
         match (name, word.as_str()) {
             // An empty environment variable is as good as none.
             (_, "") if SETTING_NAMES.contains(&name) => {}
-            ("exclude", _) => self.add_exclusions(value),
+            ("exclude", _) => self.exclude.extend([value, "\n"]),
             ("builtin-exclusions", "true" | "1" | "yes" | "on") => self.builtin_exclusions = true,
             ("builtin-exclusions", "false" | "0" | "no" | "off") => self.builtin_exclusions = false,
             ("builtin-exclusions", _) => return Err("use true or false".into()),
@@ -108,24 +108,5 @@ impl Settings {
             _ => return Err(format!("no such setting; there are {}", SETTING_NAMES.join(", "))),
         }
         Ok(())
-    }
-
-    /// Rules are parted by newlines or by commas, which suit an environment variable. A comma that
-    /// is escaped or in a character class belongs to its rule.
-    fn add_exclusions(&mut self, value: &str) {
-        for line in value.lines().filter(|line| !line.starts_with('#')) {
-            let (mut escaped, mut in_class) = (false, false);
-            let rules = line.split(|character| {
-                let literal = std::mem::replace(&mut escaped, false);
-                match character {
-                    _ if literal => {}
-                    '\\' => escaped = true,
-                    '[' | ']' => in_class = character == '[',
-                    _ => return character == ',' && !in_class,
-                }
-                false
-            });
-            rules.for_each(|rule| self.exclude.extend([rule.trim_start(), "\n"]));
-        }
     }
 }

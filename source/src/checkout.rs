@@ -36,8 +36,34 @@ pub fn walk(
 
 struct AsGitSeesIt<C> {
     checkout: C,
-    /// The key of the directory asked for. A checked-out submodule is entered only on the way there.
+    /// The key of the directory asked for.
     start: String,
+}
+
+impl<C: Checkout> AsGitSeesIt<C> {
+    /// A directory that was named outright is entered, even if it is ignored or a submodule.
+    fn is_on_the_way(&self, path: &str) -> bool {
+        path.is_empty() || self.start.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    /// Git also stays out of an untracked repository inside its own.
+    fn is_submodule(&self, path: &str, children: &[Child]) -> bool {
+        let holds = |directory: &str, name: &str| {
+            self.checkout
+                .entries(directory)
+                .ok()
+                .flatten()
+                .is_some_and(|entries| entries.iter().any(|entry| entry.name == name))
+        };
+        let is_repository = |git: &Child| git.kind != EntryKind::Directory || holds(&join(path, ".git"), "HEAD");
+        match children.iter().find(|child| child.name == ".git") {
+            None => children.is_empty() && self.checkout.has_submodule_at(path),
+            Some(git) => {
+                self.checkout.has_submodule_at(path)
+                    || (is_repository(git) && !self.checkout.tracks(path) && holds("", ".git"))
+            }
+        }
+    }
 }
 
 impl<C: Checkout> Tree for AsGitSeesIt<C> {
@@ -56,8 +82,7 @@ impl<C: Checkout> Tree for AsGitSeesIt<C> {
             _ => vec![Child { name: "*".to_owned(), kind: EntryKind::File }],
         };
         let has = |name: &str| children.iter().any(|child| child.name == name);
-        let on_the_way = path.is_empty() || self.start.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
-        if !on_the_way && (has(".git") || (children.is_empty() && self.checkout.has_submodule_at(path))) {
+        if !self.is_on_the_way(path) && self.is_submodule(path, &children) {
             return Ok(None);
         }
         let ignored = ignored.as_ref().map(|outer| {
@@ -67,7 +92,9 @@ impl<C: Checkout> Tree for AsGitSeesIt<C> {
 
         let shown = children.into_iter().filter(|child| child.name != ".git").filter_map(|child| {
             let path = join(path, &child.name);
-            if ignored.as_ref().is_some_and(|ignored| !ignored.covers(&path, child.kind == EntryKind::Directory)) {
+            if ignored.as_ref().is_some_and(|ignored| {
+                self.is_on_the_way(&path) || !ignored.covers(&path, child.kind == EntryKind::Directory)
+            }) {
                 return Some((child, ignored.clone()));
             }
             self.checkout.tracks(&path).then_some((child, None))

@@ -38,7 +38,9 @@ impl Scope {
         };
         let (mut project, mut git_ref, mut path) =
             (fields.project_path(&settings.limits)?, text("ref")?, text("path")?);
-        let globs = text("glob")?.map(|glob| parse_globs(&glob)).transpose()?.unwrap_or_default();
+        let glob = fields.lines("glob")?;
+        settings.limits.check_length("glob", glob.as_deref())?;
+        let globs = glob.map(|glob| parse_globs(&glob)).transpose()?.unwrap_or_default();
         let in_path = Pasted::from_path(host.source, path.as_deref().unwrap_or_default())?;
         path.take_if(|_| in_path.is_some());
         if let Some(Pasted { location, .. }) =
@@ -47,7 +49,8 @@ impl Scope {
             (project, git_ref, path) = (Some(location.project), git_ref.or(location.git_ref), path.or(location.path));
         }
 
-        let mut repository = Repository::open(host.source, project.as_deref(), path.as_deref())?;
+        let project = project.or_else(|| Repository::holding(host.source, path.as_deref()?));
+        let mut repository = Repository::open(host.source, project.as_deref())?;
         let view = repository.view(git_ref.as_deref())?;
         let (default_ref, rules) = repository.exclusions(settings);
         let rules = rules?;
@@ -115,31 +118,14 @@ impl Scope {
     }
 }
 
-/// One pattern a line. Models also write `*.{js,ts}`, which gitignore lacks but has one meaning.
 fn parse_globs(text: &str) -> Result<Vec<Glob>> {
-    let mut waiting: Vec<_> = text.lines().rev().map(str::to_owned).collect();
-    let mut globs = Vec::new();
-    while let Some(line) = waiting.pop() {
-        let braces = line
-            .split_once('}')
-            .filter(|(before, _)| !before.ends_with('\\'))
-            .and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
-        match braces.filter(|((_, choices), _)| choices.contains(',')) {
-            Some(((before, choices), after)) => {
-                waiting.extend(choices.split(',').map(|choice| [before, choice, after].concat()))
-            }
-            None => globs.extend(Glob::parse_lines(
-                line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&line),
-            )),
+    match Glob::parse_typed(text, &[], MAX_GLOBS) {
+        None => Code::InvalidRequest.fail(format!("glob stands for more than {MAX_GLOBS} patterns. Give fewer.")),
+        Some(globs) if globs.is_empty() => {
+            Code::InvalidRequest.fail(format!("glob '{}' holds no pattern. Write a leading # as \\#.", echo(text)))
         }
-        if globs.len() + waiting.len() > MAX_GLOBS {
-            return Code::InvalidRequest.fail(format!("glob stands for more than {MAX_GLOBS} patterns. Give fewer."));
-        }
+        Some(globs) => Ok(globs),
     }
-    if globs.is_empty() {
-        return Code::InvalidRequest.fail(format!("glob '{}' holds no pattern. Write a leading # as \\#.", echo(text)));
-    }
-    Ok(globs)
 }
 
 /// A walk's entries one by one, before [`Scope::admits`] has judged them.

@@ -95,7 +95,7 @@ impl Fetch<'_> {
     }
 
     fn read_project(&mut self, source: &dyn Source, name: Option<&str>, slots: &[usize]) -> Result<()> {
-        let mut repository = Repository::open(source, name, Some(&self.jobs[slots[0]].path))?;
+        let mut repository = Repository::open(source, name)?;
         if let Some(limit) = repository.file_limit() {
             let files = group_by(self.unfinished(slots), |slot| (&self.jobs[slot].git_ref, &self.jobs[slot].path));
             let past_limit: Vec<_> = files.into_iter().skip(limit).flat_map(|(_, slots)| slots).collect();
@@ -229,6 +229,7 @@ impl Job {
                 Code::InvalidRequest.error("This entry has no path. Give one, from the repository's top."),
             );
         }
+        let project = project.or_else(|| Repository::holding(source, &path));
         let (default_ref, symlink_target, commit) = Default::default();
         Self { request, project, path, git_ref, default_ref, symlink_target, commit, outcome: mistake.map(Err) }
     }

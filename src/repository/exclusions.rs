@@ -2,16 +2,18 @@
 
 use std::cell::RefCell;
 
-use gix_glob::Pattern;
 use gix_glob::pattern::Case;
-use gix_glob::wildmatch::Mode;
+
 use repo_reader_source::split;
 
+use super::glob::Glob;
 use super::path::{nfc, prefixes};
 use crate::error::{Code, Error, Result};
 use crate::settings::Settings;
 
 pub const EXCLUSION_FILES: [&str; 3] = [".aiignore", ".aiexclude", ".cursorignore"];
+
+const MAX_OPERATOR_RULES: usize = 10_000;
 
 const BUILT_IN: &str = "\
 .env
@@ -49,54 +51,19 @@ pub struct Exclusions {
     clear_directory: RefCell<String>,
 }
 
-/// One gitignore pattern.
-pub struct Glob {
-    pattern: Pattern,
-    case: Case,
-}
-
-impl Glob {
-    pub fn parse_lines(lines: &str) -> Vec<Self> {
-        Self::parse_with(lines, Case::Sensitive)
-    }
-
-    fn parse_with(lines: &str, case: Case) -> Vec<Self> {
-        gix_ignore::parse(nfc(lines).as_bytes(), false).map(|(pattern, ..)| Self { pattern, case }).collect()
-    }
-
-    pub fn is_negative(&self) -> bool {
-        self.pattern.is_negative()
-    }
-
-    fn matches(&self, path: &str, is_directory: bool, case: Case) -> bool {
-        let name_start = path.rfind('/').map(|slash| slash + 1);
-        self.pattern.matches_repo_relative_path(
-            path.into(),
-            name_start,
-            Some(is_directory),
-            case,
-            Mode::NO_MATCH_SLASH_LITERAL,
-        )
-    }
-
-    /// Whether it matches `path` or a directory above it.
-    #[cfg(feature = "browse")]
-    pub fn covers(&self, path: &str, is_directory: bool) -> bool {
-        let path = nfc(path);
-        prefixes(&path).any(|prefix| self.matches(prefix, is_directory || prefix.len() < path.len(), self.case))
-    }
-}
-
 impl Exclusions {
     /// The operator's rules follow the built-in ones in one list, so that a `!` there lifts them.
-    pub fn new(settings: &Settings) -> Self {
-        let mut list = Glob::parse_with(if settings.builtin_exclusions { BUILT_IN } else { "" }, Case::Fold);
-        list.extend(Glob::parse_lines(&settings.exclude));
-        Self { lists: vec![list], clear_directory: RefCell::default() }
+    pub fn new(settings: &Settings, directories: &[String]) -> Result<Self> {
+        let mut list = Glob::parse_lines(if settings.builtin_exclusions { BUILT_IN } else { "" }, Case::Fold);
+        let too_many = || {
+            Code::InvalidRequest.error(format!("The operator's exclude setting has over {MAX_OPERATOR_RULES} rules."))
+        };
+        list.extend(Glob::parse_typed(&settings.exclude, directories, MAX_OPERATOR_RULES).ok_or_else(too_many)?);
+        Ok(Self { lists: vec![list], clear_directory: RefCell::default() })
     }
 
     pub fn add(&mut self, lines: &str) {
-        self.lists.push(Glob::parse_lines(lines));
+        self.lists.push(Glob::parse_lines(lines, Case::Sensitive));
         self.clear_directory.take();
     }
 
@@ -132,8 +99,7 @@ impl Exclusions {
     pub fn may_cover_an_alias(&self, path: &str) -> bool {
         let exact_rules =
             || self.lists.iter().flatten().filter(|glob| glob.case == Case::Sensitive && !glob.is_negative());
-        let folds_to_match =
-            |glob: &Glob, prefix| glob.pattern.text.contains(&b'[') || glob.matches(prefix, true, Case::Fold);
+        let folds_to_match = |glob: &Glob, prefix| glob.has_class() || glob.matches(prefix, true, Case::Fold);
         !path.is_ascii()
             || path.contains(['~', ':', '\\'])
             || prefixes(path)

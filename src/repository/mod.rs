@@ -2,14 +2,15 @@
 
 mod exclusions;
 mod explain;
+mod glob;
 mod path;
 mod project;
 mod refs;
 mod resolve;
 mod url;
 
-#[cfg(feature = "browse")]
-pub use exclusions::{Exclusions, Glob};
 pub use project::{Repository, View};
 pub use resolve::Found;
 pub use url::{Pasted, is_url};
+#[cfg(feature = "browse")]
+pub use {exclusions::Exclusions, glob::Glob};

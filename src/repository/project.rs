@@ -32,19 +32,20 @@ pub struct View {
 }
 
 impl Repository {
-    /// `a_path` can tell which of several local projects is meant, if it is absolute.
-    pub fn open(source: &dyn Source, name: Option<&str>, a_path: Option<&str>) -> Result<Self> {
-        let project = source.open_project(name).or_else(|fault| {
-            if fault.kind != FaultKind::ProjectNotFound {
-                return Err(Error::from(fault));
-            }
-            let names = source.project_names().unwrap_or_default();
-            let holds_path =
-                |root: &&String| a_path.is_some_and(|path| path::inside(path, &[(*root).clone()]).is_some());
-            match names.iter().filter(holds_path).max_by_key(|root| root.len()) {
-                Some(root) if name.is_none() => Ok(source.open_project(Some(root))?),
-                _ => Err(no_project(name, &fault.message, &names)),
-            }
+    /// Which of several local projects an absolute path is in.
+    pub fn holding(source: &dyn Source, path: &str) -> Option<String> {
+        let is_absolute = path.starts_with('/') || path.get(1..2) == Some(":");
+        let roots = is_absolute.then(|| source.project_names().ok())?.filter(|roots| roots.len() > 1)?;
+        roots
+            .into_iter()
+            .filter(|root| path::inside(path, std::slice::from_ref(root)).is_some())
+            .max_by_key(String::len)
+    }
+
+    pub fn open(source: &dyn Source, name: Option<&str>) -> Result<Self> {
+        let project = source.open_project(name).map_err(|fault| match fault.kind {
+            FaultKind::ProjectNotFound => no_project(name, &fault.message, &source.project_names().unwrap_or_default()),
+            _ => fault.into(),
         })?;
         Ok(Self { views: Vec::new(), directories: project.directories(), project, ref_names: OnceCell::new() })
     }
@@ -96,22 +97,24 @@ impl Repository {
     }
 
     fn gather_rules(&self, view: Result<Rc<View>>, settings: &Settings) -> Result<Exclusions> {
-        let mut exclusions = Exclusions::new(settings);
-        match view {
-            Ok(view) => {
-                let targets = view.resolve_exactly(&EXCLUSION_FILES, None);
-                for (name, target) in EXCLUSION_FILES.into_iter().zip(targets) {
-                    let lines = target.and_then(|target| match target.found {
-                        Found::File(file) => TextFile::open(file, EXCLUSION_FILE_BYTES)?.into_string(),
-                        _ if target.via_symlink => Code::Unreadable.fail("It is a symlink that leads to no file."),
-                        _ => Ok(String::new()),
-                    });
-                    exclusions.add(&lines.map_err(|error| rules_unreadable(name, error))?);
-                }
+        let mut exclusions = Exclusions::new(settings, &self.directories)?;
+        let views = match view {
+            Ok(view) => vec![view],
+            // With no default branch to take rules from, the refs that are read give their own.
+            Err(error) if error.code == Code::RefNotFound => {
+                self.views.iter().filter_map(|(_, view)| view.clone().ok()).collect()
             }
-            // With no default branch there is nowhere for the files to be.
-            Err(error) if error.code == Code::RefNotFound => {}
             Err(error) => return Err(error),
+        };
+        for view in views {
+            for (name, target) in EXCLUSION_FILES.into_iter().zip(view.resolve_exactly(&EXCLUSION_FILES, None)) {
+                let lines = target.and_then(|target| match target.found {
+                    Found::File(file) => TextFile::open(file, EXCLUSION_FILE_BYTES)?.into_string(),
+                    _ if target.via_symlink => Code::Unreadable.fail("It is a symlink that leads to no file."),
+                    _ => Ok(String::new()),
+                });
+                exclusions.add(&lines.map_err(|error| rules_unreadable(name, error))?);
+            }
         }
         match self.project.exclusion_rules() {
             Ok(lines) => exclusions.add(&lines.join("\n")),

@@ -77,6 +77,15 @@ impl<'a> Fields<'a> {
         serde_json::from_str(value.get()).map(Some).map_err(|_| wrong_type(name, "a string of Unicode text", value))
     }
 
+    /// Text, or a list of texts as its lines.
+    #[cfg(feature = "browse")]
+    pub fn lines(&self, name: &str) -> Result<Option<String>> {
+        match self.raw(name).and_then(|value| serde_json::from_str::<Vec<String>>(value.get()).ok()) {
+            Some(lines) => Ok((!lines.is_empty()).then(|| lines.join("\n"))),
+            None => self.text(name),
+        }
+    }
+
     /// Text that a model may well write as a number: a project's id, or something to look for.
     pub fn text_or_digits(&self, name: &str) -> Result<Option<String>> {
         match self.raw(name).map(RawValue::get) {

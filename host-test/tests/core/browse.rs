@@ -159,6 +159,9 @@ fn globs_are_gitignore_patterns() {
     assert_eq!(list("", "src/*.{py,js}"), ["src/b.py", "src/c.js"]);
     assert_eq!(list("src", "d/*.py"), ["src/d/e.py"]);
     assert_eq!(list("", "!src/"), ["a.py"]);
+    for glob in [json!("a.py, *.js"), json!(["./a.py", "*.js"])] {
+        assert_eq!(all(&source, LIST, json!({ "glob": glob })), ["a.py", "src/c.js"]);
+    }
 }
 
 #[test]
@@ -272,4 +275,43 @@ fn a_hundred_thousand_files_are_listed_within_the_memory_limit() {
         (0..100_000).fold(MemorySource::default(), |source, index| source.with_file(&format!("d/{index}.txt"), "")),
     );
     assert_eq!(all(&source, LIST, json!({ "glob": "*.txt", "max_bytes": 8 << 20 })).len(), 100_000);
+}
+
+#[test]
+fn no_directory_is_silently_missed() {
+    let repository = Repository::init(&[]);
+    repository.write("tracked/x", "x").write("kept.log", "x").commit();
+    repository
+        .write(".gitignore", "build/\n*.log")
+        .write("build/deep/x", "x")
+        .write("odd/x", "x")
+        .write("nested/x", "x");
+    std::fs::create_dir(repository.path.join("odd/.git")).unwrap();
+    ["tracked", "nested"].iter().for_each(|directory| drop(repository.git(&["init", "--quiet", directory])));
+    let search =
+        |path: &str| all(&repository.source(), SEARCH, json!({ "pattern": "^x", "regex": true, "path": path }));
+    assert_eq!(search(""), ["kept.log:1:x", "odd/x:1:x", "tracked/x:1:x"]);
+    assert_eq!(search("build"), ["build/deep/x:1:x"]);
+    repository.write(".git/index", "damaged".repeat(20));
+    assert!(search("").contains(&"kept.log:1:x".to_owned()));
+    std::fs::remove_dir_all(repository.path.join(".git")).unwrap();
+    assert!(search("").contains(&"nested/x:1:x".to_owned()), "a plain directory of repositories is searched");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_are_not_utf8_stay_distinct() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let repository = Repository::init(&[]);
+    for (name, text) in [(b"\x92\x86", "one"), (b"\x93\xFA", "two")] {
+        std::fs::write(repository.path.join(std::ffi::OsStr::from_bytes(name)), text).unwrap();
+    }
+    repository.write("é", "secret").commit();
+    for git_ref in ["HEAD", ""] {
+        let found = all(&repository.source(), SEARCH, json!({ "pattern": "o", "ref": git_ref, "max_results": 1 }));
+        assert_eq!(found, ["\u{FFFD}92\u{FFFD}86:1:one", "\u{FFFD}93\u{FFFD}FA:1:two"]);
+        let respelled = json!({ "path": "\u{FFFD}C3\u{FFFD}A9", "ref": git_ref });
+        assert_error(&crate::git::read(&repository.path, respelled), "not_found", "");
+    }
 }

@@ -213,3 +213,16 @@ fn reading_writes_nothing_and_runs_nothing() {
     }
     assert!(state(&repository.path) == before && !trace.exists());
 }
+
+#[test]
+fn rules_that_are_out_of_view_still_hold() {
+    let repository = with_history(&[]);
+    repository.write(".aiignore", "a.txt\n").commit();
+    let bare = clone(&repository, &["--bare"]);
+    git(&bare, &["symbolic-ref", "HEAD", "refs/heads/unborn"]);
+    assert_error(&at(&bare, "main", "a.txt"), "excluded", "");
+    assert_error(&read(&bare, json!("a.txt")), "ref_not_found", "Give a ref, such as both, main");
+
+    repository.git(&["sparse-checkout", "set", "--no-cone", "/dir/"]);
+    assert_error(&at(&repository.path, "HEAD", "a.txt"), "unreadable", "git sparse-checkout add");
+}

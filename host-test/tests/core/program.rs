@@ -44,6 +44,7 @@ fn paths_are_from_the_current_directory_and_ranges_follow_a_colon() {
         "==> it's.txt <==\n250  line 250\n==> ../12:30 <==\n1  noon\n"
     );
     assert_eq!(run("repo-reader read --ref HEAD ../top.txt"), (0, "1  old\n2  mac\n".into(), String::new()));
+    assert_eq!(shell(&repository.beside(""), "repo-reader read --root project project/12:30").1, "1  noon\n");
     assert!(run("repo-reader read --format xml ../12:30").1.starts_with("<repository_files>"));
 }
 
@@ -129,6 +130,7 @@ fn list_and_search_look_like_git() {
         ("search -i -C 2 --ref HEAD 'LINE 24' .. ", "grep -n -i -C 2 'LINE 24' HEAD -- .."),
         ("search -E '[0-9]$' more", "grep -n -E '[0-9]$' more"),
         ("search -l line", "grep -l line"),
+        ("search -nF -r HEAD -g 'a.*' 'line 77'", "grep -nF 'line 77' HEAD -- '*/a.*'"),
         ("search absent", "grep -n absent"),
         ("list --glob '*.txt' ..", "ls-files '../*.txt'"),
     ];

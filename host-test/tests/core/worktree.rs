@@ -81,6 +81,9 @@ fn a_root_answers_to_its_path_its_name_and_its_origin() {
         assert_eq!(ask(project, "f")["repository_files"][0]["content"], content);
     }
     assert_eq!(ask("", second.path.join("f").to_str().unwrap())["repository_files"][0]["content"], "second");
+    let roots = LocalRoots::open(&[&first.path, &second.path]).unwrap();
+    let both = crate::git::ask(roots, json!({ "files": [first.path.join("f"), second.path.join("f")] }));
+    assert_eq!([0, 1].map(|index| &both["repository_files"][index]["content"]), ["first", "second"]);
     for project in ["", "project", "other/app"] {
         assert_error(&ask(project, "f"), "project_not_found", second.path.to_str().unwrap());
     }

@@ -10,7 +10,7 @@ use repo_reader_source::{Child, EntryKind, Fault, Opened, Snapshot, Walk};
 
 use super::blob::Blob;
 use super::git::{Git, damaged};
-use super::lock;
+use super::{lock, spelling};
 
 const MAX_SYMLINK_BYTES: u64 = 4096;
 /// Decoded trees are kept for the files that follow in the same directories.
@@ -49,7 +49,7 @@ impl CommitSnapshot {
                 Mode::Link => EntryKind::Symlink,
                 Mode::Commit => EntryKind::Submodule,
             };
-            Ok((Child { name: String::from_utf8_lossy(entry.filename).into_owned(), kind }, entry.oid.to_owned()))
+            Ok((Child { name: spelling::to_text(entry.filename), kind }, entry.oid.to_owned()))
         });
         let tree = walk::sorted(entries.collect::<Result<_, Fault>>()?);
         if trees.len() == KEPT_TREES {
@@ -82,7 +82,7 @@ impl CommitSnapshot {
                 if git.header(id)?.size() > MAX_SYMLINK_BYTES {
                     return Err(Fault::unreadable("A symlink on this path has a target too long to be one."));
                 }
-                Opened::Symlink { path: met.to_owned(), target: String::from_utf8_lossy(&git.object(id)?).into_owned() }
+                Opened::Symlink { path: met.to_owned(), target: spelling::to_text(&git.object(id)?) }
             }
             Some((_, EntryKind::File, _)) | None => Opened::Missing,
         })

@@ -1,6 +1,8 @@
 //! Everything below one directory, and nothing else. Each name is opened from its parent's handle
 //! with symlinks refused, so no rename or new link, at any moment, leads outside.
 
+use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -9,7 +11,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncEx
 use cap_std::fs::{Dir, OpenOptions};
 use repo_reader_source::{Fault, File, split};
 
-use super::lock;
+use super::{lock, spelling};
 
 pub struct Confined {
     top: Arc<Dir>,
@@ -71,8 +73,12 @@ impl Confined {
 }
 
 /// On Windows a backslash would part a name into several, and a colon name a drive or a stream.
-pub fn one_name(name: &str) -> io::Result<&str> {
-    if cfg!(windows) && name.contains(['\\', ':']) { Err(ErrorKind::NotFound.into()) } else { Ok(name) }
+pub fn one_name(name: &str) -> io::Result<Cow<'_, OsStr>> {
+    if cfg!(windows) && name.contains(['\\', ':']) {
+        Err(ErrorKind::NotFound.into())
+    } else {
+        Ok(spelling::to_stored(name))
+    }
 }
 
 pub fn special_file() -> Fault {

@@ -1,6 +1,6 @@
 //! The ignore rules that git keeps outside a working tree.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use repo_reader_source::checkout::Ignored;
@@ -8,7 +8,7 @@ use repo_reader_source::checkout::Ignored;
 use super::git::Git;
 
 /// The user's `core.excludesFile`, then the repository's `info/exclude`.
-pub fn outside_the_tree(git: &Git) -> Ignored {
+pub fn outside_the_tree(git: &Git, top: &Path) -> Ignored {
     let mut permissions = gix::open::Permissions::all();
     permissions.config.git_binary = false;
     let options = gix::open::Options::default().permissions(permissions).with_trust(gix::sec::Trust::Full);
@@ -17,7 +17,7 @@ pub fn outside_the_tree(git: &Git) -> Ignored {
     let home = env::home_dir().unwrap_or_default();
     let users = match config.as_ref().and_then(|config| config.string("core.excludesFile")).map(|path| path.to_string())
     {
-        Some(path) => path.strip_prefix("~/").map_or_else(|| PathBuf::from(&path), |rest| home.join(rest)),
+        Some(path) => path.strip_prefix("~/").map_or_else(|| top.join(&path), |rest| home.join(rest)),
         None => env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from).join("git/ignore"),
     };
     let folds = config.and_then(|config| config.boolean("core.ignoreCase")) == Some(true);

@@ -10,6 +10,7 @@ mod lfs;
 mod refs;
 mod root;
 mod roots;
+mod spelling;
 mod spool;
 mod worktree;
 

@@ -11,7 +11,7 @@ use repo_reader_source::{Child, EntryKind, Fault, File, Opened, Snapshot, Sweep,
 
 use super::confined::{Confined, DiskFile, Stop, io_fault, one_name, special_file};
 use super::root::LocalProject;
-use super::{ignored, lfs};
+use super::{ignored, lfs, spelling};
 
 const MAX_GITIGNORE_BYTES: u32 = 16 << 20;
 
@@ -22,13 +22,20 @@ struct Inner {
     project: LocalProject,
     files: Confined,
     index: OnceLock<Option<gix::index::File>>,
+    is_sparse: OnceLock<bool>,
     file_names: FileNames,
 }
 
 impl Worktree {
     pub fn open(project: LocalProject) -> Result<Self, Fault> {
         let files = Confined::open(&project.root.path).map_err(|error| io_fault(&error))?;
-        Ok(Self(Arc::new(Inner { project, files, index: OnceLock::new(), file_names: FileNames::default() })))
+        Ok(Self(Arc::new(Inner {
+            project,
+            files,
+            index: OnceLock::new(),
+            is_sparse: OnceLock::new(),
+            file_names: FileNames::default(),
+        })))
     }
 
     /// Loaded only to tell a submodule from an empty directory, or a tracked file from an ignored one.
@@ -54,6 +61,28 @@ impl Worktree {
         Some(Opened::Submodule { path: path.to_owned(), commit: is_empty.then(|| self.pinned_commit(path))?? })
     }
 
+    /// A file that a sparse checkout leaves out exists all the same, which matters if it holds
+    /// exclusion rules.
+    fn left_out(&self, path: &str) -> Option<Opened> {
+        let is_sparse = || match self.0.project.root.path.join(".git/info/sparse-checkout").metadata() {
+            // A linked worktree keeps it elsewhere.
+            Err(error) if error.kind() == ErrorKind::NotADirectory => self
+                .0
+                .project
+                .git()
+                .ok()
+                .flatten()
+                .is_some_and(|git| git.repository().git_dir().join("info/sparse-checkout").exists()),
+            found => found.is_ok(),
+        };
+        let entry = self.0.is_sparse.get_or_init(is_sparse).then(|| self.index()?.entry_by_path(path.into()))??;
+        let message = "The sparse checkout leaves this file out. Add it with git sparse-checkout add.";
+        entry
+            .flags
+            .contains(gix::index::entry::Flags::SKIP_WORKTREE)
+            .then(|| Opened::Failed(Fault::unreadable(message)))
+    }
+
     fn open_one(&self, path: &str) -> Opened {
         if path.is_empty() {
             return Opened::Directory;
@@ -66,14 +95,15 @@ impl Worktree {
         let kind = match one_name(name).and_then(|name| parent.symlink_metadata(name)) {
             Ok(metadata) => metadata.file_type(),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
-                return self.absent_submodule(directory).unwrap_or(Opened::Missing);
+                return self.absent_submodule(directory).or_else(|| self.left_out(path)).unwrap_or(Opened::Missing);
             }
             Err(error) => return Opened::Failed(io_fault(&error)),
         };
         match refusal {
-            _ if kind.is_symlink() => match parent.read_link_contents(name) {
+            _ if kind.is_symlink() => match parent.read_link_contents(spelling::to_stored(name)) {
                 Ok(target) => {
-                    let target = target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                    let target = spelling::to_text(target.as_os_str().as_encoded_bytes())
+                        .replace(std::path::MAIN_SEPARATOR, "/");
                     Opened::Symlink { path: met.to_owned(), target }
                 }
                 Err(error) => Opened::Failed(io_fault(&error)),
@@ -103,7 +133,7 @@ impl Worktree {
                 Some(kind) if kind.is_symlink() => EntryKind::Symlink,
                 _ => continue,
             };
-            let name = entry.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+            let name = spelling::to_text(entry.file_name().as_encoded_bytes());
             children.push(Child { name, kind });
         }
         Ok(children)
@@ -128,7 +158,13 @@ impl Snapshot for Worktree {
     }
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
-        let ignored = self.0.project.git()?.as_ref().map(ignored::outside_the_tree).unwrap_or_default();
+        let ignored = self
+            .0
+            .project
+            .git()?
+            .as_ref()
+            .map(|git| ignored::outside_the_tree(git, &self.0.project.root.path))
+            .unwrap_or_default();
         checkout::walk(self.clone(), ignored, directory, depth, first_key)
     }
 
@@ -156,7 +192,10 @@ impl Checkout for Worktree {
     }
 
     fn tracks(&self, path: &str) -> bool {
-        self.index().is_some_and(|index| {
+        // With a damaged index, showing too much is better than a silent miss.
+        let has_index =
+            || self.0.project.git().ok().flatten().is_some_and(|git| git.repository().index_path().exists());
+        self.index().map_or_else(has_index, |index| {
             index.entry_range(path.into()).is_some()
                 || index.prefixed_entries(format!("{path}/").as_str().into()).is_some()
         })
@@ -168,7 +207,7 @@ impl Checkout for Worktree {
 
     fn size(&self, path: &str) -> Option<u64> {
         let (directory, name) = split(path);
-        Some(self.0.files.directory(directory).ok()?.symlink_metadata(name).ok()?.len())
+        Some(self.0.files.directory(directory).ok()?.symlink_metadata(one_name(name).ok()?).ok()?.len())
     }
 }
 

@@ -147,3 +147,13 @@ fn rules_that_cannot_be_read_stop_everything() {
         Wrapped { rules: Some(Err(Fault::new(FaultKind::Unavailable, "503."))), ..Wrapped::new(holding(&["f"])) };
     assert_error(&ask(&remote, json!({ "files": "f" })), "unavailable", "Nothing is served");
 }
+
+#[test]
+fn the_operators_rules_work_as_people_type_them() {
+    let paths = ["keys/a.secret", "keys/b.token", "deep/keys/c"];
+    for rule in ["*.{secret,token}", "./keys", "/srv/app/keys", "keys/*, !./deep"] {
+        assert_eq!(excluded(&Wrapped::new(holding(&paths)), &[("exclude", rule)], &paths), paths[..2], "{rule}");
+    }
+    let answer = ask_with(&holding(&paths), &[("exclude", &"{a,b}".repeat(20))], json!({ "files": paths[0] }));
+    assert_error(&answer["repository_files"][0], "invalid_request", "over 10000 rules");
+}

@@ -13,7 +13,7 @@ use crate::operator::Operator;
 #[derive(Args)]
 pub struct Choice {
     /// A branch, tag or commit [default: the working tree, else the default branch]
-    #[arg(short, long = "ref", value_name = "REF")]
+    #[arg(short = 'r', long = "ref", value_name = "REF")]
     git_ref: Option<String>,
 
     /// Which project, such as group/project; paths are then from its top [default: the one around the current directory]
@@ -49,7 +49,13 @@ impl Place {
     /// A typed path as the tool takes it.
     pub fn to_top(&self, typed: &str) -> String {
         let stands_alone = Path::new(typed).has_root() || typed.contains("://");
-        if stands_alone { typed.to_owned() } else { format!("{}{typed}", self.prefix) }
+        if stands_alone {
+            return typed.to_owned();
+        }
+        // From outside every root, a path that leads into one means just that.
+        let absolute = self.project.is_none().then(|| std::path::absolute(typed).ok()).flatten();
+        let into_a_root = absolute.filter(|path| self.service.roots().paths().any(|root| path.starts_with(root)));
+        into_a_root.map_or_else(|| format!("{}{typed}", self.prefix), |path| path.to_string_lossy().into_owned())
     }
 
     /// A path from the top as git would show it from the current directory.

@@ -52,6 +52,12 @@ pub struct Arguments {
     /// Show only the names of files that match
     #[arg(short = 'l', long)]
     files_with_matches: bool,
+
+    // Habits from git grep, for what is the default here.
+    #[arg(short = 'n', hide = true)]
+    _line_numbers: bool,
+    #[arg(short = 'F', hide = true, conflicts_with = "regex")]
+    _fixed_strings: bool,
 }
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {

@@ -1,0 +1,31 @@
+//! Names that are not UTF-8. Each stray byte is spelled as U+FFFD and two hex digits, so that
+//! distinct names stay distinct, and the name that a listing gives can be read.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fmt::Write;
+
+pub fn to_text(stored: &[u8]) -> String {
+    let mut text = String::with_capacity(stored.len());
+    for piece in stored.utf8_chunks() {
+        text += piece.valid();
+        piece.invalid().iter().for_each(|byte| _ = write!(text, "\u{FFFD}{byte:02X}"));
+    }
+    text
+}
+
+pub fn to_stored(text: &str) -> Cow<'_, OsStr> {
+    #[cfg(unix)]
+    if let Some((first, rest)) = text.split_once('\u{FFFD}') {
+        let mut stored = first.as_bytes().to_vec();
+        for piece in rest.split('\u{FFFD}') {
+            stored.extend(piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()));
+            stored.extend(piece.get(2..).unwrap_or_default().bytes());
+        }
+        // Only the one spelling opens a name, or others would be a way round exclusions.
+        if to_text(&stored) == text {
+            return Cow::Owned(std::os::unix::ffi::OsStringExt::from_vec(stored));
+        }
+    }
+    Cow::Borrowed(text.as_ref())
+}
