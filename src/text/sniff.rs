@@ -10,7 +10,8 @@ use super::{Encoding, line_end};
 use crate::error::Result;
 
 /// The detector is slow, and learns little from more than this.
-const LEGACY_SAMPLE_BYTES: usize = 32 * 1024;
+const LEGACY_SAMPLE_BYTES: usize = 4096;
+const LEGACY_CONTEXT_BYTES: usize = 16;
 
 /// How to turn a file into lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,17 +103,21 @@ pub fn legacy_encoding(blocks: &mut Blocks, first_block: usize) -> Result<Encodi
         while start < block.len() && fed < LEGACY_SAMPLE_BYTES {
             let line = &block[start..line_end(block, start)];
             if inside_fed_line || !line.is_ascii() {
-                detector.feed(line, false);
-                fed += line.len();
+                // Of a long line, only from just before its first telling byte.
+                let telling = if inside_fed_line { 0 } else { line.iter().take_while(|byte| byte.is_ascii()).count() };
+                let sample = &line[telling.saturating_sub(LEGACY_CONTEXT_BYTES)..];
+                let sample = &sample[..sample.len().min(LEGACY_SAMPLE_BYTES)];
+                detector.feed(sample, false);
+                fed += sample.len();
                 inside_fed_line = !line.ends_with(b"\n");
             }
             start += line.len();
         }
-        if block.len() < BLOCK && start == block.len() {
-            detector.feed(&[], true);
+        if fed >= LEGACY_SAMPLE_BYTES {
             break;
         }
-        if fed >= LEGACY_SAMPLE_BYTES {
+        if block.len() < BLOCK {
+            detector.feed(&[], true);
             break;
         }
     }

@@ -114,3 +114,12 @@ fn windows_too_large_to_hold_together_still_share_the_budget() {
     );
     assert_eq!(lengths(&answer)[10], 6);
 }
+
+#[test]
+fn every_page_of_a_file_needs_the_same_budget() {
+    let mut call = crate::connect(Arc::new(files(&[("f", numbered(450).as_bytes())])), &[]);
+    let mut refusal = |files: Value| call(json!({ "files": files, "max_bytes": 400 }).to_string().as_bytes());
+    let [first, last] = [1, 450].map(|line| refusal(json!([{ "path": "f", "line_start": line }])));
+    assert_eq!(first, last, "the last page alone would fit");
+    assert!(!first.contains("fewer files") && refusal(json!(["f", "f"])).contains("fewer files"));
+}

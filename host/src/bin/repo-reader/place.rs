@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 
 use crate::operator::Operator;
 
+const MAX_TRIES: usize = 20;
+
 #[derive(Args)]
 pub struct Choice {
     /// A branch, tag or commit [default: the working tree, else the default branch]
@@ -77,7 +79,10 @@ impl Place {
     ) -> Result<()> {
         request["max_bytes"] = json!(operator.page_bytes());
         loop {
-            let page = parse(&self.call(tool, request.clone()))?;
+            // A forge's archive may take several calls' time to download, and goes on between them.
+            let mut answers = (0..MAX_TRIES).map(|_| self.call(tool, request.clone()));
+            let answer = answers.find(|answer| answer.code.as_deref() != Some("deferred"));
+            let page = parse(&answer.context("the forge is too slow to send this project; try again later")?)?;
             show(&page)?;
             let Some(next) = next_fields(&page) else { return Ok(()) };
             request["cursor"] = next["cursor"].clone();
