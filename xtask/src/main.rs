@@ -22,9 +22,8 @@ cargo xtask COMMAND
   test [ARGS...]  run the tests; ARGS go to cargo test
   lint            run rustfmt, clippy and the JavaScript checks
   dist            build every product into dist/
-  interop [NAME]  check the products with stock tools from PATH";
-  bench [PART]    measure beside the peers: speed, scale, agreement
-  dist            build every product into dist/";
+  interop [NAME]  check the products with stock tools from PATH
+  bench [PART]    measure beside the peers: speed, scale, agreement";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();

@@ -36,5 +36,11 @@ pub fn lint() -> Result<()> {
             .arg(target_dir().join("guest"))
             .args(["--", "-Dwarnings"]))?;
     }
+    // The fuzz targets are a workspace of their own, since they replace a dependency.
+    run(&mut cargo(&["fmt", "--manifest-path=fuzz/Cargo.toml", "--all", "--check"]))?;
+    run(cargo(&["clippy", "--manifest-path=fuzz/Cargo.toml", "--workspace", "--target-dir"])
+        .arg(target_dir().join("fuzz"))
+        .args(["--", "-Dwarnings"])
+        .env("RUSTFLAGS", "--cfg=fuzzing"))?;
     javascript::lint()
 }

@@ -6,6 +6,7 @@ mod git;
 mod large;
 mod program;
 mod rules;
+mod surface;
 mod worktree;
 
 use std::sync::Arc;

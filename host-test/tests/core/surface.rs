@@ -1,0 +1,173 @@
+//! The public surface, as recorded in `host-test/released.txt`. A line there may never go. The
+//! conformance table pins the answers themselves, in every format.
+
+use std::collections::BTreeSet;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, thread};
+
+use repo_reader::source::{MemorySource, Source};
+use repo_reader::{Answer, Credentials, Deadline, ForgeOptions, Forges, LocalRoots, Options, Outcome, Reader, Service};
+use repo_reader_host_test::bare::BareCore;
+use repo_reader_host_test::program;
+use serde_json::Value;
+
+use crate::program::shell;
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn code_lines(path: &str) -> Vec<String> {
+    let text = fs::read_to_string(workspace().join(path)).unwrap();
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with(['/', '*']);
+    text.lines().filter(is_code).map(str::to_owned).collect()
+}
+
+/// A whole interface or world on one line, since in WIT even an addition to one breaks a host.
+fn wit() -> Vec<String> {
+    let files = ["source", "browse", "reader", "tools", "setup", "worlds"].map(|name| format!("wit/{name}.wit"));
+    let mut items = Vec::new();
+    for file in files.iter().map(String::as_str).chain(["components/plugin/wit/plugin.wit"]) {
+        let mut item = format!("wit {file}:");
+        for line in code_lines(file) {
+            item += &format!(" {}", line.trim());
+            if line == "}" || line.starts_with("package") {
+                items.push(std::mem::replace(&mut item, format!("wit {file}:")));
+            }
+        }
+    }
+    items
+}
+
+/// Each member of the npm package's types, under its declaration.
+fn javascript() -> Vec<String> {
+    let mut declaration = String::new();
+    let lines = code_lines("js/src/api.d.ts").into_iter().filter(|line| !matches!(line.as_str(), "}" | ");"));
+    let qualified = lines.map(|line| match line.strip_prefix("  ") {
+        Some(member) => format!("js {declaration} {}", member.trim()),
+        None => {
+            declaration = line;
+            format!("js {declaration}")
+        }
+    });
+    qualified.collect()
+}
+
+fn schema(at: String, node: &Value, lines: &mut Vec<String>) {
+    for (name, property) in node["properties"].as_object().into_iter().flatten() {
+        let required = node["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
+        lines.push(format!(
+            "{at}.{name}: {} {}",
+            property["type"].as_str().unwrap(),
+            if required { "required" } else { "optional" }
+        ));
+        lines.extend(property["enum"].as_array().into_iter().flatten().map(|choice| format!("{at}.{name} = {choice}")));
+        schema(format!("{at}.{name}"), property.get("items").unwrap_or(property), lines);
+    }
+}
+
+fn json() -> Vec<String> {
+    let tools: Vec<Value> =
+        serde_json::from_str(&Reader::new(Options::default()).unwrap().describe("full").unwrap()).unwrap();
+    let mut lines: Vec<_> = BareCore::new(Arc::new(MemorySource::default()), &[])
+        .setting_names()
+        .iter()
+        .map(|name| format!("setting {name}"))
+        .collect();
+    for tool in tools {
+        for part in ["inputSchema", "outputSchema"] {
+            schema(format!("json {} {part}", tool["name"].as_str().unwrap()), &tool[part], &mut lines);
+        }
+    }
+    lines
+}
+
+fn flags_and_variables() -> Vec<String> {
+    let flags = |help: &str| -> BTreeSet<String> {
+        let usages = help.lines().filter(|line| line.starts_with("  -") || line.starts_with("      --"));
+        usages
+            .flat_map(|usage| {
+                usage.split([' ', ',', '[', '=']).filter(|word| word.starts_with('-')).take(2).map(str::to_owned)
+            })
+            .collect()
+    };
+    let help = |command: &str| shell(workspace(), &format!("repo-reader {command} --help")).1;
+    let common = flags(&help(""));
+    let mut lines: Vec<_> = common.iter().map(|flag| format!("flag {flag}")).collect();
+    for command in ["read", "list", "search", "call", "mcp", "schema", "completions"] {
+        let help = help(command);
+        assert!(help.contains("Usage"), "{command} is gone");
+        lines.extend(flags(&help).difference(&common).map(|flag| format!("flag {command} {flag}")));
+        let words = help.split(|character: char| !character.is_ascii_uppercase() && character != '_');
+        lines.extend(words.filter(|word| word.starts_with("REPO_READER_")).map(|name| format!("variable {name}")));
+    }
+    lines.extend(Forges::variable_names().iter().map(|name| format!("variable {name}")));
+    lines
+}
+
+fn routes() -> Vec<String> {
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let mut server = Command::new(program()).args(["mcp", "--http", &address]).stderr(Stdio::null()).spawn().unwrap();
+    let connect = |_| TcpStream::connect(&address).inspect_err(|_| thread::sleep(Duration::from_millis(50))).ok();
+    let mut reply = String::new();
+    if let Some(mut stream) = (0..600).find_map(connect) {
+        _ = write!(stream, "GET /openapi.json HTTP/1.0\r\nHost: {address}\r\n\r\n")
+            .and_then(|()| stream.read_to_string(&mut reply));
+    }
+    server.kill().and_then(|()| server.wait()).unwrap();
+    let document: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
+    let paths = document["paths"].as_object().unwrap();
+    paths
+        .iter()
+        .flat_map(|(path, item)| item.as_object().unwrap().keys().map(move |method| format!("route {method} {path}")))
+        .collect()
+}
+
+#[test]
+fn nothing_released_has_gone_and_nothing_new_is_unrecorded() {
+    let current: BTreeSet<_> =
+        [wit(), json(), flags_and_variables(), routes(), javascript()].into_iter().flatten().collect();
+    let record = fs::read_to_string(workspace().join("host-test/released.txt")).unwrap();
+    let released: BTreeSet<_> = record.lines().map(str::to_owned).collect();
+    let listed = |lines: Vec<&String>| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
+    let (gone, new) =
+        (listed(released.difference(&current).collect()), listed(current.difference(&released).collect()));
+    assert!(gone.is_empty(), "This breaks programs written against a release. Put it back:\n{gone}");
+    assert!(new.is_empty(), "Add these lines to host-test/released.txt:\n{new}");
+}
+
+/// Stops compiling if the Rust API changes. The source traits are held by this suite's own sources.
+#[test]
+fn a_program_against_the_rust_api_runs() -> anyhow::Result<()> {
+    let mut options = Options::default();
+    (options.settings, options.time_limit, options.memory_limit) =
+        (vec![("format".into(), "text".into())], Duration::from_secs(9), 1 << 26);
+    let mut forge_options = ForgeOptions::default();
+    (forge_options.cache_bytes, forge_options.on_progress) = (1_u64 << 20, None);
+    let roots = LocalRoots::around(workspace())?.with_held_limit(LocalRoots::DEFAULT_HELD_LIMIT);
+    let roots = LocalRoots::open(&roots.paths().map(Path::to_owned).collect::<Vec<PathBuf>>())?;
+    let service = Service::new(Reader::new(options)?, roots).with_forges(Forges::new(Vec::new(), forge_options)?);
+    let (reader, request): (&Reader, &[u8]) = (service.reader(), br#"{"files": "LICENSE-MIT"}"#);
+    assert!(service.describe_projects().contains(&service.roots().describe()));
+
+    let deadline: Deadline = Deadline::after(reader.options().time_limit);
+    for credentials in [Credentials::Operator, Credentials::Anonymous, Credentials::Caller("token".into())] {
+        let Answer { text, media_type, outcome, code, .. } =
+            service.call("read_repository_files", request, &credentials, &deadline);
+        assert_eq!(
+            (text.contains("MIT License"), media_type.as_str(), outcome, code),
+            (true, "text/plain", Outcome::Served, None)
+        );
+    }
+    let empty: Arc<dyn Source> = Arc::new(MemorySource::default());
+    assert_eq!(reader.call(empty, "read_repository_files", request, &reader.deadline()).outcome, Outcome::Failed);
+    assert_eq!(reader.refuse("unavailable", "Later.", request).text, "error unavailable: Later.\n");
+    deadline.cancel();
+    assert!(deadline.is_cancelled() && deadline.remaining() < deadline.limit());
+    Ok(())
+}
