@@ -40,6 +40,13 @@ fn a_forge_flag_takes_an_address_but_not_a_path_or_a_files_url() {
     for path in ["README.org", ".env.local", "gitlab.rb", "docs/example.com"] {
         assert!(run(&["read", "--gitlab", path], &configured).starts_with(&format!("repo-reader: {path}: ")), "{path}");
     }
+    for host in ["code.acme.invalid", "server:3000", "a.txt"] {
+        // With no project named, this would be a local read even if it were let through.
+        assert!(run(&["read", "--gitlab", host, "a.txt"], &[token]).contains("Write --gitlab=URL"), "{host}");
+    }
+    for (list, cause) in [("", "empty name"), (",", "names no project")] {
+        assert!(run(&["read", "--allow-project", list, "-p", PROJECT, "a.txt"], &configured).contains(cause), "{list}");
+    }
     assert!(run(&["read", "--allow-project", "a/b", "-p", PROJECT, "a.txt"], &configured).contains("has not allowed"));
 }
 

@@ -59,6 +59,9 @@ impl Settings {
             given.ok_or_else(|| format!("{name} must be a whole number above 0."))
         };
 
+        if value(PROJECTS).is_some() && words(PROJECTS).next().is_none() {
+            return Err(format!("{PROJECTS} names no project. Name one, or leave it unset to allow all."));
+        }
         let origin = |url| Address::parse(url).filter(|it| matches!(&*it.target, "" | "/")).map(|it| it.origin);
         let download_origins: Vec<_> = words(DOWNLOAD_ORIGINS)
             .map(origin)

@@ -65,6 +65,9 @@ impl ForgeFlags {
                 None => {}
             }
         }
+        if self.allow_project.iter().any(|project| project.trim().is_empty()) {
+            bail!("--allow-project was given an empty name. Name a project, or leave the flag out to allow all.");
+        }
         let others = [
             ("REPO_READER_PROJECTS", self.allow_project.join(",")),
             ("REPO_READER_DOWNLOAD_ORIGINS", self.download_origin.join(",")),
@@ -82,7 +85,7 @@ impl ForgeFlags {
 }
 
 /// Rewrites `--gitlab URL` as `--gitlab=URL`, and leaves the flag bare before a path or a file's URL.
-pub fn attach_urls(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+pub fn attach_urls(arguments: impl IntoIterator<Item = OsString>) -> Result<Vec<OsString>> {
     let mut words: Vec<OsString> = Vec::new();
     let mut are_flags_over = false;
     for word in arguments {
@@ -91,10 +94,25 @@ pub fn attach_urls(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsStrin
         are_flags_over |= word == "--";
         match (kind.zip(word.to_str()), words.last_mut()) {
             (Some((kind, text)), Some(flag)) if is_forge_address(kind, text) => flag.push(format!("={text}")),
+            (Some((kind, text)), _) if may_misdirect_token(kind, text) => {
+                let (flag, public) = (kind.prefix(), kind.public_url());
+                bail!(
+                    "'{text}' after --{flag} could be a host or a path. Write --{flag}=URL, such as --{flag}={public}."
+                );
+            }
             _ => words.push(word),
         }
     }
-    words
+    Ok(words)
+}
+
+/// No list of endings tells every host from a file, so where a wrong guess would send a token to
+/// the public service, there is no guessing.
+fn may_misdirect_token(kind: Kind, word: &str) -> bool {
+    let is_set = |name: String| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let start = word.split('/').next().unwrap_or_default();
+    let could_be_host = start.contains(['.', ':']) && !start.starts_with(['.', '-']) && Address::parse(word).is_none();
+    could_be_host && is_set(kind.token_variable()) && !is_set(kind.url_variable())
 }
 
 fn is_forge_address(kind: Kind, word: &str) -> bool {

@@ -63,7 +63,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Program::parse_from(forges::attach_urls(std::env::args_os()))) {
+    match forges::attach_urls(std::env::args_os()).and_then(|words| run(Program::parse_from(words))) {
         Ok(status) => status,
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
