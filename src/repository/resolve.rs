@@ -36,7 +36,9 @@ struct Trail {
     /// What a link's text has from a `..` on. It applies once the path before is known to be a
     /// real directory; to cancel it against a name that is a symlink would read another file.
     after: Vec<String>,
-    links: usize,
+    /// The path and `after` at each link taken. To be there again is a loop, and a forge charges
+    /// a request for each turn.
+    links: Vec<(String, Vec<String>)>,
 }
 
 impl View {
@@ -66,7 +68,7 @@ impl View {
     ) -> Vec<Result<Target>> {
         let (mut done, mut pending) = (Vec::new(), Vec::new());
         for (index, path) in paths.into_iter().enumerate() {
-            let mut trail = Trail { names: Vec::new(), after: Vec::new(), links: 0 };
+            let mut trail = Trail { names: Vec::new(), after: Vec::new(), links: Vec::new() };
             match path.and_then(|path| trail.go_to(path, rules)) {
                 Ok(()) => pending.push((index, trail)),
                 Err(error) => done.push((index, Err(error))),
@@ -117,8 +119,10 @@ impl View {
     }
 
     fn take_link(&self, trail: &mut Trail, link: &str, text: &str, rules: Option<&Exclusions>) -> Result<()> {
-        trail.links += 1;
-        let below = trail.path().strip_prefix(link).filter(|_| trail.links <= MAX_SYMLINKS && !text.contains('\0'));
+        let place = (trail.path().to_owned(), trail.after.clone());
+        let advances = trail.links.len() < MAX_SYMLINKS && !trail.links.contains(&place);
+        trail.links.push(place);
+        let below = trail.path().strip_prefix(link).filter(|_| advances && !text.contains('\0'));
         let Some(below) = below.map(str::to_owned) else {
             return Code::Unreadable.fail("The path is a loop of symlinks. Continue without it.");
         };
@@ -190,6 +194,11 @@ impl Trail {
     }
 
     fn into_target(self, found: Found) -> Target {
-        Target { found, asked: self.names[0].clone(), path: self.path().to_owned(), via_symlink: self.links > 0 }
+        Target {
+            found,
+            asked: self.names[0].clone(),
+            path: self.path().to_owned(),
+            via_symlink: !self.links.is_empty(),
+        }
     }
 }
