@@ -151,3 +151,27 @@ impl Capture {
         (self.clipped, self.open) = (true, None);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_together_are_held_to_the_pool_and_the_small_ones_stay_whole() {
+        let text = b"123456789\n".repeat(300_000);
+        let kept = |budget: usize, last_lines: &[u64]| {
+            let mut captures = Captures::new(last_lines.len(), budget);
+            let window = |(slot, &last): (usize, &u64)| (slot, Span { first: 1, last, range_end: None }, 1);
+            captures.aim(last_lines.iter().enumerate().map(window).collect());
+            captures.take(&Chunk { text: &text, first_line: 1, next_line: 300_001, last: true });
+            captures.slots.iter().map(|slot| (slot.text.len(), slot.clipped)).collect::<Vec<_>>()
+        };
+        assert_eq!(kept(3_000_000, &[200_000, 200_000]), [(2_000_000, false); 2]);
+        let share = (MIN_POOL_BYTES - 1_000_000) / 2;
+        assert_eq!(kept(3_000_000, &[300_000, 100_000, 200_000]), [(share, true), (1_000_000, false), (share, true)]);
+        assert_eq!(
+            kept(8_000_000, &[300_000, 225_000, 300_000, 300_000])[..2],
+            [(2_250_000, true), (2_250_000, false)]
+        );
+    }
+}
