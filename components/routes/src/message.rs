@@ -41,7 +41,8 @@ pub struct Response {
 }
 
 impl Response {
-    pub(crate) fn empty(status: u16) -> Self {
+    /// No body, and none of the headers that a [`Router`](crate::Router) adds.
+    pub fn empty(status: u16) -> Self {
         Self { status, headers: Vec::new(), body: String::new() }
     }
 

@@ -20,6 +20,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use tokio::sync::Semaphore;
 
 use super::calls::Calls;
+use super::cancel::{Cancellations, SESSION_HEADER};
 use super::handler::{CallInput, Handler};
 
 const BODY_TIME: Duration = Duration::from_secs(30);
@@ -31,6 +32,7 @@ pub struct Exchanges {
     router: Router,
     calls: Arc<Calls>,
     mcp: StreamableHttpService<Handler, NeverSessionManager>,
+    cancellations: Cancellations,
     /// Taken before a body is read, so it bounds the memory of bodies too.
     in_flight: Semaphore,
 }
@@ -46,7 +48,7 @@ impl Exchanges {
             .disable_allowed_hosts()
             .disable_allowed_origins();
         let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
-        Ok(Self { router, calls, mcp, in_flight: Semaphore::new(call_limit) })
+        Ok(Self { router, calls, mcp, cancellations: Cancellations::default(), in_flight: Semaphore::new(call_limit) })
     }
 
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
@@ -105,6 +107,10 @@ impl Exchanges {
         credentials: Credentials,
     ) -> Result<Response, String> {
         let frame = Frame::parse(&body)?;
+        let session = parts.headers.get(SESSION_HEADER).and_then(|value| value.to_str().ok()).map(str::to_owned);
+        if let Some(session) = &session {
+            self.cancellations.notice(session, &frame);
+        }
         let message = match frame.split_call().map_err(|error| error.to_json(frame.id))? {
             Some((hollow, arguments)) => {
                 parts.extensions.insert(CallInput { arguments, credentials });
@@ -115,7 +121,13 @@ impl Exchanges {
         // Only JSON goes either way, so a plain `curl` need not say so.
         parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         parts.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        Ok(self.mcp.handle(Request::from_parts(parts, Full::new(Bytes::from(message)))).await)
+        let handling = self.mcp.handle(Request::from_parts(parts, Full::new(Bytes::from(message))));
+        let handled = self.cancellations.run(session.as_deref(), &frame, handling).await;
+        let mut response = handled.unwrap_or_else(|| from_routes(routes::Response::empty(202)));
+        if frame.method == "initialize" && response.status().is_success() {
+            add_headers(&mut response, vec![(SESSION_HEADER, self.cancellations.open_session())]);
+        }
+        Ok(response)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `repo-reader mcp`: the MCP server, on standard streams or over HTTP.
 
 mod calls;
+mod cancel;
 mod exchange;
 mod handler;
 mod input;
