@@ -9,6 +9,7 @@ pub mod gitea;
 pub mod loopback_forge;
 pub mod plugin;
 pub mod repository;
+pub mod served;
 
 use std::path::{Path, PathBuf};
 

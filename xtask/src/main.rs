@@ -7,6 +7,7 @@ mod interop;
 mod javascript;
 mod npm;
 mod programs;
+mod stress;
 mod test;
 mod workspace;
 
@@ -21,6 +22,7 @@ cargo xtask COMMAND
   run ARGS...     build repo-reader and run it
   test [ARGS...]  run the tests; ARGS go to cargo test
   lint            run rustfmt, clippy and the JavaScript checks
+  soak [CALLS]    call the MCP server while its repository is churned
   dist            build every product into dist/
   interop [NAME]  check the products with stock tools from PATH
   bench [PART]    measure beside the peers: speed, scale, agreement";
@@ -40,6 +42,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         "interop" => return interop::run(rest),
         "test" => test::test(rest)?,
         "lint" => test::lint()?,
+        "soak" => stress::soak(rest)?,
         "dist" => dist::build()?,
         "bench" => bench::bench(rest)?,
         _ => bail!("no command {command:?}\n\n{USAGE}"),
