@@ -1,0 +1,148 @@
+//! The server on standard streams.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use repo_reader_host_test::repository::Repository;
+use repo_reader_host_test::served::{READ, Server, StdioClient, mcp_command};
+use serde_json::{Value, json};
+
+use crate::{READ_A, content, directory};
+
+#[test]
+fn bad_frames_are_answered_and_the_server_goes_on() {
+    let root = directory();
+    let mut client = StdioClient::start(&mut mcp_command(&[&root]));
+    let oversized = vec![b'x'; 10 << 20];
+    let frames: [(&[u8], i32, Value); 9] = [
+        (b"{\"jsonrpc\":", -32700, Value::Null),
+        (b"\xff\xfe", -32700, Value::Null),
+        (b"42", -32600, Value::Null),
+        (b"[]", -32600, Value::Null),
+        (&oversized, -32600, Value::Null),
+        (br#"{"id":"x","method":"ping"}"#, -32600, json!("x")),
+        (br#"{"jsonrpc":"2.0","id":-1,"method":"tools/call","params":[1]}"#, -32602, json!(-1)),
+        (br#"{"jsonrpc":"2.0","id":-2,"method":"tools/call","params":{"name":"rm"}}"#, -32602, json!(-2)),
+        (br#"{"jsonrpc":"2.0","id":-3,"method":"files/delete"}"#, -32601, json!(-3)),
+    ];
+    for (frame, code, id) in frames {
+        client.send(frame);
+        let reply = client.receive();
+        assert_eq!((&reply["error"]["code"], &reply["id"]), (&json!(code), &id), "{reply}");
+        assert_eq!(content(&client.call(READ, READ_A)), "alpha\n");
+    }
+    for unanswered in ["", "\r", r#"{"jsonrpc":"2.0","method":"other"}"#, r#"{"jsonrpc":"2.0","id":9,"result":{}}"#] {
+        client.send(unanswered);
+    }
+    assert_eq!(client.finish(), [] as [Value; 0]);
+}
+
+#[test]
+fn oversized_arguments_get_the_tools_own_refusal() {
+    let root = directory();
+    let mut client = StdioClient::start(&mut mcp_command(&[&root]));
+    let answer = client.call(READ, &json!({ "files": ["a".repeat(2 << 20)] }).to_string());
+    assert!(answer.contains("limit_exceeded") && answer.contains("1048576"), "{answer}");
+}
+
+#[test]
+fn a_trapped_call_is_refused_alone() {
+    let root = directory();
+    fs::write(root.path().join("wide.txt"), "x".repeat(8 << 20)).unwrap();
+    let mut client = StdioClient::start(mcp_command(&[&root]).arg("--limit-memory-bytes=6000000"));
+    let answer = client.call(READ, r#"{"files":["wide.txt"],"max_bytes":8000000}"#);
+    assert!(answer.contains("memory limit"), "{answer:.300}");
+    assert_eq!(content(&client.call(READ, READ_A)), "alpha\n");
+}
+
+#[test]
+fn the_next_call_sees_edits_commits_and_a_gc() {
+    let repository = Repository::init(&[]);
+    let mut client = StdioClient::start(&mut mcp_command(&[&repository.path]));
+    let mut read =
+        |at: &str| content(&client.call(READ, &json!({ "files": [{ "path": "a.txt", "ref": at }] }).to_string()));
+    for text in ["one\n", "two\n", "six\n"] {
+        repository.write("a.txt", text);
+        assert_eq!(read(":worktree"), text);
+        repository.commit();
+        assert_eq!(read("HEAD"), text);
+        repository.git(&["gc", "--quiet", "--prune=now"]);
+        assert_eq!(read("HEAD"), text);
+    }
+    assert_eq!(read("HEAD~2"), "one\n");
+}
+
+#[test]
+fn the_log_says_what_was_read_and_no_more() {
+    let root = directory();
+    let mut client = StdioClient::start(mcp_command(&[&root]).arg("--log=trace"));
+    client.call(READ, r#"{"files":["a.txt","b\n\u001b[2Jforged"]}"#);
+    client.call("search_repository", r#"{"pattern":"alpha"}"#);
+    client.call(READ, r#"{"project_path":"https://me:secret@forge.test/a/b?token=secret","files":["last"]}"#);
+    let log = client.server.log_until("last");
+    assert_eq!(log.len(), 3, "{log:#?}");
+    let first = r#"read_repository_files path="a.txt" path="b\n\u{1b}[2Jforged" outcome=partial bytes="#;
+    assert!(log[0].contains(first) && log[0].contains(" micros="), "{log:#?}");
+    assert!(log[2].contains(r#"project="forge.test/a/b""#), "{log:#?}");
+    assert!(!log.concat().contains("alpha") && !log.concat().contains("secret"), "{log:#?}");
+}
+
+/// Far more than fits in the pipes, from a client that writes everything first and never reads the log.
+#[test]
+fn a_client_that_reads_late_gets_every_answer() {
+    let root = directory();
+    let name = "n".repeat(200);
+    fs::write(root.path().join(&name), "beta\n".repeat(50)).unwrap();
+    let mut command = mcp_command(&[&root]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    writeln!(input, "{}", StdioClient::HANDSHAKE).unwrap();
+    for id in 1..=1000 {
+        writeln!(input, "{}", StdioClient::call_message(id, READ, &json!({ "files": [name] }).to_string())).unwrap();
+    }
+    drop(input);
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_eq!(lines.filter(|line| line.as_ref().unwrap().contains("beta")).count(), 1000);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn input_may_be_a_file_without_a_last_newline_or_empty() {
+    let root = directory();
+    let requests = root.path().join("requests");
+    fs::write(&requests, format!("{}\r\n{}", StdioClient::HANDSHAKE, StdioClient::call_message(1, READ, READ_A)))
+        .unwrap();
+    let output = mcp_command(&[&root]).stdin(File::open(requests).unwrap()).output().unwrap();
+    assert!(output.status.success() && String::from_utf8(output.stdout).unwrap().contains("alpha"));
+
+    let output = mcp_command(&[&root]).stdin(Stdio::null()).output().unwrap();
+    assert!(output.status.success() && output.stdout.is_empty());
+}
+
+#[test]
+fn the_server_ends_when_nobody_reads_its_answers() {
+    let root = directory();
+    let ((requests, mut input), (output, answers)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    let mut server = Server::start(mcp_command(&[&root]).stdin(requests).stdout(answers));
+    writeln!(input, "{}", StdioClient::HANDSHAKE).unwrap();
+    BufReader::new(output).lines().next().unwrap().unwrap();
+    writeln!(input, "{}", StdioClient::call_message(1, READ, READ_A)).unwrap();
+    assert!(server.exit_status().success());
+}
+
+#[test]
+fn bad_settings_stop_the_server_at_its_start() {
+    let root = directory();
+    for (name, value, complaint) in [
+        ("REPO_READER_FORMAT", "yaml", "format"),
+        ("REPO_READER_ALLOWED_ORIGINS", "*", "REPO_READER_ALLOWED_ORIGINS"),
+        ("REPO_READER_ACCESS_TOKEN", "two words", "REPO_READER_ACCESS_TOKEN"),
+        ("REPO_READER_HTTP", "eighty", "HOST:PORT"),
+        ("REPO_READER_HTTP", "0.0.0.0:0", "REPO_READER_ACCESS_TOKEN"),
+    ] {
+        let mut server = Server::start(mcp_command(&[&root]).env(name, value).stdin(Stdio::null()));
+        assert_eq!(server.exit_status().code(), Some(2), "{name}");
+        assert!(!server.log_until(complaint).concat().contains("two words"));
+    }
+}
