@@ -1,4 +1,4 @@
-use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, FORGE_SOURCE, ROUTES, chain};
+use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, ROUTES, chain};
 
 fn main() -> anyhow::Result<()> {
     if repo_reader_builder::target_is_wasm() {
@@ -12,6 +12,12 @@ fn main() -> anyhow::Result<()> {
     let plugin = builder.plugin()?;
     builder.publish("repo-reader-plugin.wasm", &plugin)?;
     builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;
+
+    let parts =
+        [builder.component(&FORGE_SOURCE)?, builder.component(&BROWSING_CORE)?, builder.component(&EDGE_FACADE)?];
+    let edge = chain(&parts.each_ref().map(Vec::as_slice), &["wasi:http/incoming-handler"])?;
+    builder.publish("repo-reader-edge.wasm", &edge)?;
+    builder.precompile("edge.cwasm", &edge, Cpu::Any)?;
 
     // They take minutes, so only `cargo xtask` asks for them.
     println!("cargo::rerun-if-env-changed=REPO_READER_BUILD_NPM");

@@ -28,6 +28,11 @@ pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", input
 pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
 pub const ROUTES: Guest =
     Guest { package: "repo-reader-routes-component", features: "", inputs: &["components/routes"] };
+pub const EDGE_FACADE: Guest = Guest {
+    package: "repo-reader-edge",
+    features: "",
+    inputs: &["components/edge", "components/forge", "components/routes"],
+};
 pub const FORGE_SOURCE: Guest = Guest {
     package: "repo-reader-source-component",
     features: "forge",

@@ -4,6 +4,7 @@
 
 pub mod bare;
 pub mod conformance;
+pub mod edge;
 #[cfg(unix)]
 pub mod gitea;
 pub mod loopback_forge;

@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 
 use crate::workspace::{build_all, products_dir, program, root};
 
-const COMPONENTS: &[&str] = &["repo-reader.wasm", "repo-reader-browse.wasm", "repo-reader-plugin.wasm"];
+const COMPONENTS: &[&str] =
+    &["repo-reader.wasm", "repo-reader-browse.wasm", "repo-reader-plugin.wasm", "repo-reader-edge.wasm"];
 
 const POLICY: &str = "repo-reader-plugin.policy.yaml";
 

@@ -23,6 +23,7 @@ cargo xtask COMMAND
   test [ARGS...]  run the tests; ARGS go to cargo test
   lint            run rustfmt, clippy and the JavaScript checks
   soak [CALLS]    call the MCP server while its repository is churned
+  load [SECONDS]  call the edge component from 64 callers at once
   dist            build every product into dist/
   interop [NAME]  check the products with stock tools from PATH
   bench [PART]    measure beside the peers: speed, scale, agreement";
@@ -43,6 +44,7 @@ fn run(arguments: &[String]) -> Result<ExitCode> {
         "test" => test::test(rest)?,
         "lint" => test::lint()?,
         "soak" => stress::soak(rest)?,
+        "load" => stress::load(rest)?,
         "dist" => dist::build()?,
         "bench" => bench::bench(rest)?,
         _ => bail!("no command {command:?}\n\n{USAGE}"),

@@ -13,6 +13,7 @@ const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-routes-component", ""),
     ("repo-reader-source-component", "directory,forge"),
     ("repo-reader-plugin", ""),
+    ("repo-reader-edge", ""),
 ];
 
 pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };

@@ -5,6 +5,7 @@ mod deno;
 mod forges;
 mod sample;
 mod wasmtime_run;
+mod wasmtime_serve;
 mod wassette;
 
 use std::fs;
@@ -25,6 +26,7 @@ struct Check {
 
 const CHECKS: &[Check] = &[
     Check { name: "wasmtime-run", program: "wasmtime", run: wasmtime_run::check },
+    Check { name: "wasmtime-serve", program: "wasmtime", run: wasmtime_serve::check },
     Check { name: "wassette", program: "wassette", run: wassette::check },
     Check { name: "deno", program: "deno", run: deno::check },
     Check { name: "cargo-component", program: "cargo-component", run: cargo_component::check },
