@@ -13,9 +13,10 @@ fn main() -> anyhow::Result<()> {
     builder.publish("repo-reader-plugin.wasm", &plugin)?;
     builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;
 
-    let parts =
-        [builder.component(&FORGE_SOURCE)?, builder.component(&BROWSING_CORE)?, builder.component(&EDGE_FACADE)?];
-    let edge = chain(&parts.each_ref().map(Vec::as_slice), &["wasi:http/incoming-handler"])?;
+    // Built for size: edge platforms limit it, and the forge sets the pace.
+    let small = |guest| builder.small_component(guest);
+    let (source, core, facade) = (small(&FORGE_SOURCE)?, small(&BROWSING_CORE)?, small(&EDGE_FACADE)?);
+    let edge = chain(&[&source, &core, &facade], &["wasi:http/incoming-handler"])?;
     builder.publish("repo-reader-edge.wasm", &edge)?;
     builder.precompile("edge.cwasm", &edge, Cpu::Any)?;
 
