@@ -135,7 +135,7 @@ export interface Reader {
   /** Runs a tool on a model's arguments, as a value or as JSON text, and gives the text to show the model. */
   call(tool: string, request: unknown, options?: CallOptions): Promise<string>;
 
-  /** One result for each file, in order. Rejects with a {@link Refusal} if none can be served. */
+  /** One result for each file, in order. Rejects with a {@link Refusal} if the request is refused as a whole. */
   readRepositoryFiles(request: ReadRequest, options?: CallOptions): Promise<FileResult[]>;
 
   /** The tool definitions in one vendor's form; `mcp` by default. */

@@ -33,7 +33,8 @@ async function prepare(options) {
     const head = { method: request.method, path: url.pathname, authority: url.host, headers: [...request.headers] };
     const admission = router.admit(head);
     if (admission.tag === "respond") return admission.val;
-    const step = router.route(head, await readPast(request.body, admission.val));
+    // A body that broke off is refused as an empty one is.
+    const step = router.route(head, await readPast(request.body, admission.val).catch(() => new Uint8Array()));
     if (step.tag === "respond") return step.val;
     const { tool, body, credentials, reply } = step.val;
     return router.finish(head, reply, await service.call(tool, body, credentials, request.signal));

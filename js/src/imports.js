@@ -14,6 +14,17 @@ import { DISPOSE, WitError } from "./wit.js";
 /** How many directories a look for suggestions goes through. */
 const SUGGESTION_EFFORT = 20;
 
+const SOURCE_ERROR_CODES = [
+  "project_not_found",
+  "unsupported",
+  "unreadable",
+  "too_large",
+  "deferred",
+  "unauthorized",
+  "rate_limited",
+  "unavailable",
+];
+
 class Fault extends WitError {
   /** @param {string} kind @param {string} message */
   constructor(kind, message) {
@@ -26,7 +37,9 @@ function asFault(error, signal) {
   signal.throwIfAborted();
   if (error instanceof NeedsJspi) throw error;
   if (error instanceof Fault) return error;
-  if (error instanceof SourceError) return new Fault(error.code.replaceAll("_", "-"), error.message);
+  if (error instanceof SourceError) {
+    return new Fault(SOURCE_ERROR_CODES.includes(error.code) ? error.code.replaceAll("_", "-") : "other", error.message);
+  }
   // Its text may hold a secret, such as a signed URL.
   console.error("repo-reader: the source failed:", error);
   return new Fault("unavailable", "The source failed. The operator's log says why.");

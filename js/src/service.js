@@ -23,14 +23,20 @@ async function idleCore() {
 }
 
 /** @param {ReaderOptions} options @param {string[]} names The core's settings. @returns {Variables} */
-function variablesOf({ source, env, settings = {} }, names) {
+function variablesOf({ source, env, settings = {}, ...others }, names) {
+  for (const key of Object.keys(others)) throw new TypeError(`There is no option ${key}. Put a setting in settings.`);
   const given = Object.entries({ ...forgeEnvironment(source), ...env });
   for (const [key, value] of Object.entries(settings)) {
     const name = key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
     if (![...names, "limit-seconds"].includes(name)) throw new TypeError(`There is no setting ${key}.`);
     for (const each of [value].flat()) given.push([variableOf(name), each]);
   }
-  const plain = given.filter(([, value]) => ["string", "number", "boolean"].includes(typeof value));
+  const isPlain = (/** @type {unknown} */ value) => ["string", "number", "boolean"].includes(typeof value);
+  // `env` holds other bindings too. But to pass over one of ours could lift a guard or a rule.
+  for (const [name, value] of given.filter(([name]) => /^(REPO_READER_|GIT(LAB|HUB|EA)_TOKEN$)/.test(name))) {
+    if (!isPlain(value ?? "")) throw new TypeError(`${name} must be a string, a number or a boolean.`);
+  }
+  const plain = given.filter(([, value]) => isPlain(value));
   return plain.map(([name, value]) => [name, String(value)]);
 }
 

@@ -133,3 +133,23 @@ test("the handler guards its routes", async () => {
   assert.equal(wrong.status, 500);
   assert.match(await wrong.text(), /use json, xml or text/);
 });
+
+test("a guard or rule of the wrong type is an error, never ignored", async () => {
+  const wrong = [{ env: { REPO_READER_EXCLUDE: ["*.log"] } }, { settings: { exclude: [/log/] } }, { exclude: ["*.log"] }];
+  for (const options of wrong) await assert.rejects(createReader({ source, ...options }), TypeError);
+  const handler = createHandler({ source, env: { REPO_READER_ACCESS_TOKEN: {}, BUCKET: {} } });
+  assert.equal((await handler(new Request("http://localhost/healthz"))).status, 500);
+});
+
+test("a broken body and an unknown error code get answers", async () => {
+  const body = new ReadableStream({ pull: (controller) => controller.error(new Error("cut")) });
+  const request = new Request("http://localhost/v1/tools/read_repository_files", { method: "POST", body, duplex: "half" });
+  assert.equal((await createHandler({ source })(request)).status, 400);
+
+  const read = (path) => {
+    if (path === "a") throw new SourceError("no_such_code", "Said the source.");
+    return null;
+  };
+  const [{ error }] = await (await createReader({ source: { read } })).readRepositoryFiles({ files: ["a"] });
+  assert.deepEqual(error, { code: "unavailable", message: "Said the source." });
+});

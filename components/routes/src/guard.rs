@@ -77,6 +77,7 @@ impl Policy {
         let mut headers = protective_headers();
         if let Some(origin) = self.listed_origin(head) {
             headers.push(("access-control-allow-origin", origin.to_owned()));
+            headers.push(("access-control-expose-headers", "Mcp-Session-Id, Retry-After".to_owned()));
             headers.push(("vary", "Origin".to_owned()));
         }
         headers

@@ -38,7 +38,23 @@ fn field(out: &mut Formatter, name: &str, value: &Value) -> fmt::Result {
 
 /// A pasted URL may carry a token before its host or in its query.
 fn without_secrets(text: &str) -> &str {
-    let Some((_, rest)) = text.split_once("://") else { return text };
+    let has_user = || text.split_once('/').is_some_and(|(host, _)| host.find('@').is_some_and(|at| at > 0));
+    let Some(rest) = text.split_once("://").map(|(_, rest)| rest).or_else(|| has_user().then_some(text)) else {
+        return text;
+    };
     let rest = rest.split(['?', '#']).next().unwrap_or_default();
     rest.rsplit('@').next().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_url_loses_its_secrets_with_or_without_a_scheme() {
+        for url in ["https://user:token@host/a?token=x", "user:token@host/a", "token@host/a"] {
+            assert_eq!(super::without_secrets(url), "host/a");
+        }
+        for path in ["@types/node", "node_modules/@types/node", "logo@2x.png"] {
+            assert_eq!(super::without_secrets(path), path);
+        }
+    }
 }
