@@ -34,8 +34,9 @@ impl Matcher {
             parser.case_insensitive(ignore_case).nest_limit(MAX_NESTING).build().parse(&source).map_err(bad_syntax)?;
         let looks = hir.properties().look_set();
         let exact = |look| matches!(look, Look::Start | Look::StartLF) || is_ascii_word_look(look);
+        let takes_cr = looks.contains(Look::End) || looks.contains(Look::EndLF);
         let on_one_line = (!looks.iter().all(exact)).then(|| compile(&hir)).transpose()?;
-        Ok(Self { across_lines: compile(&within_a_line(hir)?)?, on_one_line })
+        Ok(Self { across_lines: compile(&within_a_line(hir, takes_cr)?)?, on_one_line })
     }
 
     /// The first matching line of `lines` from `from`, a line's start, and the match in that line.
@@ -73,8 +74,13 @@ fn compile(hir: &Hir) -> Result<meta::Regex> {
 }
 
 /// A pattern that matches at least the same lines, in text that still has its terminators.
-fn within_a_line(hir: Hir) -> Result<Hir> {
-    let all = |parts: Vec<Hir>| parts.into_iter().map(within_a_line).collect::<Result<Vec<_>>>();
+/// `takes_cr` says that it has a `$`, which steps over the CR of a CRLF.
+fn within_a_line(hir: Hir, takes_cr: bool) -> Result<Hir> {
+    let rewrite = |part| within_a_line(part, takes_cr);
+    // Past that CR an assertion would see the wrong neighbour, so there it is left to the exact check.
+    let assertion =
+        |look| if takes_cr { Hir::alternation(vec![Hir::look(look), Hir::look(Look::EndLF)]) } else { Hir::look(look) };
+    let all = |parts: Vec<Hir>| parts.into_iter().map(rewrite).collect::<Result<Vec<_>>>();
     Ok(match hir.into_kind() {
         HirKind::Empty => Hir::empty(),
         HirKind::Literal(literal) if literal.0.contains(&b'\n') => {
@@ -90,7 +96,7 @@ fn within_a_line(hir: Hir) -> Result<Hir> {
             class.difference(&hir::ClassBytes::new([hir::ClassBytesRange::new(b'\n', b'\n')]));
             Hir::class(Class::Bytes(class))
         }
-        HirKind::Look(Look::Start | Look::StartLF) => Hir::look(Look::StartLF),
+        HirKind::Look(Look::Start | Look::StartLF) => assertion(Look::StartLF),
         HirKind::Look(Look::End | Look::EndLF) => {
             let cr = [b'\r', LONE_CR].map(|byte| Hir::literal([byte]));
             let sub = Box::new(Hir::alternation(cr.into()));
@@ -99,13 +105,13 @@ fn within_a_line(hir: Hir) -> Result<Hir> {
                 Hir::look(Look::EndLF),
             ])
         }
-        HirKind::Look(look) if is_ascii_word_look(look) => Hir::look(look),
+        HirKind::Look(look) if is_ascii_word_look(look) => assertion(look),
         // The fast engine gives up on a Unicode word boundary at the first byte that is not ASCII.
         HirKind::Look(_) => Hir::empty(),
         HirKind::Repetition(repeat) => {
-            Hir::repetition(hir::Repetition { sub: Box::new(within_a_line(*repeat.sub)?), ..repeat })
+            Hir::repetition(hir::Repetition { sub: Box::new(rewrite(*repeat.sub)?), ..repeat })
         }
-        HirKind::Capture(group) => within_a_line(*group.sub)?,
+        HirKind::Capture(group) => rewrite(*group.sub)?,
         HirKind::Concat(parts) => Hir::concat(all(parts)?),
         HirKind::Alternation(parts) => Hir::alternation(all(parts)?),
     })

@@ -315,3 +315,13 @@ fn names_that_are_not_utf8_stay_distinct() {
         assert_error(&crate::git::read(&repository.path, respelled), "not_found", "");
     }
 }
+
+#[test]
+fn an_assertion_after_a_line_end_sees_the_line_and_not_its_cr() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let source = Arc::new(files(&[("f", ["a", "", "b ", ""].join(ending).as_bytes())]));
+        let search = |pattern: &str| all(&source, SEARCH, json!({ "pattern": pattern, "regex": true }));
+        assert_eq!(search("$^"), ["f:2:"]);
+        assert_eq!(search("$(?-u:\\b)"), ["f:1:a"]);
+    }
+}
