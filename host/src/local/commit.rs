@@ -30,8 +30,7 @@ struct Inner {
 
 impl CommitSnapshot {
     pub fn new(commit: ObjectId, git: Git, name: String) -> Result<Self, Fault> {
-        let top = git.repository().find_commit(commit).and_then(|commit| Ok(commit.tree_id()?.detach()));
-        let top = top.map_err(|error| damaged(commit, &error))?;
+        let top = git.learn(commit, |repository| Ok(Some(repository.find_commit(commit)?.tree_id()?.detach())))?;
         Ok(Self(Arc::new(Inner { git, name, commit, top, trees: Mutex::default(), file_names: FileNames::default() })))
     }
 

@@ -15,6 +15,8 @@ use super::spool::Spools;
 /// Room for delta bases, which neighbouring files in a search share.
 const PACK_CACHE_BYTES: usize = 16 << 20;
 
+const FURTHER_LOOKS: usize = 2;
+
 #[derive(Default)]
 pub struct GitCache {
     open: Mutex<Option<(ThreadSafeRepository, Stamp)>>,
@@ -32,6 +34,21 @@ fn stamp(repository: &ThreadSafeRepository) -> Stamp {
     })
 }
 
+fn open_repository(git_directory: &Path) -> Result<ThreadSafeRepository, Fault> {
+    // Trust only decides which programs a repository may configure, and none is run.
+    let options = gix::open::Options::isolated().with_trust(gix::sec::Trust::Full).open_path_as_is(true);
+    ThreadSafeRepository::open_opts(git_directory, options)
+        .map_err(|error| Fault::unreadable(format!("The git repository does not open: {}.", cause(&error))))
+}
+
+fn for_one_call(shared: &ThreadSafeRepository) -> Repository {
+    let mut repository = shared.to_thread_local();
+    repository
+        .objects
+        .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(PACK_CACHE_BYTES)));
+    repository
+}
+
 impl GitCache {
     pub fn open(&self, git_directory: &Path, held_limit: u64) -> Result<Git, Fault> {
         let mut open = lock(&self.open);
@@ -39,19 +56,12 @@ impl GitCache {
         let (shared, stamp) = match open.take().filter(|(shared, then)| stamp(shared) == *then) {
             Some(current) => current,
             None => {
-                // Trust only decides which programs a repository may configure, and none is run.
-                let options = gix::open::Options::isolated().with_trust(gix::sec::Trust::Full).open_path_as_is(true);
-                let shared = ThreadSafeRepository::open_opts(git_directory, options).map_err(|error| {
-                    Fault::unreadable(format!("The git repository does not open: {}.", cause(&error)))
-                })?;
+                let shared = open_repository(git_directory)?;
                 let stamp = stamp(&shared);
                 (shared, stamp)
             }
         };
-        let mut repository = open.insert((shared, stamp)).0.to_thread_local();
-        repository
-            .objects
-            .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(PACK_CACHE_BYTES)));
+        let repository = for_one_call(&open.insert((shared, stamp)).0);
         Ok(Git { repository: Arc::new(Mutex::new(repository)), spools: self.spools.clone(), held_limit })
     }
 }
@@ -73,15 +83,38 @@ impl Git {
         self.repository().common_dir().to_owned()
     }
 
+    /// `git gc` can move an object while it is looked for, so a miss is believed only
+    /// after further looks through a repository opened anew.
+    pub fn look<T>(&self, find: impl Fn(&Repository) -> gix::Result<Option<T>>) -> gix::Result<Option<T>> {
+        let mut repository = self.repository();
+        let mut found = find(&repository);
+        for _ in 0..FURTHER_LOOKS {
+            if matches!(found, Ok(Some(_))) {
+                break;
+            }
+            let Ok(shared) = open_repository(repository.git_dir()) else { break };
+            *repository = for_one_call(&shared);
+            found = find(&repository);
+        }
+        found
+    }
+
+    /// What `find` learns of the object `id`, which should exist.
+    pub fn learn<T>(&self, id: ObjectId, find: impl Fn(&Repository) -> gix::Result<Option<T>>) -> Result<T, Fault> {
+        self.look(find).map_err(|error| damaged(id, &error))?.ok_or_else(|| self.missing(id))
+    }
+
+    pub fn has(&self, id: ObjectId) -> bool {
+        matches!(self.look(|repository| repository.try_find_header(id)), Ok(Some(_)))
+    }
+
     /// An object's bytes.
     pub fn object(&self, id: ObjectId) -> Result<Vec<u8>, Fault> {
-        let found = self.repository().try_find_object(id).map(|object| object.map(|object| object.detach().data));
-        found.map_err(|error| damaged(id, &error))?.ok_or_else(|| self.missing(id))
+        self.learn(id, |repository| Ok(repository.try_find_object(id)?.map(|object| object.detach().data)))
     }
 
     pub fn header(&self, id: ObjectId) -> Result<gix::odb::find::Header, Fault> {
-        let found = self.repository().try_find_header(id);
-        found.map_err(|error| damaged(id, &error))?.ok_or_else(|| self.missing(id))
+        self.learn(id, |repository| repository.try_find_header(id))
     }
 
     pub fn missing(&self, id: ObjectId) -> Fault {

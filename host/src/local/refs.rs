@@ -8,7 +8,7 @@ use gix::hash::Prefix;
 use gix::object::Kind;
 use repo_reader_source::{Fault, FaultKind};
 
-use super::git::{Git, cause, damaged};
+use super::git::{Git, cause};
 
 /// Keeps suggestions within the guest's memory, however many refs there are.
 const MAX_REF_NAMES: usize = 50_000;
@@ -22,11 +22,10 @@ pub fn resolve(git: &Git, revision: &str) -> Result<ObjectId, Fault> {
         let number = if step.len() == 1 { 1 } else { step[1..].parse().unwrap_or(usize::MAX) };
         let (generations, parent) = if step.starts_with('~') { (number, 1) } else { (number.min(1), number) };
         for _ in 0..generations {
-            let repository = git.repository();
-            let found =
-                repository.find_commit(commit).map_err(|error| damaged(commit, &error))?.parent_ids().nth(parent - 1);
-            let found = found.map(gix::Id::detach).filter(|parent| repository.has_object(parent));
-            drop(repository);
+            let parents = git.learn(commit, |repository| {
+                Ok(Some(repository.find_commit(commit)?.parent_ids().map(gix::Id::detach).collect::<Vec<_>>()))
+            })?;
+            let found = parents.get(parent - 1).copied().filter(|&parent| git.has(parent));
             commit = found.ok_or_else(|| not_found(git))?;
         }
         steps = rest;
@@ -48,7 +47,7 @@ fn find_object(git: &Git, name: &str) -> Result<Option<ObjectId>, Fault> {
     if name.len() == full_length
         && let Ok(id) = ObjectId::from_hex(name.as_bytes())
     {
-        return Ok(git.repository().has_object(id).then_some(id));
+        return Ok(git.has(id).then_some(id));
     }
     if let Some(id) = find_ref(git, name)? {
         return Ok(Some(id));
@@ -78,9 +77,7 @@ fn peel_to_commit(git: &Git, mut id: ObjectId) -> Result<Option<ObjectId>, Fault
             Kind::Commit => return Ok(Some(id)),
             Kind::Tree | Kind::Blob => return Ok(None),
             Kind::Tag => {
-                let repository = git.repository();
-                let target = repository.find_tag(id).and_then(|tag| tag.target_id());
-                id = target.map_err(|error| damaged(id, &error))?.detach();
+                id = git.learn(id, |repository| Ok(Some(repository.find_tag(id)?.target_id()?.detach())))?;
             }
         }
     }

@@ -13,6 +13,8 @@ use crate::workspace::{WASM_TARGET, cargo, root, run, target_dir};
 pub fn check(cargo_component: &Path, _scratch: &Path) -> Result<String> {
     let target = target_dir().join("cargo-component");
     run(cargo(&["component", "build", "--target", WASM_TARGET]).env("CARGO_TARGET_DIR", &target))?;
+    // It leaves bindings that nothing uses among the core's sources.
+    fs::remove_file(root().join("src/bindings.rs"))?;
     let core = target.join(WASM_TARGET).join("debug/repo_reader_core.wasm");
     run(node()?.arg(root().join("js/test/bare-core.js")).arg(&core))?;
     let version = output_of(Command::new(cargo_component).arg("--version"))?;
