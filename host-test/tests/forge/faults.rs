@@ -176,3 +176,32 @@ fn cancelling_ends_a_call_that_is_waiting() {
         assert_eq!(outcome(&client.read_one("a.txt")), "alpha\n");
     });
 }
+
+#[test]
+fn a_tree_that_holds_itself_ends_the_listing() {
+    let repository = sample::small();
+    let [_, github] = stand_ins(&repository.path);
+    github.server.interfere(|request, reply| {
+        let tree = [json!({ "path": "d", "mode": "040000", "sha": "2".repeat(40) })];
+        let endless = json!({ "tree": tree, "truncated": request.query("recursive").is_some() });
+        if request.path().contains("/trees/") { Reply::json(200, &endless) } else { reply }
+    });
+    let request = json!({ "project_path": PROJECT, "glob": "*.txt" });
+    assert_error(&Client::new(&github.variables()).call("list_repository_files", &request), "too_large", "128 deep");
+}
+
+#[test]
+fn pages_that_never_end_are_not_followed_for_ever() {
+    let repository = sample::small();
+    let [gitlab, _] = stand_ins(&repository.path);
+    gitlab.server.interfere(|request, reply| {
+        let next = request.query("page_token").map_or(1, |page| page.parse::<u32>().unwrap() + 1);
+        let endless = Reply::json(200, &json!([])).with("link", format!("<?page_token={next}>; rel=\"next\""));
+        if request.path().ends_with("/tree") { endless } else { reply }
+    });
+    assert_error(
+        &Client::with_time_limit(&gitlab.variables(), 600).read_one("a.txt"),
+        "unreadable",
+        "more entries than",
+    );
+}

@@ -17,6 +17,9 @@ use crate::Kind;
 const MAX_HELD_ENTRIES: usize = 190_000;
 const MAX_LISTING_ENTRIES: usize = 120_000;
 
+/// The longest listing, in GitLab's pages of 100. A forge that is broken could promise pages for ever.
+const MAX_DIRECTORY_PAGES: usize = MAX_LISTING_ENTRIES / 100;
+
 /// Past this many pages of one directory, GitLab's unpaged deep listing is the shorter way.
 const MAX_GITLAB_PAGES: usize = 5;
 
@@ -156,7 +159,7 @@ impl Repository {
         if let Some(listing) = lock(&self.trees).covering(directory.commit, &directory.path) {
             return Ok(listing);
         }
-        let all_pages = Reach { deep: false, max_pages: usize::MAX, purpose };
+        let all_pages = Reach { deep: false, max_pages: MAX_DIRECTORY_PAGES, purpose };
         let mut ways = vec![all_pages];
         if self.routes.kind == Kind::GitLab {
             ways.splice(

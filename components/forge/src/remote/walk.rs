@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::{EntryKind, Fault, TreeEntry, Walk};
+use repo_reader_source::{EntryKind, Fault, FaultKind, TreeEntry, Walk};
 
 use super::listing::{Entry, Listing};
 use super::lock;
@@ -15,6 +15,9 @@ const BATCH: usize = 2000;
 
 /// Gitea walks the whole tree again for each page, so past this many it is quicker to go down a level.
 const MAX_PAGES: usize = 12;
+
+/// A forge that is broken could list directories within directories for ever.
+const MAX_LEVELS: usize = 128;
 
 pub struct TreeWalk {
     repository: Arc<Repository>,
@@ -75,6 +78,10 @@ impl TreeWalk {
     }
 
     async fn enter(&mut self, directory: &Directory) -> Result<(), Fault> {
+        if self.levels.len() == MAX_LEVELS {
+            let message = format!("The forge lists directories more than {MAX_LEVELS} deep here. Use a clone.");
+            return Err(Fault::new(FaultKind::TooLarge, message));
+        }
         let is_held =
             |directory: &Directory| lock(&self.repository.trees).covering(self.commit, &directory.path).is_some();
         let mut siblings = Vec::new();
