@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::ops::RangeInclusive;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -54,8 +54,15 @@ impl Churn {
         let is_over = Arc::new(AtomicBool::new(false));
         let mut random = Rng::with_seed(11);
         let churned = root.join("churned");
-        let editor = repeat(&is_over, Duration::from_micros(500), move |_| edit(&churned, &outside, &mut random));
-        let committer = repeat(&is_over, Duration::from_millis(100), move |round| commit(&root, round));
+        // `git add` follows a symlink that is swapped in under it, and would commit the outside's text
+        // itself. So edits pause for that one command.
+        let turn = Arc::new(Mutex::new(()));
+        let editors_turn = turn.clone();
+        let editor = repeat(&is_over, Duration::from_micros(500), move |_| {
+            let _turn = editors_turn.lock();
+            edit(&churned, &outside, &mut random)
+        });
+        let committer = repeat(&is_over, Duration::from_millis(100), move |round| commit(&root, round, &turn));
         Ok(Self { scratch, is_over, editor, committer })
     }
 
@@ -119,10 +126,11 @@ fn edit(churned: &Path, outside: &Path, random: &mut Rng) -> Result<()> {
     Ok(())
 }
 
-fn commit(root: &Path, round: u64) -> Result<()> {
-    // Git may follow the swapped directory and commit the outside itself, so it adds only the files
-    // above. It gives up when one changes under it, and then the commit is empty.
-    let _ = git(root, "add -- :(glob)churned/*.txt");
+fn commit(root: &Path, round: u64, turn: &Mutex<()>) -> Result<()> {
+    {
+        let _turn = turn.lock();
+        git(root, "add --all churned")?;
+    }
     git(root, "commit -qm churn --allow-empty")?;
     if round.is_multiple_of(COMMITS_PER_GC) { git(root, "gc -q --prune=now") } else { Ok(()) }
 }
