@@ -15,6 +15,7 @@ mod component;
 mod definitions;
 mod error;
 mod near;
+mod order;
 mod read;
 mod render;
 mod repository;

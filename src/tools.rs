@@ -1,5 +1,6 @@
 //! The JSON interface: a tool's name and arguments in, rendered text out.
 
+pub use repo_reader_source::Outcome;
 use repo_reader_source::Source;
 
 use crate::error::{Code, Error, Result, echo};
@@ -15,19 +16,6 @@ pub struct Host<'a> {
     pub source: &'a dyn Source,
     /// Whether a listing or search should answer now with what it has.
     pub running_short: &'a dyn Fn() -> bool,
-}
-
-/// How much of a request was served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// Everything.
-    Served,
-    /// Some entries were served and some failed.
-    Partial,
-    /// Every entry failed.
-    Failed,
-    /// The request was refused as a whole.
-    Refused,
 }
 
 /// What a tool said.

@@ -27,5 +27,6 @@ pub use deadline::Deadline;
 pub use forge::{ForgeOptions, Forges, Progress};
 pub use local::LocalRoots;
 pub use repo_reader_source as source;
-pub use sandbox::{Answer, Options, Outcome, Reader, embedding, engine};
+pub use repo_reader_source::Outcome;
+pub use sandbox::{Answer, Options, Reader, embedding, engine, preload};
 pub use service::{Credentials, Service};

@@ -1,6 +1,6 @@
 //! Walks a working tree as git shows it: tracked or untracked, but not ignored.
 
-pub use crate::ignored::Ignored;
+pub use crate::ignored::{Ignored, matches};
 use crate::walk::{Listing, Tree, TreeWalk, sorted};
 use crate::{Child, EntryKind, Fault, Walk, join};
 

@@ -39,17 +39,14 @@ impl Ignored {
         let mut layers = std::iter::successors(self.0.as_deref(), |layer| layer.outer.0.as_deref());
         let verdict = layers.find_map(|layer| {
             let path = &path[layer.base_length..];
-            let name_start = path.rfind('/').map(|slash| slash + 1);
-            layer.patterns.iter().rfind(|pattern| {
-                pattern.matches_repo_relative_path(
-                    path.into(),
-                    name_start,
-                    Some(is_directory),
-                    layer.case,
-                    Mode::NO_MATCH_SLASH_LITERAL,
-                )
-            })
+            layer.patterns.iter().rfind(|pattern| matches(pattern, path, is_directory, layer.case))
         });
         verdict.is_some_and(|pattern| !pattern.is_negative())
     }
+}
+
+/// Whether a gitignore pattern matches `path` itself.
+pub fn matches(pattern: &Pattern, path: &str, is_directory: bool, case: Case) -> bool {
+    let name_start = path.rfind('/').map(|slash| slash + 1);
+    pattern.matches_repo_relative_path(path.into(), name_start, Some(is_directory), case, Mode::NO_MATCH_SLASH_LITERAL)
 }

@@ -5,12 +5,19 @@
 
 #![deny(missing_docs)]
 
-pub mod checkout;
 mod convert;
 mod fault;
 mod ignored;
 mod memory;
+
+// What the project's own sources share. It may change in any release.
+#[doc(hidden)]
+pub mod checkout;
+#[doc(hidden)]
 pub mod names;
+#[doc(hidden)]
+pub mod refs;
+#[doc(hidden)]
 pub mod walk;
 
 pub use fault::{Fault, FaultKind};
@@ -232,6 +239,19 @@ pub struct Location {
     pub git_ref: Option<String>,
     /// The file or directory in the URL.
     pub path: Option<String>,
+}
+
+/// How much of a request was served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Everything.
+    Served,
+    /// Some entries were served and some failed.
+    Partial,
+    /// Every entry failed.
+    Failed,
+    /// The request was refused as a whole.
+    Refused,
 }
 
 /// The path of `name` inside `directory`, where the top directory is the empty path.

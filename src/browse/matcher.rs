@@ -6,6 +6,7 @@ use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::{Input, meta};
 use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
 
+use super::literal::Literal;
 use crate::error::{Code, Error, Result, shorten};
 use crate::text::{LONE_CR, line_end, line_start, without_terminator};
 
@@ -19,6 +20,7 @@ pub struct Matcher {
     across_lines: meta::Regex,
     /// Has the last word on one line without its terminator, if the pattern asks about line ends.
     on_one_line: Option<meta::Regex>,
+    pub literal: Option<Literal>,
 }
 
 impl Matcher {
@@ -36,13 +38,15 @@ impl Matcher {
         let exact = |look| matches!(look, Look::Start | Look::StartLF) || is_ascii_word_look(look);
         let takes_cr = looks.contains(Look::End) || looks.contains(Look::EndLF);
         let on_one_line = (!looks.iter().all(exact)).then(|| compile(&hir)).transpose()?;
-        Ok(Self { across_lines: compile(&within_a_line(hir, takes_cr)?)?, on_one_line })
+        let literal = Literal::of(&hir);
+        Ok(Self { across_lines: compile(&within_a_line(hir, takes_cr)?)?, on_one_line, literal })
     }
 
     /// The first matching line of `lines` from `from`, a line's start, and the match in that line.
     pub fn find(&self, lines: &[u8], mut from: usize) -> Option<(Range<usize>, Range<usize>)> {
         while from < lines.len() {
-            let end = self.across_lines.search_half(&Input::new(lines).range(from..).earliest(true))?.offset();
+            let clear = self.literal.as_ref().map_or(0, |literal| literal.clear_start(&lines[from..]));
+            let end = self.across_lines.search_half(&Input::new(lines).range(from + clear..).earliest(true))?.offset();
             if end == lines.len() && lines.ends_with(b"\n") {
                 return None;
             }

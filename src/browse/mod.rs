@@ -2,6 +2,7 @@
 
 mod cursor;
 mod list;
+mod literal;
 mod matcher;
 mod results;
 mod scope;

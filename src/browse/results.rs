@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use crate::error::{Code, Error};
-use crate::render::{Format, Out, measure};
+use crate::render::{Format, Out, buffer_for, measure};
 
 /// What differs between a listing's frame and a search's.
 pub struct Frame {
@@ -54,7 +54,7 @@ impl<'a> Results<'a> {
     }
 
     pub fn finish(self, next: Option<&Cursor>) -> Result<Vec<u8>, Error> {
-        let mut rendered = Vec::with_capacity(self.needed(0, next.map_or("", |cursor| &cursor.key)));
+        let mut rendered = buffer_for(self.needed(0, next.map_or("", |cursor| &cursor.key)));
         self.write(&mut Out::to(&mut rendered), next);
         if rendered.len() > self.budget { Err(self.too_small(rendered.len())) } else { Ok(rendered) }
     }

@@ -129,10 +129,16 @@ impl Search<'_> {
     }
 
     fn file(&mut self, path: &str, file: Box<dyn File>, first_line: u64) -> Result<Option<Stop>> {
+        let mut file = TextFile::open(file, self.file_limit)?;
+        if let Some(literal) = &self.query.matcher.literal
+            && file.surely_lacks(literal.bytes(), |bytes| literal.is_in(bytes))?
+        {
+            return Ok(None);
+        }
         let max_matches = self.matches_left.min(MAX_HELD_LINES / (1 + 2 * self.query.context_lines));
         let max_bytes = self.query.max_bytes.saturating_sub(self.results.items.len());
         let mut searcher = Searcher::new(Query { first_line, max_matches, max_bytes, ..self.query });
-        let total_lines = TextFile::open(file, self.file_limit)?.scan(&mut searcher)?.total_lines;
+        let total_lines = file.scan(&mut searcher)?.total_lines;
 
         let (format, mut item, mut stop) = (self.results.format, Vec::new(), None);
         let ending = matches::file_end(format);

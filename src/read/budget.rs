@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::page::{Cut, Entry, Page};
 use crate::error::{Code, Error, Result};
+use crate::order::sorted_by_key;
 use crate::render::{FileEntry, FileFrame, Out, Shown, measure};
 use crate::text;
 
@@ -67,7 +68,7 @@ pub fn fit(entries: &[Entry], frame: FileFrame, budget: usize) -> Result<(Vec<Fi
     }
 
     // Those that want least go first, so that what they leave goes to the larger ones.
-    claims.sort_by_key(|(index, claim)| claim.whole_cost().saturating_sub(granted[*index]));
+    let claims = sorted_by_key(claims, |(index, claim)| claim.whole_cost().saturating_sub(granted[*index]));
     for (waiting, (index, claim)) in (1..=claims.len()).rev().zip(claims) {
         fitted[index] = claim.cut_to(granted[index] + spare / waiting);
         spare = (spare + granted[index]).saturating_sub(fitted[index].cost);

@@ -1,6 +1,7 @@
 //! Keeps each window's text as a file streams past, and no more of it than could be returned.
 
 use super::window::Span;
+use crate::order::sorted_by_key;
 use crate::text::{self, Chunk, LONE_CR, Sink};
 
 /// Below this, windows together never need trimming at an ordinary budget.
@@ -53,8 +54,7 @@ impl Captures {
         if self.slots.iter().map(|slot| slot.text.len()).sum::<usize>() <= self.pool_bytes {
             return;
         }
-        let mut lengths: Vec<_> = self.slots.iter().map(|slot| slot.text.len()).collect();
-        lengths.sort_unstable();
+        let lengths = sorted_by_key(self.slots.iter().map(|slot| slot.text.len()), |length| *length);
         let mut left = self.pool_bytes;
         for (index, &length) in lengths.iter().enumerate() {
             let share = left / (lengths.len() - index);

@@ -11,6 +11,7 @@ use super::page::{Entry, Page};
 use super::request::{FileRequest, Request};
 use super::window::{Span, invalid_range};
 use crate::error::{Code, Error, Result};
+use crate::order::sorted_by_key;
 use crate::repository::{Found, Pasted, Repository, View, is_url};
 use crate::settings::Settings;
 use crate::text::{Facts, TextFile};
@@ -101,9 +102,9 @@ impl Fetch<'_> {
             let past_limit: Vec<_> = files.into_iter().skip(limit).flat_map(|(_, slots)| slots).collect();
             self.fail(&past_limit, &Code::Deferred.error(format!("One call reads {limit} files here. Ask again.")));
         }
-        let mut refs = group_by(self.unfinished(slots), |slot| self.jobs[slot].git_ref.clone());
+        let refs = group_by(self.unfinished(slots), |slot| self.jobs[slot].git_ref.clone());
         // The default comes first, so that a ref which names it shares its snapshot.
-        refs.sort_by_key(|(git_ref, _)| git_ref.is_some());
+        let refs = sorted_by_key(refs, |(git_ref, _)| git_ref.is_some());
         let mut views: Vec<(Rc<View>, Vec<usize>)> = Vec::new();
         for (git_ref, slots) in refs {
             match repository.view(git_ref.as_deref()) {

@@ -21,7 +21,7 @@ pub use window::Window;
 
 use crate::definitions::{answer_object, error_schema, list_of, of_type};
 use crate::error::Result;
-use crate::render::{Format, Out};
+use crate::render::{Format, Out, buffer_for};
 use crate::request::Fields;
 use crate::settings::Settings;
 use crate::tools::{Host, Outcome, Tool};
@@ -44,7 +44,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>, format: Format, settings: &Settings)
     let entries = fetch(host.source, request, settings)?;
     let (fitted, length) = fit(&entries, frame, budget)?;
 
-    let mut rendered = Vec::with_capacity(length);
+    let mut rendered = buffer_for(length);
     let out = &mut Out::to(&mut rendered);
     let [before, between, after] = frame.punctuation();
     for (index, Fitted { entry, .. }) in fitted.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::stride::{STRIDE_BYTES, Stride};
 use crate::text::{LONE_CR, REPLACED};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +31,11 @@ pub fn measure(write: impl FnOnce(&mut Out<'_>)) -> usize {
     let mut out = Out::counting();
     write(&mut out);
     out.length
+}
+
+/// A buffer that `length` bytes of output will not outgrow.
+pub fn buffer_for(length: usize) -> Vec<u8> {
+    Vec::with_capacity(length + 2 * STRIDE_BYTES)
 }
 
 impl<'a> Out<'a> {
@@ -112,12 +118,35 @@ impl<'a> Out<'a> {
     /// Writes `part` of `text`. How a character is written never depends on where `part` ends.
     pub fn escaped_part(&mut self, escaping: Escaping, text: &[u8], part: Range<usize>) -> &mut Self {
         let mut at = part.start;
-        while let Some(plain) = escaping.find_special(&text[at..part.end]) {
+        loop {
+            if escaping == Escaping::Json {
+                at = self.common_json(text, at..part.end);
+            }
+            let Some(plain) = escaping.find_special(&text[at..part.end]) else { break };
             self.bytes(&text[at..at + plain]);
             at += plain;
             at = (at + self.special(escaping, &text[at..], at)).min(part.end);
         }
         self.bytes(&text[at..part.end])
+    }
+
+    /// Writes `part` up to a rare character or the last few bytes of `text`, and says where that is.
+    fn common_json(&mut self, text: &[u8], part: Range<usize>) -> usize {
+        let (mut at, mut length) = (part.start, self.length);
+        while let Some(ahead) = text[at..].first_chunk() {
+            let stride = Stride::at(ahead);
+            let is_whole = stride.is_common() && part.end - at >= STRIDE_BYTES;
+            if !is_whole {
+                let stride = stride.common_part(part.end - at);
+                length += stride.write(self.buffer.as_deref_mut());
+                at += stride.length;
+                break;
+            }
+            length += stride.write(self.buffer.as_deref_mut());
+            at += STRIDE_BYTES;
+        }
+        self.length = length;
+        at
     }
 
     /// Writes the character that `rest` starts with, and says how many bytes that took.
@@ -173,32 +202,6 @@ impl<'a> Out<'a> {
     }
 }
 
-/// A number of first bytes that JSON takes as they are, found 16 at a time.
-#[cfg(target_feature = "simd128")]
-#[inline]
-fn plain_in_json(text: &[u8]) -> usize {
-    use std::arch::wasm32::{u8x16_add, u8x16_bitmask, u8x16_eq, u8x16_lt, u8x16_splat, v128_load, v128_or};
-
-    let (stretches, _) = text.as_chunks::<16>();
-    for (index, stretch) in stretches.iter().enumerate() {
-        // SAFETY: the pointer is to 16 bytes, and the load needs no alignment.
-        let bytes = unsafe { v128_load(stretch.as_ptr().cast()) };
-        // Adding 2 wraps the two marks round to sit just below the control characters.
-        let control_or_mark = u8x16_lt(u8x16_add(bytes, u8x16_splat(2)), u8x16_splat(0x22));
-        let quote_or_backslash = v128_or(u8x16_eq(bytes, u8x16_splat(b'"')), u8x16_eq(bytes, u8x16_splat(b'\\')));
-        let special = u8x16_bitmask(v128_or(control_or_mark, quote_or_backslash));
-        if special != 0 {
-            return index * 16 + special.trailing_zeros() as usize;
-        }
-    }
-    stretches.len() * 16
-}
-
-#[cfg(not(target_feature = "simd128"))]
-fn plain_in_json(_text: &[u8]) -> usize {
-    0
-}
-
 /// CR, VT, FF, the information separators, NEL, and the line and paragraph separators.
 fn line_break_length(rest: &[u8]) -> Option<usize> {
     match rest {
@@ -212,9 +215,8 @@ fn line_break_length(rest: &[u8]) -> Option<usize> {
 impl Escaping {
     #[inline]
     fn find_special(self, text: &[u8]) -> Option<usize> {
-        let passed = if self == Self::Json { plain_in_json(text) } else { 0 };
         let may_be_special = self.table();
-        text[passed..].iter().position(|&byte| may_be_special[usize::from(byte)]).map(|plain| passed + plain)
+        text.iter().position(|&byte| may_be_special[usize::from(byte)])
     }
 
     /// The bytes that can start a character which is not written as it is.

@@ -4,8 +4,9 @@ mod escape;
 mod file;
 #[cfg(feature = "browse")]
 pub mod matches;
+mod stride;
 
-pub use escape::{Escaping, Out, measure};
+pub use escape::{Escaping, Out, buffer_for, measure};
 pub use file::{FileEntry, FileFrame, Metadata, Shown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,8 @@
 //! Exclusion rules, in gitignore syntax.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::LazyLock;
 
 use gix_glob::pattern::Case;
 
@@ -46,7 +48,7 @@ pub fn excluded() -> Error {
 
 pub struct Exclusions {
     /// Within a list the last match wins; no list lifts another's rules.
-    lists: Vec<Vec<Glob>>,
+    lists: Vec<Cow<'static, [Glob]>>,
     /// The last directory found not to be covered. Walks ask about one many times in a row.
     clear_directory: RefCell<String>,
 }
@@ -54,16 +56,18 @@ pub struct Exclusions {
 impl Exclusions {
     /// The operator's rules follow the built-in ones in one list, so that a `!` there lifts them.
     pub fn new(settings: &Settings, directories: &[String]) -> Result<Self> {
-        let mut list = Glob::parse_lines(if settings.builtin_exclusions { BUILT_IN } else { "" }, Case::Fold);
+        static PARSED: LazyLock<Vec<Glob>> = LazyLock::new(|| Glob::parse_lines(BUILT_IN, Case::Fold));
+        let built_in = if settings.builtin_exclusions { PARSED.as_slice() } else { &[] };
         let too_many = || {
             Code::InvalidRequest.error(format!("The operator's exclude setting has over {MAX_OPERATOR_RULES} rules."))
         };
-        list.extend(Glob::parse_typed(&settings.exclude, directories, MAX_OPERATOR_RULES).ok_or_else(too_many)?);
+        let own = Glob::parse_typed(&settings.exclude, directories, MAX_OPERATOR_RULES).ok_or_else(too_many)?;
+        let list = if own.is_empty() { Cow::Borrowed(built_in) } else { built_in.iter().cloned().chain(own).collect() };
         Ok(Self { lists: vec![list], clear_directory: RefCell::default() })
     }
 
     pub fn add(&mut self, lines: &str) {
-        self.lists.push(Glob::parse_lines(lines, Case::Sensitive));
+        self.lists.push(Glob::parse_lines(lines, Case::Sensitive).into());
         self.clear_directory.take();
     }
 
@@ -86,7 +90,7 @@ impl Exclusions {
     }
 
     fn names(&self, path: &str, is_directory: bool) -> bool {
-        let excludes = |list: &Vec<Glob>| {
+        let excludes = |list: &Cow<'_, [Glob]>| {
             list.iter()
                 .rfind(|glob| glob.matches(path, is_directory, glob.case))
                 .is_some_and(|glob| !glob.is_negative())
@@ -97,8 +101,12 @@ impl Exclusions {
     /// Whether a file system that folds names could open something excluded by this path. Such a
     /// system may ignore case, normal form, trailing dots, or take `GIT~1` for `.git`.
     pub fn may_cover_an_alias(&self, path: &str) -> bool {
-        let exact_rules =
-            || self.lists.iter().flatten().filter(|glob| glob.case == Case::Sensitive && !glob.is_negative());
+        let exact_rules = || {
+            self.lists
+                .iter()
+                .flat_map(|list| list.iter())
+                .filter(|glob| glob.case == Case::Sensitive && !glob.is_negative())
+        };
         let folds_to_match = |glob: &Glob, prefix| glob.has_class() || glob.matches(prefix, true, Case::Fold);
         !path.is_ascii()
             || path.contains(['~', ':', '\\'])

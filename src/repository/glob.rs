@@ -2,19 +2,26 @@
 
 use gix_glob::Pattern;
 use gix_glob::pattern::Case;
-use gix_glob::wildmatch::Mode;
 
 use super::path::{self, nfc};
 
+#[derive(Clone)]
 pub struct Glob {
     pattern: Pattern,
+    /// What a path must end in, in lower case. It rules out most paths at a glance.
+    last_byte: Option<u8>,
     pub(super) case: Case,
 }
 
 impl Glob {
     /// Lines exactly as git reads them.
     pub(super) fn parse_lines(lines: &str, case: Case) -> Vec<Self> {
-        gix_ignore::parse(nfc(lines).as_bytes(), false).map(|(pattern, ..)| Self { pattern, case }).collect()
+        gix_ignore::parse(nfc(lines).as_bytes(), false).map(|(pattern, ..)| Self::new(pattern, case)).collect()
+    }
+
+    fn new(pattern: Pattern, case: Case) -> Self {
+        let last_byte = pattern.text.last().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase);
+        Self { pattern, last_byte, case }
     }
 
     /// Patterns as people and models type them, where git's reading would silently match nothing:
@@ -23,6 +30,7 @@ impl Glob {
     pub fn parse_typed(text: &str, directories: &[String], limit: usize) -> Option<Vec<Self>> {
         let mut waiting: Vec<String> =
             text.lines().filter(|line| !line.starts_with('#')).flat_map(split_at_commas).collect();
+        waiting.retain(|line| !line.is_empty());
         waiting.reverse();
         let mut globs = Vec::new();
         while let Some(line) = waiting.pop() {
@@ -52,15 +60,14 @@ impl Glob {
         self.pattern.text.contains(&b'[')
     }
 
+    #[inline]
     pub(super) fn matches(&self, path: &str, is_directory: bool, case: Case) -> bool {
-        let name_start = path.rfind('/').map(|slash| slash + 1);
-        self.pattern.matches_repo_relative_path(
-            path.into(),
-            name_start,
-            Some(is_directory),
-            case,
-            Mode::NO_MATCH_SLASH_LITERAL,
-        )
+        let last_byte = path.as_bytes().last().map(u8::to_ascii_lowercase);
+        (self.last_byte.is_none() || self.last_byte == last_byte) && self.matches_in_full(path, is_directory, case)
+    }
+
+    fn matches_in_full(&self, path: &str, is_directory: bool, case: Case) -> bool {
+        repo_reader_source::checkout::matches(&self.pattern, path, is_directory, case)
     }
 
     /// Whether it matches `path` or a directory above it.

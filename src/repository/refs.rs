@@ -1,9 +1,10 @@
 //! Which refs a source is asked for, and the error when there is none.
 
-use repo_reader_source::{Revision, WORKTREE};
+use repo_reader_source::{Revision, WORKTREE, refs};
 
 use crate::error::{Code, Error, Result, echo};
 use crate::near::nearest;
+use crate::order::sorted_by_key;
 
 const SUGGESTED_REFS: usize = 3;
 
@@ -14,25 +15,14 @@ pub fn revision(given: &str) -> Result<Revision<'_>> {
         return Ok(Revision::Worktree);
     }
     let peeled = given.strip_suffix("^{commit}").or_else(|| given.strip_suffix("^{}")).unwrap_or(given);
-    let (name, steps) = peeled.split_at(peeled.find(['~', '^']).unwrap_or(peeled.len()));
-    if is_ref_name(name) && steps.bytes().all(|byte| matches!(byte, b'~' | b'^' | b'0'..=b'9')) {
+    let (name, steps) = refs::split(peeled);
+    if refs::is_name(name) && steps.bytes().all(|byte| matches!(byte, b'~' | b'^' | b'0'..=b'9')) {
         return Ok(Revision::Named(if peeled == "@" { "HEAD" } else { peeled }));
     }
     Code::RefNotFound.fail(format!(
         "'{}' cannot name a commit. Give a branch, tag or commit id, with ~N if you like, and put the file in path.",
         echo(given)
     ))
-}
-
-/// The rules of git-check-ref-format, and no leading dash.
-fn is_ref_name(name: &str) -> bool {
-    let is_part = |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
-    name.split('/').all(is_part)
-        && !name.starts_with('-')
-        && !name.ends_with('.')
-        && !name.contains("..")
-        && !name.contains("@{")
-        && !name.contains(|character: char| character.is_ascii_control() || " :?*[\\".contains(character))
 }
 
 /// `remark` is the source's, and may be empty.
@@ -43,8 +33,7 @@ pub fn not_found(given: &str, remark: &str, names: &[String]) -> Error {
             || name.strip_suffix(given).is_some_and(|start| start.ends_with(['/', 'v']))
             || given.strip_suffix(name).is_some_and(|start| start.ends_with(['/', 'v']))
     };
-    let mut near: Vec<_> = names().filter(related).collect();
-    near.sort_unstable();
+    let mut near = sorted_by_key(names().filter(related), |name| *name);
     near.extend(nearest(given, names().filter(|name| !related(name))));
     near.dedup();
     near.truncate(SUGGESTED_REFS);

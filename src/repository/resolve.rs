@@ -8,6 +8,7 @@ use super::exclusions::{Exclusions, excluded, is_git_directory};
 use super::path::{self, escape_error};
 use super::project::View;
 use crate::error::{Code, Result};
+use crate::order::sorted_by_key;
 
 /// As on Linux.
 const MAX_SYMLINKS: usize = 40;
@@ -87,8 +88,7 @@ impl View {
                 }
             }
         }
-        done.sort_unstable_by_key(|(index, _)| *index);
-        done.into_iter().map(|(_, target)| target).collect()
+        sorted_by_key(done, |(index, _)| *index).into_iter().map(|(_, target)| target).collect()
     }
 
     /// None means that the trail goes on.

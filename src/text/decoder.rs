@@ -2,6 +2,7 @@
 
 use encoding_rs::DecoderResult;
 
+use super::scan::{count_multibyte, is_ascii};
 use super::sniff::Layout;
 use super::{Encoding, LONE_CR, REPLACED, starts_char};
 
@@ -77,11 +78,11 @@ impl Characters {
         let (text, unfinished) = input.split_at(input.len() - if last { 0 } else { unfinished_bytes(input) });
         self.held.extend_from_slice(unfinished);
         if simdutf8::basic::from_utf8(text).is_ok() {
-            self.tally.multibyte += count_lead_bytes(text);
+            self.tally.multibyte += count_multibyte(text);
             return text;
         }
         for piece in text.utf8_chunks() {
-            self.tally.multibyte += count_lead_bytes(piece.valid().as_bytes());
+            self.tally.multibyte += count_multibyte(piece.valid().as_bytes());
             self.output.extend_from_slice(piece.valid().as_bytes());
             if !piece.invalid().is_empty() {
                 self.tally.invalid += 1;
@@ -90,18 +91,6 @@ impl Characters {
         }
         &self.output
     }
-}
-
-/// Without an early exit inside a stretch, so that it compiles to SIMD.
-fn is_ascii(bytes: &[u8]) -> bool {
-    let (stretches, rest) = bytes.as_chunks::<256>();
-    stretches.iter().all(|stretch| stretch.iter().fold(0, |bits, byte| bits | byte) < 0x80) && rest.is_ascii()
-}
-
-/// Sums in single bytes, so that it compiles to SIMD.
-fn count_lead_bytes(bytes: &[u8]) -> u64 {
-    let in_stretch = |stretch: &[u8]| stretch.iter().map(|&byte| u8::from(byte >= 0xC0)).sum::<u8>();
-    bytes.chunks(240).map(|stretch| u64::from(in_stretch(stretch))).sum()
 }
 
 fn unfinished_bytes(bytes: &[u8]) -> usize {

@@ -91,6 +91,31 @@ impl TextFile {
         Ok(self.survey.insert(survey).facts)
     }
 
+    /// Whether the stored bytes alone show that the text does not hold `needle`, which `holds` looks
+    /// for. Every encoding that can be detected stores ASCII as it is, but for UTF-16 and UTF-32.
+    /// Only a file whose blocks are all kept is looked at, so that a scan reads nothing twice.
+    #[cfg(feature = "browse")]
+    pub fn surely_lacks(&mut self, needle: &[u8], holds: impl Fn(&[u8]) -> bool) -> Result<bool> {
+        if !needle.is_ascii() || !self.blocks.keeps_all() || self.sniff()?.encoding != Encoding::Utf8 {
+            return Ok(false);
+        }
+        let mut seam = Vec::new();
+        for index in 0.. {
+            let block = self.blocks.get(index)?;
+            if !seam.is_empty() {
+                seam.extend_from_slice(&block[..needle.len().min(block.len())]);
+            }
+            if holds(&seam) || holds(block) {
+                return Ok(false);
+            }
+            if block.len() < BLOCK {
+                break;
+            }
+            seam = block[BLOCK.saturating_sub(needle.len())..].to_vec();
+        }
+        Ok(true)
+    }
+
     /// All of a file that is known to be small, with LF for each lone CR.
     pub fn into_string(mut self) -> Result<String> {
         let mut whole = Whole(Vec::new());

@@ -9,6 +9,7 @@ mod decoder;
 mod encoding;
 mod file;
 mod index;
+mod scan;
 mod sniff;
 
 use std::borrow::Cow;
@@ -17,6 +18,9 @@ use repo_reader_source::MemoryFile;
 
 pub use encoding::Encoding;
 pub use file::{Chunk, Facts, Sink, TextFile};
+#[cfg(feature = "browse")]
+pub use scan::clear_of;
+pub use scan::{count_chars, count_newlines};
 
 use crate::error::Result;
 
@@ -25,14 +29,6 @@ pub const REPLACED: u8 = 0xFF;
 
 /// With the LF that always follows it, stands for a CR that ends a line by itself.
 pub const LONE_CR: u8 = 0xFE;
-
-pub fn count_newlines(text: &[u8]) -> u64 {
-    bytecount::count(text, b'\n') as u64
-}
-
-pub fn count_chars(text: &[u8]) -> u64 {
-    bytecount::num_chars(text) as u64
-}
 
 pub fn starts_char(byte: u8) -> bool {
     byte & 0xC0 != 0x80

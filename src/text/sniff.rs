@@ -26,7 +26,7 @@ pub struct Layout {
 impl Layout {
     /// From the first block. None means binary.
     pub fn sniff(head: &[u8], named: Option<Encoding>) -> Option<Self> {
-        let marked = Encoding::from_mark(head);
+        let (marked, has_nul) = (Encoding::from_mark(head), binary::has_nul(head));
         let (encoding, mark_bytes) = match (named, marked) {
             // The label utf-16 does not tell the byte order, so there the mark has the last word.
             (Some(named), Some((marked, length))) if named == marked || named.unit_bytes() == length => {
@@ -35,7 +35,7 @@ impl Layout {
             (Some(named), _) => (Some(named), 0),
             (None, Some((marked, length))) => (Some(marked), length),
             (None, None) if binary::has_signature(head) => return None,
-            (None, None) => (binary::has_nul(head).then(|| unmarked_utf16(head)).flatten(), 0),
+            (None, None) => (has_nul.then(|| unmarked_utf16(head)).flatten(), 0),
         };
         let mut layout = Self {
             encoding: encoding.unwrap_or(Encoding::Utf8),
@@ -43,7 +43,7 @@ impl Layout {
             mark_bytes,
             cr_ends_lines: false,
         };
-        if layout.encoding.unit_bytes() == 1 && binary::has_nul(head) {
+        if layout.encoding.unit_bytes() == 1 && has_nul {
             return None;
         }
         layout.cr_ends_lines = layout.has_only_crs(head);

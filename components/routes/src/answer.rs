@@ -1,17 +1,6 @@
 //! A tool's answer, and the HTTP status that it earns.
 
-/// How much of a request was served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// Everything.
-    Served,
-    /// Some entries were served and some failed.
-    Partial,
-    /// Every entry failed.
-    Failed,
-    /// The request was refused as a whole.
-    Refused,
-}
+pub use repo_reader_source::Outcome;
 
 /// What the core's `tools.call` returned.
 #[derive(Clone, Debug)]

@@ -99,7 +99,7 @@ impl Router {
     /// The response that carries a [`Call`]'s answer.
     pub fn finish(&self, head: &Head, reply: Option<&Reply>, answer: Answer) -> Response {
         let response = match reply {
-            Some(reply) => mcp::finish(&self.catalog, reply, answer),
+            Some(reply) => Response::json(200, mcp::call_result(&self.catalog, reply, answer)),
             None => Response::typed(answer.status(), &answer.media_type, answer.text),
         };
         self.seal(head, response)

@@ -325,3 +325,27 @@ fn an_assertion_after_a_line_end_sees_the_line_and_not_its_cr() {
         assert_eq!(search("$(?-u:\\b)"), ["f:1:a"]);
     }
 }
+
+#[test]
+fn a_literal_is_found_at_every_distance_from_the_last() {
+    let text: String = (0..1100).map(|gap| format!("{}quiz\n", ".".repeat(gap))).collect();
+    let source = Arc::new(files(&[("f", text.as_bytes())]));
+    for pattern in ["quiz", "iz", "z"] {
+        assert_eq!(all(&source, SEARCH, json!({ "pattern": pattern })).len(), 1100, "{pattern}");
+    }
+}
+
+#[test]
+fn a_literal_is_found_across_a_block_seam_and_however_the_file_was_saved() {
+    let found = |bytes: &[u8], pattern: &str| {
+        all(&Arc::new(files(&[("f", bytes)])), SEARCH, json!({ "pattern": pattern })).len()
+    };
+    for seam in [1 << 16, 3 << 16, 4 << 16] {
+        for start in seam - 7..=seam {
+            assert_eq!(found(("\n".repeat(start) + "needle").as_bytes(), "needle"), 1, "{start}");
+        }
+    }
+    for (bytes, encoding, _) in crate::rules::text::as_saved("a résumé\nthe needle\n") {
+        assert_eq!(["needle", "résumé", "absent"].map(|pattern| found(&bytes, pattern)), [1, 1, 0], "{encoding:?}");
+    }
+}

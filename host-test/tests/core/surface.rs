@@ -144,6 +144,7 @@ fn nothing_released_has_gone_and_nothing_new_is_unrecorded() {
 /// Stops compiling if the Rust API changes. The source traits are held by this suite's own sources.
 #[test]
 fn a_program_against_the_rust_api_runs() -> anyhow::Result<()> {
+    repo_reader::preload();
     let mut options = Options::default();
     (options.settings, options.time_limit, options.memory_limit) =
         (vec![("format".into(), "text".into())], Duration::from_secs(9), 1 << 26);

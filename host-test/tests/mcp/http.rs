@@ -49,3 +49,15 @@ fn an_access_token_guards_everything_but_health() {
     server.terminate();
     assert!(!server.log_until("stopping").concat().contains("sesam"));
 }
+
+#[test]
+fn a_bad_handshake_or_version_gets_a_json_rpc_error() {
+    let root = directory();
+    let (_server, address) = Server::start_http(&mut mcp_command(&[&root]));
+    for (method, version, code) in [("initialize", "2025-06-18", -32602), ("tools/list", "1999-01-01", -32022)] {
+        let body = format!(r#"{{"jsonrpc":"2.0","id":7,"method":"{method}"}}"#);
+        let reply = HttpClient::connect(address).request("POST /mcp", &[("mcp-protocol-version", version)], &body);
+        let message: serde_json::Value = serde_json::from_str(&reply.body).unwrap();
+        assert_eq!((reply.status, &message["id"], &message["error"]["code"]), (400, &7.into(), &code.into()));
+    }
+}

@@ -126,3 +126,17 @@ fn a_notification_cancels_only_its_own_sessions_call() {
     forge.release(second.2);
     assert!(second.0.receive().body.contains("project_not_found"));
 }
+
+#[test]
+fn stdio_calls_past_the_limit_wait_their_turn_and_can_be_cancelled_meanwhile() {
+    let forge = SilentForge::start();
+    let mut client = StdioClient::start(forge.command().arg("--limit-calls=1"));
+    let (slow, held) = (client.begin_call(READ, READ_REMOTE), forge.hold());
+    let [dropped, waiting] = [(); 2].map(|()| client.begin_call(READ, READ_A));
+    let notice = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": dropped } });
+    client.send(notice.to_string());
+    client.send(r#"{"jsonrpc":"2.0","id":"ping","method":"ping"}"#);
+    assert_eq!(client.receive()["id"], "ping");
+    forge.release(held);
+    assert_eq!(client.finish().iter().map(|answer| &answer["id"]).collect::<Vec<_>>(), [slow, waiting]);
+}

@@ -15,7 +15,11 @@ fn bad_frames_are_answered_and_the_server_goes_on() {
     let root = directory();
     let mut client = StdioClient::start(&mut mcp_command(&[&root]));
     let oversized = vec![b'x'; 10 << 20];
-    let frames: [(&[u8], i32, Value); 9] = [
+    let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2999-01-01", "io.modelcontextprotocol/clientCapabilities": {} });
+    let from_the_future =
+        json!({ "jsonrpc": "2.0", "id": -5, "method": "tools/call", "params": { "name": READ, "_meta": meta } })
+            .to_string();
+    let frames: [(&[u8], i32, Value); 11] = [
         (b"{\"jsonrpc\":", -32700, Value::Null),
         (b"\xff\xfe", -32700, Value::Null),
         (b"42", -32600, Value::Null),
@@ -25,6 +29,8 @@ fn bad_frames_are_answered_and_the_server_goes_on() {
         (br#"{"jsonrpc":"2.0","id":-1,"method":"tools/call","params":[1]}"#, -32602, json!(-1)),
         (br#"{"jsonrpc":"2.0","id":-2,"method":"tools/call","params":{"name":"rm"}}"#, -32602, json!(-2)),
         (br#"{"jsonrpc":"2.0","id":-3,"method":"files/delete"}"#, -32601, json!(-3)),
+        (br#"{"jsonrpc":"2.0","id":-4,"method":"initialize"}"#, -32602, json!(-4)),
+        (from_the_future.as_bytes(), -32022, json!(-5)),
     ];
     for (frame, code, id) in frames {
         client.send(frame);
@@ -77,10 +83,16 @@ fn the_next_call_sees_edits_commits_and_a_gc() {
 fn the_log_says_what_was_read_and_no_more() {
     let root = directory();
     let mut client = StdioClient::start(mcp_command(&[&root]).arg("--log=trace"));
-    client.call(READ, r#"{"files":["a.txt","b\n\u001b[2Jforged"]}"#);
-    client.call("search_repository", r#"{"pattern":"alpha"}"#);
-    client.call(READ, r#"{"project_path":"https://me:secret@forge.test/a/b?token=secret","files":["last"]}"#);
-    let log = client.server.log_until("last");
+    let calls = [
+        (READ, r#"{"files":["a.txt","b\n\u001b[2Jforged"]}"#),
+        ("search_repository", r#"{"pattern":"alpha"}"#),
+        (READ, r#"{"project_path":"https://me:secret@forge.test/a/b?token=secret","files":["last"]}"#),
+    ];
+    let log = calls.map(|(tool, arguments)| {
+        client.call(tool, arguments);
+        client.server.log_until(tool)
+    });
+    let log = log.concat();
     assert_eq!(log.len(), 3, "{log:#?}");
     let first = r#"read_repository_files path="a.txt" path="b\n\u{1b}[2Jforged" outcome=partial bytes="#;
     assert!(log[0].contains(first) && log[0].contains(" micros="), "{log:#?}");
@@ -93,7 +105,7 @@ fn the_log_says_what_was_read_and_no_more() {
 fn a_client_that_reads_late_gets_every_answer() {
     let root = directory();
     let name = "n".repeat(200);
-    fs::write(root.path().join(&name), "beta\n".repeat(50)).unwrap();
+    fs::write(root.path().join(&name), "beta\n".repeat(500).replace("a\nb", "a b")).unwrap();
     let mut command = mcp_command(&[&root]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
@@ -114,7 +126,8 @@ fn input_may_be_a_file_without_a_last_newline_or_empty() {
     fs::write(&requests, format!("{}\r\n{}", StdioClient::HANDSHAKE, StdioClient::call_message(1, READ, READ_A)))
         .unwrap();
     let output = mcp_command(&[&root]).stdin(File::open(requests).unwrap()).output().unwrap();
-    assert!(output.status.success() && String::from_utf8(output.stdout).unwrap().contains("alpha"));
+    let answers = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success() && answers.lines().nth(1).unwrap().contains("alpha"), "{answers}");
 
     let output = mcp_command(&[&root]).stdin(Stdio::null()).output().unwrap();
     assert!(output.status.success() && output.stdout.is_empty());
@@ -145,4 +158,20 @@ fn bad_settings_stop_the_server_at_its_start() {
         assert_eq!(server.exit_status().code(), Some(2), "{name}");
         assert!(!server.log_until(complaint).concat().contains("two words"));
     }
+}
+
+#[test]
+fn streams_that_a_parent_left_non_blocking_work() {
+    let root = directory();
+    fs::write(root.path().join("wide.txt"), "x".repeat(2 << 20)).unwrap();
+    let (mut ours, theirs) = std::os::unix::net::UnixStream::pair().unwrap();
+    theirs.set_nonblocking(true).unwrap();
+    let [input, output] = [(); 2].map(|()| std::os::fd::OwnedFd::from(theirs.try_clone().unwrap()));
+    let _server = Server::start(mcp_command(&[&root]).stdin(input).stdout(output));
+    drop(theirs);
+    let mut answers = BufReader::new(ours.try_clone().unwrap()).lines();
+    writeln!(ours, "{}", StdioClient::HANDSHAKE).unwrap();
+    answers.next().unwrap().unwrap();
+    writeln!(ours, "{}", StdioClient::call_message(1, READ, r#"{"files":["wide.txt"],"max_bytes":3000000}"#)).unwrap();
+    assert!(answers.next().unwrap().unwrap().len() > 2 << 20);
 }

@@ -95,6 +95,12 @@ impl File for Blob {
         if size > SMALL_BYTES {
             return self.read_large(size, offset, max_bytes);
         }
+        if offset == 0 && size <= max_bytes.into() {
+            return self.load(size);
+        }
+        if offset >= size {
+            return Ok(Vec::new());
+        }
         let whole = self.whole.take().map_or_else(|| self.load(size).map(MemoryFile), Ok)?;
         self.whole.insert(whole).read(offset, max_bytes)
     }

@@ -25,13 +25,17 @@ struct Inner {
     commit: ObjectId,
     top: ObjectId,
     trees: Mutex<HashMap<ObjectId, Listing<ObjectId>>>,
+    /// The directory reached last, with its final slash, where the next path is likely to start.
+    latest: Mutex<(String, ObjectId)>,
     file_names: FileNames,
 }
 
 impl CommitSnapshot {
     pub fn new(commit: ObjectId, git: Git, name: String) -> Result<Self, Fault> {
         let top = git.learn(commit, |repository| Ok(Some(repository.find_commit(commit)?.tree_id()?.detach())))?;
-        Ok(Self(Arc::new(Inner { git, name, commit, top, trees: Mutex::default(), file_names: FileNames::default() })))
+        let (trees, file_names) = Default::default();
+        let latest = Mutex::new((String::new(), top));
+        Ok(Self(Arc::new(Inner { git, name, commit, top, trees, latest, file_names })))
     }
 
     fn tree(&self, id: ObjectId) -> Result<Listing<ObjectId>, Fault> {
@@ -60,10 +64,16 @@ impl CommitSnapshot {
 
     /// Goes down `path` to its end, or to the first thing that is not a directory.
     fn descend<'a>(&self, path: &'a str) -> Result<Option<(&'a str, EntryKind, ObjectId)>, Fault> {
-        let (mut end, mut kind, mut id) = (0, EntryKind::Directory, self.0.top);
+        let mut latest = lock(&self.0.latest);
+        let (mut end, mut id) =
+            if path.starts_with(&latest.0) { (latest.0.len().saturating_sub(1), latest.1) } else { (0, self.0.top) };
+        let mut kind = EntryKind::Directory;
         while end < path.len() && kind == EntryKind::Directory {
             let start = end + usize::from(end > 0);
             end = path[start..].find('/').map_or(path.len(), |slash| start + slash);
+            if end == path.len() && latest.0 != path[..start] {
+                *latest = (path[..start].to_owned(), id);
+            }
             let tree = self.tree(id)?;
             let Some((child, child_id)) = walk::find(&tree, &path[start..end]) else { return Ok(None) };
             (kind, id) = (child.kind, *child_id);

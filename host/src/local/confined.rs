@@ -125,14 +125,24 @@ impl File for DiskFile {
 
 impl DiskFile {
     pub fn read_at(&self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
-        let mut bytes = vec![0; self.metadata.len().saturating_sub(offset).min(max_bytes.into()) as usize];
-        if !bytes.is_empty() {
-            #[cfg(unix)]
-            let read = std::os::unix::fs::FileExt::read_at(&self.file, &mut bytes, offset);
-            #[cfg(windows)]
-            let read = std::os::windows::fs::FileExt::seek_read(&self.file, &mut bytes, offset);
-            bytes.truncate(read.map_err(|error| io_fault(&error))?);
-        }
-        Ok(bytes)
+        let length = self.metadata.len().saturating_sub(offset).min(max_bytes.into()) as usize;
+        if length == 0 { Ok(Vec::new()) } else { read_at(&self.file, offset, length).map_err(|error| io_fault(&error)) }
     }
+}
+
+/// Into memory that is not zeroed first, which would add a tenth to the time of a large file.
+#[cfg(unix)]
+fn read_at(file: &std::fs::File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length);
+    rustix::io::pread(file, rustix::buffer::spare_capacity(&mut bytes), offset)?;
+    bytes.truncate(length);
+    Ok(bytes)
+}
+
+#[cfg(windows)]
+fn read_at(file: &std::fs::File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    let read = std::os::windows::fs::FileExt::seek_read(file, &mut bytes, offset)?;
+    bytes.truncate(read);
+    Ok(bytes)
 }

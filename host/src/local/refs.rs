@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use gix::ObjectId;
 use gix::hash::Prefix;
 use gix::object::Kind;
+use repo_reader_source::refs::{self, Step};
 use repo_reader_source::{Fault, FaultKind};
 
 use super::git::{Git, cause};
@@ -14,21 +15,17 @@ use super::git::{Git, cause};
 const MAX_REF_NAMES: usize = 50_000;
 
 pub fn resolve(git: &Git, revision: &str) -> Result<ObjectId, Fault> {
-    let (name, mut steps) = revision.split_at(revision.find(['~', '^']).unwrap_or(revision.len()));
+    let (name, steps) = refs::split(revision);
     let object = find_object(git, name)?.ok_or_else(|| not_found(git))?;
     let mut commit = peel_to_commit(git, object)?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
-    while !steps.is_empty() {
-        let (step, rest) = steps.split_at(steps[1..].find(['~', '^']).map_or(steps.len(), |next| next + 1));
-        let number = if step.len() == 1 { 1 } else { step[1..].parse().unwrap_or(usize::MAX) };
-        let (generations, parent) = if step.starts_with('~') { (number, 1) } else { (number.min(1), number) };
+    for Step { generations, parent } in refs::steps(steps) {
         for _ in 0..generations {
             let parents = git.learn(commit, |repository| {
                 Ok(Some(repository.find_commit(commit)?.parent_ids().map(gix::Id::detach).collect::<Vec<_>>()))
             })?;
-            let found = parents.get(parent - 1).copied().filter(|&parent| git.has(parent));
+            let found = parents.get(parent).copied().filter(|&parent| git.has(parent));
             commit = found.ok_or_else(|| not_found(git))?;
         }
-        steps = rest;
     }
     Ok(commit)
 }

@@ -6,12 +6,16 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use wasmtime::component::Component;
+use wasmtime::component::Linker;
 use wasmtime::{Config, Engine};
+
+use super::bindings::BrowsingCorePre;
+use super::imports::{CoreState, link_browse, link_source};
 
 const TICK: Duration = Duration::from_millis(20);
 
 static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
+static TICKER: OnceLock<Thread> = OnceLock::new();
 
 /// The engine that the built-in components are compiled for. It has epoch interruption on, so a
 /// store needs an epoch deadline, and it holds no compiler.
@@ -27,22 +31,39 @@ pub fn engine() -> &'static Engine {
 }
 
 /// The fastest build of the core that this CPU can run.
-pub(crate) fn core() -> Result<&'static Component> {
+pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
     #[repr(C, align(4096))]
     struct PageAligned<Bytes: ?Sized>(Bytes);
 
     static RECENT_CPU: &PageAligned<[u8]> =
         &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm")));
     static ANY_CPU: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm")));
-    static CORE: LazyLock<wasmtime::Result<Component>> = LazyLock::new(|| {
+    static CORE: LazyLock<wasmtime::Result<BrowsingCorePre<CoreState>>> = LazyLock::new(|| {
         #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
         let load = super::in_place::load;
         #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-        let load = Component::deserialize;
+        let load = wasmtime::component::Component::deserialize;
         // SAFETY: the build script made both with this same version of wasmtime, and this runs once.
-        unsafe { load(engine(), &RECENT_CPU.0).or_else(|_| load(engine(), &ANY_CPU.0)) }
+        let core = unsafe { load(engine(), &RECENT_CPU.0).or_else(|_| load(engine(), &ANY_CPU.0)) }?;
+        let mut linker = Linker::new(engine());
+        link_source(&mut linker)?;
+        link_browse(&mut linker)?;
+        BrowsingCorePre::new(linker.instantiate_pre(&core)?)
     });
     CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))
+}
+
+/// Starts loading the built-in component on another thread. A program that does this first has
+/// less to wait for in [`Reader::new`](crate::Reader::new).
+pub fn preload() {
+    let load_and_tick = || {
+        // A failure shows again where the component is used.
+        if let Ok(core) = linked_core() {
+            _ = core.instance_pre().component().initialize_copy_on_write_image();
+        }
+        tick();
+    };
+    TICKER.get_or_init(|| thread::spawn(load_and_tick).thread().clone());
 }
 
 /// Keeps the epoch ticking while it lives. An idle process never wakes.
@@ -50,7 +71,6 @@ pub(crate) struct Ticking(());
 
 impl Ticking {
     pub(crate) fn start() -> Self {
-        static TICKER: OnceLock<Thread> = OnceLock::new();
         if RUNNING_CALLS.fetch_add(1, Ordering::SeqCst) == 0 {
             TICKER.get_or_init(|| thread::spawn(tick).thread().clone()).unpark();
         }

@@ -7,9 +7,9 @@ mod in_place;
 mod limits;
 mod reader;
 
-pub use engine::engine;
+pub use engine::{engine, preload};
 pub(crate) use limits::MemoryLimit;
-pub use reader::{Answer, Options, Outcome, Reader};
+pub use reader::{Answer, Options, Reader};
 
 /// The parts of [`Reader`], for a host that loads a core component by itself.
 pub mod embedding {

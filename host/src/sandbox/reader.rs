@@ -5,14 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use repo_reader_source::Source;
+use repo_reader_source::{Outcome, Source};
 use wasmtime::Store;
-use wasmtime::component::Linker;
 
 use super::bindings::exports::repo_reader::reader::tools;
 use super::bindings::{BrowsingCore, BrowsingCorePre};
-use super::engine::{Ticking, core, engine};
-use super::imports::{CoreState, link_browse, link_source};
+use super::engine::{Ticking, linked_core};
+use super::imports::CoreState;
 use crate::Deadline;
 
 const MIB: usize = 1 << 20;
@@ -40,19 +39,6 @@ impl Default for Options {
     }
 }
 
-/// How much of a request was served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// Everything.
-    Served,
-    /// Some entries were served and some failed.
-    Partial,
-    /// Every entry failed.
-    Failed,
-    /// The request was refused as a whole.
-    Refused,
-}
-
 /// What a tool said.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -69,7 +55,7 @@ pub struct Answer {
 
 /// The sandboxed core. Share one between threads: calls run side by side, each in its own instance.
 pub struct Reader {
-    core: BrowsingCorePre<CoreState>,
+    core: &'static BrowsingCorePre<CoreState>,
     settings: Vec<tools::Setting>,
     options: Options,
     idle: Mutex<Vec<Instance>>,
@@ -84,10 +70,7 @@ impl Reader {
     /// Loads the built-in component. A bad setting shows in [`describe`](Self::describe), and
     /// refuses every call.
     pub fn new(options: Options) -> Result<Self> {
-        let mut linker = Linker::new(engine());
-        link_source(&mut linker)?;
-        link_browse(&mut linker)?;
-        let core = BrowsingCorePre::new(linker.instantiate_pre(core()?)?)?;
+        let core = linked_core()?;
         let setting = |(name, value): &(String, String)| tools::Setting { name: name.clone(), value: value.clone() };
         Ok(Self { core, settings: options.settings.iter().map(setting).collect(), options, idle: Mutex::default() })
     }

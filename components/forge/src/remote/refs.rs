@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use repo_reader_source::refs::{self, Step};
 use repo_reader_source::{Fault, FaultKind};
 use serde::Deserialize;
 
@@ -40,7 +41,7 @@ struct Named {
 }
 
 pub async fn look_up(client: &Client, routes: &Routes, name: &str, keep: Keep) -> Result<Lookup, Fault> {
-    if !is_ref_name(name) {
+    if !refs::is_name(name) {
         return Ok(Lookup { commit: None, is_fresh: true });
     }
     let is_id = ObjectId::parse(name).is_some();
@@ -66,13 +67,6 @@ fn read_commit_id(body: &[u8]) -> Option<ObjectId> {
     }
 }
 
-/// Git's rules, as far as they keep a name from meaning a path, a range or another repository.
-fn is_ref_name(name: &str) -> bool {
-    let is_special = |character: char| character.is_ascii_control() || " ~^:?*[\\".contains(character);
-    let has_bad_part = name.split('/').any(|part| part.is_empty() || part.starts_with('.'));
-    !(has_bad_part || name.starts_with('-') || name.contains(is_special) || name.contains("..") || name.contains("@{"))
-}
-
 impl Repository {
     /// The commit that a name without `~` or `^` stands for.
     pub async fn commit_named(&self, name: &str, keep: Keep) -> Result<Option<ObjectId>, Fault> {
@@ -87,21 +81,14 @@ impl Repository {
 
     /// The commit that a name and its run of `~N` and `^N` stand for.
     pub async fn commit_at(&self, revision: &str) -> Result<Option<ObjectId>, Fault> {
-        let (name, mut steps) = revision.split_at(revision.find(['~', '^']).unwrap_or(revision.len()));
+        let (name, steps) = refs::split(revision);
         let mut commit = self.commit_named(if name == "@" { HEAD } else { name }, Keep::Fresh).await?;
         let mut history = History { repository: self, parents: BTreeMap::new(), pages: 0 };
-        while !steps.is_empty() {
-            let (step, rest) = steps.split_at(steps[1..].find(['~', '^']).map_or(steps.len(), |next| next + 1));
-            let Ok(number) = (if step.len() == 1 { Ok(1) } else { step[1..].parse::<usize>() }) else {
-                return Ok(None);
-            };
-            let (generations, parent) =
-                if step.starts_with('~') { (number, 0) } else { (number.min(1), number.saturating_sub(1)) };
+        for Step { generations, parent } in refs::steps(steps) {
             for _ in 0..generations {
                 let Some(child) = commit else { return Ok(None) };
                 commit = history.parents_of(child).await?.get(parent).copied();
             }
-            steps = rest;
         }
         Ok(commit)
     }

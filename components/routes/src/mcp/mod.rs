@@ -4,8 +4,8 @@ mod endpoint;
 mod frame;
 mod version;
 
-pub use endpoint::Reply;
-pub(crate) use endpoint::{finish, route};
+pub(crate) use endpoint::route;
+pub use endpoint::{Reply, call_on_streams, call_result, check_version};
 pub use frame::{Frame, RpcError};
 
 /// The key in a result's `_meta` under which a server names itself, from 2026-07-28 on.

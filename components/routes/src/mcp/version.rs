@@ -21,9 +21,10 @@ pub(super) fn negotiate(requested: &str) -> &str {
     if has_handshake(requested) { requested } else { NEWEST_WITH_HANDSHAKE }
 }
 
-/// True for a request of the era without `initialize`. Every error here is an HTTP 400.
-pub(super) fn is_handshake_free(head: &Head, method: &str, params: &Params) -> Result<bool, RpcError> {
-    let in_header = head.header("mcp-protocol-version");
+/// True for a request of the era without `initialize`. Standard streams have no `head`.
+/// Over HTTP, every error here is a 400.
+pub(super) fn is_handshake_free(head: Option<&Head>, method: &str, params: &Params) -> Result<bool, RpcError> {
+    let in_header = head.and_then(|head| head.header("mcp-protocol-version"));
     let in_body = params.meta[VERSION_KEY].as_str();
     if in_body.is_none() && method != "server/discover" {
         match in_header {
@@ -37,13 +38,16 @@ pub(super) fn is_handshake_free(head: &Head, method: &str, params: &Params) -> R
     let Some(version) = in_body.filter(|_| params.meta[CAPABILITIES_KEY].is_object()) else {
         return Err(RpcError::invalid_params(&format!("params._meta needs {VERSION_KEY} and {CAPABILITIES_KEY}.")));
     };
-    expect_header("MCP-Protocol-Version", in_header, version)?;
+    if head.is_some() {
+        expect_header("MCP-Protocol-Version", in_header, version)?;
+    }
     if has_handshake(version) {
         return Ok(method == "server/discover");
     }
     if version != HANDSHAKE_FREE {
         return Err(unsupported(version));
     }
+    let Some(head) = head else { return Ok(true) };
     expect_header("Mcp-Method", head.header("mcp-method"), method)?;
     if let ("tools/call", Some(name)) = (method, &params.name) {
         expect_header("Mcp-Name", head.header("mcp-name").and_then(decode).as_deref(), name)?;

@@ -157,3 +157,29 @@ fn the_operators_rules_work_as_people_type_them() {
     let answer = ask_with(&holding(&paths), &[("exclude", &"{a,b}".repeat(20))], json!({ "files": paths[0] }));
     assert_error(&answer["repository_files"][0], "invalid_request", "over 10000 rules");
 }
+
+#[test]
+fn a_comma_after_brackets_or_braces_parts_patterns() {
+    let paths = ["a1", "b", "c2", "d", "e"];
+    assert_eq!(excluded(&holding(&paths), &[("exclude", "a[12],b,c{1,2},d")], &paths), paths[..4]);
+}
+
+#[test]
+fn the_operator_may_give_10000_rules_and_no_more() {
+    let code = |rules: usize| {
+        let setting = (1..=rules).map(|rule| format!("f{rule}\n")).collect::<String>();
+        let answer = ask_with(&holding(&["f1"]), &[("exclude", &setting)], json!({ "files": "f1" }));
+        answer["repository_files"][0]["error"]["code"].clone()
+    };
+    assert_eq!([10_000, 10_001, 20_000].map(code), ["excluded", "invalid_request", "invalid_request"]);
+}
+
+#[test]
+fn a_directory_is_listed_only_where_another_spelling_could_dodge_a_rule() {
+    let listings = |path: &str| {
+        let source = Wrapped::new(holding(&[path]).with_file(".aiignore", "secret\n!open\n"));
+        assert_eq!(read(&source, json!(path))["content"], "text");
+        source.count("children")
+    };
+    assert_eq!(["plain", "OPEN", "SECRET"].map(listings), [0, 0, 1]);
+}

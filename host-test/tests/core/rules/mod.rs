@@ -9,7 +9,7 @@ mod laws;
 mod limits;
 mod requests;
 mod sources;
-mod text;
+pub mod text;
 mod windows;
 
 use std::sync::Arc;

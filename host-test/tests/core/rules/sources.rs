@@ -104,6 +104,7 @@ impl Snapshot for Wrapped {
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
+        self.note(format!("children {directory}"));
         self.inner.children(directory)
     }
 }

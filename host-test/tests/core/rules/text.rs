@@ -136,3 +136,21 @@ fn nothing_in_a_file_or_its_name_poses_as_a_header_or_hint() {
     assert!(answer.contains(" lossy\n"));
     assert_eq!(entries("text", &in_format("text", "f", "a\n\x0C\nb\r\n"))[0]["content"], "1|a\n2|\x0C\n3|b\r\n");
 }
+
+#[test]
+fn json_content_is_escaped_and_measured_as_serde_would_at_every_alignment() {
+    let pieces = ["\n", "\r\n", "\t", "\"", "\\", "\x01", "\x1F", "\x0C", " ", "!", "\x7F", "é", "plain text, and "];
+    let mut random = fastrand::Rng::with_seed(5);
+    for length in 1..200 {
+        let mut text = "\n".to_owned();
+        text.extend((0..length).map(|_| random.choice(pieces).unwrap()));
+        let mut call = crate::connect(std::sync::Arc::new(super::files(&[("f", text.as_bytes())])), &[]);
+        let mut ask = |budget: usize| {
+            call(json!({ "files": [{ "path": "f", "line_end": -1 }], "max_bytes": budget }).to_string().as_bytes())
+        };
+        let answer = ask(30_000);
+        assert!(answer.ends_with(&format!(r#""content":{}}}]}}"#, json!(text))), "{answer}");
+        assert_eq!(ask(answer.len()), answer);
+        assert_ne!(ask(answer.len() - 1), answer);
+    }
+}

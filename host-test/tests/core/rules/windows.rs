@@ -58,7 +58,7 @@ fn ranges_that_mean_nothing() {
     ];
     for (fields, cause) in cases {
         assert_error(&window(fields.clone()), "invalid_range", cause);
-        assert_error(&window(fields), "invalid_range", "total_lines is 450");
+        assert_error(&window(fields), "invalid_range", "total_lines is 450. Ask within lines 1-450");
     }
 }
 
@@ -71,7 +71,7 @@ fn an_empty_file_has_no_lines() {
             json!({ "path": "f", "ref": ":worktree", "metadata": metadata, "content": "" })
         );
     }
-    assert_error(&read_bytes("", json!({ "line_start": 2 })), "invalid_range", "total_lines is 0");
+    assert_error(&read_bytes("", json!({ "line_start": 2 })), "invalid_range", "total_lines is 0. Leave the range out");
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "list_repository_files";
-    let place = Place::new(operator.service()?, &arguments.choice);
+    let place = Place::new(operator, &arguments.choice)?;
     let request = json!({
         "ref": place.git_ref, "path": place.to_top(&arguments.path), "glob": arguments.glob.join("\n"), "depth": arguments.depth,
     });

@@ -63,6 +63,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    repo_reader::preload();
     match forges::attach_urls(std::env::args_os()).and_then(|words| run(Program::parse_from(words))) {
         Ok(status) => status,
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {

@@ -84,7 +84,12 @@ pub struct Operator {
 
 impl Operator {
     pub fn service(&self) -> Result<Service> {
-        Ok(Service::new(self.reader()?, self.roots()?).with_forges(self.forges.forges()?))
+        self.service_over(self.roots()?)
+    }
+
+    pub fn service_over(&self, roots: LocalRoots) -> Result<Service> {
+        let forges = self.forges.forges()?;
+        Ok(Service::new(self.reader()?, roots).with_forges(forges))
     }
 
     pub fn reader(&self) -> Result<Reader> {
@@ -122,7 +127,7 @@ impl Operator {
         }
     }
 
-    fn roots(&self) -> Result<LocalRoots> {
+    pub fn roots(&self) -> Result<LocalRoots> {
         let named = self.named_roots();
         let roots = if named.is_empty() {
             LocalRoots::around(&env::current_dir().context("finding the current directory")?)?

@@ -51,7 +51,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
-    let place = Place::new(operator.service()?, &arguments.choice);
+    let place = Place::new(operator, &arguments.choice)?;
     let typed: Vec<_> = arguments.files.iter().map(|file| split_range(file)).collect();
     let entry = |&(path, line_start, line_end): &(&str, _, _)| {
         json!({

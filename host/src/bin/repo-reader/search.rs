@@ -62,7 +62,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "search_repository";
-    let place = Place::new(operator.service()?, &arguments.choice);
+    let place = Place::new(operator, &arguments.choice)?;
     let mut request = json!({
         "ref": place.git_ref, "path": place.to_top(&arguments.path), "glob": arguments.glob.join("\n"),
         "pattern": arguments.pattern, "regex": arguments.regex, "ignore_case": arguments.ignore_case,

@@ -1,5 +1,6 @@
-//! Runs tools for async code: limited in number, cancelled when dropped, and logged.
+//! Runs tools, and logs each call.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -7,23 +8,14 @@ use repo_reader::{Credentials, Deadline, Outcome, Service};
 use repo_reader_routes as routes;
 use tokio::sync::Semaphore;
 
-use super::relay::Relay;
 use super::subject::Subject;
 
 /// How long after the last call must have ended a stopping server waits for slow readers.
 const DELIVERY_TIME: Duration = Duration::from_secs(5);
 
-/// Where blocking work runs.
-pub enum Threads {
-    /// On the runtime's own thread, for one client that waits for each answer.
-    Relay(Relay),
-    /// On tokio's blocking pool, for many clients on many cores.
-    Pool,
-}
-
+/// For async code: limited in number, and cancelled when dropped.
 pub struct Calls {
     service: Arc<Service>,
-    threads: Threads,
     slots: Arc<Semaphore>,
 }
 
@@ -36,8 +28,8 @@ impl Drop for CancelOnDrop {
 }
 
 impl Calls {
-    pub fn new(service: Service, threads: Threads, limit: usize) -> Self {
-        Self { service: Arc::new(service), threads, slots: Arc::new(Semaphore::new(limit)) }
+    pub fn new(service: Arc<Service>, limit: usize) -> Self {
+        Self { service, slots: Arc::new(Semaphore::new(limit)) }
     }
 
     /// The longest that a stopping server has reason to wait.
@@ -45,32 +37,40 @@ impl Calls {
         self.service.reader().options().time_limit.saturating_add(DELIVERY_TIME)
     }
 
-    /// `tool` must be in the catalog, since it is logged as it is.
     pub async fn run(&self, tool: String, arguments: Vec<u8>, credentials: Credentials) -> routes::Answer {
         let slot = self.slots.clone().acquire_owned().await;
         let (service, deadline) = (self.service.clone(), self.service.reader().deadline());
         let _cancel = CancelOnDrop(deadline.clone());
         let work = move || {
             let _slot = slot;
-            let started = Instant::now();
-            let answer = service.call(&tool, &arguments, &credentials, &deadline);
-            tracing::info!(
-                outcome = %if deadline.is_cancelled() { "cancelled" } else { word(answer.outcome) },
-                code = answer.code.as_deref(),
-                bytes = answer.text.len(),
-                micros = started.elapsed().as_micros(),
-                "{tool}{}",
-                Subject(&arguments),
-            );
-            answer
+            run(&service, &tool, &arguments, &credentials, &deadline, |answer| answer)
         };
-        let answer = match &self.threads {
-            Threads::Relay(relay) => relay.run(work).await,
-            Threads::Pool => tokio::task::spawn_blocking(work).await.ok(),
-        };
-        let panicked = || self.service.reader().refuse("unavailable", "The reader failed. Try again.", &[]);
-        for_routes(answer.unwrap_or_else(panicked))
+        tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| for_routes(failure(&self.service)))
     }
+}
+
+/// The answer goes to `deliver` before the call is logged, so that the caller does not wait for
+/// that. `tool` must be in the catalog, since it is logged as it is.
+pub fn run<T>(
+    service: &Service,
+    tool: &str,
+    arguments: &[u8],
+    credentials: &Credentials,
+    deadline: &Deadline,
+    deliver: impl FnOnce(routes::Answer) -> T,
+) -> T {
+    let started = Instant::now();
+    let answer = catch_unwind(AssertUnwindSafe(|| service.call(tool, arguments, credentials, deadline)));
+    let answer = answer.unwrap_or_else(|_| failure(service));
+    let outcome = if deadline.is_cancelled() { "cancelled" } else { word(answer.outcome) };
+    let (code, bytes, micros) = (answer.code.clone(), answer.text.len(), started.elapsed().as_micros());
+    let delivered = deliver(for_routes(answer));
+    tracing::info!(%outcome, code, bytes, micros, "{tool}{}", Subject(arguments));
+    delivered
+}
+
+fn failure(service: &Service) -> repo_reader::Answer {
+    service.reader().refuse("unavailable", "The reader failed. Try again.", &[])
 }
 
 fn word(outcome: Outcome) -> &'static str {
@@ -83,11 +83,5 @@ fn word(outcome: Outcome) -> &'static str {
 }
 
 fn for_routes(answer: repo_reader::Answer) -> routes::Answer {
-    let outcome = match answer.outcome {
-        Outcome::Served => routes::Outcome::Served,
-        Outcome::Partial => routes::Outcome::Partial,
-        Outcome::Failed => routes::Outcome::Failed,
-        Outcome::Refused => routes::Outcome::Refused,
-    };
-    routes::Answer { text: answer.text, media_type: answer.media_type, outcome, code: answer.code }
+    routes::Answer { text: answer.text, media_type: answer.media_type, outcome: answer.outcome, code: answer.code }
 }

@@ -13,7 +13,7 @@ use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use repo_reader::Credentials;
-use repo_reader_routes::mcp::Frame;
+use repo_reader_routes::mcp::{Frame, RpcError, check_version};
 use repo_reader_routes::{self as routes, Admission, Endpoint, Head, Refusal, Router};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -21,7 +21,7 @@ use tokio::sync::Semaphore;
 
 use super::calls::Calls;
 use super::cancel::{Cancellations, SESSION_HEADER};
-use super::handler::{CallInput, Handler};
+use super::handler::{self, CallInput, Handler};
 
 const BODY_TIME: Duration = Duration::from_secs(30);
 const DISCARD_TIME: Duration = Duration::from_secs(2);
@@ -80,7 +80,7 @@ impl Exchanges {
             }
             Endpoint::Mcp => {
                 let mut response = self
-                    .through_rmcp(parts, body, credentials)
+                    .through_rmcp(head, parts, body, credentials)
                     .await
                     .unwrap_or_else(|message| from_routes(routes::Response::json(400, message)));
                 add_headers(&mut response, self.router.policy().response_headers(head));
@@ -102,6 +102,7 @@ impl Exchanges {
     /// The error is a JSON-RPC message about a malformed frame.
     async fn through_rmcp(
         &self,
+        head: &Head,
         mut parts: Parts,
         body: Vec<u8>,
         credentials: Credentials,
@@ -111,7 +112,11 @@ impl Exchanges {
         if let Some(session) = &session {
             self.cancellations.notice(session, &frame);
         }
-        let message = match frame.split_call().map_err(|error| error.to_json(frame.id))? {
+        let refusal = |error: RpcError| error.to_json(frame.id);
+        if frame.id.is_some() && !check_version(head, &frame).map_err(refusal)? && frame.method == "initialize" {
+            handler::parse_request(&frame).map_err(refusal)?;
+        }
+        let message = match frame.split_call().map_err(refusal)? {
             Some((hollow, arguments)) => {
                 parts.extensions.insert(CallInput { arguments, credentials });
                 hollow

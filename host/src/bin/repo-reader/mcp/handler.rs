@@ -5,17 +5,18 @@ use std::sync::Arc;
 use anyhow::Result;
 use repo_reader::Credentials;
 use repo_reader_routes::Catalog;
-use repo_reader_routes::mcp::{SERVER_INFO_KEY, TOOL_LIST_TTL_MS};
+use repo_reader_routes::mcp::{Frame, RpcError, SERVER_INFO_KEY, TOOL_LIST_TTL_MS};
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Extensions, ListToolsResult,
-    MetaObject, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ContentBlock,
+    Extensions, InitializeRequest, ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities,
+    ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::calls::Calls;
 
-/// What a transport attaches to a `tools/call`. The arguments go round rmcp, which would parse
+/// What an HTTP exchange attaches to a `tools/call`. The arguments go round rmcp, which would parse
 /// them, so that the core gets the caller's own bytes.
 #[derive(Clone)]
 pub struct CallInput {
@@ -84,5 +85,14 @@ impl ServerHandler for Handler {
 }
 
 fn take_input(extensions: &mut Extensions) -> Option<CallInput> {
-    extensions.remove().or_else(|| extensions.get_mut::<http::request::Parts>()?.extensions.remove())
+    extensions.get_mut::<http::request::Parts>()?.extensions.remove()
+}
+
+/// rmcp takes an `initialize` with bad params for some other method, so that is checked here.
+pub fn parse_request(frame: &Frame) -> Result<ClientJsonRpcMessage, RpcError> {
+    let wrong = |error| RpcError::invalid_params(&format!("The params are wrong: {error}."));
+    if frame.method == "initialize" {
+        serde_json::from_str::<InitializeRequest>(frame.text()).map_err(wrong)?;
+    }
+    serde_json::from_str(frame.text()).map_err(wrong)
 }

@@ -16,7 +16,7 @@ use repo_reader_routes::Router;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::calls::{Calls, Threads};
+use super::calls::Calls;
 use super::exchange::Exchanges;
 
 /// Half of a common limit on descriptors. Further connections wait in the listen queue.
@@ -35,7 +35,7 @@ pub fn resolve(address: &str) -> Result<SocketAddr> {
 }
 
 pub fn serve(address: SocketAddr, service: Service, router: Router, call_limit: usize) -> Result<()> {
-    let calls = Arc::new(Calls::new(service, Threads::Pool, call_limit));
+    let calls = Arc::new(Calls::new(Arc::new(service), call_limit));
     let grace = calls.grace();
     let exchanges = Arc::new(Exchanges::new(calls, router, call_limit)?);
     let runtime = tokio::runtime::Runtime::new()?;

@@ -2,7 +2,7 @@
 //! client that reads the log slowly, or not at all.
 
 use std::io::{self, Write};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{mem, thread};
 
@@ -64,7 +64,7 @@ impl Write for Appender {
 }
 
 fn backlog() -> MutexGuard<'static, Backlog> {
-    BACKLOG.lock().unwrap_or_else(PoisonError::into_inner)
+    super::lock(&BACKLOG)
 }
 
 fn write_batches() {

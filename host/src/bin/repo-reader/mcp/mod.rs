@@ -7,12 +7,15 @@ mod handler;
 mod input;
 mod listener;
 mod log;
+mod output;
+mod queue;
 mod relay;
 mod stdio;
 mod subject;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, io};
 
 use anyhow::{Error, Result};
@@ -111,4 +114,9 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
         }
         tracing::info!("stopping once the calls in flight have finished");
     })
+}
+
+/// A call that panicked must not take later ones down with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,114 +1,77 @@
-//! A single-threaded runtime whose thread also does the blocking work.
+//! Jobs that are done by the thread that found them.
 //!
-//! Waking a pool thread and being woken by it can take as long as a small read does. So the thread
-//! that drives the runtime steps out of it, does the job and steps back in. A watcher starts a new
-//! driver when a job has taken more than a tick, so a slow call holds up no other.
+//! Waking a pool thread can take as long as a small read does. So the thread that reads a request
+//! also answers it, and then reads on. A watcher starts a new reader when a job has taken more
+//! than a tick, so a slow call holds up no other.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use anyhow::Result;
-use tokio::runtime::{self, Runtime};
-use tokio::sync::{mpsc, oneshot};
+use super::lock;
 
 const TICK: Duration = Duration::from_millis(2);
 
-type Job = Box<dyn FnOnce() + Send>;
+pub type Job = Box<dyn FnOnce()>;
 
-/// Hands jobs to the runtime's driver.
-#[derive(Clone)]
-pub struct Relay(mpsc::UnboundedSender<Job>);
-
-struct Team {
-    runtime: Runtime,
-    jobs: tokio::sync::Mutex<mpsc::UnboundedReceiver<Job>>,
+struct Team<Find> {
+    find_job: Mutex<Find>,
     baton: Mutex<Baton>,
-    watcher: Thread,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Baton {
-    /// Some thread is driving the runtime, or is about to.
+    /// Some thread is looking for the next job, or there are no more.
     is_held: bool,
     jobs_started: u64,
 }
 
-impl Relay {
-    /// Gives none if `work` panicked.
-    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-        let (sender, receiver) = oneshot::channel();
-        self.0.send(Box::new(move || drop(sender.send(work())))).ok()?;
-        receiver.await.ok()
-    }
+/// Does jobs in the background until `find_job` gives none.
+pub fn start(find_job: impl FnMut() -> Option<Job> + Send + 'static) -> io::Result<()> {
+    let team = Arc::new(Team { find_job: Mutex::new(find_job), baton: Mutex::default() });
+    thread::Builder::new().name("watcher".to_owned()).spawn(move || team.watch()).map(drop)
 }
 
-/// Runs a future to its end. The calling thread is the watcher, and the drivers outlive it.
-pub fn block_on<F>(start: impl FnOnce(Relay) -> F) -> Result<()>
-where
-    F: Future<Output = Result<()>> + Send + 'static,
-{
-    let (sender, jobs) = mpsc::unbounded_channel();
-    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let team = Arc::new(Team { runtime, jobs: jobs.into(), baton: Mutex::default(), watcher: thread::current() });
-
-    let main = team.runtime.spawn(start(Relay(sender.clone())));
-    let (finished, outcome) = std::sync::mpsc::channel();
-    let watcher = thread::current();
-    team.runtime.spawn(async move {
-        let _ = finished.send(main.await);
-        watcher.unpark();
-    });
-
-    team.replace_driver()?;
-    let mut seen = 0;
-    loop {
-        if let Ok(outcome) = outcome.try_recv() {
-            return outcome?;
-        }
-        let (is_held, jobs_started) = {
-            let baton = team.baton();
-            (baton.is_held, baton.jobs_started)
-        };
-        if jobs_started != seen {
-            seen = jobs_started;
-            thread::sleep(TICK);
-        } else if is_held {
-            thread::park();
-        } else if let Err(error) = team.replace_driver() {
-            tracing::warn!(%error, "no thread could be started, so calls wait for each other");
-            thread::sleep(Duration::from_secs(1));
+impl<Find: FnMut() -> Option<Job> + Send + 'static> Team<Find> {
+    fn watch(self: Arc<Self>) {
+        let mut seen = 0;
+        loop {
+            let Baton { is_held, jobs_started } = *lock(&self.baton);
+            if jobs_started != seen {
+                seen = jobs_started;
+                thread::sleep(TICK);
+            } else if is_held {
+                thread::park();
+            } else if let Err(error) = self.replace_runner() {
+                tracing::warn!(%error, "no thread could be started, so calls wait for each other");
+                thread::sleep(Duration::from_secs(1));
+            }
         }
     }
-}
 
-impl Team {
-    fn baton(&self) -> MutexGuard<'_, Baton> {
-        self.baton.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn replace_driver(self: &Arc<Self>) -> std::io::Result<()> {
-        let team = self.clone();
-        let mut baton = self.baton();
+    fn replace_runner(self: &Arc<Self>) -> io::Result<()> {
+        let (team, watcher) = (self.clone(), thread::current());
+        let mut baton = lock(&self.baton);
         if !baton.is_held {
-            thread::Builder::new().name("driver".to_owned()).spawn(move || team.drive())?;
+            thread::Builder::new().name("runner".to_owned()).spawn(move || team.run(&watcher))?;
             baton.is_held = true;
         }
         Ok(())
     }
 
-    fn drive(&self) {
-        while let Some(job) = self.runtime.block_on(async { self.jobs.lock().await.recv().await }) {
+    fn run(&self, watcher: &Thread) {
+        loop {
+            let Some(job) = lock(&self.find_job)() else { return };
             {
-                let mut baton = self.baton();
+                let mut baton = lock(&self.baton);
                 baton.is_held = false;
                 baton.jobs_started += 1;
             }
-            self.watcher.unpark();
-            // The job's owner learns of a panic from its closed channel.
+            watcher.unpark();
             let _ = catch_unwind(AssertUnwindSafe(job));
-            if std::mem::replace(&mut self.baton().is_held, true) {
+            if std::mem::replace(&mut lock(&self.baton).is_held, true) {
                 return;
             }
         }
