@@ -1,6 +1,7 @@
 //! `cargo xtask bench [speed|scale|agreement]`: the tables of docs/performance.md.
 
 mod agreement;
+mod floor;
 mod mcp;
 mod scale;
 mod speed;
@@ -9,6 +10,11 @@ mod trees;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
+    if let [mode, recording, files @ ..] = &wanted[..]
+        && mode == floor::MODE
+    {
+        return floor::serve(recording, files);
+    }
     let parts: [(&str, fn()); 3] = [("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run)];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();

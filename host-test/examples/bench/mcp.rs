@@ -14,7 +14,7 @@ pub struct Server {
     child: Child,
     output: BufReader<ChildStdout>,
     next_id: u64,
-    reply: String,
+    pub reply: String,
 }
 
 impl Server {

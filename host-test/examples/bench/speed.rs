@@ -9,17 +9,25 @@ use std::time::Duration;
 use repo_reader_host_test::program;
 use serde_json::json;
 
+use crate::floor;
 use crate::mcp::Server;
 use crate::timing::{medians, pipeline, show, time};
 use crate::trees::{self, LARGE_LINES};
 
 const READ: &str = "read_repository_files";
+const REPLAY: &str = "read, and replay the answer";
 const RESIDENT_TARGET_MEBIBYTES: f64 = 48.0;
 
 fn row(work: &str, peer: &str, target: f64, (ours, theirs): (Duration, Duration)) {
     let ratio = ours.as_secs_f64() / theirs.as_secs_f64();
     let verdict = if ratio <= target { "" } else { " (missed)" };
     println!("| {work} | {} | {peer} | {} | {ratio:.2} | {target}{verdict} |", show(ours), show(theirs));
+}
+
+/// What the row above would come to if repo-reader's own work took no time.
+fn floor_row(what: &str, (floor, theirs): (Duration, Duration)) {
+    let ratio = floor.as_secs_f64() / theirs.as_secs_f64();
+    println!("| *floor: {what}* | {} | the same | {} | {ratio:.2} | |", show(floor), show(theirs));
 }
 
 fn from_xtask(variable: &str) -> std::ffi::OsString {
@@ -46,6 +54,11 @@ fn servers(root: &Path) {
     let (window, head) = (json!({ "files": ["0.rs"] }), json!({ "path": root.join("0.rs"), "head": 100 }));
     let times = medians(2000, || ours.call(READ, &window, "#100#"), || peer.call("read_text_file", &head, "#100#"));
     row("MCP call, 100 of 450 lines", "server-filesystem, `head`", 0.33, times);
+    let mut least = floor::start(root, &ours.reply, &["0.rs".to_owned()]);
+    floor_row(
+        REPLAY,
+        medians(2000, || least.call(READ, &window, "#100#"), || peer.call("read_text_file", &head, "#100#")),
+    );
 
     let names: Vec<_> = (0..20).map(|index| format!("{index}.rs")).collect();
     let all = json!({ "paths": names.iter().map(|name| root.join(name)).collect::<Vec<_>>() });
@@ -54,8 +67,10 @@ fn servers(root: &Path) {
         ("MCP call, 100 lines of each of 20 files", json!({ "files": names, "max_bytes": 200_000 }), "#100#"),
         ("the same, all 450 lines", json!({ "files": whole, "max_bytes": 500_000 }), "#450#"),
     ] {
-        let times = medians(300, || ours.call(READ, &batch, last), || peer.call("read_multiple_files", &all, "#450#"));
-        row(work, "its `read_multiple_files`", 0.2, times);
+        let mut theirs = || peer.call("read_multiple_files", &all, "#450#");
+        row(work, "its `read_multiple_files`", 0.2, medians(500, || ours.call(READ, &batch, last), &mut theirs));
+        let mut least = floor::start(root, &ours.reply, &names);
+        floor_row(REPLAY, medians(500, || least.call(READ, &batch, last), theirs));
     }
 
     let first_answer = |start: &dyn Fn() -> Server, tool, arguments| {
@@ -84,18 +99,21 @@ fn checked(commands: Vec<Command>, expected: &str) -> Duration {
 }
 
 fn processes(root: &Path) {
-    let at_ref = |rounds, path: &str, first: usize| {
-        let (last, expected) = (first + 99, format!("#{first}#"));
-        let ours = || vec![command(root, program(), &["read", "--ref", "main", &format!("{path}:{first}-{last}")])];
-        let peer = || {
-            vec![
-                command(root, "git", &["show", &format!("main:{path}")]),
-                command(root, "sed", &["-n", &format!("{first},{last}p")]),
-            ]
-        };
-        medians(rounds, || checked(ours(), &expected), || checked(peer(), &expected))
+    let show_and_cut = |path: &str, first: usize| {
+        let (object, lines) = (format!("main:{path}"), format!("{first},{}p", first + 99));
+        checked(
+            vec![command(root, "git", &["show", &object]), command(root, "sed", &["-n", &lines])],
+            &format!("#{first}#"),
+        )
     };
-    row("`read --ref`, whole process", "`git show \\| sed -n`", 1.5, at_ref(200, "0.rs", 101));
+    let at_ref = |rounds, path: &str, first: usize| {
+        let (window, expected) = (format!("{path}:{first}-{}", first + 99), format!("#{first}#"));
+        let ours = || checked(vec![command(root, program(), &["read", "--ref", "main", &window])], &expected);
+        medians(rounds, ours, || show_and_cut(path, first))
+    };
+    row("`read --ref`, whole process", "`git show \\| sed -n`", 1.5, at_ref(300, "0.rs", 101));
+    let version = || checked(vec![command(root, program(), &["--version"])], "repo-reader");
+    floor_row("`--version`", medians(300, version, || show_and_cut("0.rs", 101)));
 
     let (middle, total) = (format!("large.rs:{}", LARGE_LINES / 2), LARGE_LINES.to_string());
     let ours = || checked(vec![command(root, program(), &["read", "--format", "json", &middle])], &total);
@@ -134,7 +152,7 @@ fn searches(root: &Path) {
             &format!("search for {kind} at a ref"),
             "`git grep`, one thread",
             1.0,
-            medians(5, || ours(&["--ref", "main"]), git_grep),
+            medians(11, || ours(&["--ref", "main"]), git_grep),
         );
         let rg = || {
             checked(
