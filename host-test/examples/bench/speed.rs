@@ -140,26 +140,22 @@ fn paging(root: &Path) -> f64 {
 }
 
 fn searches(root: &Path) {
-    let ripgrep = from_xtask("BENCH_RIPGREP");
-    for (kind, pattern) in [("a literal", "deserialize_seq"), ("a regex", "fn [a-z_]+_mut\\(&mut self, [a-z]+: usize")]
-    {
-        let ours = |flags: &[&str]| {
-            checked(vec![command(root, program(), &[&["search", "-E", pattern], flags].concat())], ".rs:")
-        };
+    const LITERAL: &str = "deserialize_seq";
+    let ours =
+        |root, words: &[&str]| checked(vec![command(root, program(), &[&["search", "-E"], words].concat())], ".rs:");
+    let at_ref = |work: &str, root, pattern| {
         let git_grep =
             || checked(vec![command(root, "git", &["grep", "--threads=1", "-nIE", pattern, "main"])], ".rs:");
-        row(
-            &format!("search for {kind} at a ref"),
-            "`git grep`, one thread",
-            1.0,
-            medians(11, || ours(&["--ref", "main"]), git_grep),
-        );
-        let rg = || {
-            checked(
-                vec![command(root, &ripgrep, &["--threads=1", "--hidden", "--glob=!.git", "-n", pattern, "."])],
-                ".rs:",
-            )
-        };
-        row("the same in the working tree", "ripgrep, one thread", 2.0, medians(9, || ours(&[]), rg));
+        row(work, "`git grep`, one thread", 1.0, medians(21, || ours(root, &[pattern, "--ref", "main"]), git_grep));
+    };
+    let (ripgrep, without_deltas) = (from_xtask("BENCH_RIPGREP"), trees::without_deltas(root));
+    for (kind, pattern) in [("a literal", LITERAL), ("a regex", "fn [a-z_]+_mut\\(&mut self, [a-z]+: usize")] {
+        at_ref(&format!("search for {kind} at a ref"), root, pattern);
+        if pattern == LITERAL {
+            at_ref("the same in a pack without deltas", &without_deltas, pattern);
+        }
+        let words = ["--threads=1", "--hidden", "--glob=!.git", "-n", pattern, "."];
+        let rg = || checked(vec![command(root, &ripgrep, &words)], ".rs:");
+        row("the same in the working tree", "ripgrep, one thread", 2.0, medians(11, || ours(root, &[pattern]), rg));
     }
 }

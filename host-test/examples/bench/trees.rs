@@ -71,6 +71,19 @@ pub fn real() -> PathBuf {
     })
 }
 
+/// The same commit in a bare repository whose pack has no deltas.
+pub fn without_deltas(original: &Path) -> PathBuf {
+    let path = original.with_extension("whole.git");
+    if !path.join("finished").exists() {
+        _ = fs::remove_dir_all(&path);
+        git(original, &["clone", "--quiet", "--bare", "--no-hardlinks", ".", path.to_str().unwrap()]);
+        git(&path, &["repack", "-adfq", "--window=0"]);
+        fs::copy(original.join(".git/info/attributes"), path.join("info/attributes")).unwrap();
+        fs::write(path.join("finished"), "").unwrap();
+    }
+    path
+}
+
 /// The bytes below `path`, apart from git's own.
 pub fn size(path: &Path) -> u64 {
     match fs::read_dir(path) {

@@ -13,7 +13,7 @@ use super::lock;
 use super::spool::Spools;
 
 /// Room for delta bases, which neighbouring files in a search share.
-const PACK_CACHE_BYTES: usize = 2 << 20;
+const PACK_CACHE_BYTES: usize = 16 << 20;
 
 const FURTHER_LOOKS: usize = 2;
 
