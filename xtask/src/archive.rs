@@ -1,14 +1,12 @@
 //! The release archive: the program, the components, the WIT, completions, docs and licences.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use anyhow::{Context, Result};
 
-use crate::workspace::{WASM_TARGET, cargo, program, root, run, target_dir};
+use crate::workspace::{WASM_TARGET, output_of, program, root, run, target_dir};
 
 const COMPLETIONS: [(&str, &str); 4] = [
     ("bash", "repo-reader.bash"),
@@ -18,24 +16,24 @@ const COMPLETIONS: [(&str, &str); 4] = [
 ];
 
 pub fn pack(components: &[PathBuf], dist: &Path) -> Result<PathBuf> {
-    let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+    let host = output_of(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let name = format!("repo-reader-{}-{}", env!("CARGO_PKG_VERSION"), host.trim());
     let staging = target_dir().join("archive");
     if staging.exists() {
         fs::remove_dir_all(&staging)?;
     }
     let top = staging.join(&name);
-    let documents = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "wit"].map(|name| root().join(name));
+    let documents = ["README.md", "docs", "wit"].map(|name| root().join(name));
     documents.iter().chain([&program()]).try_for_each(|path| copy_into(path, &top))?;
     components.iter().try_for_each(|path| copy_into(path, &top.join("components")))?;
     fs::create_dir(top.join("completions"))?;
     for (shell, file_name) in COMPLETIONS {
         fs::write(
             top.join("completions").join(file_name),
-            output(Command::new(program()).args(["completions", shell]))?,
+            output_of(Command::new(program()).args(["completions", shell]))?,
         )?;
     }
-    fs::write(top.join("THIRD-PARTY-LICENSES"), third_party_licences(host.trim())?)?;
+    crate::licences::write_into(&top, &[host.trim(), WASM_TARGET])?;
 
     // Relative names, because GNU tar on Windows takes a drive letter for a remote host.
     let file_name = format!("{name}.tar.gz");
@@ -51,34 +49,4 @@ fn copy_into(path: &Path, directory: &Path) -> Result<()> {
         return fs::read_dir(path)?.try_for_each(|entry| copy_into(&entry?.path(), &copy));
     }
     fs::copy(path, copy).map(drop).with_context(|| format!("copying {}", path.display()))
-}
-
-/// Each licence text once, under the crates that ship it.
-fn third_party_licences(host: &str) -> Result<String> {
-    let platforms = ["--filter-platform", host, "--filter-platform", WASM_TARGET];
-    let metadata: Value = serde_json::from_str(&output(
-        cargo(&["metadata", "--locked", "--all-features", "--format-version=1"]).args(platforms),
-    )?)?;
-    let mut crates_by_text: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for package in metadata["packages"].as_array().into_iter().flatten().filter(|package| package["source"].is_string())
-    {
-        let [name, version, licence, manifest] =
-            ["name", "version", "license", "manifest_path"].map(|key| package[key].as_str().unwrap_or_default());
-        let files = fs::read_dir(Path::new(manifest).with_file_name(""))?.flatten().filter(|file| {
-            let file_name = file.file_name().to_string_lossy().to_uppercase();
-            ["LICEN", "COPYING", "COPYRIGHT", "NOTICE"].iter().any(|start| file_name.starts_with(start))
-        });
-        let mut texts: Vec<_> = files.filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
-        if texts.is_empty() {
-            texts.push(format!("Licensed under {licence}."));
-        }
-        texts.into_iter().for_each(|text| crates_by_text.entry(text).or_default().push(format!("{name} {version}")));
-    }
-    Ok(crates_by_text.iter().map(|(text, crates)| format!("==== {}\n\n{text}\n\n", crates.join(", "))).collect())
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{} failed", command.get_program().display());
-    Ok(String::from_utf8(output.stdout)?)
 }

@@ -5,6 +5,7 @@ mod bench;
 mod dist;
 mod interop;
 mod javascript;
+mod licences;
 mod npm;
 mod programs;
 mod stress;

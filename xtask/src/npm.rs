@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use crate::javascript::{node, npm};
 use crate::programs::Program;
-use crate::workspace::{products_dir, root, run, target_dir};
+use crate::workspace::{WASM_TARGET, products_dir, root, run, target_dir};
 
 /// The oldest Node that the package runs on.
 const OLD_NODE: Program = Program { name: "node", major: 20, conda_package: "nodejs=20" };
@@ -21,6 +21,7 @@ pub fn pack() -> Result<PathBuf> {
     let directory = target_dir().join("npm");
     let stage = directory.join("package");
     run(node()?.arg(root().join("js/build.js")).arg(products_dir()).arg(&stage))?;
+    crate::licences::write_into(&stage, &[WASM_TARGET])?;
     run(npm()?
         .current_dir(&stage)
         .args(["pack", "--loglevel=warn", "--pack-destination", ".."])

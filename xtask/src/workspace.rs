@@ -2,7 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -67,4 +67,12 @@ pub fn run_program(arguments: &[String]) -> Result<ExitCode> {
     run(&mut cargo(&["build", "--release", "--locked", "--bin", "repo-reader"]))?;
     let status = Command::new(program()).args(arguments).status()?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+/// The standard output of a command that must succeed.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("starting {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{} ended with {}", command.get_program().display(), output.status);
+    Ok(String::from_utf8(output.stdout)?)
 }

@@ -6,9 +6,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::output_of;
 use crate::javascript::node;
-use crate::workspace::{WASM_TARGET, cargo, root, run, target_dir};
+use crate::workspace::{WASM_TARGET, cargo, output_of, root, run, target_dir};
 
 pub fn check(cargo_component: &Path, _scratch: &Path) -> Result<String> {
     let target = target_dir().join("cargo-component");

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::output_of;
 use crate::npm;
+use crate::workspace::output_of;
 
 pub fn check(deno: &Path, scratch: &Path) -> Result<String> {
     npm::install_as_a_user(scratch)?;

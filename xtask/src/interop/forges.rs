@@ -9,8 +9,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::output_of;
-use crate::workspace::{cargo, program, root, run};
+use crate::workspace::{cargo, output_of, program, root, run};
 
 const DESCRIPTION: &str = "package/generated/api.github.com.json";
 

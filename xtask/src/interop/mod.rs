@@ -10,9 +10,9 @@ mod wassette;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::programs::on_path;
 use crate::workspace::{build_all, target_dir};
@@ -71,12 +71,4 @@ fn empty_directory(name: &str) -> Result<PathBuf> {
     }
     fs::create_dir_all(&directory)?;
     Ok(directory)
-}
-
-/// The standard output of a command that must succeed.
-fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output();
-    let output = output.with_context(|| format!("starting {}", command.get_program().display()))?;
-    ensure!(output.status.success(), "{} ended with {}", command.get_program().display(), output.status);
-    Ok(String::from_utf8(output.stdout)?)
 }

@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::{output_of, sample};
-use crate::workspace::products_dir;
+use super::sample;
+use crate::workspace::{output_of, products_dir};
 
 pub fn check(wasmtime: &Path, scratch: &Path) -> Result<String> {
     let grant = format!("{}::/sample", sample::write(scratch)?.display());

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::output_of;
 use crate::javascript;
 use crate::test::GITEA;
-use crate::workspace::cargo;
+use crate::workspace::{cargo, output_of};
 
 pub fn check(wasmtime: &Path, _scratch: &Path) -> Result<String> {
     let mut tests = cargo(&["test", "--release", "--locked", "--test", "edge", "--"]);
