@@ -140,3 +140,29 @@ fn stdio_calls_past_the_limit_wait_their_turn_and_can_be_cancelled_meanwhile() {
     forge.release(held);
     assert_eq!(client.finish().iter().map(|answer| &answer["id"]).collect::<Vec<_>>(), [slow, waiting]);
 }
+
+#[test]
+fn sigterm_refuses_the_stdio_calls_that_have_not_started() {
+    let forge = SilentForge::start();
+    let mut client = StdioClient::start(forge.command().arg("--limit-calls=1"));
+    let (slow, held) = (client.begin_call(READ, READ_REMOTE), forge.hold());
+    let waiting = client.begin_call(READ, READ_A);
+    client.send(r#"{"jsonrpc":"2.0","id":"ping","method":"ping"}"#);
+    assert_eq!(client.receive()["id"], "ping");
+    client.server.terminate();
+    let refusal = client.receive();
+    assert!(refusal["id"] == waiting && refusal.to_string().contains("is stopping"), "{refusal}");
+    forge.release(held);
+    assert_eq!(client.receive()["id"], slow);
+}
+
+#[test]
+fn output_that_cannot_be_written_ends_the_server_without_waiting_for_its_calls() {
+    let (forge, (requests, mut input)) = (SilentForge::start(), std::io::pipe().unwrap());
+    let mut server = Server::start(forge.command().stdin(requests).stdout(std::fs::File::create("/dev/full").unwrap()));
+    writeln!(input, "{}", StdioClient::call_message(1, READ, READ_REMOTE)).unwrap();
+    let _held = forge.hold();
+    writeln!(input, "{}", StdioClient::call_message(2, READ, READ_A)).unwrap();
+    assert_eq!(server.exit_status().code(), Some(2));
+    server.log_until("writing to standard output");
+}

@@ -82,6 +82,6 @@ fn word(outcome: Outcome) -> &'static str {
     }
 }
 
-fn for_routes(answer: repo_reader::Answer) -> routes::Answer {
+pub fn for_routes(answer: repo_reader::Answer) -> routes::Answer {
     routes::Answer { text: answer.text, media_type: answer.media_type, outcome: answer.outcome, code: answer.code }
 }

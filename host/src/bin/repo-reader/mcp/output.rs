@@ -1,8 +1,8 @@
 //! Answers on standard output, and the count of those still owed.
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::io::{self, ErrorKind, Write};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -16,8 +16,9 @@ const PIPE_BYTES: libc::c_int = 512 << 10;
 pub struct Output {
     state: Mutex<State>,
     settled: Condvar,
-    /// Cancelled when nobody reads the answers any more.
-    stop: CancellationToken,
+    /// Cancelled at the first failure to write.
+    pub broken: CancellationToken,
+    failure: OnceLock<io::Error>,
 }
 
 #[derive(Default)]
@@ -45,12 +46,27 @@ impl Drop for Debt {
 }
 
 impl Output {
-    pub fn new(stop: CancellationToken) -> Arc<Self> {
+    pub fn new() -> Arc<Self> {
         // An answer that fits the pipe goes in one step. If this fails, it takes several.
         #[cfg(target_os = "linux")]
         // SAFETY: this command takes a number, and touches no memory.
         let _ = unsafe { libc::fcntl(libc::STDOUT_FILENO, libc::F_SETPIPE_SZ, PIPE_BYTES) };
-        Arc::new(Self { state: Mutex::default(), settled: Condvar::new(), stop })
+        Arc::new(Self {
+            state: Mutex::default(),
+            settled: Condvar::new(),
+            broken: CancellationToken::new(),
+            failure: OnceLock::new(),
+        })
+    }
+
+    /// A client that has gone is no failure of the server's.
+    pub fn verdict(&self) -> anyhow::Result<()> {
+        match self.failure.get() {
+            Some(error) if !matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {
+                anyhow::bail!("writing to standard output: {error}")
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn owe(self: &Arc<Self>) -> Owed {
@@ -79,8 +95,9 @@ impl Owed {
         }
         while let Some((message, owed)) = state.unwritten.pop_front() {
             drop(state);
-            if write_whole(message.as_bytes()).is_err() {
-                output.stop.cancel();
+            if let Err(error) = write_whole(message.as_bytes()) {
+                _ = output.failure.set(error);
+                output.broken.cancel();
             }
             drop(owed);
             state = lock(&output.state);
@@ -96,10 +113,10 @@ fn write_whole(mut bytes: &[u8]) -> io::Result<()> {
         let step = if bytes.is_empty() { stdout.flush().map(|()| 0) } else { stdout.write(bytes) };
         match step {
             Ok(0) if bytes.is_empty() => return Ok(()),
-            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
             Ok(written) => bytes = &bytes[written..],
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => thread::sleep(Duration::from_millis(1)),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) if error.kind() == ErrorKind::WouldBlock => thread::sleep(Duration::from_millis(1)),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
     }

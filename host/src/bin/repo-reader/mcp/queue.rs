@@ -62,6 +62,15 @@ impl Queue {
         state.places.iter().flatten().filter(|(running, _)| running == id).for_each(|(_, deadline)| deadline.cancel());
     }
 
+    /// Answers the calls that have not started, which a stopping server has no time for.
+    pub fn refuse_waiting(&self) {
+        let waiting = std::mem::take(&mut lock(&self.state).waiting);
+        for Request { arguments, reply, owed, .. } in waiting {
+            let answer = self.service.reader().refuse("unavailable", "The server is stopping. Try again.", &arguments);
+            owed.pay(call_result(&self.catalog, &reply, calls::for_routes(answer)));
+        }
+    }
+
     fn start_next(&self, state: &mut State, place: usize) -> Option<(Request, Deadline)> {
         let next = state.waiting.pop_front().map(|request| (request, self.service.reader().deadline()));
         state.places[place] = next.as_ref().map(|(request, deadline)| (request.id.clone(), deadline.clone()));

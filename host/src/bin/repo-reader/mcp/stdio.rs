@@ -40,11 +40,12 @@ pub fn serve(service: Service, catalog: Catalog, body_limit: usize, call_limit: 
         tracing::info!("waiting for MCP messages on standard input; an MCP client usually starts this command");
     }
     let (service, stop) = (Arc::new(service), CancellationToken::new());
-    let (calls, output) = (Arc::new(Calls::new(service.clone(), call_limit)), Output::new(stop.clone()));
+    let (calls, output) = (Arc::new(Calls::new(service.clone(), call_limit)), Output::new());
     let (to_rmcp, messages) = mpsc::unbounded_channel();
+    let queue = Queue::new(service, catalog.clone(), call_limit);
     let mut reception = Reception {
         lines: Lines::from_stdin(body_limit.saturating_add(TOLERATED_EXCESS_BYTES)),
-        queue: Queue::new(service, catalog.clone(), call_limit),
+        queue: queue.clone(),
         to_rmcp,
         output: output.clone(),
         stop: stop.clone(),
@@ -58,21 +59,24 @@ pub fn serve(service: Service, catalog: Catalog, body_limit: usize, call_limit: 
         let serving = async { anyhow::Ok(handler.serve(channel).await?.waiting().await?) };
         let finishing = async {
             stop.cancelled().await;
+            let output = output.clone();
             tokio::task::spawn_blocking(move || output.wait_until_owing_fewer(1, Duration::MAX)).await
         };
         let giving_up = async {
             signal.await;
             stop.cancel();
+            tokio::task::spawn_blocking(move || queue.refuse_waiting());
             tokio::time::sleep(grace).await;
         };
         tokio::select! {
-            served = serving => served.map(drop),
-            _ = finishing => Ok(()),
-            () = giving_up => Ok(()),
-        }
+                    served = serving => served.map(drop),
+                    _ = finishing => Ok(()),
+                    () = giving_up => Ok(()),
+        () = output.broken.cancelled() => Ok(()),
+                }
     });
     runtime.shutdown_background();
-    served
+    served.and_then(|()| output.verdict())
 }
 
 /// Sends each line where it belongs.
@@ -97,7 +101,7 @@ impl Reception {
                 Ok(None) => {}
                 Ok(job) => return job,
                 Err(reply) => {
-                    tracing::warn!("refused a malformed or oversized message");
+                    tracing::warn!("answered a message with a protocol error");
                     let owed = self.output.owe();
                     return Some(Box::new(|| owed.pay(reply)));
                 }
