@@ -58,7 +58,11 @@ impl Repository {
         if let Some((_, view)) = self.views.iter().find(|(name, _)| name.as_deref() == git_ref) {
             return view.clone();
         }
-        let view = git_ref.map_or(Ok(Revision::Default), refs::revision).and_then(|revision| self.resolve(revision));
+        let spelled = git_ref.map(refs::spelled_out);
+        let view = spelled
+            .as_deref()
+            .map_or(Ok(Revision::Default), refs::revision)
+            .and_then(|revision| self.resolve(revision));
         self.views.push((git_ref.map(str::to_owned), view.clone()));
         if let (None, Ok(default)) = (git_ref, &view) {
             self.views.push((Some(default.snapshot.name()), view.clone()));

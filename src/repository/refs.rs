@@ -8,6 +8,11 @@ use crate::order::sorted_by_key;
 
 const SUGGESTED_REFS: usize = 3;
 
+/// `@` is git's short name for `HEAD`, which is the one that a source knows.
+pub fn spelled_out(given: &str) -> String {
+    if refs::split(given).0 == "@" { given.replacen('@', "HEAD", 1) } else { given.to_owned() }
+}
+
 /// Lets through names with `~` and `^` steps. Git's other revision syntax can name trees and
 /// blobs, which would be a way round exclusions, or search the whole history.
 pub fn revision(given: &str) -> Result<Revision<'_>> {
@@ -17,7 +22,7 @@ pub fn revision(given: &str) -> Result<Revision<'_>> {
     let peeled = given.strip_suffix("^{commit}").or_else(|| given.strip_suffix("^{}")).unwrap_or(given);
     let (name, steps) = refs::split(peeled);
     if refs::is_name(name) && steps.bytes().all(|byte| matches!(byte, b'~' | b'^' | b'0'..=b'9')) {
-        return Ok(Revision::Named(if peeled == "@" { "HEAD" } else { peeled }));
+        return Ok(Revision::Named(peeled));
     }
     Code::RefNotFound.fail(format!(
         "'{}' cannot name a commit. Give a branch, tag or commit id, with ~N if you like, and put the file in path.",

@@ -82,7 +82,7 @@ impl Repository {
     /// The commit that a name and its run of `~N` and `^N` stand for.
     pub async fn commit_at(&self, revision: &str) -> Result<Option<ObjectId>, Fault> {
         let (name, steps) = refs::split(revision);
-        let mut commit = self.commit_named(if name == "@" { HEAD } else { name }, Keep::Fresh).await?;
+        let mut commit = self.commit_named(name, Keep::Fresh).await?;
         let mut history = History { repository: self, parents: BTreeMap::new(), pages: 0 };
         for Step { generations, parent } in refs::steps(steps) {
             for _ in 0..generations {

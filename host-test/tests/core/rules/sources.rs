@@ -213,3 +213,12 @@ fn a_pasted_url_gives_project_ref_path_and_lines() {
         assert_eq!(read(&source, json!({ "path": url, "line_start": 7, "line_end": 7 }))["content"], "line 7\n");
     }
 }
+
+#[test]
+fn a_source_hears_of_head_and_never_of_its_short_name() {
+    for (given, heard) in [("@", "HEAD"), ("@~1", "HEAD~1"), ("@^{}", "HEAD"), ("@a", "@a")] {
+        let source = Wrapped::new(files(&[("f", b"")]));
+        assert_eq!(read(&source, json!({ "path": "f", "ref": given }))["ref"], given);
+        assert_eq!(source.count(&format!("resolve Named({heard:?})")), 1, "{given}");
+    }
+}
