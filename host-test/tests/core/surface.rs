@@ -106,6 +106,11 @@ fn flags_and_variables() -> Vec<String> {
         let words = help.split(|character: char| !character.is_ascii_uppercase() && character != '_');
         lines.extend(words.filter(|word| word.starts_with("REPO_READER_")).map(|name| format!("variable {name}")));
     }
+    let documents = ["settings", "mcp", "edge"]
+        .map(|page| fs::read_to_string(workspace().join(format!("docs/{page}.md"))).unwrap())
+        .concat();
+    let documented = documents.split(|character: char| !character.is_ascii_uppercase() && character != '_');
+    lines.extend(documented.filter(|word| word.starts_with("REPO_READER_")).map(|name| format!("variable {name}")));
     lines.extend(Forges::variable_names().iter().map(|name| format!("variable {name}")));
     lines
 }
@@ -114,18 +119,37 @@ fn routes() -> Vec<String> {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let mut server = Command::new(program()).args(["mcp", "--http", &address]).stderr(Stdio::null()).spawn().unwrap();
     let connect = |_| TcpStream::connect(&address).inspect_err(|_| thread::sleep(Duration::from_millis(50))).ok();
-    let mut reply = String::new();
-    if let Some(mut stream) = (0..600).find_map(connect) {
-        _ = write!(stream, "GET /openapi.json HTTP/1.0\r\nHost: {address}\r\n\r\n")
-            .and_then(|()| stream.read_to_string(&mut reply));
-    }
+    let ask = |line: &str, body: &str| {
+        let (mut stream, mut reply) = ((0..600).find_map(connect)?, String::new());
+        write!(stream, "{line} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).ok()?;
+        stream.read_to_string(&mut reply).ok()?;
+        serde_json::from_str::<Value>(reply.split_once("\r\n\r\n")?.1).ok()
+    };
+    let (document, pong) =
+        (ask("GET /openapi.json", ""), ask("POST /mcp", r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#));
     server.kill().and_then(|()| server.wait()).unwrap();
-    let document: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
-    let paths = document["paths"].as_object().unwrap();
-    paths
-        .iter()
-        .flat_map(|(path, item)| item.as_object().unwrap().keys().map(move |method| format!("route {method} {path}")))
-        .collect()
+    let document = document.unwrap();
+    let mut lines = vec!["route get /openapi.json".to_owned()];
+    lines.extend(pong.filter(|pong| pong["result"].is_object()).map(|_| "route post /mcp".to_owned()));
+    for (path, item) in document["paths"].as_object().unwrap() {
+        lines.extend(item.as_object().unwrap().keys().map(|method| format!("route {method} {path}")));
+    }
+    for scheme in document["components"]["securitySchemes"].as_object().unwrap().values() {
+        lines.push(format!("credential {}", scheme["name"].as_str().or(scheme["scheme"].as_str()).unwrap()));
+    }
+    lines
+}
+
+/// A variable that is guessed from its flag and then ignored could leave a limit off.
+#[test]
+fn each_operators_flag_is_also_the_variable_of_its_name() {
+    let surface = flags_and_variables();
+    let flags = surface.iter().filter_map(|line| line.strip_prefix("flag --").or(line.strip_prefix("flag mcp --")));
+    for flag in flags.filter(|flag| !["help", "version"].contains(flag)) {
+        let suffix = if flag.starts_with("git") { "_URL" } else { "" };
+        let variable = format!("variable REPO_READER_{}{suffix}", flag.to_uppercase().replace('-', "_"));
+        assert!(surface.contains(&variable), "{flag}");
+    }
 }
 
 #[test]

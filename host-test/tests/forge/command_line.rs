@@ -45,9 +45,14 @@ fn a_forge_flag_takes_an_address_but_not_a_path_or_a_files_url() {
         assert!(run(&["read", "--gitlab", host, "a.txt"], &[token]).contains("Write --gitlab=URL"), "{host}");
     }
     for (list, cause) in [("", "empty name"), (",", "names no project")] {
-        assert!(run(&["read", "--allow-project", list, "-p", PROJECT, "a.txt"], &configured).contains(cause), "{list}");
+        assert!(
+            run(&["read", "--allowed-projects", list, "-p", PROJECT, "a.txt"], &configured).contains(cause),
+            "{list}"
+        );
     }
-    assert!(run(&["read", "--allow-project", "a/b", "-p", PROJECT, "a.txt"], &configured).contains("has not allowed"));
+    assert!(
+        run(&["read", "--allowed-projects", "a/b", "-p", PROJECT, "a.txt"], &configured).contains("has not allowed")
+    );
 }
 
 #[test]

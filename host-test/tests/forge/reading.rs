@@ -111,7 +111,7 @@ pub fn a_rename_is_followed(target: &Target) {
     let read =
         |client: &Client| client.read_in(FORMER_PROJECT, json!([{ "path": "version.txt", "ref": "v1" }])).remove(0);
     assert_eq!(outcome(&read(&target.client())), "one\n");
-    let only_the_old_name = Client::new(&with(&target.variables, "REPO_READER_PROJECTS", FORMER_PROJECT));
+    let only_the_old_name = Client::new(&with(&target.variables, "REPO_READER_ALLOWED_PROJECTS", FORMER_PROJECT));
     assert_error(&read(&only_the_old_name), "project_not_found", "has moved");
 }
 

@@ -89,7 +89,7 @@ fn bad_settings_are_refused_without_being_quoted() {
         ("REPO_READER_GITLAB_URL", "https://gitlab.invalid/?private_token=secret", "or query"),
         ("REPO_READER_GITLAB_URL", "gitlab.invalid", "must be a URL"),
         ("GITLAB_TOKEN", "Bearer secret", "holds a space"),
-        ("REPO_READER_PROJECTS", "team/s*", "group/*"),
+        ("REPO_READER_ALLOWED_PROJECTS", "team/s*", "group/*"),
         ("REPO_READER_DOWNLOAD_ORIGINS", "https://storage.invalid/path", "takes origins"),
         ("REPO_READER_LIMIT_FORGE_FILES", "0", "above 0"),
     ];
@@ -105,7 +105,8 @@ fn bad_settings_are_refused_without_being_quoted() {
 fn only_listed_projects_are_read() {
     let repository = sample::small();
     for forge in stand_ins(&repository.path) {
-        let read = |list| Client::new(&with(&forge.variables(), "REPO_READER_PROJECTS", list)).read_one("a.txt");
+        let read =
+            |list| Client::new(&with(&forge.variables(), "REPO_READER_ALLOWED_PROJECTS", list)).read_one("a.txt");
         for list in ["team/sample2", "tea/*", "gitea:team/*, other/*"] {
             assert_error(&read(list), "project_not_found", "has not allowed");
         }
@@ -113,7 +114,7 @@ fn only_listed_projects_are_read() {
         for list in ["Team/Sample", "a/b, team/*", "gitlab:* github:*"] {
             assert_eq!(outcome(&read(list)), "alpha\n");
         }
-        let only = Client::new(&with(&forge.variables(), "REPO_READER_PROJECTS", PROJECT));
+        let only = Client::new(&with(&forge.variables(), "REPO_READER_ALLOWED_PROJECTS", PROJECT));
         assert_eq!(outcome(&only.call(READ, &json!({ "files": ["a.txt"] }))["repository_files"][0]), "alpha\n");
     }
 }

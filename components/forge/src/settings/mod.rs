@@ -11,7 +11,7 @@ pub use forge::{Forge, Kind};
 pub(crate) use projects::is_project_path;
 use projects::{ProjectList, split_prefix};
 
-const PROJECTS: &str = "REPO_READER_PROJECTS";
+const PROJECTS: &str = "REPO_READER_ALLOWED_PROJECTS";
 const PUBLIC_PROJECTS: &str = "REPO_READER_PUBLIC_PROJECTS";
 const DOWNLOAD_ORIGINS: &str = "REPO_READER_DOWNLOAD_ORIGINS";
 const DUO_EXCLUSIONS: &str = "REPO_READER_DUO_EXCLUSIONS";

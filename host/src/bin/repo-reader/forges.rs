@@ -25,13 +25,13 @@ pub struct ForgeFlags {
     #[arg(long, global = true, value_name = "URL", require_equals = true)]
     gitea: Option<Option<String>>,
 
-    /// Read only these projects on forges, such as group/project or group/*; repeatable [env: REPO_READER_PROJECTS]
-    #[arg(long, global = true, value_name = "PROJECT")]
-    allow_project: Vec<String>,
+    /// Read only these projects on forges, such as group/project or group/*; repeatable [env: REPO_READER_ALLOWED_PROJECTS]
+    #[arg(long, global = true, value_name = "PROJECTS")]
+    allowed_projects: Vec<String>,
 
-    /// Another origin that a forge may send downloads on to; repeatable [env: REPO_READER_DOWNLOAD_ORIGINS]
-    #[arg(long, global = true, value_name = "ORIGIN", hide_short_help = true)]
-    download_origin: Vec<String>,
+    /// Other origins that a forge may send downloads on to; repeatable [env: REPO_READER_DOWNLOAD_ORIGINS]
+    #[arg(long, global = true, value_name = "ORIGINS", hide_short_help = true)]
+    download_origins: Vec<String>,
 
     /// The most distinct files that one call reads from a forge [default: 20] [env: REPO_READER_LIMIT_FORGE_FILES]
     #[arg(long, global = true, value_name = "N", hide_short_help = true)]
@@ -65,12 +65,12 @@ impl ForgeFlags {
                 None => {}
             }
         }
-        if self.allow_project.iter().any(|project| project.trim().is_empty()) {
-            bail!("--allow-project was given an empty name. Name a project, or leave the flag out to allow all.");
+        if self.allowed_projects.iter().any(|project| project.trim().is_empty()) {
+            bail!("--allowed-projects was given an empty name. Name a project, or leave the flag out to allow all.");
         }
         let others = [
-            ("REPO_READER_PROJECTS", self.allow_project.join(",")),
-            ("REPO_READER_DOWNLOAD_ORIGINS", self.download_origin.join(",")),
+            ("REPO_READER_ALLOWED_PROJECTS", self.allowed_projects.join(",")),
+            ("REPO_READER_DOWNLOAD_ORIGINS", self.download_origins.join(",")),
             ("REPO_READER_LIMIT_FORGE_FILES", self.limit_forge_files.clone().unwrap_or_default()),
         ];
         variables.extend(
