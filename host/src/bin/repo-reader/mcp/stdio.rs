@@ -54,6 +54,7 @@ pub fn serve(service: Service, catalog: Catalog, body_limit: usize, call_limit: 
     let served = runtime.block_on(async {
         let (signal, grace) = (super::stop_signal()?, calls.grace());
         let handler = Handler::new(calls, catalog)?;
+        // The relay keeps `reception` for good, so rmcp never sees the input end before its answers do.
         relay::start(move || reception.next_job())?;
         let channel = Channel { messages, unanswered: HashMap::new(), output: output.clone() };
         let serving = async { anyhow::Ok(handler.serve(channel).await?.waiting().await?) };
@@ -69,11 +70,11 @@ pub fn serve(service: Service, catalog: Catalog, body_limit: usize, call_limit: 
             tokio::time::sleep(grace).await;
         };
         tokio::select! {
-                    served = serving => served.map(drop),
-                    _ = finishing => Ok(()),
-                    () = giving_up => Ok(()),
-        () = output.broken.cancelled() => Ok(()),
-                }
+            served = serving => served.map(drop),
+            _ = finishing => Ok(()),
+            () = giving_up => Ok(()),
+            () = output.broken.cancelled() => Ok(()),
+        }
     });
     runtime.shutdown_background();
     served.and_then(|()| output.verdict())
