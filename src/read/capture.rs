@@ -174,4 +174,22 @@ mod tests {
             [(2_250_000, true), (2_250_000, false)]
         );
     }
+
+    #[test]
+    fn a_window_is_clipped_only_past_its_cap_and_grows_by_halves_no_further() {
+        const CAP: usize = 100_000;
+        for (lines, clipped) in [(CAP as u64 / 10, false), (CAP as u64 / 10 + 1, true)] {
+            let mut captures = Captures::new(1, CAP);
+            captures.aim(vec![(0, Span { first: 1, last: lines, range_end: None }, 1)]);
+            let mut capacities = std::collections::BTreeSet::new();
+            for line in 1..=lines {
+                captures.take(&Chunk { text: b"123456789\n", first_line: line, next_line: line + 1, last: false });
+                let text = &captures.slots[0].text;
+                assert!(text.capacity() <= (text.len() * 3 / 2).clamp(10, CAP + 10));
+                capacities.insert(text.capacity());
+            }
+            assert_eq!((captures.slots[0].text.len(), captures.slots[0].clipped), (CAP, clipped));
+            assert!(capacities.len() < 30, "{capacities:?}");
+        }
+    }
 }
