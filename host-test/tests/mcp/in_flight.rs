@@ -91,10 +91,11 @@ fn sigterm_lets_an_http_call_finish() {
 
 #[test]
 fn calls_in_flight_are_capped_and_a_vanished_client_frees_its_place() {
-    let forge = SilentForge::start();
-    let (server, address) = Server::start_http(forge.command().arg("--limit-calls=1"));
-    let request = |line, body| HttpClient::connect(address).request(line, &[], body);
     for (line, body) in [(POST_READ, READ_REMOTE), ("POST /mcp", &StdioClient::call_message(1, READ, READ_REMOTE))] {
+        // A call opens several connections, so a used forge could hold one that an earlier call left.
+        let forge = SilentForge::start();
+        let (server, address) = Server::start_http(forge.command().arg("--limit-calls=1"));
+        let request = |line, body| HttpClient::connect(address).request(line, &[], body);
         let mut caller = HttpClient::connect(address);
         caller.send(line, &[], body);
         let _held = forge.hold();
