@@ -8,15 +8,11 @@
 
 #![deny(missing_docs)]
 
-#[cfg(feature = "browse")]
-mod browse;
 #[cfg(target_arch = "wasm32")]
 mod component;
-mod definitions;
 mod error;
 mod near;
 mod order;
-mod read;
 mod render;
 mod repository;
 mod request;
@@ -24,6 +20,6 @@ mod settings;
 mod text;
 mod tools;
 
-pub use definitions::describe;
 pub use settings::SETTING_NAMES;
+pub use tools::definitions::describe;
 pub use tools::{Answer, Host, Outcome, call, refuse};

@@ -1,5 +1,5 @@
 // Transpiles the components into `generated/` of a staged copy of this package.
-// Usage: node js/build.js PRODUCTS_DIR STAGE_DIR
+// Usage: node facades/npm/build.js PRODUCTS_DIR STAGE_DIR
 
 import { createHash } from "node:crypto";
 import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
@@ -52,7 +52,7 @@ function withoutCustomSections(module) {
 }
 
 const [products, stage] = process.argv.slice(2);
-if (!products || !stage) throw new Error("usage: node js/build.js PRODUCTS_DIR STAGE_DIR");
+if (!products || !stage) throw new Error("usage: node facades/npm/build.js PRODUCTS_DIR STAGE_DIR");
 const generated = join(stage, "generated");
 await rm(stage, { recursive: true, force: true });
 await mkdir(generated, { recursive: true });

@@ -18,10 +18,7 @@ mod bindings {
 pub const MEMORY_LIMIT: usize = 64 << 20;
 
 pub fn component() -> &'static Component {
-    static COMPONENT: LazyLock<Component> = LazyLock::new(|| {
-        // SAFETY: the build script made it with this same version of wasmtime.
-        unsafe { Component::deserialize(engine(), include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"))) }.unwrap()
-    });
+    static COMPONENT: LazyLock<Component> = LazyLock::new(|| crate::precompiled("core"));
     &COMPONENT
 }
 

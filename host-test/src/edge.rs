@@ -20,9 +20,6 @@ use wasmtime_wasi_http::p2::bindings::ProxyPre;
 use wasmtime_wasi_http::p2::bindings::http::types::Scheme;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};
 
-/// `repo-reader-edge.wasm`, as it is shipped.
-pub const COMPONENT_PATH: &str = concat!(env!("OUT_DIR"), "/repo-reader-edge.wasm");
-
 /// For the memories of the facade, the core and the source together.
 pub const MEMORY_CAP: usize = 64 << 20;
 
@@ -40,9 +37,7 @@ struct Deployment {
 }
 
 pub fn component() -> Component {
-    let code = include_bytes!(concat!(env!("OUT_DIR"), "/edge.cwasm"));
-    // SAFETY: the build script made it with this same version of wasmtime.
-    unsafe { Component::deserialize(repo_reader::engine(), code) }.unwrap()
+    crate::precompiled("edge")
 }
 
 impl EdgeHost {

@@ -14,12 +14,8 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpC
 /// As in the policy file that ships with the plugin.
 const MEMORY_LIMIT: usize = 64 << 20;
 
-pub const COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/repo-reader-plugin.wasm"));
-
 static PLUGIN: LazyLock<InstancePre<State>> = LazyLock::new(|| {
-    let code = include_bytes!(concat!(env!("OUT_DIR"), "/plugin.cwasm"));
-    // SAFETY: the build script made it with this same version of wasmtime.
-    let component = unsafe { Component::deserialize(engine(), code) }.unwrap();
+    let component = crate::precompiled("plugin");
     let mut linker = Linker::new(engine());
     wasmtime_wasi::p2::add_to_linker_sync(&mut linker).unwrap();
     wasmtime_wasi_http::p2::add_only_http_to_linker_sync(&mut linker).unwrap();

@@ -19,13 +19,12 @@
 
 mod deadline;
 mod forge;
-mod local;
 mod sandbox;
 mod service;
 
 pub use deadline::Deadline;
 pub use forge::{ForgeOptions, Forges, Progress};
-pub use local::LocalRoots;
+pub use repo_reader_local::LocalRoots;
 pub use repo_reader_source as source;
 pub use repo_reader_source::Outcome;
 pub use sandbox::{Answer, Options, Reader, embedding, engine, preload};

@@ -3,9 +3,9 @@
 use super::bindings::exports::repo_reader::reader::reader as wit;
 use super::{Core, SOURCE, pairs};
 use crate::error::{Code, Error};
-use crate::read::{self, FileRequest, Request, Window};
 use crate::render::{self, Escaping, FileFrame, Format, Metadata, Out};
 use crate::settings::Settings;
+use crate::tools::read::{self, FileRequest, Request, Window};
 
 impl wit::Guest for Core {
     fn read_repository_files(

@@ -1,8 +1,8 @@
 //! The results of `search_repository`, in each format.
 
 use super::{Escaping, Format, Out};
-use crate::browse::{Excerpt, Match};
 use crate::error::Error;
+use crate::tools::browse::{Excerpt, Match};
 
 pub fn file_start(out: &mut Out<'_>, format: Format, path: &str, first: bool) {
     match format {

@@ -1,10 +1,14 @@
 //! The JSON interface: a tool's name and arguments in, rendered text out.
 
+#[cfg(feature = "browse")]
+pub mod browse;
+pub mod definitions;
+pub mod read;
+
 pub use repo_reader_source::Outcome;
 use repo_reader_source::Source;
 
 use crate::error::{Code, Error, Result, echo};
-use crate::read;
 use crate::render::{self, Format};
 use crate::request::{self, Fields};
 use crate::settings::Settings;
@@ -46,9 +50,9 @@ type Run = fn(Host<'_>, &Fields<'_>, Format, &Settings) -> Result<(Vec<u8>, Outc
 pub(crate) const TOOLS: &[Tool] = &[
     read::TOOL,
     #[cfg(feature = "browse")]
-    crate::browse::LIST_TOOL,
+    crate::tools::browse::LIST_TOOL,
     #[cfg(feature = "browse")]
-    crate::browse::SEARCH_TOOL,
+    crate::tools::browse::SEARCH_TOOL,
 ];
 
 /// Runs a tool on JSON `arguments`, under the operator's `settings`.

@@ -18,7 +18,7 @@ pub fn build() -> Result<()> {
         fs::remove_dir_all(&dist)?;
     }
     fs::create_dir(&dist)?;
-    let others = [program(), root().join("components/plugin").join(POLICY), crate::npm::pack()?];
+    let others = [program(), root().join("facades/plugin").join(POLICY), crate::npm::pack()?];
     for product in COMPONENTS.iter().map(|name| products_dir().join(name)).chain(others) {
         let name = product.file_name().context("a product has a name")?;
         let size = fs::copy(&product, dist.join(name)).with_context(|| format!("copying {}", product.display()))?;

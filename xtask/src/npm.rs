@@ -20,7 +20,7 @@ const USER_TESTS: &[&str] = &["async.test.js", "reader.test.js", "table.js", "wi
 pub fn pack() -> Result<PathBuf> {
     let directory = target_dir().join("npm");
     let stage = directory.join("package");
-    run(node()?.arg(root().join("js/build.js")).arg(products_dir()).arg(&stage))?;
+    run(node()?.arg(root().join("facades/npm/build.js")).arg(products_dir()).arg(&stage))?;
     crate::licences::write_into(&stage, &[WASM_TARGET])?;
     run(npm()?
         .current_dir(&stage)
@@ -40,7 +40,7 @@ pub fn install_as_a_user(project: &Path) -> Result<()> {
         fs::copy(root().join("examples/worker").join(name), project.join(name))?;
     }
     for name in USER_TESTS {
-        fs::copy(root().join("js/test").join(name), project.join("test").join(name))?;
+        fs::copy(root().join("facades/npm/test").join(name), project.join("test").join(name))?;
     }
     run(npm()?
         .current_dir(project)

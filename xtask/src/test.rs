@@ -10,7 +10,7 @@ use crate::workspace::{WASM_TARGET, add_wasm_target, build_all, cargo, run, targ
 const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-core", ""),
     ("repo-reader-core", "browse"),
-    ("repo-reader-routes-component", ""),
+    ("repo-reader-protocol-component", ""),
     ("repo-reader-source-component", "directory,forge"),
     ("repo-reader-plugin", ""),
     ("repo-reader-edge", ""),

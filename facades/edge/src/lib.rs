@@ -4,7 +4,7 @@ mod reader;
 mod wire;
 
 use reader::Reader;
-use repo_reader_routes::{Admission, Head, Refusal, Response, Step, misconfigured};
+use repo_reader_protocol::{Admission, Head, Refusal, Response, Step, misconfigured};
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 
 struct Edge;

@@ -1,7 +1,7 @@
 //! The core and the forge source that this facade is composed with.
 
 use repo_reader::reader::{setup, tools};
-use repo_reader_routes::{Answer, Call, Catalog, Credentials, Deployment, Outcome, Policy, Router};
+use repo_reader_protocol::{Answer, Call, Catalog, Credentials, Deployment, Outcome, Policy, Router};
 
 wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "repo-reader:edge/edge", generate_all });
 
@@ -23,7 +23,7 @@ impl Reader {
     /// Checks every setting on the way, so that `/healthz` fails for a deployment that cannot serve.
     pub fn router(&self) -> Result<Router, String> {
         let policy = Policy::new(&self.variables, Deployment::ForgeOnly)?;
-        let forges = repo_reader_forge::Settings::from_variables(&self.variables)?;
+        let forges = repo_reader_remote::Settings::from_variables(&self.variables)?;
         if forges.forges().is_empty() {
             return Err(forges.describe());
         }

@@ -1,6 +1,6 @@
 //! Requests and responses through wasi:http.
 
-use repo_reader_routes::{Head, Response};
+use repo_reader_protocol::{Head, Response};
 use wasip2::http::types::{Fields, IncomingRequest, Method, OutgoingBody, OutgoingResponse, ResponseOutparam};
 use wasip2::io::streams::{OutputStream, StreamError};
 

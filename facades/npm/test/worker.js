@@ -6,7 +6,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { checkTable } from "../../host-test/conformance/runner.js";
+import { checkTable } from "../../../host-test/conformance/runner.js";
 import { bundle, serve } from "./workerd.js";
 
 const [project, directory, cases] = process.argv.slice(2);
@@ -49,7 +49,7 @@ await Promise.all(
   }),
 );
 
-const client = join(import.meta.dirname, "../../host-test/clients/official-client.js");
+const client = join(import.meta.dirname, "../../../host-test/clients/official-client.js");
 const { project_path } = JSON.parse(paged.arguments);
 const plan = {
   url: `${worker.url}/mcp`,

@@ -5,8 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use anyhow::ensure;
-use repo_reader::source::{MemorySource, Source};
-use repo_reader::{LocalRoots, Options, Reader};
+use repo_reader::LocalRoots;
 use repo_reader_host_test::bare::{BareCore, tools};
 use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
 use repo_reader_host_test::program;
@@ -55,22 +54,5 @@ fn the_program_passes_the_table() {
         };
         ensure!(output.status.code() == Some(status) && text.pop() == Some('\n'), "{}: {text}", output.status);
         Ok(text)
-    });
-}
-
-#[test]
-#[ignore = "rewrites the table's answers"]
-fn record() {
-    let repositories = Repositories::build();
-    let roots: Arc<dyn Source> = Arc::new(LocalRoots::open(&repositories.paths()).unwrap());
-    let version = std::fs::read(repositories.path("sample").join("VERSION")).unwrap();
-    let without_refs: Arc<dyn Source> = Arc::new(MemorySource::default().with_file("VERSION", version));
-    conformance::record(|case, needs| {
-        let mut options = Options::default();
-        options.settings.clone_from(&case.settings);
-        let reader = Reader::new(options).unwrap();
-        let source = if needs.contains(&Need::NoRefs) { &without_refs } else { &roots };
-        let answer = reader.call(source.clone(), &case.tool, case.arguments.as_bytes(), &reader.deadline());
-        (answer.text, format!("{:?}", answer.outcome).to_lowercase())
     });
 }

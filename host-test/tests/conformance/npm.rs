@@ -72,6 +72,6 @@ fn the_forge_source_and_the_worker_pass_the_table_in_front_of_gitea() {
     succeed(table(&mut node(), &cases, "forge").envs(variables));
 
     let bundle = TempDir::new().unwrap();
-    let script = in_workspace("js/test/worker.js");
+    let script = in_workspace("facades/npm/test/worker.js");
     succeed(node().arg(script).arg(from_xtask("TEST_NPM_PROJECT")).arg(bundle.path()).arg(cases).envs(variables));
 }

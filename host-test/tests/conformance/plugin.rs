@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
-use repo_reader_host_test::plugin::{COMPONENT, DoesNotFit, Plugin};
+use repo_reader_host_test::plugin::{DoesNotFit, Plugin};
 use repo_reader_host_test::repository;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -78,8 +78,9 @@ fn its_hints_are_entries_that_lead_through_a_file() {
 #[test]
 fn each_tool_is_described_where_wassette_looks() {
     let marker = b"package-docs\x01";
-    let start = COMPONENT.windows(marker.len()).rposition(|window| window == marker).unwrap() + marker.len();
-    let docs: Value = serde_json::from_slice(&COMPONENT[start..]).unwrap();
+    let component = std::fs::read(repo_reader_host_test::product("repo-reader-plugin.wasm")).unwrap();
+    let start = component.windows(marker.len()).rposition(|window| window == marker).unwrap() + marker.len();
+    let docs: Value = serde_json::from_slice(&component[start..]).unwrap();
     for tool in ["read-repository-files", "list-repository-files", "search-repository"] {
         assert!(docs["worlds"]["plugin"]["func_exports"][tool]["docs"].as_str().unwrap().contains("Send null"));
     }

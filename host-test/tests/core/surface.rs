@@ -32,7 +32,7 @@ fn code_lines(path: &str) -> Vec<String> {
 fn wit() -> Vec<String> {
     let files = ["source", "browse", "reader", "tools", "setup", "worlds"].map(|name| format!("wit/{name}.wit"));
     let mut items = Vec::new();
-    for file in files.iter().map(String::as_str).chain(["components/plugin/wit/plugin.wit"]) {
+    for file in files.iter().map(String::as_str).chain(["facades/plugin/wit/plugin.wit"]) {
         let mut item = format!("wit {file}:");
         for line in code_lines(file) {
             item += &format!(" {}", line.trim());
@@ -47,7 +47,7 @@ fn wit() -> Vec<String> {
 /// Each member of the npm package's types, under its declaration.
 fn javascript() -> Vec<String> {
     let mut declaration = String::new();
-    let lines = code_lines("js/src/api.d.ts").into_iter().filter(|line| !matches!(line.as_str(), "}" | ");"));
+    let lines = code_lines("facades/npm/src/api.d.ts").into_iter().filter(|line| !matches!(line.as_str(), "}" | ");"));
     let qualified = lines.map(|line| match line.strip_prefix("  ") {
         Some(member) => format!("js {declaration} {}", member.trim()),
         None => {

@@ -3,7 +3,7 @@
 use std::env;
 use std::process::Command;
 
-use repo_reader_host_test::edge::COMPONENT_PATH;
+use repo_reader_host_test::product;
 use repo_reader_host_test::served::Server;
 
 use crate::Forge;
@@ -20,6 +20,6 @@ fn wasmtime_serve() {
     for (name, value) in forge.variables() {
         serve.args(["--env", name]).env(name, value);
     }
-    let server = Server::start(serve.arg(COMPONENT_PATH));
+    let server = Server::start(serve.arg(product("repo-reader-edge.wasm")));
     check_server(server.address());
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use repo_reader_forge::{Origin, Settings};
 use repo_reader_host_test::loopback_forge::{Project, Reply, Server, TOKEN};
 use repo_reader_host_test::program;
+use repo_reader_remote::{Origin, Settings};
 
 use crate::harness::{PROJECT, stand_ins, with};
 use crate::sample;

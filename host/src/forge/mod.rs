@@ -12,7 +12,7 @@ mod spool;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use repo_reader_forge::{Routed, Settings};
+use repo_reader_remote::{Routed, Settings};
 use repo_reader_source::Source;
 
 use crate::{Credentials, Deadline};

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::header::CACHE_CONTROL;
 use http::{Request, Response};
 use http_body_util::BodyExt;
-use repo_reader_forge::{Origin, Settings};
+use repo_reader_remote::{Origin, Settings};
 use reqwest::{Client, redirect};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 

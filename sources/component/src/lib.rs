@@ -2,8 +2,6 @@
 //! choose which sources are inside.
 
 mod call;
-#[cfg(feature = "directory")]
-mod directory;
 mod exports;
 mod sources;
 

@@ -14,7 +14,7 @@ pub fn for_call(
 ) -> Result<Box<dyn Source>, String> {
     use std::sync::Arc;
 
-    use repo_reader_forge::{self as forge, Forges, Routed, Settings};
+    use repo_reader_remote::{self as forge, Forges, Routed, Settings};
 
     let settings = Arc::new(Settings::from_variables(variables)?);
     let credentials = match credentials {
@@ -36,7 +36,7 @@ pub fn for_call(_: &[(String, String)], _: Credentials, _: Clock) -> Result<Box<
 
 #[cfg(feature = "directory")]
 fn local() -> Option<Box<dyn Source>> {
-    Some(Box::new(crate::directory::Grants::from_runtime()))
+    Some(Box::new(repo_reader_local::Grants::from_runtime()))
 }
 
 #[cfg(not(feature = "directory"))]

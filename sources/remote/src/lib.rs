@@ -6,11 +6,11 @@
 #![deny(missing_docs)]
 
 #[cfg(any(target_arch = "wasm32", fuzzing))]
-mod remote;
+mod forge;
 mod routed;
 mod settings;
 
 #[cfg(any(target_arch = "wasm32", fuzzing))]
-pub use remote::{Credentials, Forges};
+pub use forge::{Credentials, Forges};
 pub use routed::Routed;
 pub use settings::{Address, Forge, Kind, Origin, Settings};

@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::cursor::{CURSOR, Cursor};
 use super::results::{Frame, Results};
 use super::scope::{GLOB, PATH, Scope};
-use crate::definitions::{answer_object, list_of, of_type};
 use crate::error::{Code, Result};
 use crate::render::{Format, Out};
 use crate::request::{FORMAT, Field, Fields, MAX_BYTES, PROJECT_PATH, REF};
 use crate::settings::Settings;
+use crate::tools::definitions::{answer_object, list_of, of_type};
 use crate::tools::{Host, Outcome, Tool};
 
 pub const TOOL: Tool = Tool {

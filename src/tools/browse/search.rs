@@ -8,12 +8,12 @@ use super::matcher::Matcher;
 use super::results::{Frame, Results};
 use super::scope::{GLOB, PATH, Scope};
 use super::searcher::{MAX_LINE_BYTES, Query, Searcher};
-use crate::definitions::{answer_object, error_schema, list_of, of_type};
 use crate::error::{Code, Error, Result};
 use crate::render::{Format, Out, matches};
 use crate::request::{FORMAT, Field, Fields, MAX_BYTES, PROJECT_PATH, REF};
 use crate::settings::Settings;
 use crate::text::TextFile;
+use crate::tools::definitions::{answer_object, error_schema, list_of, of_type};
 use crate::tools::{Host, Outcome, Tool};
 
 const DEFAULT_RESULTS: u64 = 100;

@@ -19,11 +19,11 @@ pub use request::Request;
 #[cfg(target_arch = "wasm32")]
 pub use window::Window;
 
-use crate::definitions::{answer_object, error_schema, list_of, of_type};
 use crate::error::Result;
 use crate::render::{Format, Out, buffer_for};
 use crate::request::Fields;
 use crate::settings::Settings;
+use crate::tools::definitions::{answer_object, error_schema, list_of, of_type};
 use crate::tools::{Host, Outcome, Tool};
 
 pub const TOOL: Tool = Tool {

@@ -13,7 +13,7 @@ use crate::cache::hash_tree;
 /// Unlike wasip2, this target brings in no WASI imports through `std`.
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
-const SHARED_INPUTS: &[&str] = &["Cargo.toml", "Cargo.lock", "wit", "source", "builder/src/guest.rs"];
+const SHARED_INPUTS: &[&str] = &["Cargo.toml", "Cargo.lock", "wit", "sources/api", "xtask/builder/src/guest.rs"];
 
 /// One build of a guest crate.
 #[derive(Hash)]
@@ -27,19 +27,23 @@ pub struct Guest {
 pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", inputs: &["src"] };
 pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
 pub const ROUTES: Guest =
-    Guest { package: "repo-reader-routes-component", features: "", inputs: &["components/routes"] };
+    Guest { package: "repo-reader-protocol-component", features: "", inputs: &["facades/protocol"] };
 pub const EDGE_FACADE: Guest = Guest {
     package: "repo-reader-edge",
     features: "",
-    inputs: &["components/edge", "components/forge", "components/routes"],
+    inputs: &["facades/edge", "sources/remote", "facades/protocol"],
 };
 pub const FORGE_SOURCE: Guest = Guest {
     package: "repo-reader-source-component",
     features: "forge",
-    inputs: &["components/source", "components/forge"],
+    inputs: &["sources/component", "sources/remote"],
 };
-pub const FULL_SOURCE: Guest = Guest { features: "directory,forge", ..FORGE_SOURCE };
-pub const PLUGIN_FACADE: Guest = Guest { package: "repo-reader-plugin", features: "", inputs: &["components/plugin"] };
+pub const FULL_SOURCE: Guest = Guest {
+    features: "directory,forge",
+    inputs: &["sources/component", "sources/local", "sources/remote"],
+    ..FORGE_SOURCE
+};
+pub const PLUGIN_FACADE: Guest = Guest { package: "repo-reader-plugin", features: "", inputs: &["facades/plugin"] };
 
 impl Builder {
     pub fn component(&self, guest: &Guest) -> Result<Vec<u8>> {

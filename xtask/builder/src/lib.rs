@@ -30,10 +30,11 @@ pub struct Builder {
 impl Builder {
     pub fn for_build_script() -> Result<Self> {
         let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("not run as a build script")?);
+        let workspace = package.ancestors().find(|path| path.join("Cargo.lock").exists()).context("no workspace")?;
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").context("not run as a build script")?);
         // OUT_DIR is <target>/<profile>/build/<package>/out.
         let guest_dir = out_dir.ancestors().nth(4).unwrap_or(&out_dir).join("guest");
-        Ok(Self { workspace: package.parent().context("no workspace")?.to_owned(), guest_dir, out_dir })
+        Ok(Self { workspace: workspace.to_owned(), guest_dir, out_dir })
     }
 
     pub fn workspace(&self) -> &Path {

@@ -27,7 +27,7 @@ impl Builder {
     fn plugin_descriptions(&self) -> Result<Map<String, serde_json::Value>> {
         let mut resolve = Resolve::new();
         resolve.push_dir(self.workspace.join("wit"))?;
-        let (package, _) = resolve.push_dir(self.workspace.join("components/plugin/wit"))?;
+        let (package, _) = resolve.push_dir(self.workspace.join("facades/plugin/wit"))?;
         let mut descriptions = Map::new();
         for item in resolve.worlds[resolve.select_world(&[package], None)?].exports.values() {
             if let WorldItem::Function(function) = item {

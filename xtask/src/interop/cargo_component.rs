@@ -15,7 +15,7 @@ pub fn check(cargo_component: &Path, _scratch: &Path) -> Result<String> {
     // It leaves bindings that nothing uses among the core's sources.
     fs::remove_file(root().join("src/bindings.rs"))?;
     let core = target.join(WASM_TARGET).join("debug/repo_reader_core.wasm");
-    run(node()?.arg(root().join("js/test/bare-core.js")).arg(&core))?;
+    run(node()?.arg(root().join("facades/npm/test/bare-core.js")).arg(&core))?;
     let version = output_of(Command::new(cargo_component).arg("--version"))?;
     Ok(format!("{} built a core of {} bytes, which read a file", version.trim(), fs::metadata(core)?.len()))
 }

@@ -21,7 +21,7 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
     let components = scratch.join("components");
     fs::create_dir(&components)?;
     fs::copy(products_dir().join("repo-reader-plugin.wasm"), components.join("repo-reader-plugin.wasm"))?;
-    let policy = fs::read_to_string(root().join("components/plugin").join(POLICY))?;
+    let policy = fs::read_to_string(root().join("facades/plugin").join(POLICY))?;
     let granted = sample::write(scratch)?;
     fs::write(components.join(POLICY), policy.replace("/path/to/repository", &granted.to_string_lossy()))?;
 

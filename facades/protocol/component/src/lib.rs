@@ -1,8 +1,8 @@
 //! Converts between the WIT interface `routes` and the library of the same name.
 
 use exports::repo_reader::routes::routes as wit;
-use repo_reader_routes::mcp::Reply;
-use repo_reader_routes::{
+use repo_reader_protocol::mcp::Reply;
+use repo_reader_protocol::{
     Admission, Answer, Catalog, Credentials, Deployment, Head, Outcome, Policy, Response, Router, Step,
 };
 
@@ -15,7 +15,7 @@ impl wit::Guest for Component {
     type Router = Router;
 
     fn misconfigured(problem: String) -> wit::Response {
-        repo_reader_routes::misconfigured(&problem).into()
+        repo_reader_protocol::misconfigured(&problem).into()
     }
 }
 

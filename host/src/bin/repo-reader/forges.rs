@@ -8,7 +8,7 @@ use std::net::Ipv4Addr;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use repo_reader::{ForgeOptions, Forges, Progress};
-use repo_reader_forge::{Address, Kind};
+use repo_reader_remote::{Address, Kind};
 
 #[derive(Args)]
 #[command(next_help_heading = "Forges (tokens come from GITLAB_TOKEN, GITHUB_TOKEN and GITEA_TOKEN)")]

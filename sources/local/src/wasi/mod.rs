@@ -12,9 +12,11 @@ use wasip2::filesystem::preopens;
 use handle::Directory;
 use worktree::Worktree;
 
+/// The directories that the runtime grants, as a [`Source`].
 pub struct Grants(Vec<Worktree>);
 
 impl Grants {
+    /// Takes every preopened directory that is not inside a `.git`.
     pub fn from_runtime() -> Self {
         let mut grants: Vec<Worktree> = Vec::new();
         for (descriptor, path) in preopens::get_directories() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use repo_reader::{Credentials, Deadline, Outcome, Service};
-use repo_reader_routes as routes;
+use repo_reader_protocol as routes;
 use tokio::sync::Semaphore;
 
 use super::subject::Subject;

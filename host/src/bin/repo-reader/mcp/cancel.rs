@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use repo_reader_routes::mcp::Frame;
+use repo_reader_protocol::mcp::Frame;
 use rmcp::model::{CancelledNotification, RequestId};
 use tokio_util::sync::CancellationToken;
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use repo_reader::Credentials;
-use repo_reader_routes::Catalog;
-use repo_reader_routes::mcp::{Frame, RpcError, SERVER_INFO_KEY, TOOL_LIST_TTL_MS};
+use repo_reader_protocol::Catalog;
+use repo_reader_protocol::mcp::{Frame, RpcError, SERVER_INFO_KEY, TOOL_LIST_TTL_MS};
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ContentBlock,
     Extensions, InitializeRequest, ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities,

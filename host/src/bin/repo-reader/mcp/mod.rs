@@ -20,7 +20,7 @@ use std::{env, io};
 
 use anyhow::{Error, Result};
 use clap::Args;
-use repo_reader_routes::{Catalog, Deployment, Policy, Router};
+use repo_reader_protocol::{Catalog, Deployment, Policy, Router};
 use tracing::level_filters::LevelFilter;
 
 use crate::operator::Operator;

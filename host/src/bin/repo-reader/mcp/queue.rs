@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use repo_reader::{Credentials, Deadline, Service};
-use repo_reader_routes::Catalog;
-use repo_reader_routes::mcp::{Reply, call_result};
+use repo_reader_protocol::Catalog;
+use repo_reader_protocol::mcp::{Reply, call_result};
 use rmcp::model::RequestId;
 
 use super::output::Owed;

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use repo_reader::Service;
-use repo_reader_routes::Catalog;
-use repo_reader_routes::mcp::{Frame, RpcError, call_on_streams};
+use repo_reader_protocol::Catalog;
+use repo_reader_protocol::mcp::{Frame, RpcError, call_on_streams};
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
