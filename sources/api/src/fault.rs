@@ -1,3 +1,8 @@
+use std::time::Duration;
+
+/// How the message of a time-out starts. The WIT has no kind for one, so the core knows it by this.
+const OUT_OF_TIME: &str = "The call passed its time limit";
+
 /// Why a source could not do something. Each case becomes the error code of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -37,6 +42,18 @@ impl Fault {
     /// The bytes exist but cannot be had.
     pub fn unreadable(message: impl Into<String>) -> Self {
         Self::new(FaultKind::Unreadable, message)
+    }
+
+    /// The call's time is up. The core reports it as `limit_exceeded`.
+    pub fn out_of_time(limit: Duration) -> Self {
+        let seconds = limit.as_secs_f64();
+        let message = format!("{OUT_OF_TIME} of {seconds} s. Ask for less at once, or have the operator raise it.");
+        Self::new(FaultKind::Unavailable, message)
+    }
+
+    /// Whether this is [`out_of_time`](Self::out_of_time).
+    pub fn is_out_of_time(&self) -> bool {
+        self.kind == FaultKind::Unavailable && self.message.starts_with(OUT_OF_TIME)
     }
 
     /// The working tree was asked of a bare repository or a forge.

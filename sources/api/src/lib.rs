@@ -5,7 +5,9 @@
 
 #![deny(missing_docs)]
 
+mod clock;
 mod convert;
+mod directive;
 mod fault;
 mod ignored;
 mod memory;
@@ -20,6 +22,10 @@ pub mod refs;
 #[doc(hidden)]
 pub mod walk;
 
+use std::sync::Arc;
+
+pub use clock::{Clock, Unlimited};
+pub use directive::Directive;
 pub use fault::{Fault, FaultKind};
 pub use memory::{MemoryFile, MemorySource};
 
@@ -36,6 +42,11 @@ pub const WORKTREE: &str = ":worktree";
 pub trait Source: Send + Sync {
     /// Finds the project of this name, or the only project.
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault>;
+
+    /// As [`open_project`](Self::open_project), for a project whose long loops should heed `clock`.
+    fn open_project_within(&self, name: Option<&str>, _clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
+        self.open_project(name)
+    }
 
     /// A name for each local project.
     fn project_names(&self) -> Result<Vec<String>, Fault> {
@@ -68,7 +79,7 @@ pub trait Project: Send {
         Err(Fault::unsupported("This source does not list refs."))
     }
 
-    /// Gitignore lines kept outside the repository.
+    /// Gitignore lines kept outside the repository, and any [`Directive`]s.
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())
     }
