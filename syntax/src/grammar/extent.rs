@@ -1,0 +1,122 @@
+//! A definition's lines and signature.
+//!
+//! Grammars differ in where they put comments and attributes: inside the definition, beside it, or
+//! at the end of whatever came before. So they are found by their place in the text instead.
+
+use tree_sitter::Node;
+
+use crate::definition::Kind;
+use crate::limits::MAX_SIGNATURE_BYTES;
+use crate::one_line::one_line;
+
+/// A node's bytes, without the white space that some nodes end in.
+struct Span {
+    start: usize,
+    end: usize,
+    first_line: u32,
+    last_line: u32,
+}
+
+impl Span {
+    fn new(node: Node, text: &str) -> Self {
+        let start = text.floor_char_boundary(node.start_byte());
+        let untrimmed_end = text.floor_char_boundary(node.end_byte());
+        let end = start + text[start..untrimmed_end].trim_end().len();
+        // Past the text's end there is only the line break that the parser was given.
+        let breaks = text[end..untrimmed_end].matches('\n').count() + usize::from(node.end_byte() > text.len());
+        let last_row = node.end_position().row.saturating_sub(breaks);
+        Self { start, end, first_line: node.start_position().row as u32 + 1, last_line: last_row as u32 + 1 }
+    }
+}
+
+/// A comment or an attribute.
+pub struct Remark {
+    span: Span,
+    is_attribute: bool,
+}
+
+impl Remark {
+    pub fn new(node: Node, is_attribute: bool, text: &str) -> Self {
+        Self { span: Span::new(node, text), is_attribute }
+    }
+}
+
+/// Where a definition lies, before remarks are taken into account.
+pub struct Extent {
+    /// With its wrappers.
+    span: Span,
+    /// The byte at which its first line starts.
+    line_start: usize,
+    /// The byte at which it starts without its wrappers.
+    inner_start: usize,
+    body: Option<usize>,
+}
+
+impl Extent {
+    pub fn new(outer: Node, inner: Node, body: Option<usize>, text: &str) -> Self {
+        let line_start = text.floor_char_boundary(outer.start_byte().saturating_sub(outer.start_position().column));
+        Self { span: Span::new(outer, text), line_start, inner_start: inner.start_byte(), body }
+    }
+
+    pub fn last_line(&self) -> u32 {
+        self.span.last_line
+    }
+
+    /// Climbs over the remarks above. A blank line parts a comment from the definition, but not an
+    /// attribute. A remark that follows code on its line belongs to that code.
+    pub fn first_line(&self, previous: Option<&Extent>, remarks: &[Remark], text: &str) -> u32 {
+        let mut first_line = self.span.first_line;
+        if previous
+            .is_some_and(|previous| previous.span.first_line == first_line && previous.span.start != self.span.start)
+        {
+            return first_line;
+        }
+        let (mut position, mut line) = (self.line_start, first_line);
+        let above = &remarks[..remarks.partition_point(|remark| remark.span.start < position)];
+        for Remark { span, is_attribute } in above.iter().rev() {
+            let is_adjacent = text[span.end.min(position)..position].trim_start().is_empty()
+                && (*is_attribute || span.last_line + 1 >= line);
+            let is_shebang = span.start == 0 && text.starts_with("#!");
+            if !is_adjacent || is_shebang {
+                break;
+            }
+            (position, line) = (span.start, span.first_line);
+            if matches!(text[..position].trim_end_matches([' ', '\t']).bytes().last(), None | Some(b'\n')) {
+                first_line = line;
+            }
+        }
+        first_line
+    }
+
+    /// The text before the body, without remarks. With no body, it is the whole of a function and
+    /// the first line of anything else.
+    pub fn signature(&self, kind: Kind, remarks: &[Remark], text: &str) -> String {
+        let end = text.floor_char_boundary(self.body.unwrap_or(self.span.end)).max(self.span.start);
+        let first = remarks.partition_point(|remark| remark.span.start < self.span.start);
+        let mut cuts = remarks[first..].iter().map(|remark| &remark.span).take_while(|cut| cut.start < end);
+        let mut position = Some(self.span.start);
+        let mut is_first_line_only = self.body.is_none() && !kind.is_callable();
+        let mut has_code = false;
+        let pieces = std::iter::from_fn(|| {
+            let start = position?;
+            let cut = cuts.next();
+            position = cut.map(|cut| cut.end).filter(|&next| next < end);
+            let piece = &text[start..cut.map_or(end, |cut| cut.start).max(start)];
+            if is_first_line_only {
+                // Line breaks before the definition's own first word do not count.
+                let indent = if has_code { 0 } else { piece.len() - piece.trim_start().len() };
+                let from = piece.floor_char_boundary(indent.max(self.inner_start.saturating_sub(start)));
+                has_code |= from < piece.len();
+                let mut ahead = piece.as_bytes()[from..].iter().take(4 * MAX_SIGNATURE_BYTES);
+                if let Some(length) = ahead.position(|&byte| byte == b'\n') {
+                    (position, is_first_line_only) = (None, false);
+                    return Some(&piece[..from + length]);
+                }
+            }
+            Some(piece)
+        });
+        let mut signature = one_line(pieces, MAX_SIGNATURE_BYTES);
+        signature.truncate(signature.trim_end_matches([' ', '{', ':', ';', '\\']).trim_end_matches(" =").len());
+        signature
+    }
+}

@@ -1,0 +1,58 @@
+//! Runs tree-sitter within the limits.
+//!
+//! There is no clock, so time is bounded by counting work in proportion to the text's length. Both
+//! the parser's steps and the bytes that its lexer reads are counted, because a lexer that keeps
+//! rescanning a long stretch takes few steps.
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use tree_sitter::{Language, ParseOptions, ParseState, Parser, Tree};
+
+use crate::limits::{Exceeded, check_memory};
+
+/// tree-sitter reports progress once in this many steps.
+const STEPS_PER_REPORT: usize = 100;
+const STEPS_PER_BYTE: usize = 4;
+const READS_PER_BYTE: usize = 48;
+/// Short files get the allowance of one this much longer, since one syntax error has a fixed cost.
+const GRACE_BYTES: usize = 16 << 10;
+const CHUNK_BYTES: usize = 256;
+
+pub fn parse(language: &Language, text: &[u8]) -> Result<Tree, Exceeded> {
+    check_memory(0)?;
+    let mut parser = Parser::new();
+    parser.set_language(language).expect("every grammar is of a version that this tree-sitter reads");
+
+    let exceeded = Cell::new(None);
+    let mut steps_left = (text.len() + GRACE_BYTES) * STEPS_PER_BYTE;
+    let mut reads_left = (text.len() + GRACE_BYTES) * READS_PER_BYTE;
+    let spend = |left: &mut usize, amount| match left.checked_sub(amount) {
+        Some(rest) => *left = rest,
+        None => exceeded.set(Some(Exceeded::Work)),
+    };
+
+    let mut end = text.len();
+    let mut read = |offset: usize, _| -> &[u8] {
+        spend(&mut reads_left, CHUNK_BYTES);
+        if exceeded.get().is_some() {
+            // The lexer cannot be interrupted, but it stops when it is told that the text is over.
+            end = end.min(offset);
+        }
+        match text[..end].get(offset..) {
+            // Kotlin's lexer loops for ever on some last lines that lack a line break.
+            Some([]) => b"\n",
+            Some(rest) => &rest[..rest.len().min(CHUNK_BYTES)],
+            None => b"",
+        }
+    };
+    let mut report = |_: &ParseState| {
+        spend(&mut steps_left, STEPS_PER_REPORT);
+        if let Err(memory) = check_memory(0) {
+            exceeded.set(Some(memory));
+        }
+        if exceeded.get().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut report)));
+    tree.filter(|_| exceeded.get().is_none()).ok_or(exceeded.get().unwrap_or(Exceeded::Work))
+}

@@ -1,0 +1,21 @@
+//! Bash, and the shells whose syntax it includes.
+
+use super::Parsed;
+use crate::definition::Kind::*;
+use crate::grammar::{Found, Grammar, Site, rule};
+
+const GRAMMAR: Grammar = Grammar {
+    language: tree_sitter_bash::LANGUAGE,
+    rules: &[rule("function_definition", Function), rule("variable_assignment", Constant).with(constant)],
+    wrappers: &["declaration_command"],
+    attributes: &[],
+};
+
+pub fn parse(text: &str) -> Parsed {
+    GRAMMAR.definitions(text)
+}
+
+fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let command = site.text(site.ancestor(1).filter(|parent| parent.kind() == "declaration_command")?);
+    site.named_by("name").filter(|_| command.starts_with("readonly") || command.starts_with("declare -r"))
+}

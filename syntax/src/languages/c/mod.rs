@@ -1,0 +1,156 @@
+//! C and C++. The second's grammar extends the first's, so they share rules.
+
+mod preprocessor;
+mod tokens;
+
+use tree_sitter::Node;
+
+use super::{Parsed, is_upper_case, without_arguments};
+use crate::definition::{Kind::*, Role};
+use crate::grammar::{Found, Grammar, Scope, Site, child_of_kind, rule};
+use crate::limits::{self, MAX_DEPTH};
+
+const C: Grammar = Grammar {
+    language: tree_sitter_c::LANGUAGE,
+    rules: &[
+        rule("function_definition", Function).with(function),
+        rule("declaration", Function).with(declaration),
+        rule("field_declaration", Function).with(declaration),
+        rule("struct_specifier", Type).with(tagged_type),
+        rule("union_specifier", Type).with(tagged_type),
+        rule("enum_specifier", Type).with(tagged_type),
+        rule("type_definition", Type).with(typedef),
+        rule("preproc_def", Macro),
+        rule("preproc_function_def", Macro).with(|site| Some(site.named_by("name")?.body(site.field("value")))),
+        // The rest are C++'s.
+        rule("class_specifier", Class).with(tagged_type),
+        rule("alias_declaration", Type),
+        rule("concept_definition", Type),
+        rule("namespace_definition", Module).with(|site| site.named_by_path(site.text(site.field("name")?), "::")),
+    ],
+    wrappers: &["template_declaration"],
+    attributes: &["attribute_specifier", "attribute_declaration", "ms_declspec_modifier"],
+};
+
+pub fn parse(text: &str) -> Parsed {
+    parse_as(&C, text)
+}
+
+#[cfg(feature = "cpp")]
+pub fn parse_cpp(text: &str) -> Parsed {
+    parse_as(&Grammar { language: tree_sitter_cpp::LANGUAGE, ..C }, text)
+}
+
+/// A `.h` file may be in either language.
+pub fn parse_header(text: &str) -> Parsed {
+    #[cfg(feature = "cpp")]
+    if tokens::Tokens::new(text).any(|token| matches!(token.text, "class" | "namespace" | "template" | "::")) {
+        return parse_cpp(text);
+    }
+    parse(text)
+}
+
+fn parse_as(grammar: &Grammar, text: &str) -> Parsed {
+    limits::check_memory(text.len())?;
+    grammar.definitions_through(&preprocessor::simplify(text), text)
+}
+
+/// What a declarator such as `*(*name)(int)` declares.
+struct Declared<'a> {
+    name: Node<'a>,
+    /// Its parameters, if it is a function and not just a pointer to one.
+    parameters: Option<Node<'a>>,
+}
+
+fn declared(mut node: Node) -> Option<Declared> {
+    let mut parameters = None;
+    loop {
+        match node.kind() {
+            "function_declarator" => parameters = node.child_by_field_name("parameters"),
+            "pointer_declarator" | "reference_declarator" | "array_declarator" | "init_declarator" => parameters = None,
+            "parenthesized_declarator" | "attributed_declarator" => {}
+            _ => return Some(Declared { name: node, parameters }),
+        }
+        let inner = || node.named_children(&mut node.walk()).find(|child| child.kind() != "ms_call_modifier");
+        node = node.child_by_field_name("declarator").or_else(inner)?;
+    }
+}
+
+/// Splits `A<T>::B::f` into its qualifiers and its own name.
+fn named<'a>(site: &Site<'a>, mut name: Node<'a>) -> Option<Found<'a>> {
+    let mut qualifiers = Vec::new();
+    while name.kind() == "qualified_identifier" && qualifiers.len() < MAX_DEPTH {
+        qualifiers.extend(name.child_by_field_name("scope").map(|scope| without_arguments(site.text(scope))));
+        name = name.child_by_field_name("name")?;
+    }
+    let text = site.text(name);
+    let own = match name.kind() {
+        "operator_cast" => text.split('(').next()?.to_owned(),
+        "operator_name" if text.ends_with(char::is_alphabetic) => text.to_owned(),
+        "operator_name" => text.replace(' ', ""),
+        _ => without_arguments(text).to_owned(),
+    };
+    let kind = if qualifiers.is_empty() { site.kind } else { Method };
+    Some(Found { qualifiers, kind, ..site.named(own) })
+}
+
+fn function<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let Declared { name, parameters } = declared(site.field("declarator")?)?;
+    // Inside a function, this shape is a macro that loops: `FOR_EACH(item, list) { .. }`.
+    if site.container.is_some_and(|container| container.is_callable()) {
+        return None;
+    }
+    let mut found = named(site, name)?;
+    found.body = found.body.or_else(|| Some(site.child(&["try_statement", "default_method_clause"])?.start_byte()));
+    if let Some(initializers) = site.child(&["field_initializer_list"]) {
+        found = found.body(Some(initializers));
+    }
+    // A macro that stands for a head, as in `TEST(Suite, Name) { .. }`, is named by its arguments.
+    let is_macro = site.field("type").is_none() && is_upper_case(&found.name) && found.kind == Function;
+    if let Some(arguments) = parameters.filter(|_| is_macro && site.container.is_none_or(|outer| outer == Module)) {
+        let arguments = site.text(arguments).trim_matches(['(', ')']);
+        if let Some(by_arguments) = site.named_by_path(arguments, ",").filter(|_| !arguments.contains('"')) {
+            return Some(by_arguments);
+        }
+    }
+    Some(found)
+}
+
+/// A prototype or a constant. Inside a function, `T name(x)` is a variable.
+fn declaration<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    if site.container.is_some_and(|container| container.is_callable()) {
+        return None;
+    }
+    let declarator = site.field("declarator")?;
+    let Declared { name, parameters } = declared(declarator)?;
+    if parameters.is_some() || name.kind() == "operator_cast" {
+        let found = named(site, name)?.scope(Scope::Nothing);
+        return (site.field("type").is_some() || !is_upper_case(&found.name)).then_some(found);
+    }
+    let has_value = declarator.kind() == "init_declarator" || site.field("default_value").is_some();
+    let is_const = site.child(&["type_qualifier"]).is_some_and(|qualifier| site.text(qualifier).starts_with("const"));
+    (has_value && is_const).then_some(named(site, name)?.kind(Constant).scope(Scope::Nothing))
+}
+
+/// Only with its members: `struct tag` is also how the type is mentioned.
+fn tagged_type<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    site.field("body")?;
+    let found = named(site, site.field("name")?)?.kind(site.kind);
+    let typedef = site.ancestor(1).filter(|parent| parent.kind() == "type_definition");
+    let alias = typedef.and_then(|typedef| declared(typedef.child_by_field_name("declarator")?));
+    alias.is_none_or(|alias| site.text(alias.name) != found.name).then_some(found)
+}
+
+fn typedef<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let found = named(site, declared(site.field("declarator")?)?.name)?;
+    let Some(tagged) = child_of_kind(site.node, &["struct_specifier", "union_specifier", "enum_specifier"]) else {
+        return Some(found);
+    };
+    let tag = tagged.child_by_field_name("name").map(|tag| site.text(tag));
+    Some(match (tagged.child_by_field_name("body"), tag) {
+        (None, Some(tag)) if tag == found.name => found.role(Role::Declaration),
+        // The tag is a definition of its own, beside this one.
+        (Some(_), Some(tag)) if tag != found.name => found.scope(Scope::Nothing),
+        _ => found,
+    })
+}

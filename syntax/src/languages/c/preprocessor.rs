@@ -1,0 +1,174 @@
+//! Hides from the grammar what only a preprocessor could make sense of.
+//!
+//! The grammar expects each branch of an `#if` to hold whole statements, and cannot know that a word
+//! is a macro. One such place can cost it the rest of the file. So it is given a copy with those
+//! places overwritten. The invariant is that every byte and line break keeps its position.
+
+use std::ops::Range;
+
+use super::tokens::{Token, Tokens};
+use crate::languages::is_upper_case;
+
+/// Conditionals nested deeper keep all their branches. The C standard promises no more levels.
+const MAX_NESTING: usize = 63;
+
+/// A longer list of arguments is not taken for an annotation's.
+const MAX_ARGUMENT_TOKENS: usize = 64;
+
+pub fn simplify(text: &str) -> Vec<u8> {
+    let mut copy = text.as_bytes().to_vec();
+    hide_directives(text, &mut copy);
+    hide_annotations(text, &mut copy);
+    copy
+}
+
+fn blank(copy: &mut [u8], range: Range<usize>) {
+    copy[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+}
+
+/// An `#if` whose `#endif` is still to come.
+struct Conditional {
+    /// How many brackets were open at the `#if`.
+    brackets: isize,
+    branch_start: usize,
+    /// How many were open after the branch that is kept, if that one ends inside a statement.
+    brackets_after_partial: Option<isize>,
+    is_disabled: bool,
+}
+
+/// Blanks conditional directives, so that their branches read as one after another. Where a branch
+/// ends inside a statement, the later ones are alternatives to its words, and are blanked too.
+fn hide_directives(text: &str, copy: &mut [u8]) {
+    let mut open = Vec::<Conditional>::new();
+    let (mut brackets, mut last_code) = (0, Token::default());
+    for token in Tokens::new(text) {
+        let Some(directive) = token.directive() else {
+            brackets += isize::from(matches!(token.text, "{" | "(")) - isize::from(matches!(token.text, "}" | ")"));
+            last_code = token;
+            continue;
+        };
+        match directive {
+            "define" => {
+                simplify_macro(token, copy);
+                continue;
+            }
+            "if" | "ifdef" | "ifndef" if open.len() < MAX_NESTING => {
+                let is_disabled = token.text.split_whitespace().take(2).eq(["#if", "0"]);
+                open.push(Conditional {
+                    brackets,
+                    branch_start: token.start,
+                    brackets_after_partial: None,
+                    is_disabled,
+                });
+            }
+            "else" | "elif" | "elifdef" | "elifndef" | "endif" => {
+                if let Some(conditional) = open.last_mut() {
+                    let is_whole = brackets == conditional.brackets
+                        && (last_code.start < conditional.branch_start || matches!(last_code.text, ";" | "}" | ","));
+                    if !is_whole && (conditional.is_disabled || conditional.brackets_after_partial.is_some()) {
+                        blank(copy, conditional.branch_start..token.start);
+                    } else if !is_whole {
+                        conditional.brackets_after_partial = Some(brackets);
+                    }
+                    (conditional.branch_start, conditional.is_disabled) = (token.start, false);
+                    brackets = conditional.brackets;
+                }
+                if directive == "endif" {
+                    brackets = open.pop().and_then(|closed| closed.brackets_after_partial).unwrap_or(brackets);
+                }
+            }
+            _ => {}
+        }
+        blank(copy, token.range());
+    }
+}
+
+/// The grammar ends a macro at a comment in its body, so comments there are overwritten, and each
+/// line break is escaped.
+fn simplify_macro(directive: Token, copy: &mut [u8]) {
+    let bytes = &mut copy[directive.range()];
+    for index in 1..bytes.len() {
+        match bytes[index] {
+            b'/' => bytes[index] = b'+',
+            b'\n' if bytes[index - 1] != b'\n' && !bytes[..index].ends_with(b"\\\r") => bytes[index - 1] = b'\\',
+            _ => {}
+        }
+    }
+}
+
+/// Turns macros that annotate a declaration into comments: `API int f(void) NOTHROW;`. They are
+/// told by their upper case, and by standing where the language has no place for a name.
+fn hide_annotations(text: &str, copy: &mut [u8]) {
+    const SPECIFIERS: &[&str] =
+        &["static", "extern", "inline", "virtual", "explicit", "friend", "constexpr", "typedef"];
+    let mut tokens = Tokens::new(text);
+    let mut previous = ";";
+    // Whether the statement so far could be the start of a declaration.
+    let mut is_head = true;
+    while let Some(token) = tokens.next() {
+        if copy[token.start] == b' ' || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
+            continue;
+        }
+        if is_head && token.text.len() >= "/**/".len() && is_upper_case(token.text) {
+            let mut after = tokens.clone();
+            let arguments_end = skip_arguments(&mut after);
+            let mut ahead = after.clone();
+            let next = [(); 2].map(|()| ahead.next().unwrap_or_default());
+            if is_annotation(previous, arguments_end.is_some(), next) {
+                let range = token.start..arguments_end.unwrap_or(token.range().end);
+                if !text[range.clone()].ends_with("\n)") {
+                    blank(copy, range.clone());
+                    copy[range.start..][..2].copy_from_slice(b"/*");
+                    copy[range.end - 2..][..2].copy_from_slice(b"*/");
+                    tokens = after;
+                    continue;
+                }
+            }
+        }
+        match token.text {
+            ";" | "{" | "}" => is_head = true,
+            "=" | "return" | "case" | "if" | "else" | "while" | "for" if previous != "operator" => is_head = false,
+            _ => {}
+        }
+        previous = token.text;
+    }
+}
+
+/// If a short list in parentheses comes next, moves past it and returns its end.
+fn skip_arguments(tokens: &mut Tokens) -> Option<usize> {
+    let mut ahead = tokens.clone();
+    ahead.next().filter(|token| token.text == "(")?;
+    let mut depth = 1;
+    let close = ahead.by_ref().take(MAX_ARGUMENT_TOKENS).find(|token| {
+        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+        depth == 0
+    })?;
+    *tokens = ahead;
+    Some(close.range().end)
+}
+
+fn is_annotation(previous: &str, has_arguments: bool, [next, second]: [Token; 2]) -> bool {
+    let follows_word = Token { text: previous, ..Token::default() }.is_word();
+    match previous {
+        // `class API Name {`
+        "class" | "struct" | "union" | "enum" => {
+            next.is_word() && next.text != "final" && matches!(second.text, "{" | ":" | "final")
+        }
+        // `f() LOCKED(mutex) {`
+        ")" | "noexcept" | "override" => matches!(next.text, ";" | "{" | "=" | ":") || next.is_word(),
+        "const" => matches!(next.text, ";" | "{") || next.is_word() && is_upper_case(next.text) && has_arguments,
+        // `API type name`, or a macro on a line of its own. In `TYPE name(` it is the type.
+        ";" | "{" | "}" | ":" | ">" => {
+            let type_follows = next.is_word() && (second.is_word() || matches!(second.text, "*" | "&" | "<"));
+            let is_alone = next.is_first_on_line
+                && (matches!(next.text, "" | "}" | "public" | "protected" | "private")
+                    || next.directive().is_some()
+                    || has_arguments && next.is_word());
+            type_follows || is_alone || next.is_word() && second.text == "::" || next.text == "~"
+        }
+        "unsigned" | "signed" | "volatile" | "new" | "namespace" => false,
+        // `type CALLBACK name(`
+        _ if follows_word || previous == "*" => next.is_word() && second.text == "(" && !has_arguments,
+        _ => false,
+    }
+}

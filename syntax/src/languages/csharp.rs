@@ -1,0 +1,54 @@
+//! C#. A property counts as a method, since its accessors are.
+
+use super::Parsed;
+use crate::definition::Kind::*;
+use crate::grammar::{Found, Grammar, Scope, Site, rule};
+
+const GRAMMAR: Grammar = Grammar {
+    language: tree_sitter_c_sharp::LANGUAGE,
+    rules: &[
+        rule("namespace_declaration", Module).with(namespace),
+        rule("file_scoped_namespace_declaration", Module).with(|site| Some(namespace(site)?.scope(Scope::Following))),
+        rule("class_declaration", Class),
+        rule("record_declaration", Class),
+        rule("struct_declaration", Type),
+        rule("interface_declaration", Type),
+        rule("enum_declaration", Type),
+        rule("delegate_declaration", Type),
+        rule("method_declaration", Method),
+        rule("constructor_declaration", Method),
+        rule("destructor_declaration", Method)
+            .with(|site| Some(site.named(format!("~{}", site.text(site.field("name")?))))),
+        rule("operator_declaration", Method)
+            .with(|site| Some(site.named(format!("operator{}", site.text(site.field("operator")?))))),
+        rule("conversion_operator_declaration", Method)
+            .with(|site| Some(site.named(format!("operator {}", site.text(site.field("type")?))))),
+        rule("property_declaration", Method).with(|site| Some(with_accessors(site, site.named_by("name")?))),
+        rule("event_declaration", Method).with(|site| Some(with_accessors(site, site.named_by("name")?))),
+        rule("indexer_declaration", Method).with(|site| Some(with_accessors(site, site.named("this")))),
+        rule("local_function_statement", Function),
+        rule("variable_declarator", Constant).with(constant),
+    ],
+    wrappers: &["variable_declaration", "field_declaration"],
+    attributes: &["attribute_list"],
+};
+
+pub fn parse(text: &str) -> Parsed {
+    GRAMMAR.definitions(text)
+}
+
+fn namespace<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    site.named_by_path(site.text(site.field("name")?), ".")
+}
+
+fn with_accessors<'a>(site: &Site<'a>, found: Found<'a>) -> Found<'a> {
+    found.body(site.field("accessors").or_else(|| site.field("value")))
+}
+
+/// A `const` or `static readonly` field.
+fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let field = site.ancestor(2).filter(|field| field.kind() == "field_declaration")?;
+    let has =
+        |word| field.children(&mut field.walk()).any(|child| child.kind() == "modifier" && site.text(child) == word);
+    site.named_by("name").filter(|_| has("const") || has("static") && has("readonly"))
+}

@@ -1,0 +1,35 @@
+//! Go.
+
+use super::{Parsed, without_arguments};
+use crate::definition::Kind::*;
+use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+
+const GRAMMAR: Grammar = Grammar {
+    language: tree_sitter_go::LANGUAGE,
+    rules: &[
+        rule("function_declaration", Function),
+        rule("method_declaration", Method).with(method),
+        rule("method_elem", Method).with(|site| site.named_by("name").filter(|_| site.ancestor_is(2, &["type_spec"]))),
+        rule("type_spec", Type),
+        rule("type_alias", Type),
+        rule("const_spec", Constant).with(|site| site.named_by("name").filter(|found| found.name != "_")),
+        rule("var_spec", Function).with(function_variable),
+    ],
+    wrappers: &["type_declaration", "const_declaration", "var_declaration"],
+    attributes: &[],
+};
+
+pub fn parse(text: &str) -> Parsed {
+    GRAMMAR.definitions(text)
+}
+
+fn method<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let receiver = child_of_kind(site.field("receiver")?, &["parameter_declaration"])?.child_by_field_name("type")?;
+    Some(site.named_by("name")?.qualified_by(without_arguments(site.text(receiver)).trim_matches(['*', '(', ')', ' '])))
+}
+
+/// `var f = func() {}`, outside any function.
+fn function_variable<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let value = site.field("value")?.named_child(0).filter(|value| value.kind() == "func_literal")?;
+    Some(site.named_by("name").filter(|_| site.container.is_none())?.body(value.child_by_field_name("body")))
+}

@@ -1,0 +1,39 @@
+//! Java. The package is no container: the path already tells it.
+
+use super::Parsed;
+use crate::definition::Kind::*;
+use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+
+const GRAMMAR: Grammar = Grammar {
+    language: tree_sitter_java::LANGUAGE,
+    rules: &[
+        rule("class_declaration", Class),
+        rule("record_declaration", Class),
+        rule("interface_declaration", Type),
+        rule("enum_declaration", Type),
+        rule("annotation_type_declaration", Type),
+        rule("method_declaration", Method),
+        rule("constructor_declaration", Method),
+        rule("compact_constructor_declaration", Method),
+        rule("annotation_type_element_declaration", Method),
+        rule("module_declaration", Module),
+        rule("variable_declarator", Constant).with(constant),
+        // One with a body is a class, and its methods need its name to be told apart.
+        rule("enum_constant", Constant).with(|site| site.named_by("name").filter(|found| found.body.is_some())),
+    ],
+    wrappers: &["field_declaration", "constant_declaration"],
+    attributes: &["annotation", "marker_annotation"],
+};
+
+pub fn parse(text: &str) -> Parsed {
+    GRAMMAR.definitions(text)
+}
+
+/// A `static final` field, or a field of an interface.
+fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let field = site.ancestor(1)?;
+    let modifiers = field.child(0).filter(|first| first.kind() == "modifiers");
+    let has = |word| modifiers.is_some_and(|modifiers| child_of_kind(modifiers, &[word]).is_some());
+    let is_constant = field.kind() == "constant_declaration" || has("static") && has("final");
+    site.named_by("name").filter(|_| is_constant)
+}

@@ -1,0 +1,63 @@
+//! Kotlin. A companion object is no container, since its members are called through the class.
+
+use super::{Parsed, without_arguments};
+use crate::definition::Kind::*;
+use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+
+const GRAMMAR: Grammar = Grammar {
+    language: tree_sitter_kotlin_ng::LANGUAGE,
+    rules: &[
+        rule("class_declaration", Class).with(class),
+        rule("object_declaration", Class).with(class),
+        rule("function_declaration", Function).with(function),
+        rule("secondary_constructor", Method).with(constructor),
+        rule("property_declaration", Constant).with(property),
+        rule("type_alias", Type).with(|site| site.named_by("type")),
+    ],
+    wrappers: &[],
+    attributes: &["annotation"],
+};
+
+pub fn parse(text: &str) -> Parsed {
+    GRAMMAR.definitions(text)
+}
+
+fn named<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    Some(site.named(site.text(site.field("name")?).trim_matches('`')))
+}
+
+fn class<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let found = named(site)?.body(site.child(&["class_body", "enum_class_body"]));
+    let found = Found { body: found.body.or(Some(site.node.end_byte())), ..found };
+    Some(if site.child(&["interface", "enum_class_body"]).is_some() { found.kind(Type) } else { found })
+}
+
+/// The type that an extension function extends is its container, as a Go receiver is.
+fn function<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let found = named(site)?.body(site.child(&["function_body"]));
+    let name_start = site.field("name")?.start_byte();
+    Some(match site.child(&["user_type", "nullable_type"]).filter(|receiver| receiver.end_byte() <= name_start) {
+        Some(receiver) if site.container.is_none() => {
+            found.qualified_by(without_arguments(site.text(receiver)).trim_end_matches('?'))
+        }
+        _ => found,
+    })
+}
+
+fn constructor<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    Some(Found { body: Some(site.child(&["function_value_parameters"])?.end_byte()), ..site.named("constructor") })
+}
+
+/// A property with accessors is a function. Of the others, `const val` and top-level `val` count.
+fn property<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let name = child_of_kind(site.child(&["variable_declaration"])?, &["identifier"])?;
+    let found = site.named(site.text(name).trim_matches('`'));
+    let accessor =
+        site.child(&["getter", "setter"]).filter(|&accessor| child_of_kind(accessor, &["function_body"]).is_some());
+    if accessor.is_some() {
+        return Some(found.kind(Function).body(accessor));
+    }
+    let is_const =
+        site.child(&["modifiers"]).is_some_and(|all| site.text(all).split_whitespace().any(|word| word == "const"));
+    (is_const || site.ancestor_is(1, &["source_file"]) && site.child(&["val"]).is_some()).then_some(found)
+}

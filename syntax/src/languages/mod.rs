@@ -1,0 +1,121 @@
+//! The languages, and how a file's name tells them. To add one, write its module and give it a
+//! row here and a feature in `Cargo.toml`.
+
+#[cfg(feature = "bash")]
+mod bash;
+#[cfg(feature = "c")]
+mod c;
+#[cfg(feature = "csharp")]
+mod csharp;
+#[cfg(feature = "go")]
+mod go;
+#[cfg(feature = "java")]
+mod java;
+#[cfg(feature = "javascript")]
+mod javascript;
+#[cfg(feature = "kotlin")]
+mod kotlin;
+#[cfg(feature = "markdown")]
+mod markdown;
+#[cfg(feature = "php")]
+mod php;
+#[cfg(feature = "python")]
+mod python;
+#[cfg(feature = "ruby")]
+mod ruby;
+#[cfg(feature = "rust")]
+mod rust;
+#[cfg(feature = "swift")]
+mod swift;
+
+use crate::definition::Definition;
+use crate::limits::Exceeded;
+
+type Parsed = Result<Vec<Definition>, Exceeded>;
+
+pub struct Entry {
+    pub name: &'static str,
+    /// Extensions with their dot, whole file names, and interpreters after `#!`. Case is ignored.
+    marks: &'static str,
+    /// None if this build lacks the language.
+    pub parse: Option<fn(&str) -> Parsed>,
+}
+
+macro_rules! entry {
+    ($name:literal, $feature:literal, $parse:path, $marks:literal) => {
+        Entry {
+            name: $name,
+            marks: $marks,
+            #[cfg(feature = $feature)]
+            parse: Some($parse),
+            #[cfg(not(feature = $feature))]
+            parse: None,
+        }
+    };
+}
+
+const ENTRIES: &[Entry] = &[
+    entry!("Python", "python", python::parse, ".py .pyi .pyw SConstruct SConscript #!python #!pypy #!uv"),
+    entry!("JavaScript", "javascript", javascript::parse, ".js .jsx .mjs .cjs #!node #!nodejs"),
+    entry!("TypeScript", "typescript", javascript::parse_typescript, ".ts .mts .cts #!deno #!bun #!ts-node #!tsx"),
+    entry!("TypeScript", "typescript", javascript::parse_tsx, ".tsx"),
+    entry!("Rust", "rust", rust::parse, ".rs"),
+    entry!("Go", "go", go::parse, ".go"),
+    entry!("Java", "java", java::parse, ".java"),
+    entry!("Ruby", "ruby", ruby::parse, ".rb .rake .gemspec .ru Rakefile Gemfile Vagrantfile #!ruby #!jruby"),
+    entry!("C", "c", c::parse, ".c"),
+    entry!("C", "c", c::parse_header, ".h"),
+    entry!("C++", "cpp", c::parse_cpp, ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tpp .inl .cppm .ixx"),
+    entry!("C#", "csharp", csharp::parse, ".cs .csx"),
+    entry!("PHP", "php", php::parse, ".php .phtml #!php"),
+    entry!("Kotlin", "kotlin", kotlin::parse, ".kt .kts #!kotlin"),
+    entry!("Swift", "swift", swift::parse, ".swift #!swift"),
+    entry!("Bash", "bash", bash::parse, ".sh .bash .bashrc .bash_profile .profile #!sh #!bash #!dash #!ash #!ksh"),
+    entry!("Markdown", "markdown", markdown::parse, ".md .markdown .mdx"),
+];
+
+pub fn find(path: &str, first_line: &str) -> Option<&'static Entry> {
+    let marked =
+        |mark: &str| ENTRIES.iter().find(|entry| entry.marks.split(' ').any(|own| own.eq_ignore_ascii_case(mark)));
+    let name = path.rsplit('/').next()?;
+    match name.rfind('.') {
+        Some(dot) if dot > 0 => marked(&name[dot..]),
+        _ => marked(name).or_else(|| marked(&format!("#!{}", interpreter(first_line)?))),
+    }
+}
+
+/// `python` for `#!/usr/bin/env -S python3.12 -u`.
+fn interpreter(first_line: &str) -> Option<&str> {
+    let words =
+        first_line.strip_prefix("#!")?.split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
+    let program = words.filter_map(|word| word.rsplit('/').next()).find(|&program| program != "env")?;
+    Some(program.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.'))
+}
+
+/// Whether a name is written as constants and macros are: `MAX_SIZE`.
+fn is_upper_case(name: &str) -> bool {
+    name.bytes().any(|byte| byte.is_ascii_uppercase())
+        && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
+}
+
+/// `Map` for `Map<K, V>`.
+fn without_arguments(name: &str) -> &str {
+    name.split(['<', '[']).next().unwrap_or(name).trim()
+}
+
+/// Compares a file's outline, one line for each definition, and checks that CRLF changes nothing.
+#[cfg(test)]
+#[track_caller]
+fn check(path: &str, text: &str, expected: &str) {
+    let definitions = crate::parse(path, text).unwrap();
+    let line = |found: &Definition| {
+        let indent = "  ".repeat(found.depth as usize - 1);
+        let role = ["", " (extension)", " (declaration)"][found.role as usize];
+        let Definition { symbol, line_start, line_end, signature, .. } = found;
+        format!("{indent}{line_start}-{line_end} {} {symbol}{role}: {signature}\n", found.kind.as_str())
+    };
+    let outline: String = definitions.iter().map(line).collect();
+    assert!(outline == expected, "the outline is:\n{outline}");
+    assert_eq!(crate::parse(path, &text.replace('\n', "\r\n")).unwrap(), definitions, "with CRLF");
+    assert_eq!(crate::parse(path, text.trim_end()).unwrap(), definitions, "without the last line break");
+}

@@ -1,0 +1,56 @@
+//! The parser: text in, definitions out. `wit/syntax.wit` is its contract.
+//!
+//! `languages` tells a file's language and holds one module of rules for each. `grammar` applies
+//! such rules to a tree-sitter tree. `limits` bounds what one file may cost. Each language is a cargo
+//! feature; with none, the crate still names a file's language and says that the build lacks it.
+
+#![deny(missing_docs)]
+// A build with only some languages leaves some of the shared helpers unused.
+#![cfg_attr(not(feature = "all-languages"), allow(dead_code, unused_imports))]
+
+#[cfg(all(feature = "component", target_arch = "wasm32"))]
+mod component;
+mod definition;
+#[cfg(feature = "grammar")]
+mod grammar;
+mod languages;
+mod limits;
+mod one_line;
+
+pub use definition::{Definition, Failure, FailureKind, Kind, Role};
+pub use limits::MAX_TEXT_BYTES;
+
+/// A language that repo-reader knows, whether or not this build can parse it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Language {
+    /// For people: `Python`, `C++`.
+    pub name: &'static str,
+    /// If this build cannot parse it, a sentence that says so and gives the cure.
+    pub missing: Option<String>,
+}
+
+/// The language that a file's name tells or, if the name has no extension, its `#!` line.
+pub fn language_of(path: &str, first_line: &str) -> Option<Language> {
+    let entry = languages::find(path, first_line)?;
+    Some(Language { name: entry.name, missing: entry.parse.is_none().then(|| missing(entry.name)) })
+}
+
+/// A file's definitions in the order of its text, each before those that it encloses.
+pub fn parse(path: &str, text: &str) -> Result<Vec<Definition>, Failure> {
+    let unsupported = |message| Failure { kind: FailureKind::Unsupported, message };
+    let entry = languages::find(path, text.lines().next().unwrap_or(""))
+        .ok_or_else(|| unsupported("This file is not in a language whose symbols are known.".to_owned()))?;
+    let parse = entry.parse.ok_or_else(|| unsupported(missing(entry.name)))?;
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(limits::Exceeded::Size.into());
+    }
+    Ok(parse(text)?)
+}
+
+fn missing(language: &str) -> String {
+    let cure = match cfg!(feature = "grammar") {
+        true => "The repo-reader program has every language.",
+        false => "It was built without clang: install clang and build repo-reader again.",
+    };
+    format!("This build cannot parse {language}. {cure}")
+}
