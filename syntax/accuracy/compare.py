@@ -34,8 +34,10 @@ COMMENTS = re.compile(r"/\*.*?\*/|//[^\n]*|#[^\n]*|^=begin.*?^=end", re.S | re.M
 
 def is_named(ours, name):
     # ctags names `TEST(Suite, Name) {}` after the macro, and keeps the spaces in `operator ==`.
+    # In C# it puts the interface before an explicit implementation's name.
     name = name.replace(" ", "")
-    return ours["name"].replace(" ", "") == name or name.isupper() and ours["signature"].startswith(f"{name}(")
+    is_macro = name.isupper() and ours["signature"].startswith(f"{name}(")
+    return is_macro or ours["name"].replace(" ", "") in (name, name.split(".")[-1])
 
 
 def is_whole(ours, first, last, lines):

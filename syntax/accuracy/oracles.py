@@ -86,6 +86,8 @@ def keywords(paths):
         code = code_alone(path)
         for match in head.finditer(code):
             name = match[match.lastindex].strip("`")
+            if name == "init" and path.endswith(".kt"):
+                continue
             yield name, code.count("\n", 0, match.start()) + 1, closing_line(code, match.start(), one_line_head=True)
 
     return [list(definitions(path)) for path in paths]

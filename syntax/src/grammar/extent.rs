@@ -37,7 +37,15 @@ pub struct Remark {
 
 impl Remark {
     pub fn new(node: Node, is_attribute: bool, text: &str) -> Self {
-        Self { span: Span::new(node, text), is_attribute }
+        let mut span = Span::new(node, text);
+        // An annotation that was commented out has no room for `*/` on a last line that is just `)`.
+        let is_commented_out = !is_attribute && !text[span.start..].starts_with(['/', '#', '=', '<']);
+        if is_commented_out
+            && let Some(ending) = ["\n)", "\r\n)"].iter().find(|end| text[span.end..].starts_with(**end))
+        {
+            span.end += ending.len();
+        }
+        Self { span, is_attribute: is_attribute || is_commented_out }
     }
 }
 
@@ -76,8 +84,9 @@ impl Extent {
         for Remark { span, is_attribute } in above.iter().rev() {
             let is_adjacent = text[span.end.min(position)..position].trim_start().is_empty()
                 && (*is_attribute || span.last_line + 1 >= line);
-            let is_shebang = span.start == 0 && text.starts_with("#!");
-            if !is_adjacent || is_shebang {
+            let is_about_the_file = text[span.start..].starts_with("//!") && text.starts_with("//!")
+                || span.start == 0 && text.starts_with("#!");
+            if !is_adjacent || is_about_the_file {
                 break;
             }
             (position, line) = (span.start, span.first_line);

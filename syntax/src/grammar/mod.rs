@@ -5,10 +5,12 @@
 //! than the parse, which is why there are none.
 
 mod extent;
+mod overwrite;
 mod rules;
 mod tree;
 mod walk;
 
+pub use overwrite::{blank, comment_out};
 pub use rules::{Found, Grammar, Scope, Site, child_of_kind, rule};
 
 use crate::definition::Definition;

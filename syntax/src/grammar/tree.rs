@@ -14,9 +14,11 @@ use crate::limits::{Exceeded, check_memory};
 /// tree-sitter reports progress once in this many steps.
 const STEPS_PER_REPORT: usize = 100;
 const STEPS_PER_BYTE: usize = 4;
-const READS_PER_BYTE: usize = 48;
-/// Short files get the allowance of one this much longer, since one syntax error has a fixed cost.
-const GRACE_BYTES: usize = 16 << 10;
+const READS_PER_BYTE: usize = 32;
+/// What any file gets besides, however short. Python's lexer, for one, reads a block of comments
+/// again at each of its lines.
+const BASE_STEPS: usize = 100_000;
+const BASE_READS: usize = 64 << 20;
 const CHUNK_BYTES: usize = 256;
 
 pub fn parse(language: &Language, text: &[u8]) -> Result<Tree, Exceeded> {
@@ -25,8 +27,8 @@ pub fn parse(language: &Language, text: &[u8]) -> Result<Tree, Exceeded> {
     parser.set_language(language).expect("every grammar is of a version that this tree-sitter reads");
 
     let exceeded = Cell::new(None);
-    let mut steps_left = (text.len() + GRACE_BYTES) * STEPS_PER_BYTE;
-    let mut reads_left = (text.len() + GRACE_BYTES) * READS_PER_BYTE;
+    let mut steps_left = BASE_STEPS + text.len() * STEPS_PER_BYTE;
+    let mut reads_left = BASE_READS + text.len() * READS_PER_BYTE;
     let spend = |left: &mut usize, amount| match left.checked_sub(amount) {
         Some(rest) => *left = rest,
         None => exceeded.set(Some(Exceeded::Work)),

@@ -2,13 +2,13 @@
 
 use super::Parsed;
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Scope, Site, rule};
+use crate::grammar::{Found, Grammar, Site, rule};
 
 const GRAMMAR: Grammar = Grammar {
     language: tree_sitter_c_sharp::LANGUAGE,
     rules: &[
         rule("namespace_declaration", Module).with(namespace),
-        rule("file_scoped_namespace_declaration", Module).with(|site| Some(namespace(site)?.scope(Scope::Following))),
+        rule("file_scoped_namespace_declaration", Module).with(namespace),
         rule("class_declaration", Class),
         rule("record_declaration", Class),
         rule("struct_declaration", Type),
@@ -51,4 +51,44 @@ fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let has =
         |word| field.children(&mut field.walk()).any(|child| child.kind() == "modifier" && site.text(child) == word);
     site.named_by("name").filter(|_| has("const") || has("static") && has("readonly"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_definitions() {
+        let text = "\
+namespace Shop.Billing;
+
+/// <summary>A bill.</summary>
+[Serializable]
+public class Invoice<T> : IBill
+{
+    const int Limit = 10;
+    public int Count { get; set; }
+#if DEBUG
+    [Obsolete]
+    public int Total(int tax) => 1;
+#endif
+    public static Invoice operator +(Invoice a, Invoice b) { }
+}
+interface IBill
+{
+    int Total(int tax);
+}
+";
+        let outline = "\
+1-18 module Shop.Billing: namespace Shop.Billing
+  4-14 class Shop.Billing.Invoice: public class Invoice<T> : IBill
+    7-7 constant Shop.Billing.Invoice.Limit: const int Limit = 10
+    8-8 method Shop.Billing.Invoice.Count: public int Count
+    10-11 method Shop.Billing.Invoice.Total: public int Total(int tax)
+    13-13 method Shop.Billing.Invoice.operator+: public static Invoice operator +(Invoice a, Invoice b)
+  15-18 type Shop.Billing.IBill: interface IBill
+    17-17 method Shop.Billing.IBill.Total (declaration): int Total(int tax)
+";
+        check("a.cs", text, outline);
+    }
 }

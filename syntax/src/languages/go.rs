@@ -33,3 +33,47 @@ fn function_variable<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let value = site.field("value")?.named_child(0).filter(|value| value.kind() == "func_literal")?;
     Some(site.named_by("name").filter(|_| site.container.is_none())?.body(value.child_by_field_name("body")))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_definitions() {
+        let text = "\
+package shop
+
+const (
+	// Low is low.
+	Low = iota
+	High
+)
+
+// Store keeps things.
+type Store[T any] struct {
+	items []T
+}
+
+type Closer interface {
+	Close() error
+}
+
+// Add adds.
+func (s *Store[T]) Add(item T) {
+	const local = 1
+}
+
+var hook = func() {}
+";
+        let outline = "\
+4-5 constant Low: Low = iota
+6-6 constant High: High
+9-12 type Store: type Store[T any] struct
+14-16 type Closer: type Closer interface
+  15-15 method Closer.Close (declaration): Close() error
+18-21 method Store.Add: func (s *Store[T]) Add(item T)
+23-23 function hook: var hook = func()
+";
+        check("a.go", text, outline);
+    }
+}

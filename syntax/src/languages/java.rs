@@ -37,3 +37,48 @@ fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let is_constant = field.kind() == "constant_declaration" || has("static") && has("final");
     site.named_by("name").filter(|_| is_constant)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_inner_classes_and_overloads() {
+        let text = "\
+package shop;
+
+/** A cart. */
+@Entity
+public class Cart {
+  static final int LIMIT = 10;
+  private int size;
+
+  Cart() {}
+
+  @Override
+  public void add(Item item) {}
+
+  public void add(Item item, int count) {
+    run(new Runnable() {
+      public void run() {}
+    });
+  }
+
+  interface Listener {
+    void changed();
+  }
+}
+";
+        let outline = "\
+3-23 class Cart: public class Cart
+  6-6 constant Cart.LIMIT: static final int LIMIT = 10
+  9-9 method Cart.Cart: Cart()
+  11-12 method Cart.add: public void add(Item item)
+  14-18 method Cart.add: public void add(Item item, int count)
+    16-16 method Cart.add.run: public void run()
+  20-22 type Cart.Listener: interface Listener
+    21-21 method Cart.Listener.changed (declaration): void changed()
+";
+        check("A.java", text, outline);
+    }
+}

@@ -120,3 +120,97 @@ fn method_signature<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let is_member = site.ancestor_is(1, &["class_body", "interface_body"]) || site.container == Some(Type);
     Some(site.named(key(site, site.field("name").filter(|_| is_member)?)))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_definitions() {
+        let text = r#"const fs = require("fs");
+export const LIMIT = 10;
+
+/** Draws. */
+export const View = async ({ a }) => {
+  const local = 1;
+  return <p>{a}</p>;
+};
+class Cart {
+  @logged
+  static *items() {}
+  onClick = () => {};
+}
+Cart.prototype.total = function () {};
+const api = {
+  get(id) {},
+  "put": function (id) {},
+};
+module.exports = function main() {};
+export default function () {}
+"#;
+        let outline = r#"2-2 constant LIMIT: export const LIMIT = 10
+4-8 function View: export const View = async ({ a }) =>
+9-13 class Cart: class Cart
+  10-11 method Cart.items: static *items()
+  12-12 method Cart.onClick: onClick = () =>
+14-14 method Cart.total: Cart.prototype.total = function ()
+15-18 constant api: const api
+  16-16 method api.get: get(id)
+  17-17 method api.put: "put": function (id)
+19-19 function main: module.exports = function main()
+20-20 function default: export default function ()
+"#;
+        check("a.jsx", text, outline);
+    }
+
+    #[test]
+    #[cfg(feature = "typescript")]
+    fn finds_types() {
+        let text = r#"namespace Shop.Billing {
+  export interface Priced {
+    price(at: { now(): number }): number;
+  }
+}
+export function parse(text: string): A;
+export function parse(text: unknown): A {}
+type A = {
+  a: string;
+};
+enum Colour { Red }
+@Component({
+  name: "x",
+})
+export abstract class Base<T> {
+  /** Runs. */
+  @Input()
+  run(): void {}
+  abstract stop(): void;
+}
+"#;
+        let outline = "\
+1-5 module Shop.Billing: namespace Shop.Billing
+  2-4 type Shop.Billing.Priced: export interface Priced
+    3-3 method Shop.Billing.Priced.price (declaration): price(at: { now(): number }): number
+6-6 function parse (declaration): export function parse(text: string): A
+7-7 function parse: export function parse(text: unknown): A
+8-10 type A: type A
+11-11 type Colour: enum Colour
+12-20 class Base: export abstract class Base<T>
+  16-18 method Base.run: run(): void
+  19-19 method Base.stop (declaration): abstract stop(): void
+";
+        check("a.ts", text, outline);
+    }
+
+    #[test]
+    #[cfg(feature = "typescript")]
+    fn reads_tsx() {
+        let text = "\
+export const List = <T,>(props: Props<T>) => <ul>{props.items}</ul>;
+";
+        let outline = "\
+1-1 function List: export const List = <T,>(props: Props<T>) =>
+";
+        check("a.tsx", text, outline);
+    }
+}

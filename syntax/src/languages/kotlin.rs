@@ -2,7 +2,8 @@
 
 use super::{Parsed, without_arguments};
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+use crate::grammar::{Found, Grammar, Site, blank, child_of_kind, comment_out, rule};
+use crate::limits;
 
 const GRAMMAR: Grammar = Grammar {
     language: tree_sitter_kotlin_ng::LANGUAGE,
@@ -19,7 +20,41 @@ const GRAMMAR: Grammar = Grammar {
 };
 
 pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.definitions(text)
+    limits::check_memory(text.len())?;
+    GRAMMAR.definitions_through(&simplify(text), text)
+}
+
+/// Overwrites two things that the grammar misreads, at the cost of a whole class. It takes an
+/// annotation with arguments for the start of an expression, so annotations become comments. And it
+/// ends a class at a line that starts with `actual constructor`, so that modifier goes.
+fn simplify(text: &str) -> Vec<u8> {
+    let mut copy = text.as_bytes().to_vec();
+    let mut line_start = 0;
+    for line in text.split_inclusive('\n') {
+        let start = line_start + line.len() - line.trim_start().len();
+        if let Some(length) = annotation_length(&copy[start..]).filter(|_| !line.trim_start().is_empty()) {
+            comment_out(&mut copy[start..start + length]);
+        } else if let Some(column) = line.find("actual constructor") {
+            blank(&mut copy[line_start + column..][.."actual".len()]);
+        }
+        line_start += line.len();
+    }
+    copy
+}
+
+/// The length of `@Name(arguments)` at the start of `code`.
+fn annotation_length(code: &[u8]) -> Option<usize> {
+    const MAX_ARGUMENT_BYTES: usize = 1000;
+    let name =
+        code.strip_prefix(b"@")?.iter().take_while(|&byte| byte.is_ascii_alphanumeric() || b"_.:".contains(byte));
+    let open = 1 + name.count();
+    let (mut depth, mut is_in_string) = (0, false);
+    let close = code[open..].strip_prefix(b"(")?.iter().take(MAX_ARGUMENT_BYTES).position(|&byte| {
+        is_in_string ^= byte == b'"';
+        depth += if is_in_string { 0 } else { i32::from(byte == b'(') - i32::from(byte == b')') };
+        depth < 0
+    })?;
+    Some(open + close + 2)
 }
 
 fn named<'a>(site: &Site<'a>) -> Option<Found<'a>> {
@@ -60,4 +95,50 @@ fn property<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let is_const =
         site.child(&["modifiers"]).is_some_and(|all| site.text(all).split_whitespace().any(|word| word == "const"));
     (is_const || site.ancestor_is(1, &["source_file"]) && site.child(&["val"]).is_some()).then_some(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_definitions() {
+        let text = r#"const val LIMIT = 10
+
+/** A bill. */
+@Deprecated(
+  "Use (another",
+)
+actual class Invoice
+internal actual constructor(val id: Int) {
+  val size: Int
+    get() = 1
+
+  @Test fun `adds it up`() {
+    val local = 1
+  }
+
+  companion object {
+    fun empty() = Invoice(0)
+  }
+}
+
+interface Priced {
+  fun price(): Int
+}
+
+fun List<Invoice>.total(): Int = 0
+"#;
+        let outline = "\
+1-1 constant LIMIT: const val LIMIT = 10
+3-19 class Invoice: actual class Invoice internal actual constructor(val id: Int)
+  9-10 method Invoice.size: val size: Int
+  12-14 method Invoice.adds it up: fun `adds it up`()
+  17-17 method Invoice.empty: fun empty()
+21-23 type Priced: interface Priced
+  22-22 method Priced.price (declaration): fun price(): Int
+25-25 function List.total: fun List<Invoice>.total(): Int
+";
+        check("a.kt", text, outline);
+    }
 }

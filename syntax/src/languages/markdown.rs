@@ -85,3 +85,39 @@ impl Sections<'_> {
         self.counted.1
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_sections() {
+        let text = "\
+---
+title: Front matter
+---
+# The `tool`
+
+```sh
+# Not a heading
+```
+
+### Version 1.2
+
+Text.
+
+Set-up
+------
+More.
+
+# Last
+";
+        let outline = "\
+4-16 section The tool: # The tool
+  10-12 section The tool.Version 1.2: ### Version 1.2
+  14-16 section The tool.Set-up: ## Set-up
+18-18 section Last: # Last
+";
+        check("a.md", text, outline);
+    }
+}

@@ -46,3 +46,46 @@ fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let name = site.field("left").filter(|left| matches!(left.kind(), "constant" | "scope_resolution"))?;
     site.named_by_path(site.text(name), "::")
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_nested_modules() {
+        let text = "\
+module Shop
+  module Billing::Tax
+    RATE = 20
+    # An invoice.
+    class Invoice < Base
+      # The sum.
+      def total(tax: true)
+        1
+      end
+
+      def self.empty; end
+
+      class << self
+        private def paid? = true
+      end
+    end
+  end
+end
+
+def main
+end
+";
+        let outline = "\
+1-18 module Shop: module Shop
+  2-17 module Shop.Billing.Tax: module Billing::Tax
+    3-3 constant Shop.Billing.Tax.RATE: RATE = 20
+    4-16 class Shop.Billing.Tax.Invoice: class Invoice < Base
+      6-9 method Shop.Billing.Tax.Invoice.total: def total(tax: true)
+      11-11 method Shop.Billing.Tax.Invoice.empty: def self.empty
+      14-14 method Shop.Billing.Tax.Invoice.paid?: def paid?
+20-21 function main: def main
+";
+        check("a.rb", text, outline);
+    }
+}

@@ -41,3 +41,49 @@ fn module<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let found = site.named_by("name")?;
     Some(if found.body.is_some() { found } else { found.role(Role::Declaration) })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_definitions() {
+        let text = "\
+//! About the module.
+mod other;
+/// A point.
+#[derive(Clone)]
+
+pub struct Point<T> {
+    x: T,
+}
+impl<T> fmt::Display for &geometry::Point<T> {
+    const ZERO: u8 = 0;
+    /// Writes it.
+    fn fmt(
+        &self,
+        out: &mut Formatter,
+    ) -> Result {
+        const LOCAL: u8 = 1;
+    }
+}
+trait Shape {
+    fn area(&self) -> f64;
+}
+macro_rules! twice {
+    ($x:expr) => {};
+}
+";
+        let outline = "\
+2-2 module other (declaration): mod other
+3-8 type Point: pub struct Point<T>
+9-18 type Point (extension): impl<T> fmt::Display for &geometry::Point<T>
+  10-10 constant Point.ZERO: const ZERO: u8 = 0
+  11-17 method Point.fmt: fn fmt(&self, out: &mut Formatter) -> Result
+19-21 type Shape: trait Shape
+  20-20 method Shape.area (declaration): fn area(&self) -> f64
+22-24 macro twice: macro_rules! twice
+";
+        check("a.rs", text, outline);
+    }
+}

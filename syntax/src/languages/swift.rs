@@ -54,3 +54,44 @@ fn property<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     let is_let = site.text(site.child(&["value_binding_pattern"])?) == "let";
     (is_let && (is_static || site.ancestor_is(1, &["source_file"]))).then_some(found)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_definitions() {
+        let text = "\
+/// A bill.
+@MainActor
+final class Invoice {
+  static let limit = 10
+  var count = 0
+  var isEmpty: Bool { count == 0 }
+  init(count: Int) {}
+}
+
+protocol Priced {
+  func price() -> Int
+}
+
+extension Shop.Invoice: Priced {
+  @inlinable
+  func price() -> Int {
+    1
+  }
+}
+";
+        let outline = "\
+1-8 class Invoice: final class Invoice
+  4-4 constant Invoice.limit: static let limit = 10
+  6-6 method Invoice.isEmpty: var isEmpty: Bool
+  7-7 method Invoice.init: init(count: Int)
+10-12 type Priced: protocol Priced
+  11-11 method Priced.price (declaration): func price() -> Int
+14-19 type Shop.Invoice (extension): extension Shop.Invoice: Priced
+  15-18 method Shop.Invoice.price: func price() -> Int
+";
+        check("a.swift", text, outline);
+    }
+}

@@ -154,3 +154,131 @@ fn typedef<'a>(site: &Site<'a>) -> Option<Found<'a>> {
         _ => found,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::languages::check;
+
+    #[test]
+    fn finds_c_definitions() {
+        let text = r#"/* The limit. */
+#define LIMIT 10
+#define MAX(a, b) /* larger */ \
+  ((a) > (b) ? (a) : (b))
+static const char *const names[] = {
+  "a",
+};
+typedef struct node node;
+typedef struct list_s {
+  int (*compare)(int);
+} list_t;
+int (*handler)(int);
+char *name_of(int id);
+
+// Finds it.
+static void (*find(int id))(int)
+{
+  int local(void);
+  FOR_EACH(item, list) {
+  }
+}
+"#;
+        let outline = "\
+1-2 macro LIMIT: #define LIMIT 10
+3-4 macro MAX: #define MAX(a, b)
+5-7 constant names: static const char *const names[]
+8-8 type node (declaration): typedef struct node node
+9-11 type list_t: typedef struct list_s
+9-11 type list_s: struct list_s
+13-13 function name_of (declaration): char *name_of(int id)
+15-21 function find: static void (*find(int id))(int)
+";
+        check("a.c", text, outline);
+    }
+
+    #[test]
+    fn sees_past_the_preprocessor() {
+        let text = "\
+#ifdef WIDE
+int open_file(wchar_t *name) {
+#else
+int open_file(char *name) {
+#endif
+#if FAST
+  if (a) {
+#else
+  if (b) {
+#endif
+  }
+}
+#ifdef WIN32
+void nap(void) { Sleep(1); }
+#else
+void nap(void) { sleep(1); }
+#endif
+struct stream {
+  HANDLE_FIELDS
+  STREAM_FIELDS
+};
+/* Starts. */
+EXPORT_API
+int WINAPI start(void) NOTHROW {
+}
+BOOL
+stop(void) {}
+TEST_CASE(starts) {
+}
+";
+        let outline = "\
+2-12 function open_file: int open_file(wchar_t *name)
+14-14 function nap: void nap(void)
+16-16 function nap: void nap(void)
+18-21 type stream: struct stream
+22-25 function start: int start(void)
+26-27 function stop: BOOL stop(void)
+28-29 function starts: TEST_CASE(starts)
+";
+        check("a.c", text, outline);
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn finds_cpp_definitions() {
+        let text = "\
+namespace shop::billing {
+// A bill.
+template <typename T>
+class SHOP_API Invoice : public Base {
+ public:
+  Invoice() = default;
+  ~Invoice();
+  int total() const LOCKED(mutex);
+  bool operator ==(const Invoice& other) { return true; }
+  operator bool() const;
+  static constexpr int kLimit = 10;
+};
+
+template <typename T>
+int& Invoice<T>::total() const {
+  Lock lock(mutex);
+}
+using Id = int;
+}
+TEST(InvoiceTest, AddsUp) {}
+";
+        let outline = "\
+1-19 module shop.billing: namespace shop::billing
+  2-12 class shop.billing.Invoice: template <typename T> class Invoice : public Base
+    6-6 method shop.billing.Invoice.Invoice: Invoice()
+    7-7 method shop.billing.Invoice.~Invoice (declaration): ~Invoice()
+    8-8 method shop.billing.Invoice.total (declaration): int total() const
+    9-9 method shop.billing.Invoice.operator==: bool operator ==(const Invoice& other)
+    10-10 method shop.billing.Invoice.operator bool (declaration): operator bool() const
+    11-11 constant shop.billing.Invoice.kLimit: static constexpr int kLimit = 10
+  14-17 method shop.billing.Invoice.total: template <typename T> int& Invoice<T>::total() const
+  18-18 type shop.billing.Id: using Id = int
+20-20 function InvoiceTest.AddsUp: TEST(InvoiceTest, AddsUp)
+";
+        check("a.h", text, outline);
+    }
+}

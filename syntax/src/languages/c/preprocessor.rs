@@ -4,9 +4,8 @@
 //! is a macro. One such place can cost it the rest of the file. So it is given a copy with those
 //! places overwritten. The invariant is that every byte and line break keeps its position.
 
-use std::ops::Range;
-
 use super::tokens::{Token, Tokens};
+use crate::grammar::{blank, comment_out};
 use crate::languages::is_upper_case;
 
 /// Conditionals nested deeper keep all their branches. The C standard promises no more levels.
@@ -20,10 +19,6 @@ pub fn simplify(text: &str) -> Vec<u8> {
     hide_directives(text, &mut copy);
     hide_annotations(text, &mut copy);
     copy
-}
-
-fn blank(copy: &mut [u8], range: Range<usize>) {
-    copy[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
 }
 
 /// An `#if` whose `#endif` is still to come.
@@ -66,7 +61,7 @@ fn hide_directives(text: &str, copy: &mut [u8]) {
                     let is_whole = brackets == conditional.brackets
                         && (last_code.start < conditional.branch_start || matches!(last_code.text, ";" | "}" | ","));
                     if !is_whole && (conditional.is_disabled || conditional.brackets_after_partial.is_some()) {
-                        blank(copy, conditional.branch_start..token.start);
+                        blank(&mut copy[conditional.branch_start..token.start]);
                     } else if !is_whole {
                         conditional.brackets_after_partial = Some(brackets);
                     }
@@ -79,7 +74,7 @@ fn hide_directives(text: &str, copy: &mut [u8]) {
             }
             _ => {}
         }
-        blank(copy, token.range());
+        blank(&mut copy[token.range()]);
     }
 }
 
@@ -109,20 +104,24 @@ fn hide_annotations(text: &str, copy: &mut [u8]) {
         if copy[token.start] == b' ' || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
             continue;
         }
-        if is_head && token.text.len() >= "/**/".len() && is_upper_case(token.text) {
+        if is_head && (is_upper_case(token.text) || token.is_first_on_line && token.is_word()) {
             let mut after = tokens.clone();
             let arguments_end = skip_arguments(&mut after);
             let mut ahead = after.clone();
             let next = [(); 2].map(|()| ahead.next().unwrap_or_default());
-            if is_annotation(previous, arguments_end.is_some(), next) {
-                let range = token.start..arguments_end.unwrap_or(token.range().end);
-                if !text[range.clone()].ends_with("\n)") {
-                    blank(copy, range.clone());
-                    copy[range.start..][..2].copy_from_slice(b"/*");
-                    copy[range.end - 2..][..2].copy_from_slice(b"*/");
-                    tokens = after;
-                    continue;
-                }
+            let whole = token.start..arguments_end.unwrap_or(token.range().end);
+            if is_annotation(previous, token, arguments_end.is_some(), next) {
+                comment_out(&mut copy[whole]);
+                tokens = after;
+                continue;
+            }
+            // `EXPORT(int f(void)) {` holds the whole head.
+            let head = text[whole.clone()]
+                .strip_prefix(token.text)
+                .filter(|rest| rest.starts_with('(') && rest.ends_with("))"));
+            if head.is_some() && is_upper_case(token.text) && matches!(previous, ";" | "}") && next[0].text == "{" {
+                blank(&mut copy[token.start..=token.range().end]);
+                copy[whole.end - 1] = b' ';
             }
         }
         match token.text {
@@ -147,8 +146,22 @@ fn skip_arguments(tokens: &mut Tokens) -> Option<usize> {
     Some(close.range().end)
 }
 
-fn is_annotation(previous: &str, has_arguments: bool, [next, second]: [Token; 2]) -> bool {
+fn is_annotation(previous: &str, word: Token, has_arguments: bool, [next, second]: [Token; 2]) -> bool {
     let follows_word = Token { text: previous, ..Token::default() }.is_word();
+    if !is_upper_case(word.text) {
+        // Only on a line of its own, between a function's type and its name.
+        let follows_type =
+            previous == "*" || follows_word && !matches!(previous, "struct" | "union" | "enum" | "const");
+        return follows_type
+            && word.text.contains('_')
+            && !has_arguments
+            && next.is_first_on_line
+            && next.is_word()
+            && second.text == "(";
+    }
+    if word.text.len() < "/**/".len() {
+        return false;
+    }
     match previous {
         // `class API Name {`
         "class" | "struct" | "union" | "enum" => {
@@ -163,6 +176,7 @@ fn is_annotation(previous: &str, has_arguments: bool, [next, second]: [Token; 2]
             let is_alone = next.is_first_on_line
                 && (matches!(next.text, "" | "}" | "public" | "protected" | "private")
                     || next.directive().is_some()
+                    || is_upper_case(next.text) && second.is_first_on_line
                     || has_arguments && next.is_word());
             type_follows || is_alone || next.is_word() && second.text == "::" || next.text == "~"
         }
