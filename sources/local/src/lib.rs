@@ -2,6 +2,8 @@
 
 #![deny(missing_docs)]
 
+pub mod fs;
+pub mod git;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 #[cfg(target_family = "wasm")]

@@ -10,12 +10,13 @@ mod lfs;
 mod refs;
 mod root;
 mod roots;
-mod spelling;
+
 mod spool;
 mod worktree;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::fs::spelling;
 pub use roots::LocalRoots;
 
 /// A call that panicked must not take later ones down with it.

@@ -1,8 +1,6 @@
 //! Names that are not UTF-8. Each stray byte is spelled as U+FFFD and two hex digits, so that
 //! distinct names stay distinct, and the name that a listing gives can be read.
 
-use std::borrow::Cow;
-use std::ffi::OsStr;
 use std::fmt::Write;
 
 pub fn to_text(stored: &[u8]) -> String {
@@ -14,7 +12,8 @@ pub fn to_text(stored: &[u8]) -> String {
     text
 }
 
-pub fn to_stored(text: &str) -> Cow<'_, OsStr> {
+#[cfg(not(target_family = "wasm"))]
+pub fn to_stored(text: &str) -> std::borrow::Cow<'_, std::ffi::OsStr> {
     #[cfg(unix)]
     if let Some((first, rest)) = text.split_once('\u{FFFD}') {
         let mut stored = first.as_bytes().to_vec();
@@ -24,8 +23,8 @@ pub fn to_stored(text: &str) -> Cow<'_, OsStr> {
         }
         // Only the one spelling opens a name, or others would be a way round exclusions.
         if to_text(&stored) == text {
-            return Cow::Owned(std::os::unix::ffi::OsStringExt::from_vec(stored));
+            return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(stored).into();
         }
     }
-    Cow::Borrowed(text.as_ref())
+    std::ffi::OsStr::new(text).into()
 }

@@ -1,0 +1,14 @@
+//! The file system, as much of it as reading a repository needs.
+//!
+//! It is reached in two ways. [`FileSystem`] takes whole paths and follows symlinks, so it is only
+//! for paths that the operator or git chose. A path from a caller goes through [`Directory`], one
+//! name at a time and with symlinks refused, so that it cannot leave the directory it started in.
+
+#[cfg(not(target_family = "wasm"))]
+mod disk;
+mod handles;
+pub(crate) mod spelling;
+
+#[cfg(not(target_family = "wasm"))]
+pub use disk::Disk;
+pub use handles::{Directory, FileSystem, OpenFile, io_fault, is_absent};
