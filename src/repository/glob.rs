@@ -67,7 +67,7 @@ impl Glob {
     }
 
     fn matches_in_full(&self, path: &str, is_directory: bool, case: Case) -> bool {
-        repo_reader_source::checkout::matches(&self.pattern, path, is_directory, case)
+        repo_reader_source::gitignore::matches(&self.pattern, path, is_directory, case)
     }
 
     /// Whether it matches `path` or a directory above it.

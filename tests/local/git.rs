@@ -2,27 +2,11 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
 
-use repo_reader::LocalRoots;
-use repo_reader_host_test::repository::{Repository, git};
-use serde_json::{Value, json};
+use repo_reader_fixtures::repository::{Repository, git};
+use serde_json::json;
 
-use crate::rules::answer::bullets;
-use crate::rules::{assert_error, numbered};
-
-pub fn ask(roots: LocalRoots, request: Value) -> Value {
-    serde_json::from_str(&crate::connect(Arc::new(roots), &[])(request.to_string().as_bytes())).unwrap()
-}
-
-pub fn read(root: &Path, entry: Value) -> Value {
-    ask(LocalRoots::open(&[root]).unwrap(), json!({ "files": [entry], "include_commit": true }))["repository_files"][0]
-        .take()
-}
-
-fn at(root: &Path, git_ref: &str, path: &str) -> Value {
-    read(root, json!({ "path": path, "ref": git_ref }))
-}
+use crate::{ask, assert_error, at, hint, numbered, read, roots};
 
 fn with_history(flags: &[&str]) -> Repository {
     let repository = Repository::init(flags);
@@ -40,17 +24,17 @@ fn with_history(flags: &[&str]) -> Repository {
 }
 
 fn assert_as_git_shows(root: &Path, refs: &[&str]) {
-    let mut call = crate::connect(Arc::new(LocalRoots::open(&[root]).unwrap()), &[]);
+    let source = roots(root);
     for (git_ref, path) in refs.iter().flat_map(|git_ref| ["a.txt", "dir/é b.txt"].map(|path| (git_ref, path))) {
         let (mut joined, mut next) = (String::new(), Some(json!({})));
         while let Some(mut entry) = next {
             (entry["path"], entry["ref"]) = (json!(path), json!(git_ref));
-            let answer = call(json!({ "files": [entry], "include_commit": true }).to_string().as_bytes());
-            let page = &serde_json::from_str::<Value>(&answer).unwrap()["repository_files"][0];
-            joined += page["content"].as_str().expect(&answer);
+            let answer = ask(&source, json!({ "files": [entry], "include_commit": true }));
+            let page = &answer["repository_files"][0];
+            joined += page["content"].as_str().unwrap_or_else(|| panic!("{answer}"));
             let commit = git(root, &["rev-parse", &format!("{git_ref}^{{commit}}")]);
             assert_eq!(page["metadata"]["commit"].as_str().unwrap().as_bytes(), commit.trim_ascii());
-            next = bullets(page).into_iter().next();
+            next = hint(page);
         }
         assert_eq!(joined.as_bytes(), git(root, &["show", &format!("{git_ref}:{path}")]), "{git_ref}");
     }
@@ -137,8 +121,7 @@ fn a_large_blob_is_streamed_unless_it_is_a_delta() {
     let size = numbered(300_000).len() as u64;
     let tail = |git_ref: &str, held_limit: u64| {
         let request = json!({ "files": [{ "path": "large", "ref": git_ref, "line_start": -150_000, "max_lines": 1 }] });
-        ask(LocalRoots::open(&[&repository.path]).unwrap().with_held_limit(held_limit), request)["repository_files"][0]
-            .take()
+        ask(&roots(&repository.path).with_held_limit(held_limit), request)["repository_files"][0].take()
     };
     assert_eq!(tail("HEAD~1", 1)["content"], "line 150001\n");
     repository.git(&["gc", "--quiet"]);

@@ -4,12 +4,11 @@ use std::fs::{self, FileTimes};
 use std::process::Command;
 use std::time::Duration;
 
-use repo_reader::LocalRoots;
-use repo_reader_host_test::repository::Repository;
+use repo_reader_fixtures::repository::Repository;
+use repo_reader_local::LocalRoots;
 use serde_json::json;
 
-use crate::git::{ask, read};
-use crate::rules::{assert_error, numbered};
+use crate::{ask, assert_error, numbered, read};
 
 #[test]
 fn the_working_tree_is_read_as_it_stands() {
@@ -54,16 +53,16 @@ fn a_line_index_never_outlives_an_edit_that_keeps_size_and_mtime() {
     directory.write("f", &text);
     // Only a file that has settled gets a content id.
     std::thread::sleep(Duration::from_millis(2100));
-    let mut call = crate::connect(directory.source(), &[]);
-    let request = br#"{"files": {"path": "f", "line_start": 40000, "max_lines": 1}}"#;
-    assert!(call(request).contains("line 40000"));
+    let source = directory.source();
+    let line = || ask(&*source, json!({ "files": { "path": "f", "line_start": 40000, "max_lines": 1 } })).to_string();
+    assert!(line().contains("line 40000"));
 
     let modified = path.metadata().unwrap().modified().unwrap();
     directory.write("f", text.replacen('\n', " ", 1));
     fs::File::open(&path).unwrap().set_times(FileTimes::new().set_modified(modified)).unwrap();
-    assert!(call(request).contains("line 40001"));
+    assert!(line().contains("line 40001"));
     std::thread::sleep(Duration::from_millis(2100));
-    assert!(call(request).contains("line 40001"));
+    assert!(line().contains("line 40001"));
 }
 
 #[test]
@@ -73,7 +72,7 @@ fn a_root_answers_to_its_path_its_name_and_its_origin() {
     second.write("f", "second").write("inner/f", "third");
     let ask = |project: &str, path: &str| {
         let roots = LocalRoots::open(&[&first.path, &second.path, &second.path.join("inner")]).unwrap();
-        ask(roots, json!({ "project_path": project, "files": [path] }))
+        ask(&roots, json!({ "project_path": project, "files": [path] }))
     };
     for (project, content) in
         [(".", "first"), ("group/sub/app", "first"), (second.path.to_str().unwrap(), "second"), ("inner", "third")]
@@ -82,7 +81,7 @@ fn a_root_answers_to_its_path_its_name_and_its_origin() {
     }
     assert_eq!(ask("", second.path.join("f").to_str().unwrap())["repository_files"][0]["content"], "second");
     let roots = LocalRoots::open(&[&first.path, &second.path]).unwrap();
-    let both = crate::git::ask(roots, json!({ "files": [first.path.join("f"), second.path.join("f")] }));
+    let both = crate::ask(&roots, json!({ "files": [first.path.join("f"), second.path.join("f")] }));
     assert_eq!([0, 1].map(|index| &both["repository_files"][index]["content"]), ["first", "second"]);
     for project in ["", "project", "other/app"] {
         assert_error(&ask(project, "f"), "project_not_found", second.path.to_str().unwrap());

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
 use repo_reader_host_test::plugin::{DoesNotFit, Plugin};
-use repo_reader_host_test::repository;
+use repo_reader_host_test::repository::{self, Repository};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -52,7 +52,9 @@ fn passes_the_table() {
     let product = Product::local().without(&[Need::Refs]).with(&[Need::NoRefs, Need::Settings]).with_entry_hints();
     let (misfits, cases): (Vec<_>, Vec<_>) =
         product.cases().into_iter().partition(|case| run(case).is_err_and(|error| error.is::<DoesNotFit>()));
-    assert!(misfits.len() * 4 < cases.len(), "{} cases do not fit the plugin's functions", misfits.len());
+    // These use a field or a type that the plugin's functions do not have, so no runtime could send them.
+    let pinned: Vec<_> = include_str!("../../conformance/plugin-misfits.txt").lines().collect();
+    assert_eq!(misfits.iter().map(|case| &case.name).collect::<Vec<_>>(), pinned);
     conformance::check(&cases, run);
 }
 
@@ -117,6 +119,15 @@ fn absolute_symlinks_and_fifos_are_refused() {
     for (path, code) in [("link/file", "invalid_path"), ("fifo", "unreadable")] {
         assert_eq!(read(&granting(inside.path()), &json!({ "path": path }))["error"]["code"], code);
     }
+}
+
+#[test]
+fn an_exclusion_file_that_a_sparse_checkout_leaves_out_still_holds() {
+    let repository = Repository::init(&[]);
+    repository.write(".aiignore", "secret.txt\n").write("app/secret.txt", "secret").commit();
+    repository.git(&["sparse-checkout", "set", "--no-cone", "/app/"]);
+    let entry = read(&granting(&repository.path), &json!({ "path": "app/secret.txt" }));
+    assert_eq!(entry["error"]["code"], "unreadable", "{entry}");
 }
 
 #[test]

@@ -312,7 +312,8 @@ fn names_that_are_not_utf8_stay_distinct() {
         let found = all(&repository.source(), SEARCH, json!({ "pattern": "o", "ref": git_ref, "max_results": 1 }));
         assert_eq!(found, ["\u{FFFD}92\u{FFFD}86:1:one", "\u{FFFD}93\u{FFFD}FA:1:two"]);
         let respelled = json!({ "path": "\u{FFFD}C3\u{FFFD}A9", "ref": git_ref });
-        assert_error(&crate::git::read(&repository.path, respelled), "not_found", "");
+        let answer = text(&repository.source(), "read_repository_files", &json!({ "files": [respelled] }));
+        assert_error(&serde_json::from_str::<Value>(&answer).unwrap()["repository_files"][0], "not_found", "");
     }
 }
 

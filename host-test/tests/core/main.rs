@@ -2,12 +2,10 @@
 
 mod browse;
 mod component;
-mod git;
 mod large;
 mod program;
 mod rules;
 mod surface;
-mod worktree;
 
 use std::sync::Arc;
 

@@ -7,20 +7,18 @@
 
 mod convert;
 mod fault;
-mod ignored;
+mod lazy;
 mod memory;
 
 // What the project's own sources share. It may change in any release.
 #[doc(hidden)]
-pub mod checkout;
-#[doc(hidden)]
-pub mod names;
+pub mod gitignore;
 #[doc(hidden)]
 pub mod refs;
-#[doc(hidden)]
-pub mod walk;
 
 pub use fault::{Fault, FaultKind};
+#[doc(hidden)]
+pub use lazy::LazyFile;
 pub use memory::{MemoryFile, MemorySource};
 
 /// The most entries that [`Snapshot::children`] should return.

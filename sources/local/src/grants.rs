@@ -1,32 +1,30 @@
-//! The directories that the runtime grants, each a project.
+//! The directories that a WASI runtime grants, each a project.
 
-mod git;
-mod handle;
-mod index;
-mod worktree;
+use std::sync::Arc;
 
-use repo_reader_source::names::{self, LocalNames};
-use repo_reader_source::{Fault, FaultKind, Project, Source, split};
-use wasip2::filesystem::preopens;
+use repo_reader_source::{Fault, FaultKind, Project, Source};
 
-use handle::Directory;
-use worktree::Worktree;
+use crate::fs::{FileSystem, Preopens};
+use crate::git::{GitDirectory, ObjectStore};
+use crate::names;
+use crate::project::LocalProject;
+use crate::root::{Platform, Root};
 
 /// The directories that the runtime grants, as a [`Source`].
-pub struct Grants(Vec<Worktree>);
+pub struct Grants(Vec<Arc<Root>>);
 
 impl Grants {
     /// Takes every preopened directory that is not inside a `.git`.
     pub fn from_runtime() -> Self {
-        let mut grants: Vec<Worktree> = Vec::new();
-        for (descriptor, path) in preopens::get_directories() {
-            let path = if path == "/" { &path } else { path.trim_end_matches('/') };
-            let is_inside_git = path.split('/').any(|name| name == ".git");
-            if !is_inside_git && grants.iter().all(|grant| grant.path() != path) {
-                grants.push(Worktree::new(path.to_owned(), Directory::new(descriptor)));
+        let (preopens, mut roots) = (Arc::new(Preopens::from_runtime()), Vec::<Arc<Root>>::new());
+        for path in preopens.paths().map(|path| if path == "/" { path } else { path.trim_end_matches('/') }) {
+            if roots.iter().all(|root| !root.has_path(path)) {
+                roots.extend(
+                    Root::new(Box::new(Sandbox(preopens.clone())), path.into(), Vec::new(), false).map(Arc::new),
+                );
             }
         }
-        Self(grants)
+        Self(roots)
     }
 }
 
@@ -36,24 +34,22 @@ impl Source for Grants {
             let message = "No directory is granted. The operator can grant one in the runtime's policy.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
-        Ok(Box::new(names::choose(&self.0, name)?.clone()))
+        Ok(Box::new(LocalProject::new(names::choose(&self.0, name)?.clone(), 0)))
     }
 
     fn project_names(&self) -> Result<Vec<String>, Fault> {
-        Ok(self.0.iter().map(|grant| grant.path().to_owned()).collect())
+        Ok(self.0.iter().map(|root| root.path.display().to_string()).collect())
     }
 }
 
-impl LocalNames for Worktree {
-    fn has_path(&self, path: &str) -> bool {
-        self.path().trim_end_matches('/') == path
+struct Sandbox(Arc<Preopens>);
+
+impl Platform for Sandbox {
+    fn files(&self) -> Arc<dyn FileSystem> {
+        self.0.clone()
     }
 
-    fn has_directory_name(&self, name: &str) -> bool {
-        split(self.path()).1 == name
-    }
-
-    fn origin_url(&self) -> Option<String> {
-        self.git().origin_url()
+    fn open_store(&self, _git: &Arc<GitDirectory>, _held_limit: u64) -> Result<Arc<dyn ObjectStore>, Fault> {
+        Err(Fault::no_refs())
     }
 }

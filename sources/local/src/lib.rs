@@ -1,15 +1,27 @@
-//! Working trees and git repositories on this machine, as a [`Source`](repo_reader_source::Source).
+//! Working trees and git repositories, as a [`Source`](repo_reader_source::Source).
+//!
+//! The working tree is written once, over the traits in [`fs`], and git's data model once, over
+//! [`git::ObjectStore`]. What lies under them differs: `LocalRoots` has cap-std and gix, for a native
+//! host, and `Grants` has wasi:filesystem, for a component.
+//!
+//! Nothing here writes to a repository or runs a program that one configures.
 
 #![deny(missing_docs)]
 
 pub mod fs;
 pub mod git;
+#[cfg(target_family = "wasm")]
+mod grants;
+mod names;
 #[cfg(not(target_family = "wasm"))]
 mod native;
-#[cfg(target_family = "wasm")]
-mod wasi;
+mod project;
+mod root;
+mod sync;
+mod walk;
+mod worktree;
 
+#[cfg(target_family = "wasm")]
+pub use grants::Grants;
 #[cfg(not(target_family = "wasm"))]
 pub use native::LocalRoots;
-#[cfg(target_family = "wasm")]
-pub use wasi::Grants;

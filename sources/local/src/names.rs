@@ -1,38 +1,29 @@
 //! Which local project a name means.
 
-use crate::{Fault, FaultKind};
+use std::sync::Arc;
 
-/// What a directory answers to.
-pub trait LocalNames {
-    /// Whether this is its path, less any final `/`.
-    fn has_path(&self, path: &str) -> bool;
+use repo_reader_source::{Fault, FaultKind};
 
-    /// Whether this is its last name.
-    fn has_directory_name(&self, name: &str) -> bool;
-
-    /// The URL of the remote `origin`.
-    fn origin_url(&self) -> Option<String>;
-}
+use crate::root::Root;
 
 /// The project with this path, else this directory name, else this origin. `.` is the first, and no
 /// name is the only one.
-pub fn choose<'a, P: LocalNames>(projects: &'a [P], name: Option<&str>) -> Result<&'a P, Fault> {
+pub fn choose<'a>(roots: &'a [Arc<Root>], name: Option<&str>) -> Result<&'a Arc<Root>, Fault> {
     let not_found = |message| Err(Fault::new(FaultKind::ProjectNotFound, message));
-    let name = match (name.map(|name| name.trim_end_matches('/')), projects) {
+    let name = match (name.map(|name| name.trim_end_matches('/')), roots) {
         (None, [only]) | (Some("."), [only, ..]) => return Ok(only),
         (None, _) => return not_found(""),
         (Some(name), _) => name,
     };
     let is_origin =
-        |url: String| project_in(&url).is_some_and(|own| own.eq_ignore_ascii_case(name.trim_end_matches(".git")));
-    let tests: [&dyn Fn(&P) -> bool; 3] =
-        [&|project| project.has_path(name), &|project| project.has_directory_name(name), &|project| {
-            project.origin_url().is_some_and(is_origin)
-        }];
+        |url: &str| project_in(url).is_some_and(|own| own.eq_ignore_ascii_case(name.trim_end_matches(".git")));
+    let has_origin = |root: &Root| matches!(root.git_directory(), Ok(Some(git)) if git.config().get("remote.origin.url").is_some_and(is_origin));
+    let tests: [&dyn Fn(&Root) -> bool; 3] =
+        [&|root| root.has_path(name), &|root| root.has_directory_name(name), &has_origin];
     for test in tests {
-        let mut matching = projects.iter().filter(|project| test(project));
+        let mut matching = roots.iter().filter(|root| test(root));
         match (matching.next(), matching.next()) {
-            (Some(project), None) => return Ok(project),
+            (Some(root), None) => return Ok(root),
             (Some(_), Some(_)) => return not_found("Several projects have this name. Give a path as project_path."),
             (None, _) => {}
         }

@@ -1,115 +1,122 @@
-//! One local directory, and its life as a project during a call.
+//! One directory that the operator serves, and what a call opens in it.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, ensure};
-use repo_reader_source::names::LocalNames;
-use repo_reader_source::{Fault, Project, Revision, Snapshot};
+use repo_reader_source::Fault;
 
-use super::commit::CommitSnapshot;
-use super::git::{Git, GitCache};
-use super::refs;
-use super::worktree::Worktree;
+use crate::fs::FileSystem;
+use crate::git::index::Index;
+use crate::git::{GitDirectory, ObjectStore, Repository, Spools};
 
-#[derive(Clone)]
+/// What differs between a native host and the sandbox.
+pub trait Platform: Send + Sync {
+    fn files(&self) -> Arc<dyn FileSystem>;
+
+    /// `held_limit` is for [`ObjectStore::held_limit`].
+    fn open_store(&self, git: &Arc<GitDirectory>, held_limit: u64) -> Result<Arc<dyn ObjectStore>, Fault>;
+
+    /// The user's own ignore file, and whether ignore rules disregard case.
+    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, bool) {
+        (None, git.config().is_true("core.ignorecase"))
+    }
+
+    /// An absolute path with its symlinks resolved.
+    fn real_path(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+}
+
+/// A working tree, a bare repository or a plain directory. It lasts from call to call.
 pub struct Root {
+    pub platform: Box<dyn Platform>,
     pub path: PathBuf,
-    /// As the operator spelled it.
-    given: PathBuf,
-    bare: bool,
-    git: Arc<GitCache>,
+    /// Other spellings of `path`, such as the operator's.
+    aliases: Vec<PathBuf>,
+    pub is_bare: bool,
+    spools: Arc<Spools>,
 }
 
 impl Root {
-    pub fn open(given: &Path) -> Result<Self> {
-        let path = gix::path::realpath(given).map_err(|error| anyhow::anyhow!("{error}"));
-        let path = path.with_context(|| format!("cannot open the root {}", given.display()))?;
-        ensure!(path.is_dir(), "the root {} is not a directory", given.display());
-        let bare = !has_dot_git(&path) && is_git_directory(&path);
-        ensure!(
-            bare || path.components().all(|name| name.as_os_str() != ".git"),
-            "the root {} is inside .git, which is never served",
-            given.display()
-        );
-        Ok(Self { bare, path, given: given.to_owned(), git: Arc::default() })
+    /// None for a directory inside `.git`, which is never served.
+    pub fn new(platform: Box<dyn Platform>, path: PathBuf, aliases: Vec<PathBuf>, is_bare: bool) -> Option<Self> {
+        let is_served = is_bare || path.iter().all(|name| name != ".git");
+        is_served.then(|| Self { platform, path, aliases, is_bare, spools: Arc::default() })
     }
 
-    pub fn is_repository(path: &Path) -> bool {
-        has_dot_git(path) || is_git_directory(path)
+    fn spellings(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.path].into_iter().chain(&self.aliases)
     }
 
-    /// None for a plain directory. It is looked for each time, since `git init` may come later.
-    pub fn git(&self, held_limit: u64) -> Option<Result<Git, Fault>> {
-        let git_directory = if self.bare { self.path.clone() } else { self.path.join(".git") };
-        (self.bare || has_dot_git(&self.path)).then(|| self.git.open(&git_directory, held_limit))
-    }
-}
-
-impl LocalNames for Root {
-    fn has_path(&self, path: &str) -> bool {
-        let path = Path::new(path);
-        self.path == path
-            || self.given == path
-            || (path.is_absolute() && gix::path::realpath(path).is_ok_and(|real| real == self.path))
+    /// Whether this is its path, less any final `/`.
+    pub fn has_path(&self, path: &str) -> bool {
+        let path = Path::new(if path.is_empty() { "/" } else { path });
+        self.spellings().any(|own| own == path) || self.platform.real_path(path).is_some_and(|real| real == self.path)
     }
 
-    fn has_directory_name(&self, name: &str) -> bool {
-        let names = [&self.path, &self.given].into_iter().filter_map(|path| path.file_name()?.to_str());
+    pub fn has_directory_name(&self, name: &str) -> bool {
+        let names = self.spellings().filter_map(|path| path.file_name()?.to_str());
         names.flat_map(|own| [own, own.trim_end_matches(".git")]).any(|own| own == name && !own.is_empty())
     }
 
-    fn origin_url(&self) -> Option<String> {
-        let git = self.git(super::LocalRoots::DEFAULT_HELD_LIMIT)?.ok()?;
-        Some(git.repository().config_snapshot().string("remote.origin.url")?.to_string())
-    }
-}
-
-fn has_dot_git(path: &Path) -> bool {
-    path.join(".git").exists()
-}
-
-fn is_git_directory(path: &Path) -> bool {
-    path.join("HEAD").is_file() && path.join("objects").is_dir() && path.join("refs").is_dir()
-}
-
-/// A root during one call. Its repository is opened only if the call needs it.
-#[derive(Clone)]
-pub struct LocalProject {
-    pub root: Root,
-    held_limit: u64,
-    git: Arc<OnceLock<Option<Result<Git, Fault>>>>,
-}
-
-impl LocalProject {
-    pub fn new(root: Root, held_limit: u64) -> Self {
-        Self { root, held_limit, git: Arc::default() }
-    }
-
-    pub fn git(&self) -> Result<Option<Git>, Fault> {
-        self.git.get_or_init(|| self.root.git(self.held_limit)).clone().transpose()
-    }
-}
-
-impl Project for LocalProject {
-    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        let git = || self.git()?.ok_or_else(Fault::no_refs);
-        let (git, name) = match revision {
-            Revision::Named(name) => (git()?, name.to_owned()),
-            _ if !self.root.bare => return Ok(Box::new(Worktree::open(self.clone())?)),
-            Revision::Worktree => return Err(Fault::no_worktree()),
-            Revision::Default | Revision::Rules => (git()?, refs::default_name(&git()?)),
-        };
-        Ok(Box::new(CommitSnapshot::new(refs::resolve(&git, &name)?, git, name)?))
-    }
-
-    fn directories(&self) -> Vec<String> {
-        let given = std::path::absolute(&self.root.given).ok().filter(|given| *given != self.root.path);
+    /// As [`Project::directories`](repo_reader_source::Project::directories).
+    pub fn directories(&self) -> Vec<String> {
         let portable = |path: &PathBuf| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        [&self.root.path].into_iter().chain(&given).map(portable).collect()
+        let mut directories: Vec<_> = self.spellings().filter(|path| path.has_root()).map(portable).collect();
+        directories.dedup();
+        directories
     }
 
-    fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        Ok(self.git()?.as_ref().map(refs::short_names).unwrap_or_default())
+    /// None for a plain directory. It is looked for in each call, since `git init` may come later.
+    pub fn git_directory(&self) -> Result<Option<GitDirectory>, Fault> {
+        let files = self.platform.files();
+        if self.is_bare {
+            return Ok(Some(GitDirectory::at(files, self.path.clone())));
+        }
+        GitDirectory::of_worktree(&files, &self.path)
+    }
+}
+
+/// Whether `path` is itself a git directory.
+#[cfg(not(target_family = "wasm"))]
+pub fn is_bare(files: &dyn FileSystem, path: &Path) -> bool {
+    let Ok(directory) = files.open_ambient_directory(path) else { return false };
+    let has_directory = |name| files.open_ambient_directory(&path.join(name)).is_ok();
+    directory.stat(".git").is_err()
+        && directory.stat("HEAD").is_ok()
+        && has_directory("objects")
+        && has_directory("refs")
+}
+
+/// A root during one call. Each part is opened only if the call needs it.
+pub struct OpenRoot {
+    pub root: Arc<Root>,
+    held_limit: u64,
+    git: OnceLock<Result<Option<Arc<GitDirectory>>, Fault>>,
+    repository: OnceLock<Result<Repository, Fault>>,
+    index: OnceLock<Index>,
+}
+
+impl OpenRoot {
+    pub fn new(root: Arc<Root>, held_limit: u64) -> Self {
+        Self { root, held_limit, git: OnceLock::new(), repository: OnceLock::new(), index: OnceLock::new() }
+    }
+
+    pub fn git(&self) -> Result<Option<Arc<GitDirectory>>, Fault> {
+        self.git.get_or_init(|| Ok(self.root.git_directory()?.map(Arc::new))).clone()
+    }
+
+    pub fn repository(&self) -> Result<Repository, Fault> {
+        let open = || {
+            let git = self.git()?.ok_or_else(Fault::no_refs)?;
+            let store = self.root.platform.open_store(&git, self.held_limit)?;
+            Ok(Repository::new(store, Some(git), self.root.spools.clone()))
+        };
+        self.repository.get_or_init(open).clone()
+    }
+
+    /// Empty in a plain directory.
+    pub fn index(&self) -> &Index {
+        self.index.get_or_init(|| self.git().ok().flatten().map(|git| Index::read(&git)).unwrap_or_default())
     }
 }

@@ -3,9 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use crate::{
-    Child, EntryKind, Fault, FaultKind, MAX_CHILDREN, MAX_PATHS_NAMED, Snapshot, TreeEntry, Walk, join, split,
-};
+use repo_reader_source::{Child, EntryKind, Fault, FaultKind, MAX_PATHS_NAMED, Snapshot, TreeEntry, Walk, join, split};
 
 const BATCH: usize = 256;
 /// How far to look for a file of the same name elsewhere.
@@ -51,14 +49,11 @@ pub fn find<'a, Node>(listing: &'a [(Child, Node)], name: &str) -> Option<&'a (C
     Some(&listing[search(EntryKind::File).or_else(|| search(EntryKind::Directory))?])
 }
 
-/// As [`Snapshot::children`], with its limit.
-pub fn children(entries: impl Iterator<Item = Child>) -> Result<Vec<Child>, Fault> {
-    let children: Vec<_> = entries.take(MAX_CHILDREN + 1).collect();
-    if children.len() > MAX_CHILDREN {
-        return Err(Fault::new(
-            FaultKind::TooLarge,
-            format!("A directory on this path has over {MAX_CHILDREN} entries."),
-        ));
+/// Gathers a directory's entries, if there are at most `limit`.
+pub fn children(entries: impl Iterator<Item = Result<Child>>, limit: usize) -> Result<Vec<Child>> {
+    let children: Vec<_> = entries.take(limit.saturating_add(1)).collect::<Result<_>>()?;
+    if children.len() > limit {
+        return Err(Fault::new(FaultKind::TooLarge, format!("A directory on this path has over {limit} entries.")));
     }
     Ok(children)
 }
@@ -83,7 +78,11 @@ impl FileNames {
     }
 }
 
-/// A [`Walk`] of any [`Tree`].
+/// A [`Walk`] of any [`Tree`], depth first, holding only the listings of the directories that it is in.
+///
+/// Git shows a directory only if something shows below it. So entering a directory does not give it
+/// out: it is announced when the first entry below it is found. The first `announced` levels of `open`
+/// have been dealt with, and the rest still wait for such an entry.
 pub struct TreeWalk<T: Tree> {
     tree: T,
     open: Vec<Level<T::Node>>,
@@ -127,6 +126,7 @@ impl<T: Tree> TreeWalk<T> {
         Ok(())
     }
 
+    /// Gives out the open directories that were waiting for an entry.
     fn announce(&mut self) {
         for depth in self.announced..self.open.len().min(self.deepest.saturating_add(1)) {
             let Level { path, node, .. } = &self.open[depth];
@@ -149,7 +149,7 @@ impl<T: Tree> TreeWalk<T> {
         }
     }
 
-    /// False at the end.
+    /// Deals with one more entry. False at the end.
     fn advance(&mut self) -> Result<bool> {
         self.announced = self.announced.min(self.open.len());
         let depth = self.open.len();
@@ -158,8 +158,8 @@ impl<T: Tree> TreeWalk<T> {
         level.next += 1;
         let (entry, node) = (TreeEntry { path: join(&level.path, &child.name), kind: child.kind }, node.clone());
         let key = entry.key();
-        let leads_on = entry.kind == EntryKind::Directory && self.first_key.starts_with(&key);
-        if key < self.first_key && !leads_on {
+        let holds_first_key = entry.kind == EntryKind::Directory && self.first_key.starts_with(&key);
+        if key < self.first_key && !holds_first_key {
             return Ok(true);
         }
         if !key.starts_with(&self.prefix) && !self.prefix.starts_with(&key) {

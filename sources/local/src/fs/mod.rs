@@ -4,11 +4,18 @@
 //! for paths that the operator or git chose. A path from a caller goes through [`Directory`], one
 //! name at a time and with symlinks refused, so that it cannot leave the directory it started in.
 
+mod confined;
 #[cfg(not(target_family = "wasm"))]
 mod disk;
 mod handles;
+#[cfg(target_family = "wasm")]
+mod preopens;
 pub(crate) mod spelling;
 
+pub(crate) use confined::{Confined, Stop};
 #[cfg(not(target_family = "wasm"))]
 pub use disk::Disk;
 pub use handles::{Directory, FileSystem, OpenFile, io_fault, is_absent};
+pub(crate) use handles::{StoredFile, special_file};
+#[cfg(target_family = "wasm")]
+pub use preopens::Preopens;

@@ -1,112 +1,119 @@
-//! Directories and files over wasi:filesystem. Each step takes one name and follows no symlink.
+//! The directories that a runtime grants, through wasi:filesystem.
 
-use std::io;
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use repo_reader_source::{Child, EntryKind, Fault, FaultKind, File};
-use wasip2::filesystem::types::{
-    Descriptor, DescriptorFlags, DescriptorStat, DescriptorType, ErrorCode, OpenFlags, PathFlags,
-};
+use repo_reader_source::{Child, EntryKind};
+use wasip2::filesystem::preopens;
+use wasip2::filesystem::types::{Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags};
 
-#[derive(Clone)]
-pub struct Directory(Arc<Descriptor>);
+use super::handles::{Directory, FileSystem, OpenFile, special_file};
 
-pub struct RegularFile {
-    descriptor: Descriptor,
-    size: u64,
+/// The directories that the runtime grants, each under the path that it gives.
+pub struct Preopens(Vec<(Descriptor, String)>);
+
+impl Preopens {
+    /// Asks the runtime for them.
+    pub fn from_runtime() -> Self {
+        Self(preopens::get_directories())
+    }
+
+    /// The path of each.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(_, path)| path.as_str())
+    }
+
+    /// The innermost grant that holds `path`, and the rest of the path from there.
+    fn locate(&self, path: &Path) -> io::Result<(&Descriptor, String)> {
+        let path = without_dots(path);
+        let rests = self.0.iter().filter_map(|(grant, granted)| {
+            let rest = path.strip_prefix(without_dots(granted.as_ref())).ok()?;
+            (!rest.has_root() && !rest.starts_with("..")).then(|| (grant, format!("./{}", rest.display())))
+        });
+        let outside = || io::Error::new(ErrorKind::Unsupported, "it is outside the granted directories");
+        rests.min_by_key(|(_, rest)| rest.len()).ok_or_else(outside)
+    }
 }
 
-/// What a name is that did not open as a directory.
-pub enum Found {
-    File(RegularFile),
-    /// Runtimes withhold a target that is an absolute path.
-    Symlink(Option<String>),
-    Nothing,
+/// A grant has no parent to open, so a `..` that may lead into another grant is resolved by name.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components().filter(|component| *component != Component::CurDir) {
+        if component == Component::ParentDir && plain.file_name().is_some() {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
 }
 
-impl Directory {
-    pub fn new(descriptor: Descriptor) -> Self {
-        Self(Arc::new(descriptor))
+impl FileSystem for Preopens {
+    fn open_ambient_directory(&self, path: &Path) -> io::Result<Arc<dyn Directory>> {
+        let (grant, rest) = self.locate(path)?;
+        open_directory(grant, PathFlags::SYMLINK_FOLLOW, &rest)
     }
 
-    fn stat(&self, name: &str) -> Result<Option<DescriptorStat>, Fault> {
-        match self.0.stat_at(PathFlags::empty(), name) {
-            Err(ErrorCode::NoEntry | ErrorCode::NotDirectory | ErrorCode::NameTooLong) => Ok(None),
-            stat => stat.map(Some).map_err(fault),
+    fn open_ambient_file(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>> {
+        let (grant, rest) = self.locate(path)?;
+        open_file(grant, PathFlags::SYMLINK_FOLLOW, &rest)
+    }
+}
+
+/// This and [`open_file`] look before they open, because opening a FIFO blocks.
+fn open_directory(parent: &Descriptor, flags: PathFlags, path: &str) -> io::Result<Arc<dyn Directory>> {
+    if parent.stat_at(flags, path).map_err(io_error)?.type_ != DescriptorType::Directory {
+        return Err(ErrorKind::NotADirectory.into());
+    }
+    Ok(Arc::new(parent.open_at(flags, path, OpenFlags::DIRECTORY, DescriptorFlags::READ).map_err(io_error)?))
+}
+
+fn open_file(parent: &Descriptor, flags: PathFlags, path: &str) -> io::Result<Arc<dyn OpenFile>> {
+    match parent.stat_at(flags, path).map_err(io_error)?.type_ {
+        DescriptorType::RegularFile => {}
+        DescriptorType::Directory => return Err(ErrorKind::IsADirectory.into()),
+        _ => return Err(special_file()),
+    }
+    let descriptor = parent.open_at(flags, path, OpenFlags::empty(), DescriptorFlags::READ).map_err(io_error)?;
+    // An editor may have replaced the file since the first look.
+    Ok(Arc::new(GrantedFile { size: descriptor.stat().map_err(io_error)?.size, descriptor }))
+}
+
+impl Directory for Descriptor {
+    fn stat(&self, name: &str) -> io::Result<(Option<EntryKind>, u64)> {
+        let stat = self.stat_at(PathFlags::empty(), name).map_err(io_error)?;
+        Ok((kind_of(stat.type_), stat.size))
+    }
+
+    fn subdirectory(&self, name: &str) -> io::Result<Arc<dyn Directory>> {
+        open_directory(self, PathFlags::empty(), name)
+    }
+
+    fn file(&self, name: &str) -> io::Result<Arc<dyn OpenFile>> {
+        open_file(self, PathFlags::empty(), name)
+    }
+
+    fn link_target(&self, name: &str) -> io::Result<Option<String>> {
+        match self.readlink_at(name) {
+            // Runtimes withhold a target that is an absolute path.
+            Err(ErrorCode::NotPermitted) => Ok(None),
+            target => target.map(Some).map_err(io_error),
         }
     }
 
-    pub fn find(&self, name: &str) -> Result<Found, Fault> {
-        let Some(stat) = self.stat(name)? else { return Ok(Found::Nothing) };
-        Ok(match stat.type_ {
-            DescriptorType::Directory => Found::Nothing,
-            DescriptorType::RegularFile => {
-                let descriptor = self
-                    .0
-                    .open_at(PathFlags::empty(), name, OpenFlags::empty(), DescriptorFlags::READ)
-                    .map_err(fault)?;
-                // An editor may have replaced the file since the first look.
-                let size = descriptor.stat().map_err(fault)?.size;
-                Found::File(RegularFile { descriptor, size })
+    fn entries(&self) -> io::Result<Box<dyn Iterator<Item = io::Result<Child>> + '_>> {
+        let stream = self.read_directory().map_err(io_error)?;
+        let entries = std::iter::from_fn(move || stream.read_directory_entry().transpose());
+        Ok(Box::new(entries.filter_map(|entry| match entry {
+            Ok(entry) => {
+                let kind = kind_of(entry.type_).or_else(|| Directory::stat(self, &entry.name).ok()?.0)?;
+                Some(Ok(Child { name: entry.name, kind }))
             }
-            DescriptorType::SymbolicLink => match self.0.readlink_at(name) {
-                Err(ErrorCode::NotPermitted) => Found::Symlink(None),
-                target => Found::Symlink(Some(target.map_err(fault)?)),
-            },
-            _ => {
-                return Err(Fault::unreadable(
-                    "This is a FIFO, socket or device, not a regular file. Continue without it.",
-                ));
-            }
-        })
-    }
-
-    pub fn size_of(&self, name: &str) -> Option<u64> {
-        Some(self.0.stat_at(PathFlags::empty(), name).ok()?.size)
-    }
-
-    pub fn subdirectory(&self, name: &str) -> Result<Option<Self>, Fault> {
-        // A runtime may open first and look afterwards, and opening a FIFO blocks.
-        if self.stat(name)?.is_none_or(|stat| stat.type_ != DescriptorType::Directory) {
-            return Ok(None);
-        }
-        let opened = self.0.open_at(PathFlags::empty(), name, OpenFlags::DIRECTORY, DescriptorFlags::READ);
-        Ok(Some(Self::new(opened.map_err(fault)?)))
-    }
-
-    pub fn file(&self, name: &str) -> Option<RegularFile> {
-        match self.find(name) {
-            Ok(Found::File(file)) => Some(file),
-            _ => None,
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        matches!(self.0.read_directory().and_then(|entries| entries.read_directory_entry()), Ok(None))
-    }
-
-    /// Everything but special files, which git does not show either.
-    pub fn children(&self, most: usize) -> Result<Vec<Child>, Fault> {
-        let entries = self.0.read_directory().map_err(fault)?;
-        let mut children = Vec::new();
-        loop {
-            if children.len() > most {
-                return Err(Fault::new(FaultKind::TooLarge, format!("A directory has more than {most} entries.")));
-            }
-            let entry = match entries.read_directory_entry() {
-                Ok(Some(entry)) => entry,
-                Ok(None) => return Ok(children),
-                // WASI cannot spell this name. A stand-in lets a search report that it missed a file.
-                Err(ErrorCode::IllegalByteSequence) => {
-                    children.push(Child { name: char::REPLACEMENT_CHARACTER.into(), kind: EntryKind::File });
-                    continue;
-                }
-                Err(code) => return Err(fault(code)),
-            };
-            let kind =
-                kind_of(entry.type_).or_else(|| kind_of(self.0.stat_at(PathFlags::empty(), &entry.name).ok()?.type_));
-            children.extend(kind.map(|kind| Child { name: entry.name, kind }));
-        }
+            // WASI cannot spell this name. A stand-in lets a search report that it missed a file.
+            Err(ErrorCode::IllegalByteSequence) => Some(Ok(Child { name: "\u{FFFD}".into(), kind: EntryKind::File })),
+            Err(code) => Some(Err(io_error(code))),
+        })))
     }
 }
 
@@ -119,54 +126,27 @@ fn kind_of(stored: DescriptorType) -> Option<EntryKind> {
     }
 }
 
-impl RegularFile {
-    pub fn into_reader(self) -> impl io::BufRead {
-        io::BufReader::with_capacity(1 << 16, Sequential { file: self, offset: 0 })
+struct GrantedFile {
+    descriptor: Descriptor,
+    size: u64,
+}
+
+impl OpenFile for GrantedFile {
+    fn size(&self) -> u64 {
+        self.size
     }
 
-    /// The start of one of git's own small files.
-    pub fn into_small_bytes(self) -> Vec<u8> {
-        use io::Read;
-        let mut bytes = Vec::new();
-        // Like git, go on with whatever could be read.
-        let _ = self.into_reader().take(1 << 20).read_to_end(&mut bytes);
-        bytes
+    fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        Ok(self.descriptor.read(length as u64, offset).map_err(io_error)?.0)
     }
 }
 
-impl File for RegularFile {
-    fn size(&self) -> Option<u64> {
-        Some(self.size)
+fn io_error(code: ErrorCode) -> io::Error {
+    match code {
+        ErrorCode::NoEntry => ErrorKind::NotFound.into(),
+        ErrorCode::NotDirectory => ErrorKind::NotADirectory.into(),
+        ErrorCode::NameTooLong => ErrorKind::InvalidFilename.into(),
+        ErrorCode::Access | ErrorCode::NotPermitted => ErrorKind::PermissionDenied.into(),
+        other => io::Error::other(other.name()),
     }
-
-    fn read(&mut self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
-        // The runtime allocates what is asked for. What was appended since the open is for the next call.
-        let length = self.size.saturating_sub(offset).min(max_bytes.into());
-        if length == 0 {
-            return Ok(Vec::new());
-        }
-        Ok(self.descriptor.read(length, offset).map_err(fault)?.0)
-    }
-}
-
-struct Sequential {
-    file: RegularFile,
-    offset: u64,
-}
-
-impl io::Read for Sequential {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.file.read(self.offset, buffer.len() as u32).map_err(io::Error::other)?;
-        self.offset += bytes.len() as u64;
-        bytes.as_slice().read(buffer)
-    }
-}
-
-fn fault(code: ErrorCode) -> Fault {
-    Fault::unreadable(match code {
-        ErrorCode::Access | ErrorCode::NotPermitted => {
-            "There is no permission to read this. Continue without it.".to_owned()
-        }
-        other => format!("The file system failed with the error {}.", other.name()),
-    })
 }

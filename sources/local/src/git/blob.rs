@@ -1,25 +1,20 @@
 //! A git blob as a file. A large one is inflated as it is read, unless it is stored as a delta.
 
 use std::cell::OnceCell;
-use std::fs;
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::Cursor;
 
-use flate2::bufread::ZlibDecoder;
-use gix::ObjectId;
-use gix::odb::pack;
-use repo_reader_source::{Fault, FaultKind, File, MemoryFile};
+use gix_hash::ObjectId;
+use repo_reader_source::{Fault, File, MemoryFile};
 
-use super::git::{Git, damaged};
 use super::lfs;
-use super::spool::{Inflating, Stream};
+use super::repository::Repository;
+use super::spool::Inflating;
 
 /// Up to here a blob is simply loaded.
 const SMALL_BYTES: u64 = 1 << 20;
-const COMPRESSED_BUFFER_BYTES: usize = 64 * 1024;
 
 pub struct Blob {
-    git: Git,
+    repository: Repository,
     id: ObjectId,
     /// Looked up at first use, since the core opens many files before it reads one.
     size: OnceCell<Result<u64, Fault>>,
@@ -28,56 +23,39 @@ pub struct Blob {
 }
 
 impl Blob {
-    pub fn new(git: Git, id: ObjectId) -> Self {
-        Self { git, id, size: OnceCell::new(), whole: None, stream: None }
+    pub fn new(repository: Repository, id: ObjectId) -> Self {
+        Self { repository, id, size: OnceCell::new(), whole: None, stream: None }
     }
 
     fn known_size(&self) -> Result<u64, Fault> {
-        self.size.get_or_init(|| Ok(self.git.header(self.id)?.size())).clone()
-    }
-
-    fn load(&self, size: u64) -> Result<Vec<u8>, Fault> {
-        let limit = self.git.held_limit;
-        if size > limit {
-            let message = format!(
-                "The file is {size} bytes, and git stores it in a form that must be held whole, for which the limit is \
-                 {limit} bytes. Read it from a working tree, or continue without it."
-            );
-            return Err(Fault::new(FaultKind::TooLarge, message));
-        }
-        self.git.object(self.id)
+        self.size.get_or_init(|| Ok(self.repository.header(self.id)?.1)).clone()
     }
 
     fn start_stream(&self, size: u64) -> Result<Inflating, Fault> {
-        let repository = self.git.repository();
-        let objects = repository.objects.store_ref().path().to_owned();
-        let alternates = gix::odb::alternate::resolve(objects.clone(), repository.current_dir()).unwrap_or_default();
-        drop(repository);
-        let stored = [objects]
-            .iter()
-            .chain(&alternates)
-            .find_map(|objects| loose(objects, self.id).or_else(|| packed(objects, self.id)));
-        let stream = match stored {
+        let stream = match self.repository.store().stream(self.id)? {
             Some(stream) => stream,
-            None => Box::new(Cursor::new(self.load(size)?)),
+            None => Box::new(Cursor::new(self.repository.blob(self.id, size)?)),
         };
-        Ok(Inflating::new(stream, size))
+        Ok(Inflating::new(self.id, stream, size))
     }
 
     fn read_large(&mut self, size: u64, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
-        let id = self.id;
-        // A reader that jumps about is paging, and will be back.
+        // A reader that does not go on where it stopped is paging, and later calls will want more pages.
         let jumps = offset != self.stream.as_ref().map_or(0, Inflating::position);
-        if let Some(bytes) =
-            self.git.spools.read(id, size, offset, max_bytes, jumps.then_some(&|| self.start_stream(size)))?
-        {
+        if let Some(bytes) = self.repository.spools().read(
+            self.id,
+            size,
+            offset,
+            max_bytes,
+            jumps.then_some(&|| self.start_stream(size)),
+        )? {
             return Ok(bytes);
         }
         let stream = match self.stream.take().filter(|stream| stream.position() <= offset) {
             Some(stream) => stream,
             None => self.start_stream(size)?,
         };
-        self.stream.insert(stream).read_at(offset, max_bytes).map_err(|error| damaged(id, &error))
+        self.stream.insert(stream).read_at(offset, max_bytes)
     }
 }
 
@@ -96,44 +74,16 @@ impl File for Blob {
             return self.read_large(size, offset, max_bytes);
         }
         if offset == 0 && size <= max_bytes.into() {
-            return self.load(size);
+            return self.repository.blob(self.id, size);
         }
         if offset >= size {
             return Ok(Vec::new());
         }
-        let whole = self.whole.take().map_or_else(|| self.load(size).map(MemoryFile), Ok)?;
+        let whole = self.whole.take().map_or_else(|| self.repository.blob(self.id, size).map(MemoryFile), Ok)?;
         self.whole.insert(whole).read(offset, max_bytes)
     }
 
     fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
-        lfs::open(&self.git, oid, size)
+        lfs::open(self.repository.directory(), oid, size)
     }
-}
-
-fn buffered(file: fs::File) -> BufReader<fs::File> {
-    BufReader::with_capacity(COMPRESSED_BUFFER_BYTES, file)
-}
-
-fn loose(objects: &Path, id: ObjectId) -> Option<Stream> {
-    let hex = id.to_string();
-    let file = fs::File::open(objects.join(&hex[..2]).join(&hex[2..])).ok()?;
-    let mut stream = BufReader::with_capacity(64, ZlibDecoder::new(buffered(file)));
-    stream.by_ref().take(32).skip_until(0).ok()?;
-    Some(Box::new(stream))
-}
-
-/// None if no pack has the blob whole.
-fn packed(objects: &Path, id: ObjectId) -> Option<Stream> {
-    let paths = fs::read_dir(objects.join("pack")).ok()?.flatten().map(|entry| entry.path());
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "idx")).find_map(|path| {
-        let index = pack::index::File::at(&path, id.kind()).ok()?;
-        let offset = index.pack_offset_at_index(index.lookup(id)?);
-        let open = || {
-            let mut reader = buffered(fs::File::open(path.with_extension("pack"))?);
-            reader.seek(SeekFrom::Start(offset))?;
-            io::Result::Ok((pack::data::Entry::from_read(&mut reader, offset, id.kind().len_in_bytes())?, reader))
-        };
-        let (entry, reader) = open().ok()?;
-        entry.header.is_base().then(|| Box::new(ZlibDecoder::new(reader)) as Stream)
-    })
 }

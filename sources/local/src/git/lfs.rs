@@ -2,14 +2,14 @@
 
 use repo_reader_source::{Fault, File};
 
-use super::confined::Confined;
-use super::git::Git;
+use super::directory::GitDirectory;
+use crate::fs::{Confined, StoredFile};
 
-pub fn open(git: &Git, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
+pub fn open(git: Option<&GitDirectory>, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
     let object = || {
         let path = format!("lfs/objects/{}/{}/{oid}", oid.get(..2)?, oid.get(2..4)?);
-        Confined::open(&git.common_directory()).ok()?.open_file(&path).ok().filter(|file| file.size() == Some(size))
+        let common = Confined::new(git?.files.open_ambient_directory(&git?.common).ok()?);
+        common.file(&path).ok().filter(|file| file.size() == size)
     };
-    let object = object().ok_or_else(|| Fault::unsupported("The Git LFS object has not been fetched."))?;
-    Ok(Box::new(object))
+    Ok(Box::new(StoredFile(object().ok_or_else(|| Fault::unsupported("The Git LFS object has not been fetched."))?)))
 }

@@ -1,9 +1,20 @@
-//! Git's data model, over any [`ObjectStore`].
+//! Git's data model, over any [`ObjectStore`], and the files in a git directory.
 
+mod blob;
 mod config;
 mod directory;
+pub(crate) mod index;
+pub mod index_file;
+pub(crate) mod lfs;
+mod repository;
+pub mod revision;
+mod snapshot;
+mod spool;
 mod store;
 
 pub use config::Config;
 pub use directory::{GitDirectory, does_not_open};
+pub use repository::Repository;
+pub use snapshot::CommitSnapshot;
+pub use spool::Spools;
 pub use store::{ObjectStore, cause, damaged};

@@ -3,24 +3,28 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use gix::ObjectId;
-use gix::object::tree::EntryKind as Mode;
-use repo_reader_source::walk::{self, FileNames, Listing, Tree, TreeWalk};
-use repo_reader_source::{Child, EntryKind, Fault, Opened, Snapshot, Walk};
+use gix_hash::ObjectId;
+use gix_object::tree::EntryKind as Mode;
+use gix_object::{Kind, TreeRefIter};
+use repo_reader_source::{Child, EntryKind, Fault, MAX_CHILDREN, Opened, Snapshot, Walk};
 
 use super::blob::Blob;
-use super::git::{Git, damaged};
-use super::{lock, spelling};
+use super::repository::Repository;
+use super::store::damaged;
+use crate::fs::spelling;
+use crate::sync::lock;
+use crate::walk::{self, FileNames, Listing, Tree, TreeWalk};
 
 const MAX_SYMLINK_BYTES: u64 = 4096;
 /// Decoded trees are kept for the files that follow in the same directories.
 const KEPT_TREES: usize = 256;
 
+/// The files of one commit.
 #[derive(Clone)]
 pub struct CommitSnapshot(Arc<Inner>);
 
 struct Inner {
-    git: Git,
+    repository: Repository,
     name: String,
     commit: ObjectId,
     top: ObjectId,
@@ -31,11 +35,12 @@ struct Inner {
 }
 
 impl CommitSnapshot {
-    pub fn new(commit: ObjectId, git: Git, name: String) -> Result<Self, Fault> {
-        let top = git.learn(commit, |repository| Ok(Some(repository.find_commit(commit)?.tree_id()?.detach())))?;
+    /// `name` is what the snapshot is called when the caller gave no ref.
+    pub fn new(repository: Repository, commit: ObjectId, name: String) -> Result<Self, Fault> {
+        let top = repository.tree_of(commit)?;
         let (trees, file_names) = Default::default();
         let latest = Mutex::new((String::new(), top));
-        Ok(Self(Arc::new(Inner { git, name, commit, top, trees, latest, file_names })))
+        Ok(Self(Arc::new(Inner { repository, name, commit, top, trees, latest, file_names })))
     }
 
     fn tree(&self, id: ObjectId) -> Result<Listing<ObjectId>, Fault> {
@@ -43,8 +48,8 @@ impl CommitSnapshot {
         if let Some(tree) = trees.get(&id) {
             return Ok(tree.clone());
         }
-        let bytes = self.0.git.object(id)?;
-        let entries = gix::objs::TreeRefIter::from_bytes(&bytes, id.kind()).map(|entry| {
+        let bytes = self.0.repository.object(id, Kind::Tree)?;
+        let entries = TreeRefIter::from_bytes(&bytes, id.kind()).map(|entry| {
             let entry = entry.map_err(|error| damaged(id, &error))?;
             let kind = match entry.mode.kind() {
                 Mode::Blob | Mode::BlobExecutable => EntryKind::File,
@@ -81,17 +86,21 @@ impl CommitSnapshot {
         Ok(Some((&path[..end], kind, id)))
     }
 
-    fn open_one(&self, path: &str) -> Result<Opened, Fault> {
-        let git = &self.0.git;
+    /// Adds a file's blob to `blobs`.
+    fn open_one(&self, path: &str, blobs: &mut Vec<ObjectId>) -> Result<Opened, Fault> {
+        let repository = &self.0.repository;
         Ok(match self.descend(path)? {
             Some((_, EntryKind::Directory, _)) => Opened::Directory,
-            Some((met, EntryKind::File, id)) if met == path => Opened::File(Box::new(Blob::new(git.clone(), id))),
+            Some((met, EntryKind::File, id)) if met == path => {
+                blobs.push(id);
+                Opened::File(Box::new(Blob::new(repository.clone(), id)))
+            }
             Some((met, EntryKind::Submodule, id)) => Opened::Submodule { path: met.to_owned(), commit: id.to_string() },
             Some((met, EntryKind::Symlink, id)) => {
-                if git.header(id)?.size() > MAX_SYMLINK_BYTES {
+                if repository.header(id)?.1 > MAX_SYMLINK_BYTES {
                     return Err(Fault::unreadable("A symlink on this path has a target too long to be one."));
                 }
-                Opened::Symlink { path: met.to_owned(), target: spelling::to_text(&git.object(id)?) }
+                Opened::Symlink { path: met.to_owned(), target: spelling::to_text(&repository.object(id, Kind::Blob)?) }
             }
             Some((_, EntryKind::File, _)) | None => Opened::Missing,
         })
@@ -108,13 +117,16 @@ impl Snapshot for CommitSnapshot {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        paths.iter().map(|path| self.open_one(path).unwrap_or_else(Opened::Failed)).collect()
+        let mut blobs = Vec::new();
+        let opened = paths.iter().map(|path| self.open_one(path, &mut blobs).unwrap_or_else(Opened::Failed)).collect();
+        self.0.repository.store().prefetch(&blobs);
+        opened
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
         match self.descend(directory)? {
             Some((_, EntryKind::Directory, id)) => {
-                walk::children(self.tree(id)?.iter().map(|(child, _)| child.clone()))
+                walk::children(self.tree(id)?.iter().map(|(child, _)| Ok(child.clone())), MAX_CHILDREN)
             }
             _ => Ok(Vec::new()),
         }
@@ -139,6 +151,6 @@ impl Tree for CommitSnapshot {
     }
 
     fn size(&self, _path: &str, node: &ObjectId) -> Option<u64> {
-        Some(self.0.git.header(*node).ok()?.size())
+        Some(self.0.repository.header(*node).ok()?.1)
     }
 }

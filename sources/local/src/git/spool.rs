@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex};
 
-use gix::ObjectId;
+use gix_hash::ObjectId;
 use repo_reader_source::Fault;
 
-use super::git::damaged;
-use super::lock;
+use super::store::damaged;
+use crate::sync::lock;
 
 /// For each repository. The least recently used spool goes first.
 const MAX_SPOOLED_BYTES: u64 = 1 << 30;
@@ -20,14 +20,15 @@ pub type Stream = Box<dyn Read + Send>;
 
 /// A blob's bytes, front to back.
 pub struct Inflating {
+    id: ObjectId,
     stream: Stream,
     position: u64,
     size: u64,
 }
 
 impl Inflating {
-    pub fn new(stream: Stream, size: u64) -> Self {
-        Self { stream, position: 0, size }
+    pub fn new(id: ObjectId, stream: Stream, size: u64) -> Self {
+        Self { id, stream, position: 0, size }
     }
 
     pub fn position(&self) -> u64 {
@@ -35,7 +36,12 @@ impl Inflating {
     }
 
     /// `offset` is not before the position.
-    pub fn read_at(&mut self, offset: u64, max_bytes: u32) -> io::Result<Vec<u8>> {
+    pub fn read_at(&mut self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
+        self.inflate(offset, max_bytes)
+            .map_err(|error| error.downcast().unwrap_or_else(|error| damaged(self.id, &error)))
+    }
+
+    fn inflate(&mut self, offset: u64, max_bytes: u32) -> io::Result<Vec<u8>> {
         let offset = offset.min(self.size);
         io::copy(&mut self.stream.by_ref().take(offset - self.position), &mut io::sink())?;
         let mut bytes = vec![0; (self.size - offset).min(max_bytes.into()) as usize];
@@ -49,6 +55,7 @@ impl Inflating {
     }
 }
 
+/// The spools of one repository, kept between calls.
 #[derive(Default)]
 pub struct Spools(Mutex<Vec<(ObjectId, u64, SharedSpool)>>);
 
@@ -63,8 +70,8 @@ struct Spool {
 
 impl Spools {
     /// Reads from the blob's spool, which `start` may begin. None means that there is none, or that
-    /// the disk is full: the caller then inflates by itself.
-    pub fn read(
+    /// no temporary file can be written, as in the sandbox: the caller then inflates by itself.
+    pub(super) fn read(
         &self,
         id: ObjectId,
         size: u64,
@@ -80,7 +87,7 @@ impl Spools {
             }
             (None, _) => return Ok(None),
         };
-        let result = lock(&spool).read(id, size, offset.min(size), max_bytes);
+        let result = lock(&spool).read(size, offset.min(size), max_bytes);
         if !matches!(result, Ok(Some(_))) {
             lock(&self.0).retain(|(_, _, kept)| !Arc::ptr_eq(kept, &spool));
         }
@@ -105,13 +112,13 @@ impl Spools {
 }
 
 impl Spool {
-    fn read(&mut self, id: ObjectId, size: u64, offset: u64, max_bytes: u32) -> Result<Option<Vec<u8>>, Fault> {
+    fn read(&mut self, size: u64, offset: u64, max_bytes: u32) -> Result<Option<Vec<u8>>, Fault> {
         let end = size.min(offset + u64::from(max_bytes));
         // The stream is taken out while in use. After a failure the file just ends short, and a
         // call that was waiting for this spool gets None, never wrong bytes.
         while let Some(mut rest) = self.rest.take_if(|rest| rest.position() < end) {
             let position = rest.position();
-            let bytes = rest.read_at(position, STEP_BYTES).map_err(|error| damaged(id, &error))?;
+            let bytes = rest.read_at(position, STEP_BYTES)?;
             if self.file.seek(SeekFrom::Start(position)).and_then(|_| self.file.write_all(&bytes)).is_err() {
                 return Ok(None);
             }

@@ -17,7 +17,7 @@ pub trait ObjectStore: Send + Sync {
     /// The hash function of the ids.
     fn hash_kind(&self) -> gix_hash::Kind;
 
-    /// The size of the largest object that [`object`](Self::object) is asked for.
+    /// The size of the largest blob that [`object`](Self::object) is asked for.
     fn held_limit(&self) -> u64;
 
     /// An object's kind and size, without inflating it. None if the store lacks it.

@@ -1,15 +1,20 @@
 //! The operator's directories, and the names that they answer to.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use anyhow::Result;
-use repo_reader_source::{Fault, FaultKind, Project, Source, names};
+use anyhow::{Context, Result, ensure};
+use repo_reader_source::{Fault, FaultKind, Project, Source};
 
-use super::root::{LocalProject, Root};
+use super::platform::Native;
+use crate::fs::Disk;
+use crate::names;
+use crate::project::LocalProject;
+use crate::root::{self, Root};
 
 /// Git repositories and plain directories on this machine, as a [`Source`].
 pub struct LocalRoots {
-    roots: Vec<Root>,
+    roots: Vec<Arc<Root>>,
     held_limit: u64,
 }
 
@@ -20,11 +25,11 @@ impl LocalRoots {
     /// Serves exactly these directories. One that lies inside a repository is a plain directory:
     /// nothing above it is read.
     pub fn open(directories: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut roots: Vec<Root> = Vec::new();
+        let mut roots: Vec<Arc<Root>> = Vec::new();
         for directory in directories {
-            let root = Root::open(directory.as_ref())?;
+            let root = open_root(directory.as_ref())?;
             if roots.iter().all(|other| other.path != root.path) {
-                roots.push(root);
+                roots.push(Arc::new(root));
             }
         }
         Ok(Self { roots, held_limit: Self::DEFAULT_HELD_LIMIT })
@@ -35,7 +40,7 @@ impl LocalRoots {
     pub fn around(directory: &Path) -> Result<Self> {
         let top = directory
             .ancestors()
-            .find(|path| Root::is_repository(path) && !path.ends_with(".git"))
+            .find(|path| (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git"))
             .unwrap_or(directory);
         let too_wide = top.parent().is_none() || std::env::home_dir().is_some_and(|home| home.starts_with(top));
         Self::open(if too_wide { &[] } else { std::slice::from_ref(&top) })
@@ -60,6 +65,16 @@ impl LocalRoots {
             _ => format!("The local projects are {}. Give one as project_path.", paths.join(", ")),
         }
     }
+}
+
+fn open_root(given: &Path) -> Result<Root> {
+    let path = gix::path::realpath(given).map_err(|error| anyhow::anyhow!("{error}"));
+    let path = path.with_context(|| format!("cannot open the root {}", given.display()))?;
+    ensure!(path.is_dir(), "the root {} is not a directory", given.display());
+    let aliases = [given.to_owned()].into_iter().chain(std::path::absolute(given)).collect();
+    let bare = root::is_bare(&Disk, &path);
+    let root = Root::new(Box::new(Native::default()), path, aliases, bare);
+    root.with_context(|| format!("the root {} is inside .git, which is never served", given.display()))
 }
 
 impl Source for LocalRoots {

@@ -1,145 +1,193 @@
-//! An open git repository, kept between calls for as long as it is current.
+//! An [`ObjectStore`] on gix, whose open repository is kept between calls while it is current.
 
-use std::error::Error;
+use std::collections::HashSet;
 use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use gix::{ObjectId, Repository, ThreadSafeRepository};
+use flate2::bufread::ZlibDecoder;
+use gix::odb::pack;
+use gix::{Repository, ThreadSafeRepository};
+use gix_hash::{ObjectId, Prefix};
+use gix_object::Kind;
 use repo_reader_source::Fault;
 
-use super::lock;
-use super::spool::Spools;
+use super::reftable::ask_git;
+use crate::fs::{Disk, FileSystem};
+use crate::git::{GitDirectory, ObjectStore, cause, damaged, does_not_open};
+use crate::sync::lock;
 
 /// Room for delta bases, which neighbouring files in a search share.
 const PACK_CACHE_BYTES: usize = 16 << 20;
-
-const FURTHER_LOOKS: usize = 2;
-
-#[derive(Default)]
-pub struct GitCache {
-    open: Mutex<Option<(ThreadSafeRepository, Stamp)>>,
-    spools: Arc<Spools>,
-}
+const COMPRESSED_BUFFER_BYTES: usize = 64 << 10;
+const MAX_REOPENINGS: usize = 2;
 
 /// Changes when git packs objects or refs, or is configured anew.
-type Stamp = [Option<(SystemTime, u64)>; 4];
+#[derive(Clone, PartialEq)]
+struct Stamp(PathBuf, [Option<(SystemTime, u64)>; 4]);
 
-fn stamp(repository: &ThreadSafeRepository) -> Stamp {
-    let common = repository.objects_dir().parent().unwrap_or(repository.git_dir());
-    ["config", "packed-refs", "objects/pack", "objects/info/alternates"].map(|name| {
-        let metadata = fs::metadata(common.join(name)).ok()?;
-        Some((metadata.modified().ok()?, metadata.len()))
-    })
+impl Stamp {
+    fn of(git: &GitDirectory) -> Self {
+        let files = ["config", "packed-refs", "objects/pack", "objects/info/alternates"].map(|name| {
+            let metadata = fs::metadata(git.common.join(name)).ok()?;
+            Some((metadata.modified().ok()?, metadata.len()))
+        });
+        Self(git.path.clone(), files)
+    }
 }
 
-fn open_repository(git_directory: &Path) -> Result<ThreadSafeRepository, Fault> {
-    // Trust only decides which programs a repository may configure, and none is run.
-    let options = gix::open::Options::isolated().with_trust(gix::sec::Trust::Full).open_path_as_is(true);
-    ThreadSafeRepository::open_opts(git_directory, options)
-        .map_err(|error| Fault::unreadable(format!("The git repository does not open: {}.", cause(&error))))
-}
+/// The repository as it was last opened.
+#[derive(Default)]
+pub struct KeptRepository(Mutex<Option<(ThreadSafeRepository, Stamp)>>);
 
-fn for_one_call(shared: &ThreadSafeRepository) -> Repository {
-    let mut repository = shared.to_thread_local();
-    repository
-        .objects
-        .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(PACK_CACHE_BYTES)));
-    repository
-}
-
-impl GitCache {
-    pub fn open(&self, git_directory: &Path, held_limit: u64) -> Result<Git, Fault> {
-        let mut open = lock(&self.open);
-        // Opening anew lets go of packs that `git gc` has deleted.
-        let (shared, stamp) = match open.take().filter(|(shared, then)| stamp(shared) == *then) {
-            Some(current) => current,
-            None => {
-                let shared = open_repository(git_directory)?;
-                let stamp = stamp(&shared);
-                (shared, stamp)
-            }
+impl KeptRepository {
+    /// A handle for one call. Opening anew lets go of packs that `git gc` has deleted.
+    fn current(&self, git: &GitDirectory) -> Result<(Repository, Stamp), Fault> {
+        let (mut kept, stamp) = (lock(&self.0), Stamp::of(git));
+        // Trust only decides which programs a repository may configure, and none is run.
+        let options = || gix::open::Options::isolated().with_trust(gix::sec::Trust::Full).open_path_as_is(true);
+        let shared = match kept.take() {
+            Some((shared, then)) if then == stamp => shared,
+            _ => ThreadSafeRepository::open_opts(&git.path, options()).map_err(|error| does_not_open(&error))?,
         };
-        let repository = for_one_call(&open.insert((shared, stamp)).0);
-        Ok(Git { repository: Arc::new(Mutex::new(repository)), spools: self.spools.clone(), held_limit })
+        let mut repository = kept.insert((shared, stamp.clone())).0.to_thread_local();
+        repository.objects.set_pack_cache(|| Box::new(pack::cache::lru::MemoryCappedHashmap::new(PACK_CACHE_BYTES)));
+        Ok((repository, stamp))
     }
 }
 
-/// A repository during one call.
-#[derive(Clone)]
-pub struct Git {
-    repository: Arc<Mutex<Repository>>,
-    pub spools: Arc<Spools>,
-    pub held_limit: u64,
+pub struct GixStore {
+    kept: Arc<KeptRepository>,
+    git: Arc<GitDirectory>,
+    open: Mutex<(Repository, Stamp)>,
+    held_limit: u64,
 }
 
-impl Git {
-    pub fn repository(&self) -> MutexGuard<'_, Repository> {
-        lock(&self.repository)
+impl GixStore {
+    pub fn open(kept: Arc<KeptRepository>, git: Arc<GitDirectory>, held_limit: u64) -> Result<Self, Fault> {
+        Ok(Self { open: Mutex::new(kept.current(&git)?), kept, git, held_limit })
     }
 
-    pub fn common_directory(&self) -> PathBuf {
-        self.repository().common_dir().to_owned()
-    }
-
-    /// `git gc` can move an object while it is looked for, so a miss is believed only
-    /// after further looks through a repository opened anew.
-    pub fn look<T>(&self, find: impl Fn(&Repository) -> gix::Result<Option<T>>) -> gix::Result<Option<T>> {
-        let mut repository = self.repository();
-        let mut found = find(&repository);
-        for _ in 0..FURTHER_LOOKS {
-            if matches!(found, Ok(Some(_))) {
+    /// `git gc` can move an object while it is looked for, so a miss is not believed if the packs have
+    /// changed since the repository was opened.
+    fn find<T>(&self, id: ObjectId, find: impl Fn(&Repository) -> gix::Result<Option<T>>) -> Result<Option<T>, Fault> {
+        let mut open = lock(&self.open);
+        let mut found = find(&open.0);
+        for _ in 0..MAX_REOPENINGS {
+            if matches!(found, Ok(Some(_))) || Stamp::of(&self.git) == open.1 {
                 break;
             }
-            let Ok(shared) = open_repository(repository.git_dir()) else { break };
-            *repository = for_one_call(&shared);
-            found = find(&repository);
+            *open = self.kept.current(&self.git)?;
+            found = find(&open.0);
         }
-        found
+        found.map_err(|error| damaged(id, &error))
     }
 
-    /// What `find` learns of the object `id`, which should exist.
-    pub fn learn<T>(&self, id: ObjectId, find: impl Fn(&Repository) -> gix::Result<Option<T>>) -> Result<T, Fault> {
-        self.look(find).map_err(|error| damaged(id, &error))?.ok_or_else(|| self.missing(id))
+    fn uses_reftable(&self) -> bool {
+        lock(&self.open).0.config_snapshot().string("extensions.refStorage").is_some_and(|name| name == "reftable")
+    }
+}
+
+impl ObjectStore for GixStore {
+    fn hash_kind(&self) -> gix_hash::Kind {
+        lock(&self.open).0.object_hash()
     }
 
-    pub fn has(&self, id: ObjectId) -> bool {
-        matches!(self.look(|repository| repository.try_find_header(id)), Ok(Some(_)))
+    fn held_limit(&self) -> u64 {
+        self.held_limit
     }
 
-    /// An object's bytes.
-    pub fn object(&self, id: ObjectId) -> Result<Vec<u8>, Fault> {
-        self.learn(id, |repository| Ok(repository.try_find_object(id)?.map(|object| object.detach().data)))
+    fn header(&self, id: ObjectId) -> Result<Option<(Kind, u64)>, Fault> {
+        self.find(id, |repository| Ok(repository.try_find_header(id)?.map(|header| (header.kind(), header.size()))))
     }
 
-    pub fn header(&self, id: ObjectId) -> Result<gix::odb::find::Header, Fault> {
-        self.learn(id, |repository| repository.try_find_header(id))
-    }
-
-    pub fn missing(&self, id: ObjectId) -> Fault {
-        let repository = self.repository();
-        let config = repository.config_snapshot();
-        let promises =
-            |remote: &gix::bstr::BStr| config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true);
-        let is_partial = repository.remote_names().iter().any(|remote| promises(remote.as_ref()));
-        Fault::unreadable(if is_partial || config.string("extensions.partialClone").is_some() {
-            format!(
-                "This is a partial clone, and the object {id} is not available locally. Fetch it, as git show would."
-            )
-        } else {
-            format!("The object {id} is missing from the repository. Run git fsck, or fetch again.")
+    fn object(&self, id: ObjectId) -> Result<Option<(Kind, Vec<u8>)>, Fault> {
+        self.find(id, |repository| {
+            Ok(repository.try_find_object(id)?.map(|object| (object.kind, object.detach().data)))
         })
     }
-}
 
-pub fn damaged(id: ObjectId, error: &dyn Error) -> Fault {
-    Fault::unreadable(format!("The object {id} is damaged: {}. Run git fsck, or fetch again.", cause(error)))
-}
-
-pub fn cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
+    /// gix gives only whole objects, so this goes to the files itself.
+    fn stream(&self, id: ObjectId) -> Result<Option<Box<dyn Read + Send>>, Fault> {
+        let repository = &lock(&self.open).0;
+        let store = repository.objects.store_ref();
+        let id = store.replacements().find(|(replaced, _)| *replaced == id).map_or(id, |(_, replacement)| replacement);
+        let alternates = store.alternate_db_paths().unwrap_or_default();
+        let mut directories = [store.path()].into_iter().chain(alternates.iter().map(PathBuf::as_path));
+        Ok(directories.find_map(|objects| loose(objects, id).or_else(|| packed(objects, id))))
     }
-    error.to_string().trim_end_matches('.').to_owned()
+
+    fn ids_with_prefix(&self, prefix: Prefix) -> Result<Vec<ObjectId>, Fault> {
+        let mut ids = HashSet::new();
+        _ = lock(&self.open).0.objects.lookup_prefix(prefix, Some(&mut ids));
+        Ok(ids.into_iter().collect())
+    }
+
+    fn find_ref(&self, name: &str) -> Result<Option<ObjectId>, Fault> {
+        if self.uses_reftable() {
+            let id = ask_git(&self.git, &["rev-parse", "--verify", "--quiet", "--end-of-options", name])?;
+            return Ok(ObjectId::from_hex(id.as_bytes()).ok());
+        }
+        let repository = &lock(&self.open).0;
+        let Ok(partial) = <&gix::refs::PartialNameRef>::try_from(name) else { return Ok(None) };
+        match repository.try_find_reference(partial) {
+            // gix also tries longer names. An unborn branch is the one thing that a symbolic ref does not lead to.
+            Ok(found) => Ok(found
+                .filter(|reference| reference.name().as_bstr().len() <= name.len())
+                .and_then(|mut reference| Some(reference.follow_to_object().ok()?.detach()))),
+            // A name too long for the file system.
+            Err(_) if name.len() > 200 => Ok(None),
+            Err(error) => Err(Fault::unreadable(format!("The ref cannot be read: {}. Run git fsck.", cause(&error)))),
+        }
+    }
+
+    fn head_branch(&self) -> Result<Option<String>, Fault> {
+        if self.uses_reftable() {
+            return Ok(Some(ask_git(&self.git, &["symbolic-ref", "--quiet", "HEAD"])?).filter(|name| !name.is_empty()));
+        }
+        Ok(lock(&self.open).0.head_name().ok().flatten().map(|name| name.to_string()))
+    }
+
+    fn for_each_ref(&self, visit: &mut dyn FnMut(&str, ObjectId) -> ControlFlow<()>) -> Result<(), Fault> {
+        if self.uses_reftable() {
+            let lines = ask_git(&self.git, &["for-each-ref", "--format=%(refname) %(objectname)"])?;
+            let pairs = lines.lines().filter_map(|line| line.split_once(' '));
+            _ = pairs
+                .filter_map(|(name, id)| Some((name, id.parse().ok()?)))
+                .try_for_each(|(name, id)| visit(name, id));
+            return Ok(());
+        }
+        // A handle of its own, so that `visit` may read objects.
+        let repository = lock(&self.open).0.clone();
+        let references = repository.references().map_err(|error| does_not_open(&error))?;
+        _ = references.all().map_err(|error| does_not_open(&error))?.flatten().try_for_each(|mut reference| {
+            let name = reference.name().to_string();
+            reference.follow_to_object().map_or(ControlFlow::Continue(()), |id| visit(&name, id.detach()))
+        });
+        Ok(())
+    }
+}
+
+fn loose(objects: &Path, id: ObjectId) -> Option<Box<dyn Read + Send>> {
+    let hex = id.to_string();
+    let file = Disk.open_ambient_file(&objects.join(&hex[..2]).join(&hex[2..])).ok()?;
+    let mut stream = BufReader::with_capacity(64, ZlibDecoder::new(file.reader(0, COMPRESSED_BUFFER_BYTES)));
+    stream.by_ref().take(32).skip_until(0).ok()?;
+    Some(Box::new(stream))
+}
+
+/// None if no pack has the blob whole.
+fn packed(objects: &Path, id: ObjectId) -> Option<Box<dyn Read + Send>> {
+    let paths = fs::read_dir(objects.join("pack")).ok()?.flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "idx")).find_map(|path| {
+        let index = pack::index::File::at(&path, id.kind()).ok()?;
+        let offset = index.pack_offset_at_index(index.lookup(id)?);
+        let mut reader =
+            Disk.open_ambient_file(&path.with_extension("pack")).ok()?.reader(offset, COMPRESSED_BUFFER_BYTES);
+        let entry = pack::data::Entry::from_read(&mut reader, offset, id.kind().len_in_bytes()).ok()?;
+        entry.header.is_base().then(|| Box::new(ZlibDecoder::new(reader)) as _)
+    })
 }

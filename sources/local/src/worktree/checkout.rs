@@ -1,243 +1,119 @@
-//! A working tree, or a plain directory, as it stands.
+//! The files of a working tree as they stand, and what the index says of those that are not there.
 
-use std::cell::OnceCell;
-use std::io::{self, ErrorKind};
 use std::sync::{Arc, OnceLock};
 
-use cap_std::fs::Dir;
-use repo_reader_source::checkout::{self, Checkout};
-use repo_reader_source::walk::{self, FileNames};
-use repo_reader_source::{Child, EntryKind, Fault, File, Opened, Snapshot, Sweep, WORKTREE, Walk, join, split};
+use repo_reader_source::{Child, EntryKind, Fault, File, LazyFile, Opened, split};
 
-use super::confined::{Confined, DiskFile, Stop, io_fault, one_name, special_file};
-use super::root::LocalProject;
-use super::{ignored, lfs, spelling};
+use crate::fs::{Confined, Stop, StoredFile, io_fault, is_absent, special_file};
+use crate::git::lfs;
+use crate::root::OpenRoot;
+use crate::walk;
 
-const MAX_GITIGNORE_BYTES: u32 = 16 << 20;
-
-#[derive(Clone)]
-pub struct Worktree(Arc<Inner>);
-
-struct Inner {
-    project: LocalProject,
-    files: Confined,
-    index: OnceLock<Option<gix::index::File>>,
+pub struct Checkout {
+    pub open: Arc<OpenRoot>,
+    pub files: Confined,
     is_sparse: OnceLock<bool>,
-    file_names: FileNames,
 }
 
-impl Worktree {
-    pub fn open(project: LocalProject) -> Result<Self, Fault> {
-        let files = Confined::open(&project.root.path).map_err(|error| io_fault(&error))?;
-        Ok(Self(Arc::new(Inner {
-            project,
-            files,
-            index: OnceLock::new(),
-            is_sparse: OnceLock::new(),
-            file_names: FileNames::default(),
-        })))
+impl Checkout {
+    pub fn new(open: Arc<OpenRoot>) -> Result<Self, Fault> {
+        let top = open.root.platform.files().open_ambient_directory(&open.root.path).map_err(io_fault)?;
+        Ok(Self { open, files: Confined::new(top), is_sparse: OnceLock::new() })
     }
 
-    /// Loaded only to tell a submodule from an empty directory, or a tracked file from an ignored one.
-    fn index(&self) -> Option<&gix::index::File> {
-        let load = || {
-            let git = self.0.project.git().ok()??;
-            let repository = git.repository();
-            gix::index::File::at(repository.index_path(), repository.object_hash(), true, Default::default()).ok()
-        };
-        self.0.index.get_or_init(load).as_ref()
-    }
-
-    fn pinned_commit(&self, path: &str) -> Option<String> {
-        self.index()?
-            .entry_by_path(path.into())
-            .filter(|entry| entry.mode.is_submodule())
-            .map(|entry| entry.id.to_string())
-    }
-
-    /// Git leaves an empty directory where a submodule is not checked out.
-    fn absent_submodule(&self, path: &str) -> Option<Opened> {
-        let is_empty = !path.is_empty() && self.0.files.directory(path).ok()?.entries().ok()?.next().is_none();
-        Some(Opened::Submodule { path: path.to_owned(), commit: is_empty.then(|| self.pinned_commit(path))?? })
-    }
-
-    /// A file that a sparse checkout leaves out exists all the same, which matters if it holds
-    /// exclusion rules.
-    fn left_out(&self, path: &str) -> Option<Opened> {
-        let is_sparse = || match self.0.project.root.path.join(".git/info/sparse-checkout").metadata() {
-            // A linked worktree keeps it elsewhere.
-            Err(error) if error.kind() == ErrorKind::NotADirectory => self
-                .0
-                .project
-                .git()
-                .ok()
-                .flatten()
-                .is_some_and(|git| git.repository().git_dir().join("info/sparse-checkout").exists()),
-            found => found.is_ok(),
-        };
-        let entry = self.0.is_sparse.get_or_init(is_sparse).then(|| self.index()?.entry_by_path(path.into()))??;
-        let message = "The sparse checkout leaves this file out. Add it with git sparse-checkout add.";
-        entry
-            .flags
-            .contains(gix::index::entry::Flags::SKIP_WORKTREE)
-            .then(|| Opened::Failed(Fault::unreadable(message)))
-    }
-
-    fn open_one(&self, path: &str) -> Opened {
+    /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path.
+    pub fn look_up(self: &Arc<Self>, path: &str) -> Result<Opened, Fault> {
         if path.is_empty() {
-            return Opened::Directory;
+            return Ok(Opened::Directory);
         }
-        let (parent, met, refusal) = match self.0.files.directory(split(path).0) {
+        // `met` is the path itself, or else the name above it that would not open as a directory.
+        let (parent, met, refusal) = match self.files.descend(split(path).0) {
             Ok(parent) => (parent, path, None),
             Err(Stop { parent, path, error }) => (parent, path, Some(error)),
         };
         let (directory, name) = split(met);
-        let kind = match one_name(name).and_then(|name| parent.symlink_metadata(name)) {
-            Ok(metadata) => metadata.file_type(),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
-                return self.absent_submodule(directory).or_else(|| self.left_out(path)).unwrap_or(Opened::Missing);
+        let kind = match parent.stat(name) {
+            Err(error) if is_absent(&error) => {
+                return self.absent_submodule(directory).map_or_else(|| self.absent(path), Ok);
             }
-            Err(error) => return Opened::Failed(io_fault(&error)),
+            stat => stat.map_err(io_fault)?.0,
         };
-        match refusal {
-            _ if kind.is_symlink() => match parent.read_link_contents(spelling::to_stored(name)) {
-                Ok(target) => {
-                    let target = spelling::to_text(target.as_os_str().as_encoded_bytes())
-                        .replace(std::path::MAIN_SEPARATOR, "/");
-                    Opened::Symlink { path: met.to_owned(), target }
-                }
-                Err(error) => Opened::Failed(io_fault(&error)),
-            },
-            Some(error) if kind.is_dir() => Opened::Failed(io_fault(&error)),
-            Some(_) => Opened::Missing,
-            None if kind.is_dir() => self.absent_submodule(path).unwrap_or(Opened::Directory),
-            None if kind.is_file() => Opened::File(self.file(path)),
-            None => Opened::Failed(special_file()),
+        match (kind, refusal) {
+            (Some(EntryKind::Symlink), _) => {
+                // A withheld target is outside the grant, so the core is given one that leads out.
+                let target = parent.link_target(name).map_err(io_fault)?;
+                let target = target.unwrap_or_else(|| "../".repeat(met.split('/').count()));
+                Ok(Opened::Symlink { path: met.to_owned(), target })
+            }
+            (Some(EntryKind::Directory), Some(error)) => Err(io_fault(error)),
+            (_, Some(_)) => Ok(Opened::Missing),
+            (Some(EntryKind::Directory), None) => Ok(self.absent_submodule(path).unwrap_or(Opened::Directory)),
+            (Some(_), None) => Ok(Opened::File(self.file(path))),
+            (None, None) => Err(io_fault(special_file())),
         }
     }
 
-    fn file(&self, path: &str) -> Box<dyn File> {
-        Box::new(WorktreeFile { tree: self.clone(), path: path.to_owned(), disk: OnceCell::new() })
+    /// Git leaves an empty directory where a submodule is not checked out.
+    fn absent_submodule(&self, path: &str) -> Option<Opened> {
+        let is_empty = !path.is_empty() && self.files.directory(path).ok()?.entries().ok()?.next().is_none();
+        let commit = is_empty.then(|| self.open.index().submodule_commit(path))??;
+        Some(Opened::Submodule { path: path.to_owned(), commit: commit.to_string() })
     }
 
-    fn read_directory(&self, path: &str) -> io::Result<Vec<Child>> {
-        let directory: Arc<Dir> = self.0.files.directory(path).map_err(|stop| stop.error)?;
-        let mut children = Vec::new();
-        for entry in directory.entries()? {
-            let entry = entry?;
-            // Some file systems give no type with the name.
-            let given = entry.file_type().ok().filter(|kind| kind.is_file() || kind.is_dir() || kind.is_symlink());
-            let kind = match given.or_else(|| Some(entry.metadata().ok()?.file_type())) {
-                Some(kind) if kind.is_file() => EntryKind::File,
-                Some(kind) if kind.is_dir() => EntryKind::Directory,
-                Some(kind) if kind.is_symlink() => EntryKind::Symlink,
-                _ => continue,
-            };
-            let name = spelling::to_text(entry.file_name().as_encoded_bytes());
-            children.push(Child { name, kind });
+    /// A file that a sparse checkout leaves out exists all the same, which matters if it holds
+    /// exclusion rules.
+    fn absent(&self, path: &str) -> Result<Opened, Fault> {
+        let is_sparse = || {
+            let git = self.open.git().ok().flatten();
+            git.is_some_and(|git| git.files.open_ambient_file(&git.path.join("info/sparse-checkout")).is_ok())
+        };
+        if *self.is_sparse.get_or_init(is_sparse) && self.open.index().leaves_out(path) {
+            return Err(Fault::unreadable(
+                "The sparse checkout leaves this file out. Add it with git sparse-checkout add.",
+            ));
         }
-        Ok(children)
+        Ok(Opened::Missing)
+    }
+
+    /// Opened at first use, so that a large batch does not hold a descriptor for each file.
+    pub fn file(self: &Arc<Self>, path: &str) -> Box<dyn File> {
+        let (checkout, path) = (self.clone(), path.to_owned());
+        Box::new(LazyFile::new(move || {
+            let stored = StoredFile(checkout.files.file(&path).map_err(io_fault)?);
+            Ok(Box::new(CheckedOutFile { stored, open: checkout.open.clone() }))
+        }))
+    }
+
+    /// A directory's entries, if there are at most `limit`. None if it is not there.
+    pub fn children(&self, directory: &str, limit: usize) -> Result<Option<Vec<Child>>, Fault> {
+        let directory = match self.files.directory(directory) {
+            Err(error) if is_absent(&error) => return Ok(None),
+            opened => opened.map_err(io_fault)?,
+        };
+        walk::children(directory.entries().map_err(io_fault)?.map(|entry| entry.map_err(io_fault)), limit).map(Some)
     }
 }
 
-impl Snapshot for Worktree {
-    fn name(&self) -> String {
-        WORKTREE.to_owned()
-    }
-
-    fn open(&self, paths: &[String]) -> Vec<Opened> {
-        paths.iter().map(|path| self.open_one(path)).collect()
-    }
-
-    fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
-        walk::children(self.read_directory(directory).map_err(|error| io_fault(&error))?.into_iter())
-    }
-
-    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
-        Ok(self.0.file_names.matching(self, name))
-    }
-
-    fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
-        let ignored = self
-            .0
-            .project
-            .git()?
-            .as_ref()
-            .map(|git| ignored::outside_the_tree(git, &self.0.project.root.path))
-            .unwrap_or_default();
-        checkout::walk(self.clone(), ignored, directory, depth, first_key)
-    }
-
-    fn sweep(&self) -> Option<Box<dyn Sweep>> {
-        Some(Box::new(self.clone()))
-    }
+/// A file that may be a Git LFS pointer.
+struct CheckedOutFile {
+    stored: StoredFile,
+    open: Arc<OpenRoot>,
 }
 
-impl Sweep for Worktree {
-    fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
-        Ok(self.file(path))
-    }
-}
-
-impl Checkout for Worktree {
-    fn entries(&self, directory: &str) -> Result<Option<Vec<Child>>, Fault> {
-        match self.read_directory(directory) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            listed => listed.map(Some).map_err(|error| io_fault(&error)),
-        }
-    }
-
-    fn gitignore(&self, directory: &str) -> Option<Vec<u8>> {
-        self.0.files.open_file(&join(directory, ".gitignore")).ok()?.read_at(0, MAX_GITIGNORE_BYTES).ok()
-    }
-
-    fn tracks(&self, path: &str) -> bool {
-        // With a damaged index, showing too much is better than a silent miss.
-        let has_index =
-            || self.0.project.git().ok().flatten().is_some_and(|git| git.repository().index_path().exists());
-        self.index().map_or_else(has_index, |index| {
-            index.entry_range(path.into()).is_some()
-                || index.prefixed_entries(format!("{path}/").as_str().into()).is_some()
-        })
-    }
-
-    fn has_submodule_at(&self, path: &str) -> bool {
-        self.pinned_commit(path).is_some()
-    }
-
-    fn size(&self, path: &str) -> Option<u64> {
-        let (directory, name) = split(path);
-        Some(self.0.files.directory(directory).ok()?.symlink_metadata(one_name(name).ok()?).ok()?.len())
-    }
-}
-
-/// Opened at first use, so that a large batch holds one descriptor and not a hundred.
-struct WorktreeFile {
-    tree: Worktree,
-    path: String,
-    disk: OnceCell<Result<DiskFile, Fault>>,
-}
-
-impl WorktreeFile {
-    fn disk(&self) -> Result<&DiskFile, Fault> {
-        self.disk.get_or_init(|| self.tree.0.files.open_file(&self.path)).as_ref().map_err(Fault::clone)
-    }
-}
-
-impl File for WorktreeFile {
+impl File for CheckedOutFile {
     fn size(&self) -> Option<u64> {
-        self.disk().ok()?.size()
+        self.stored.size()
     }
 
     fn content_id(&self) -> Option<String> {
-        self.disk().ok()?.content_id()
+        self.stored.content_id()
     }
 
     fn read(&mut self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
-        self.disk()?.read_at(offset, max_bytes)
+        self.stored.read(offset, max_bytes)
     }
 
     fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
-        lfs::open(&self.tree.0.project.git()?.ok_or_else(Fault::no_refs)?, oid, size)
+        lfs::open(self.open.git()?.as_deref(), oid, size)
     }
 }

@@ -1,79 +1,79 @@
 //! Walks a working tree as git shows it: tracked or untracked, but not ignored.
 
-pub use crate::ignored::{Ignored, matches};
+use std::sync::Arc;
+
+use repo_reader_source::gitignore::Ignored;
+use repo_reader_source::{Child, EntryKind, Fault, Walk, join};
+
+use super::checkout::Checkout;
+use crate::root::OpenRoot;
 use crate::walk::{Listing, Tree, TreeWalk, sorted};
-use crate::{Child, EntryKind, Fault, Walk, join};
 
-/// A working tree's directories and its index.
-pub trait Checkout: Send + 'static {
-    /// A directory's entries in any order, without special files. None if it is not there.
-    fn entries(&self, directory: &str) -> Result<Option<Vec<Child>>, Fault>;
+/// In the sandbox, as many names as fit in its memory.
+const MAX_WALKED_CHILDREN: usize = if cfg!(target_family = "wasm") { 400_000 } else { usize::MAX };
+const MAX_GITIGNORE_BYTES: u64 = if cfg!(target_family = "wasm") { 1 << 20 } else { 16 << 20 };
 
-    /// The bytes of a directory's `.gitignore`, unless that is a symlink.
-    fn gitignore(&self, directory: &str) -> Option<Vec<u8>>;
-
-    /// Whether the index holds this path, or anything below it.
-    fn tracks(&self, path: &str) -> bool;
-
-    /// Whether the index holds a submodule at this path.
-    fn has_submodule_at(&self, path: &str) -> bool;
-
-    /// A file's size.
-    fn size(&self, path: &str) -> Option<u64>;
-}
-
-/// As [`Snapshot::walk`](crate::Snapshot::walk). `ignored` holds the rules from outside the tree.
+/// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk).
 pub fn walk(
-    checkout: impl Checkout,
-    ignored: Ignored,
+    checkout: Arc<Checkout>,
     directory: &str,
     depth: Option<u32>,
     first_key: &str,
 ) -> Result<Box<dyn Walk>, Fault> {
-    let tree = AsGitSeesIt { checkout, start: format!("{directory}/") };
+    let ignored = rules_outside_the_tree(&checkout.open)?;
+    let tree = Visible { checkout, start: format!("{directory}/") };
     Ok(Box::new(TreeWalk::start(tree, Some(ignored), directory, depth, first_key)?))
 }
 
-struct AsGitSeesIt<C> {
-    checkout: C,
+/// The user's `core.excludesFile`, then the repository's `info/exclude`.
+fn rules_outside_the_tree(open: &OpenRoot) -> Result<Ignored, Fault> {
+    let Some(git) = open.git()? else { return Ok(Ignored::default()) };
+    let (users, folds_case) = open.root.platform.ignore_settings(&git);
+    let start = if folds_case { Ignored::folding_case() } else { Ignored::default() };
+    let files = users.map(|users| open.root.path.join(users)).into_iter().chain([git.common.join("info/exclude")]);
+    Ok(files.filter_map(|path| git.read(&path).ok()).fold(start, |outer, lines| outer.with("", &lines)))
+}
+
+struct Visible {
+    checkout: Arc<Checkout>,
     /// The key of the directory asked for.
     start: String,
 }
 
-impl<C: Checkout> AsGitSeesIt<C> {
+impl Visible {
     /// A directory that was named outright is entered, even if it is ignored or a submodule.
-    fn is_on_the_way(&self, path: &str) -> bool {
+    fn leads_to_start(&self, path: &str) -> bool {
         path.is_empty() || self.start.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'))
     }
 
     /// Git also stays out of an untracked repository inside its own.
     fn is_submodule(&self, path: &str, children: &[Child]) -> bool {
-        let holds = |directory: &str, name: &str| {
-            self.checkout
-                .entries(directory)
-                .ok()
-                .flatten()
-                .is_some_and(|entries| entries.iter().any(|entry| entry.name == name))
-        };
-        let is_repository = |git: &Child| git.kind != EntryKind::Directory || holds(&join(path, ".git"), "HEAD");
+        let Checkout { open, files, .. } = &*self.checkout;
+        let is_pinned = || open.index().submodule_commit(path).is_some();
+        let is_repository =
+            |git: &Child| git.kind != EntryKind::Directory || files.stat(&join(path, ".git/HEAD")).is_ok();
         match children.iter().find(|child| child.name == ".git") {
-            None => children.is_empty() && self.checkout.has_submodule_at(path),
+            None => children.is_empty() && is_pinned(),
             Some(git) => {
-                self.checkout.has_submodule_at(path)
-                    || (is_repository(git) && !self.checkout.tracks(path) && holds("", ".git"))
+                is_pinned() || (is_repository(git) && !open.index().tracks(path) && matches!(open.git(), Ok(Some(_))))
             }
         }
     }
+
+    fn gitignore(&self, directory: &str, children: &[Child]) -> Option<Vec<u8>> {
+        let child = children.iter().find(|child| child.name == ".gitignore")?;
+        self.checkout.files.file(&join(directory, &child.name)).ok()?.read_start(MAX_GITIGNORE_BYTES).ok()
+    }
 }
 
-impl<C: Checkout> Tree for AsGitSeesIt<C> {
+impl Tree for Visible {
     /// The ignore rules from above; none inside an ignored directory, where only tracked files show.
     type Node = Option<Ignored>;
 
     const HAS_EMPTY_DIRECTORIES: bool = true;
 
     fn list(&self, path: &str, ignored: &Self::Node) -> Result<Option<Listing<Self::Node>>, Fault> {
-        let children = match self.checkout.entries(path) {
+        let children = match self.checkout.children(path, MAX_WALKED_CHILDREN) {
             Ok(Some(children)) => children,
             // Removed or replaced since its parent was listed.
             Ok(None) if !path.contains('\u{FFFD}') => Vec::new(),
@@ -81,28 +81,26 @@ impl<C: Checkout> Tree for AsGitSeesIt<C> {
             // A stand-in that fails to open, so that a search reports the directory as not searched.
             _ => vec![Child { name: "*".to_owned(), kind: EntryKind::File }],
         };
-        let has = |name: &str| children.iter().any(|child| child.name == name);
-        if !self.is_on_the_way(path) && self.is_submodule(path, &children) {
+        if !self.leads_to_start(path) && self.is_submodule(path, &children) {
             return Ok(None);
         }
-        let ignored = ignored.as_ref().map(|outer| {
-            let lines = has(".gitignore").then(|| self.checkout.gitignore(path)).flatten();
-            lines.map_or(outer.clone(), |lines| outer.with(path, &lines))
-        });
+        let ignored = ignored
+            .as_ref()
+            .map(|outer| self.gitignore(path, &children).map_or(outer.clone(), |lines| outer.with(path, &lines)));
 
         let shown = children.into_iter().filter(|child| child.name != ".git").filter_map(|child| {
             let path = join(path, &child.name);
             if ignored.as_ref().is_some_and(|ignored| {
-                self.is_on_the_way(&path) || !ignored.covers(&path, child.kind == EntryKind::Directory)
+                self.leads_to_start(&path) || !ignored.covers(&path, child.kind == EntryKind::Directory)
             }) {
                 return Some((child, ignored.clone()));
             }
-            self.checkout.tracks(&path).then_some((child, None))
+            self.checkout.open.index().tracks(&path).then_some((child, None))
         });
         Ok(Some(sorted(shown.collect())))
     }
 
     fn size(&self, path: &str, _node: &Self::Node) -> Option<u64> {
-        self.checkout.size(path)
+        Some(self.checkout.files.stat(path).ok()?.1)
     }
 }

@@ -1,0 +1,132 @@
+//! Reads git's index one entry at a time: versions 2 to 4 of gitformat-index(5), split or not.
+//!
+//! gix-index is not used because it holds the file and every entry at once, over 200 bytes for each,
+//! which for a large repository is more memory than the plugin has.
+
+use std::io::{self, BufRead, ErrorKind, Read};
+use std::path::Path;
+
+use gix_hash::ObjectId;
+
+use super::directory::GitDirectory;
+use crate::fs::spelling;
+
+const STAT_BYTES: usize = 40;
+const MAX_PATH_BYTES: usize = 16 << 10;
+const EXTENDED_FLAG: u16 = 0x4000;
+const SKIP_WORKTREE_FLAG: u16 = 0x4000;
+
+/// What the index says of one path.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// As in a tree. In a sparse index it may be a directory's.
+    pub mode: u32,
+    /// The object that is staged.
+    pub id: ObjectId,
+    /// Whether a sparse checkout leaves it out.
+    pub is_left_out: bool,
+}
+
+/// Takes each entry's path and the entry. An error ends the reading.
+pub type Visit<'a> = &'a mut dyn FnMut(&str, Entry) -> io::Result<()>;
+
+/// Visits every entry. They come in git order, unless the index is split.
+///
+/// A split index holds only the changes to a shared one. Its entries that have no path replace, in
+/// order, those of the shared index that a bitmap marks, and another bitmap marks the deleted ones.
+pub fn for_each_entry(git: &GitDirectory, visit: Visit<'_>) -> io::Result<()> {
+    let mut replacements = Vec::new();
+    let mut extensions = read(git, &git.path.join("index"), &mut |path, entry| {
+        replacements.extend(path.is_empty().then_some(entry));
+        if path.is_empty() { Ok(()) } else { visit(path, entry) }
+    })?;
+    let Some(link) = link_extension(&mut extensions)? else { return Ok(()) };
+    let (shared, bitmaps) = link.split_at_checked(git.hash_kind().len_in_bytes()).ok_or(ErrorKind::InvalidData)?;
+    let shared = git.path.join(format!("sharedindex.{}", ObjectId::from_bytes_or_panic(shared)));
+    let most = git.files.open_ambient_file(&shared)?.size() as usize / STAT_BYTES;
+    let (deleted, bitmaps) = set_bits(bitmaps, most)?;
+    let (replaced, _) = set_bits(bitmaps, most)?;
+    let mut positions = 0..;
+    let mut changed = |path: &str, entry| {
+        let position = positions.next().unwrap_or_default();
+        match replaced.binary_search(&position) {
+            _ if deleted.binary_search(&position).is_ok() => Ok(()),
+            Ok(nth) => visit(path, *replacements.get(nth).ok_or(ErrorKind::InvalidData)?),
+            Err(_) => visit(path, entry),
+        }
+    };
+    read(git, &shared, &mut changed).map(drop)
+}
+
+/// Visits the entries of one file, and gives the rest of it.
+fn read(git: &GitDirectory, file: &Path, visit: Visit<'_>) -> io::Result<impl BufRead + use<>> {
+    let mut file = git.files.open_ambient_file(file)?.reader(0, 1 << 16);
+    let (signature, version) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
+    if &signature != b"DIRC" || !(2..=4).contains(&version) {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    let (mut path, mut id) = (Vec::new(), git.hash_kind().null());
+    for _ in 0..u32::from_be_bytes(take(&mut file)?) {
+        let stat: [u8; STAT_BYTES] = take(&mut file)?;
+        file.read_exact(id.as_mut_slice())?;
+        let is_extended = u16::from_be_bytes(take(&mut file)?) & EXTENDED_FLAG != 0;
+        let is_left_out = is_extended && u16::from_be_bytes(take(&mut file)?) & SKIP_WORKTREE_FLAG != 0;
+
+        // Version 4 gives how much of the path before to take off, and has no padding.
+        let kept = if version == 4 { path.len().saturating_sub(varint(&mut file)?) } else { 0 };
+        path.truncate(kept);
+        file.by_ref().take((MAX_PATH_BYTES - kept) as u64).read_until(0, &mut path)?;
+        path.pop_if(|last| *last == 0).ok_or(ErrorKind::InvalidData)?;
+        if version < 4 {
+            let length = STAT_BYTES + id.as_bytes().len() + if is_extended { 4 } else { 2 } + path.len();
+            file.read_exact(&mut [0; 7][..7 - length % 8])?;
+        }
+        let entry = Entry { mode: u32::from_be_bytes(take(&mut &stat[24..])?), id, is_left_out };
+        match str::from_utf8(&path) {
+            Ok(path) => visit(path, entry)?,
+            Err(_) => visit(&spelling::to_text(&path), entry)?,
+        }
+    }
+    Ok(file)
+}
+
+/// Git writes it first among the extensions, but for the table of offsets.
+fn link_extension(file: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    while let signature @ (b"link" | b"IEOT") = &take(file)? {
+        let (length, mut bytes) = (u32::from_be_bytes(take(file)?), Vec::new());
+        file.by_ref().take(length.min(8 << 20).into()).read_to_end(&mut bytes)?;
+        if signature == b"link" {
+            return Ok(Some(bytes));
+        }
+    }
+    Ok(None)
+}
+
+/// The positions that a bitmap marks, all below `most`, and the bytes after it.
+fn set_bits(bytes: &[u8], most: usize) -> io::Result<(Vec<usize>, &[u8])> {
+    let (bitmap, rest) = gix_bitmap::ewah::decode(bytes).map_err(|_| ErrorKind::InvalidData)?;
+    let mut positions = Vec::new();
+    bitmap
+        .for_each_set_bit(|position| (position < most).then(|| positions.push(position)))
+        .ok_or(ErrorKind::InvalidData)?;
+    Ok((positions, rest))
+}
+
+fn take<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The number encoding of pack offsets.
+fn varint(file: &mut impl Read) -> io::Result<usize> {
+    let mut value = 0_usize;
+    loop {
+        let [byte] = take(file)?;
+        value = value.saturating_add(usize::from(byte & 0x7f));
+        if byte & 0x80 == 0 {
+            return Ok(value);
+        }
+        value = value.saturating_add(1).saturating_mul(128);
+    }
+}
