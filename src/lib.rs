@@ -20,6 +20,6 @@ mod settings;
 mod text;
 mod tools;
 
-pub use settings::SETTING_NAMES;
+pub use settings::setting_names;
 pub use tools::definitions::describe;
 pub use tools::{Answer, Host, Outcome, call, refuse};

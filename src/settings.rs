@@ -1,23 +1,14 @@
 //! The operator's settings. They never come from a model.
 
+use repo_reader_settings::{self as table, CORE, Values};
+
 use crate::error::{Code, Result, echo};
 use crate::render::Format;
 
-/// The name of every setting.
-pub const SETTING_NAMES: &[&str] = &[
-    "builtin-exclusions",
-    "default-lines",
-    "exclude",
-    "format",
-    "hint-style",
-    "limit-answer-bytes",
-    "limit-file-bytes",
-    "limit-files",
-    "limit-path-bytes",
-    "limit-request-bytes",
-    "limit-request-depth",
-    "max-bytes",
-];
+/// The name of every setting that the core takes.
+pub fn setting_names() -> Vec<String> {
+    CORE.iter().map(|setting| setting.name.to_owned()).collect()
+}
 
 /// How a hint spells the next request.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,63 +41,48 @@ pub struct Limits {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            builtin_exclusions: true,
-            exclude: String::new(),
-            default_lines: 100,
-            format: Format::Json,
-            hint_style: HintStyle::Fields,
-            max_bytes: 30_000,
-            limits: Limits {
-                answer_bytes: 8 << 20,
-                file_bytes: 2 << 30,
-                files: 100,
-                path_bytes: 4096,
-                request_bytes: 1 << 20,
-                request_depth: 32,
-            },
-        }
+        Self::parse(&[]).expect("the defaults are valid")
     }
 }
 
 impl Settings {
     pub fn parse(pairs: &[(String, String)]) -> Result<Self> {
-        let mut settings = Self::default();
+        let mut values = Values::default();
         for (name, value) in pairs {
-            if let Err(expected) = settings.set(name, value) {
+            let wrong = |advice: String| {
                 let (name, value) = (echo(name), echo(value));
-                return Code::InvalidRequest.fail(format!("The operator's setting {name} is '{value}': {expected}."));
-            }
+                Code::InvalidRequest.error(format!("The operator's setting {name} is '{value}': {advice}."))
+            };
+            let setting = CORE.iter().find(|setting| setting.name == name);
+            let setting =
+                setting.ok_or_else(|| wrong(format!("no such setting; there are {}", setting_names().join(", "))))?;
+            setting.check(value).map_err(|expected| wrong(format!("use {expected}")))?;
+            values.set(setting, value);
         }
-        settings.max_bytes = settings.max_bytes.min(settings.limits.answer_bytes);
-        Ok(settings)
+        Self::from_values(&values).map_err(|message| Code::InvalidRequest.error(message))
     }
 
-    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let word = value.trim().to_ascii_lowercase();
-        let count = || word.parse::<u64>().ok().filter(|&count| count > 0).ok_or("use a whole number above 0");
-        let size = || count().map(|count| usize::try_from(count).unwrap_or(usize::MAX));
-        match (name, word.as_str()) {
-            // An empty environment variable is as good as none.
-            (_, "") if SETTING_NAMES.contains(&name) => {}
-            ("exclude", _) => self.exclude.extend([value, "\n"]),
-            ("builtin-exclusions", "true" | "1" | "yes" | "on") => self.builtin_exclusions = true,
-            ("builtin-exclusions", "false" | "0" | "no" | "off") => self.builtin_exclusions = false,
-            ("builtin-exclusions", _) => return Err("use true or false".into()),
-            ("hint-style", "fields") => self.hint_style = HintStyle::Fields,
-            ("hint-style", "entry") => self.hint_style = HintStyle::Entry,
-            ("hint-style", _) => return Err("use fields or entry".into()),
-            ("format", _) => self.format = Format::named(&word).ok_or("use json, xml or text")?,
-            ("default-lines", _) => self.default_lines = count()?,
-            ("max-bytes", _) => self.max_bytes = size()?,
-            ("limit-answer-bytes", _) => self.limits.answer_bytes = size()?,
-            ("limit-file-bytes", _) => self.limits.file_bytes = count()?,
-            ("limit-files", _) => self.limits.files = size()?,
-            ("limit-path-bytes", _) => self.limits.path_bytes = size()?,
-            ("limit-request-bytes", _) => self.limits.request_bytes = size()?,
-            ("limit-request-depth", _) => self.limits.request_depth = size()?,
-            _ => return Err(format!("no such setting; there are {}", SETTING_NAMES.join(", "))),
-        }
-        Ok(())
+    fn from_values(values: &Values) -> Result<Self, String> {
+        let limits = Limits {
+            answer_bytes: values.size(&table::LIMIT_ANSWER_BYTES)?,
+            file_bytes: values.number(&table::LIMIT_FILE_BYTES)?,
+            files: values.size(&table::LIMIT_FILES)?,
+            path_bytes: values.size(&table::LIMIT_PATH_BYTES)?,
+            request_bytes: values.size(&table::LIMIT_REQUEST_BYTES)?,
+            request_depth: values.size(&table::LIMIT_REQUEST_DEPTH)?,
+        };
+        Ok(Self {
+            builtin_exclusions: values.switch(&table::BUILTIN_EXCLUSIONS)?,
+            exclude: values.each(&table::EXCLUDE).flat_map(|patterns| [patterns, "\n"]).collect(),
+            default_lines: values.number(&table::DEFAULT_LINES)?,
+            format: Format::named(values.choice(&table::FORMAT)?).unwrap_or(Format::Json),
+            hint_style: if values.choice(&table::HINT_STYLE)? == "entry" {
+                HintStyle::Entry
+            } else {
+                HintStyle::Fields
+            },
+            max_bytes: values.size(&table::MAX_BYTES)?.min(limits.answer_bytes),
+            limits,
+        })
     }
 }

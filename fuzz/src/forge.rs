@@ -4,7 +4,8 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use repo_reader_remote::{Credentials, Forges, Settings};
+use repo_reader_remote::{Forges, Settings};
+use repo_reader_source::Credentials;
 use serde_json::json;
 use wasip2::Reply;
 

@@ -30,19 +30,13 @@ impl Source for Imported {
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {
-        let wit::Location { project, ref_, path } = wit::locate(url)?;
-        Ok(Location { project, git_ref: ref_, path })
+        Ok(wit::locate(url)?.into())
     }
 }
 
 impl Project for wit::Project {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        Ok(Box::new(self.resolve(&match revision {
-            Revision::Default => wit::Revision::Default,
-            Revision::Rules => wit::Revision::Rules,
-            Revision::Worktree => wit::Revision::Worktree,
-            Revision::Named(name) => wit::Revision::Named(name.to_owned()),
-        })?))
+        Ok(Box::new(self.resolve(&revision.into())?))
     }
 
     fn directories(&self) -> Vec<String> {
@@ -84,11 +78,7 @@ impl Snapshot for wit::Snapshot {
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
-        Ok(self
-            .children(directory)?
-            .into_iter()
-            .map(|child| Child { name: child.name, kind: child.kind.into() })
-            .collect())
+        Ok(self.children(directory)?.into_iter().map(Into::into).collect())
     }
 
     fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {

@@ -5,7 +5,7 @@ mod typed;
 
 use repo_reader_source::Source;
 
-use crate::tools::{self, Answer, Host, Outcome};
+use crate::tools::{self, Host};
 use bindings::exports::repo_reader::reader::tools as wit;
 
 mod bindings {
@@ -23,7 +23,7 @@ const SOURCE: &dyn Source = &imports::Imported;
 
 impl wit::Guest for Core {
     fn setting_names() -> Vec<String> {
-        crate::SETTING_NAMES.iter().map(|&name| name.to_owned()).collect()
+        crate::setting_names()
     }
 
     fn describe(dialect: String, settings: Vec<wit::Setting>) -> Result<String, String> {
@@ -44,14 +44,4 @@ fn pairs(settings: Vec<wit::Setting>) -> Vec<(String, String)> {
     settings.into_iter().map(|setting| (setting.name, setting.value)).collect()
 }
 
-impl From<Answer> for wit::Answer {
-    fn from(answer: Answer) -> Self {
-        let outcome = match answer.outcome {
-            Outcome::Served => wit::Outcome::Served,
-            Outcome::Partial => wit::Outcome::Partial,
-            Outcome::Failed => wit::Outcome::Failed,
-            Outcome::Refused => wit::Outcome::Refused,
-        };
-        Self { text: answer.text, media_type: answer.media_type.to_owned(), outcome, code: answer.code }
-    }
-}
+repo_reader_source::convert!(answer in wit);

@@ -5,8 +5,8 @@ pub mod browse;
 pub mod definitions;
 pub mod read;
 
-pub use repo_reader_source::Outcome;
 use repo_reader_source::Source;
+pub use repo_reader_source::{Answer, Outcome};
 
 use crate::error::{Code, Error, Result, echo};
 use crate::render::{self, Format};
@@ -20,19 +20,6 @@ pub struct Host<'a> {
     pub source: &'a dyn Source,
     /// Whether a listing or search should answer now with what it has.
     pub running_short: &'a dyn Fn() -> bool,
-}
-
-/// What a tool said.
-#[derive(Debug)]
-pub struct Answer {
-    /// What to show the model.
-    pub text: String,
-    /// The text's media type.
-    pub media_type: &'static str,
-    /// How much was served.
-    pub outcome: Outcome,
-    /// The error code of a refusal.
-    pub code: Option<String>,
 }
 
 /// One tool: its definition for a model, and its code.
@@ -64,7 +51,7 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
         let fields = request::top_level(&text, tool, &settings.limits)?;
         let format = fields.format()?.unwrap_or(settings.format);
         let (rendered, outcome) = (tool.run)(host, &fields, format, &settings)?;
-        Ok(Answer { text: render::into_string(rendered), media_type: format.media_type(), outcome, code: None })
+        Ok(Answer::new(render::into_string(rendered), format.media_type(), outcome, None))
     };
     run().unwrap_or_else(|error: Error| refuse(error.code.name(), &error.message, arguments, settings))
 }
@@ -73,12 +60,7 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
 pub fn refuse(code: &str, message: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
     let settings = Settings::parse(settings).unwrap_or_default();
     let format = request::wanted_format(arguments, &settings.limits).unwrap_or(settings.format);
-    Answer {
-        text: render::refusal(format, code, message),
-        media_type: format.media_type(),
-        outcome: Outcome::Refused,
-        code: Some(code.to_owned()),
-    }
+    Answer::new(render::refusal(format, code, message), format.media_type(), Outcome::Refused, Some(code.to_owned()))
 }
 
 fn find_tool(name: &str) -> Result<&'static Tool> {

@@ -5,6 +5,7 @@
 
 use repo_reader::reader::setup::{self, Credentials};
 use repo_reader::reader::tools::{self, Setting};
+use repo_reader_settings::{HINT_STYLE, Values};
 use serde_json::{Value, json};
 
 wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "repo-reader:plugin/plugin", generate_all });
@@ -73,11 +74,7 @@ fn call(tool: &str, arguments: &Value) -> String {
 }
 
 fn settings(variables: &[(String, String)]) -> Vec<Setting> {
-    let from_variable = |name: String| {
-        let variable = format!("REPO_READER_{}", name.to_uppercase().replace('-', "_"));
-        let (_, value) = variables.iter().rfind(|(given, _)| *given == variable)?;
-        Some(Setting { name, value: value.clone() })
-    };
-    let hints = Setting { name: "hint-style".to_owned(), value: "entry".to_owned() };
-    tools::setting_names().into_iter().filter_map(from_variable).chain([hints]).collect()
+    let mut values = Values::from_variables(variables);
+    values.set(&HINT_STYLE, "entry");
+    values.for_core().into_iter().map(|(name, value)| Setting { name, value }).collect()
 }

@@ -5,6 +5,7 @@
 
 #![deny(missing_docs)]
 
+mod call;
 mod convert;
 mod fault;
 mod ignored;
@@ -20,6 +21,7 @@ pub mod refs;
 #[doc(hidden)]
 pub mod walk;
 
+pub use call::{Answer, Credentials, Outcome};
 pub use fault::{Fault, FaultKind};
 pub use memory::{MemoryFile, MemorySource};
 
@@ -239,19 +241,6 @@ pub struct Location {
     pub git_ref: Option<String>,
     /// The file or directory in the URL.
     pub path: Option<String>,
-}
-
-/// How much of a request was served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// Everything.
-    Served,
-    /// Some entries were served and some failed.
-    Partial,
-    /// Every entry failed.
-    Failed,
-    /// The request was refused as a whole.
-    Refused,
 }
 
 /// The path of `name` inside `directory`, where the top directory is the empty path.

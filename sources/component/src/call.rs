@@ -3,14 +3,11 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use repo_reader_source::{Fault, FaultKind, Source};
+use repo_reader_settings::{LIMIT_SECONDS, Values};
+use repo_reader_source::{Credentials, Fault, FaultKind, Source};
 use wasip2::clocks::monotonic_clock;
 
-use crate::bindings::exports::repo_reader::reader::setup::Credentials;
 use crate::sources;
-
-const TIME_LIMIT_VARIABLE: &str = "REPO_READER_LIMIT_SECONDS";
-const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 thread_local! {
     static CURRENT: RefCell<Option<(Box<dyn Source>, Clock)>> = const { RefCell::new(None) };
@@ -24,18 +21,6 @@ pub struct Clock {
 }
 
 impl Clock {
-    fn start(variables: &[(String, String)]) -> Result<Self, String> {
-        let given = variables.iter().rfind(|(name, value)| name == TIME_LIMIT_VARIABLE && !value.is_empty());
-        let limit = match given {
-            None => DEFAULT_TIME_LIMIT,
-            Some((_, seconds)) => (seconds.trim().parse().ok())
-                .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-                .filter(|limit| !limit.is_zero())
-                .ok_or_else(|| format!("{TIME_LIMIT_VARIABLE} must be a number of seconds above 0."))?,
-        };
-        Ok(Self { started: monotonic_clock::now(), limit })
-    }
-
     pub fn remaining(self) -> Duration {
         self.limit.saturating_sub(Duration::from_nanos(monotonic_clock::now().saturating_sub(self.started)))
     }
@@ -44,8 +29,9 @@ impl Clock {
 pub fn begin(variables: &[(String, String)], credentials: Credentials) -> Result<(), String> {
     // First, so that a failure never leaves the previous caller's credentials in place.
     CURRENT.set(None);
-    let clock = Clock::start(variables)?;
-    CURRENT.set(Some((sources::for_call(variables, credentials, clock)?, clock)));
+    let values = Values::from_variables(variables);
+    let clock = Clock { started: monotonic_clock::now(), limit: values.seconds(&LIMIT_SECONDS)? };
+    CURRENT.set(Some((sources::for_call(&values, credentials, clock)?, clock)));
     Ok(())
 }
 

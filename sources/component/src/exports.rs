@@ -21,6 +21,8 @@ pub enum Sweep {
 }
 
 native::convert_enums!(wit);
+native::convert!(entries in browse);
+native::convert!(credentials in setup);
 
 fn export_file(file: Box<dyn native::File>) -> wit::File {
     wit::File::new(File(RefCell::new(file)))
@@ -28,7 +30,7 @@ fn export_file(file: Box<dyn native::File>) -> wit::File {
 
 impl setup::Guest for Component {
     fn begin_call(variables: Vec<(String, String)>, credentials: setup::Credentials) -> Result<(), String> {
-        call::begin(&variables, credentials)
+        call::begin(&variables, credentials.into())
     }
 }
 
@@ -42,8 +44,7 @@ impl wit::Guest for Component {
     }
 
     fn locate(url: String) -> Result<wit::Location, wit::Fault> {
-        let found = call::with_source(|source| source.locate(&url))?;
-        Ok(wit::Location { project: found.project, ref_: found.git_ref, path: found.path })
+        Ok(call::with_source(|source| source.locate(&url))?.into())
     }
 }
 
@@ -53,12 +54,7 @@ impl wit::GuestProject for Project {
     }
 
     fn resolve(&self, revision: wit::Revision) -> Result<wit::Snapshot, wit::Fault> {
-        let snapshot = self.0.resolve(match &revision {
-            wit::Revision::Default => native::Revision::Default,
-            wit::Revision::Rules => native::Revision::Rules,
-            wit::Revision::Worktree => native::Revision::Worktree,
-            wit::Revision::Named(name) => native::Revision::Named(name),
-        })?;
+        let snapshot = self.0.resolve((&revision).into())?;
         Ok(wit::Snapshot::new(Snapshot(snapshot.into())))
     }
 
@@ -101,8 +97,7 @@ impl wit::GuestSnapshot for Snapshot {
     }
 
     fn children(&self, directory: String) -> Result<Vec<wit::Child>, wit::Fault> {
-        let lower = |child: native::Child| wit::Child { name: child.name, kind: child.kind.into() };
-        Ok(self.0.children(&directory)?.into_iter().map(lower).collect())
+        Ok(self.0.children(&directory)?.into_iter().map(Into::into).collect())
     }
 
     fn paths_named(&self, name: String) -> Result<Vec<String>, wit::Fault> {
@@ -150,8 +145,7 @@ impl browse::GuestWalk for Walk {
     }
 
     fn next(&self) -> Result<Vec<browse::TreeEntry>, wit::Fault> {
-        let lower = |entry: native::TreeEntry| browse::TreeEntry { path: entry.path, kind: entry.kind.into() };
-        Ok(self.0.borrow_mut().next_entries()?.into_iter().map(lower).collect())
+        Ok(self.0.borrow_mut().next_entries()?.into_iter().map(Into::into).collect())
     }
 
     fn size(&self, index: u32) -> Option<u64> {

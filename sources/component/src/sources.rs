@@ -1,27 +1,18 @@
 //! Which sources this build has.
 
-use repo_reader_source::Source;
+use repo_reader_settings::Values;
+use repo_reader_source::{Credentials, Source};
 
-use crate::bindings::exports::repo_reader::reader::setup::Credentials;
 use crate::call::Clock;
 
 /// The source for one call. The error says which of the operator's values is wrong.
 #[cfg(feature = "forge")]
-pub fn for_call(
-    variables: &[(String, String)],
-    credentials: Credentials,
-    clock: Clock,
-) -> Result<Box<dyn Source>, String> {
+pub fn for_call(values: &Values, credentials: Credentials, clock: Clock) -> Result<Box<dyn Source>, String> {
     use std::sync::Arc;
 
-    use repo_reader_remote::{self as forge, Forges, Routed, Settings};
+    use repo_reader_remote::{Forges, Routed, Settings};
 
-    let settings = Arc::new(Settings::from_variables(variables)?);
-    let credentials = match credentials {
-        Credentials::Operator => forge::Credentials::Operator,
-        Credentials::Anonymous => forge::Credentials::Anonymous,
-        Credentials::Caller(token) => forge::Credentials::Caller(token),
-    };
+    let settings = Arc::new(Settings::new(values)?);
     let forges = Forges::for_call(settings.clone(), credentials, clock.remaining());
     Ok(match local() {
         Some(local) => Box::new(Routed { local: local.into(), remote: Arc::new(forges), settings }),
@@ -30,7 +21,7 @@ pub fn for_call(
 }
 
 #[cfg(not(feature = "forge"))]
-pub fn for_call(_: &[(String, String)], _: Credentials, _: Clock) -> Result<Box<dyn Source>, String> {
+pub fn for_call(_: &Values, _: Credentials, _: Clock) -> Result<Box<dyn Source>, String> {
     local().ok_or_else(|| "This build has no source.".to_owned())
 }
 

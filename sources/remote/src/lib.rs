@@ -11,6 +11,6 @@ mod routed;
 mod settings;
 
 #[cfg(any(target_arch = "wasm32", fuzzing))]
-pub use forge::{Credentials, Forges};
+pub use forge::Forges;
 pub use routed::Routed;
 pub use settings::{Address, Forge, Kind, Origin, Settings};

@@ -13,7 +13,8 @@ use crate::cache::hash_tree;
 /// Unlike wasip2, this target brings in no WASI imports through `std`.
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
-const SHARED_INPUTS: &[&str] = &["Cargo.toml", "Cargo.lock", "wit", "sources/api", "xtask/builder/src/guest.rs"];
+const SHARED_INPUTS: &[&str] =
+    &["Cargo.toml", "Cargo.lock", "wit", "settings", "sources/api", "xtask/builder/src/guest.rs"];
 
 /// One build of a guest crate.
 #[derive(Hash)]

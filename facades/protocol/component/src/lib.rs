@@ -2,11 +2,13 @@
 
 use exports::repo_reader::routes::routes as wit;
 use repo_reader_protocol::mcp::Reply;
-use repo_reader_protocol::{
-    Admission, Answer, Catalog, Credentials, Deployment, Head, Outcome, Policy, Response, Router, Step,
-};
+use repo_reader_protocol::{Admission, Catalog, Deployment, Head, Policy, Response, Router, Step};
+use repo_reader_settings::Values;
 
 wit_bindgen::generate!({ world: "http-routes" });
+
+repo_reader_source::convert!(answer in wit);
+repo_reader_source::convert!(credentials in wit);
 
 struct Component;
 export!(Component);
@@ -21,8 +23,8 @@ impl wit::Guest for Component {
 
 impl wit::GuestRouter for Router {
     fn create(deployment: wit::Deployment) -> Result<wit::Router, String> {
-        let kind = if deployment.forge_only { Deployment::ForgeOnly } else { Deployment::OpenSource };
-        let policy = Policy::new(&deployment.variables, kind)?;
+        let kind = if deployment.forge_only { Deployment::ForgeOnly } else { Deployment::Exposed };
+        let policy = Policy::new(&Values::from_variables(&deployment.variables), kind)?;
         let catalog = Catalog::new(&deployment.definitions, &deployment.projects, &policy)?;
         Ok(wit::Router::new(Router::new(policy, catalog)))
     }
@@ -40,11 +42,7 @@ impl wit::GuestRouter for Router {
             Step::Call(call) => wit::Step::Call(wit::ToolCall {
                 tool: call.tool,
                 body: call.arguments,
-                credentials: match call.credentials {
-                    Credentials::Operator => wit::Credentials::Operator,
-                    Credentials::Anonymous => wit::Credentials::Anonymous,
-                    Credentials::Caller(token) => wit::Credentials::Caller(token),
-                },
+                credentials: call.credentials.into(),
                 reply: call.reply.map(|Reply { id, handshake_free }| wit::Reply { id, handshake_free }),
             }),
         }
@@ -52,14 +50,7 @@ impl wit::GuestRouter for Router {
 
     fn finish(&self, head: wit::RequestHead, reply: Option<wit::Reply>, answer: wit::Answer) -> wit::Response {
         let reply = reply.map(|wit::Reply { id, handshake_free }| Reply { id, handshake_free });
-        let outcome = match answer.outcome {
-            wit::Outcome::Served => Outcome::Served,
-            wit::Outcome::Partial => Outcome::Partial,
-            wit::Outcome::Failed => Outcome::Failed,
-            wit::Outcome::Refused => Outcome::Refused,
-        };
-        let answer = Answer { text: answer.text, media_type: answer.media_type, outcome, code: answer.code };
-        Router::finish(self, &head.into(), reply.as_ref(), answer).into()
+        Router::finish(self, &head.into(), reply.as_ref(), answer.into()).into()
     }
 }
 

@@ -21,22 +21,12 @@ mod walk;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use repo_reader_source::{Fault, FaultKind, Location, Project, Source};
+use repo_reader_source::{Credentials, Fault, FaultKind, Location, Project, Source};
 
 use crate::{Forge, Kind, Settings};
 use net::{Allowance, Client, tasks};
 use repository::Repository;
 use snapshot::ForgeProject;
-
-/// Whose token a call may use.
-pub enum Credentials {
-    /// The operator's, for any allowed project.
-    Operator,
-    /// The operator's, but only for projects listed as public.
-    Anonymous,
-    /// The caller's own.
-    Caller(String),
-}
 
 /// The configured forges, for the length of one call.
 pub struct Forges {

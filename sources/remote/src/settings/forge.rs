@@ -1,5 +1,7 @@
 //! One configured forge.
 
+use repo_reader_settings::{self as table, Setting};
+
 use super::{Address, Origin};
 
 /// Where github.com sends archives and LFS objects from.
@@ -23,11 +25,7 @@ impl Kind {
 
     /// The flag's name, and the prefix of a project's name.
     pub fn prefix(self) -> &'static str {
-        match self {
-            Self::GitLab => "gitlab",
-            Self::GitHub => "github",
-            Self::Gitea => "gitea",
-        }
+        self.url_setting().name
     }
 
     /// The address of the makers' own service.
@@ -35,14 +33,23 @@ impl Kind {
         format!("https://{}.com", self.prefix())
     }
 
+    /// The setting that turns this forge on.
+    pub fn url_setting(self) -> &'static Setting {
+        [&table::GITLAB, &table::GITHUB, &table::GITEA][self as usize]
+    }
+
     /// The variable that turns this forge on.
     pub fn url_variable(self) -> String {
-        format!("REPO_READER_{}_URL", self.prefix().to_ascii_uppercase())
+        self.url_setting().variable()
+    }
+
+    pub(super) fn token_setting(self) -> &'static Setting {
+        [&table::GITLAB_TOKEN, &table::GITHUB_TOKEN, &table::GITEA_TOKEN][self as usize]
     }
 
     /// The variable that holds the operator's token.
     pub fn token_variable(self) -> String {
-        format!("{}_TOKEN", self.prefix().to_ascii_uppercase())
+        self.token_setting().variable()
     }
 
     fn api_path(self) -> &'static str {

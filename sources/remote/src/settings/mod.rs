@@ -4,19 +4,13 @@ mod address;
 mod forge;
 mod projects;
 
+use repo_reader_settings::{self as table, Values};
 use repo_reader_source::{Fault, FaultKind};
 
 pub use address::{Address, Origin};
 pub use forge::{Forge, Kind};
 pub(crate) use projects::is_project_path;
 use projects::{ProjectList, split_prefix};
-
-const PROJECTS: &str = "REPO_READER_ALLOWED_PROJECTS";
-const PUBLIC_PROJECTS: &str = "REPO_READER_PUBLIC_PROJECTS";
-const DOWNLOAD_ORIGINS: &str = "REPO_READER_DOWNLOAD_ORIGINS";
-const DUO_EXCLUSIONS: &str = "REPO_READER_DUO_EXCLUSIONS";
-const LIMIT_FILES: &str = "REPO_READER_LIMIT_FORGE_FILES";
-const LIMIT_REQUESTS: &str = "REPO_READER_LIMIT_FORGE_REQUESTS";
 
 /// The forges, and which of their projects may be read.
 #[derive(Clone)]
@@ -34,54 +28,41 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Every variable that [`from_variables`](Self::from_variables) reads.
-    pub fn variable_names() -> Vec<String> {
-        let own = Kind::ALL.into_iter().flat_map(|kind| [kind.url_variable(), kind.token_variable()]);
-        let shared = [PROJECTS, PUBLIC_PROJECTS, DOWNLOAD_ORIGINS, DUO_EXCLUSIONS, LIMIT_FILES, LIMIT_REQUESTS];
-        own.chain(shared.map(str::to_owned)).collect()
-    }
-
-    /// Reads environment variables by their own names. The last value wins, and an empty one is
-    /// as good as none. The error says which is wrong, and never quotes it.
-    pub fn from_variables(variables: &[(String, String)]) -> Result<Self, String> {
-        let value = |wanted: &str| {
-            variables
-                .iter()
-                .rfind(|(name, _)| name == wanted)
-                .map(|(_, value)| value.trim())
-                .filter(|it| !it.is_empty())
-        };
-        let words = |name: &str| {
-            value(name).unwrap_or_default().split([',', ' ', '\t', '\r', '\n']).filter(|it| !it.is_empty())
-        };
-        let count = |name: &str, default: u32| {
-            let given = value(name).map_or(Some(default), |text| text.parse().ok().filter(|count| *count > 0));
-            given.ok_or_else(|| format!("{name} must be a whole number above 0."))
-        };
-
-        if value(PROJECTS).is_some() && words(PROJECTS).next().is_none() {
-            return Err(format!("{PROJECTS} names no project. Name one, or leave it unset to allow all."));
+    /// The error says which value is wrong, and never quotes it.
+    pub fn new(values: &Values) -> Result<Self, String> {
+        let projects = |setting| ProjectList::parse(&table::Setting::variable(setting), values.list(setting));
+        let allowed = projects(&table::ALLOWED_PROJECTS)?;
+        if values.text(&table::ALLOWED_PROJECTS).is_some() && allowed.entries().is_empty() {
+            let name = table::ALLOWED_PROJECTS.variable();
+            return Err(format!("{name} names no project. Name one, or leave it unset to allow all."));
         }
         let origin = |url| Address::parse(url).filter(|it| matches!(&*it.target, "" | "/")).map(|it| it.origin);
-        let download_origins: Vec<_> = words(DOWNLOAD_ORIGINS)
-            .map(origin)
-            .collect::<Option<_>>()
-            .ok_or_else(|| format!("{DOWNLOAD_ORIGINS} takes origins such as https://storage.example.com."))?;
+        let download_origins: Option<Vec<_>> = values.list(&table::DOWNLOAD_ORIGINS).map(origin).collect();
+        let download_origins = download_origins.ok_or_else(|| {
+            format!("{} takes origins such as https://storage.example.com.", table::DOWNLOAD_ORIGINS.variable())
+        })?;
         let forge = |kind: Kind| {
-            Some(Forge::new(kind, value(&kind.url_variable())?, value(&kind.token_variable()), &download_origins))
+            Some(Forge::new(
+                kind,
+                values.text(kind.url_setting())?,
+                values.text(kind.token_setting()),
+                &download_origins,
+            ))
         };
+        let count = |setting| values.number(setting).map(|count| count.try_into().unwrap_or(u32::MAX));
         Ok(Self {
             forges: Kind::ALL.into_iter().filter_map(forge).collect::<Result<_, _>>()?,
-            allowed: ProjectList::parse(PROJECTS, words(PROJECTS))?,
-            public: ProjectList::parse(PUBLIC_PROJECTS, words(PUBLIC_PROJECTS))?,
-            duo_exclusions: match value(DUO_EXCLUSIONS).map(str::to_ascii_lowercase).as_deref() {
-                None | Some("true" | "1") => true,
-                Some("false" | "0") => false,
-                Some(_) => return Err(format!("{DUO_EXCLUSIONS} must be true or false.")),
-            },
-            file_limit: count(LIMIT_FILES, 20)?,
-            request_limit: count(LIMIT_REQUESTS, 50)?,
+            allowed,
+            public: projects(&table::PUBLIC_PROJECTS)?,
+            duo_exclusions: values.switch(&table::DUO_EXCLUSIONS)?,
+            file_limit: count(&table::LIMIT_FORGE_FILES)?,
+            request_limit: count(&table::LIMIT_FORGE_REQUESTS)?,
         })
+    }
+
+    /// As [`new`](Self::new), from environment variables by their own names.
+    pub fn from_variables(variables: &[(String, String)]) -> Result<Self, String> {
+        Self::new(&Values::from_variables(variables))
     }
 
     /// GitLab, GitHub and Gitea in that order, as far as they are configured.

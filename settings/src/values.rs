@@ -1,0 +1,130 @@
+//! What the operator gave.
+
+use std::time::Duration;
+
+use crate::setting::{self, Kind, Setting};
+use crate::table::{ALL, CORE};
+
+/// Values in the order given. The last one of a setting wins, and an empty one counts as none.
+///
+/// A getter's error names the variable and says what it should hold. It never repeats the value,
+/// which might be a token in the wrong place. For that reason too there is no `Debug`.
+#[derive(Clone, Default)]
+pub struct Values(Vec<(&'static Setting, String)>);
+
+impl Values {
+    /// Takes the environment variables that are settings, and ignores the others.
+    pub fn from_variables(variables: &[(String, String)]) -> Self {
+        let mut values = Self::default();
+        for setting in ALL {
+            let variable = setting.variable();
+            variables.iter().filter(|(name, _)| *name == variable).for_each(|(_, value)| values.set(setting, value));
+        }
+        values
+    }
+
+    /// Gives a value that beats the earlier ones.
+    pub fn set(&mut self, setting: &'static Setting, value: &str) {
+        if !value.trim().is_empty() {
+            self.0.push((setting, value.to_owned()));
+        }
+    }
+
+    /// These settings as environment variables, for a source's `setup`.
+    pub fn variables(&self, group: &[&Setting]) -> Vec<(String, String)> {
+        self.among(group).map(|(setting, value)| (setting.variable(), value.clone())).collect()
+    }
+
+    /// The core's settings by name. No token is among them.
+    pub fn for_core(&self) -> Vec<(String, String)> {
+        self.among(CORE).map(|(setting, value)| (setting.name.to_owned(), value.clone())).collect()
+    }
+
+    fn among(&self, group: &[&Setting]) -> impl Iterator<Item = &(&'static Setting, String)> {
+        self.0.iter().filter(|(setting, _)| group.iter().any(|member| member.name == setting.name))
+    }
+
+    /// Every value of a setting, exactly as given.
+    pub fn each(&self, wanted: &Setting) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(setting, _)| setting.name == wanted.name).map(|(_, value)| value.as_str())
+    }
+
+    /// The value that wins, if any was given.
+    pub fn text(&self, setting: &Setting) -> Option<&str> {
+        self.each(setting).last().map(str::trim)
+    }
+
+    /// The entries of a [`Kind::List`].
+    pub fn list(&self, setting: &Setting) -> impl Iterator<Item = &str> {
+        let entries = self.text(setting).unwrap_or_default().split(|c: char| c == ',' || c.is_whitespace());
+        entries.filter(|entry| !entry.is_empty())
+    }
+
+    /// A [`Kind::Switch`].
+    pub fn switch(&self, setting: &Setting) -> Result<bool, String> {
+        Ok(self.checked(setting)?.and_then(setting::switch).unwrap_or(setting.kind == Kind::Switch(true)))
+    }
+
+    /// A [`Kind::Count`] or [`Kind::Capacity`].
+    pub fn number(&self, setting: &Setting) -> Result<u64, String> {
+        Ok(self.checked(setting)?.and_then(setting::number).unwrap_or(setting.default_number()))
+    }
+
+    /// As [`number`](Self::number), but no more than this machine can count in memory.
+    pub fn size(&self, setting: &Setting) -> Result<usize, String> {
+        Ok(usize::try_from(self.number(setting)?).unwrap_or(usize::MAX))
+    }
+
+    /// A [`Kind::Seconds`].
+    pub fn seconds(&self, setting: &Setting) -> Result<Duration, String> {
+        Ok(self.checked(setting)?.and_then(setting::seconds).unwrap_or(Duration::from_secs(setting.default_number())))
+    }
+
+    /// A [`Kind::Choice`], spelled as in the table.
+    pub fn choice(&self, setting: &Setting) -> Result<&'static str, String> {
+        let Kind::Choice(words) = setting.kind else { panic!("this setting is not a choice") };
+        Ok(self.checked(setting)?.and_then(|value| setting::choice(words, value)).unwrap_or(words[0]))
+    }
+
+    fn checked(&self, setting: &Setting) -> Result<Option<&str>, String> {
+        let value = self.text(setting);
+        let wrong = |expected| format!("{} must be {expected}.", setting.variable());
+        setting.check(value.unwrap_or_default()).map_err(wrong).map(|()| value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::*;
+
+    fn given(setting: &Setting, values: &[&str]) -> Values {
+        Values::from_variables(&values.iter().map(|&value| (setting.variable(), value.into())).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn every_switch_takes_the_same_words() {
+        for setting in ALL.iter().filter(|setting| matches!(setting.kind, Kind::Switch(_))) {
+            let read = |word| given(setting, &[word]).switch(setting);
+            assert_eq!(["true", " Yes", "ON", "1\r"].map(read), [const { Ok(true) }; 4]);
+            assert_eq!(["False", "no", "off", "0"].map(read), [const { Ok(false) }; 4]);
+            assert_eq!(read("maybe"), Err(format!("{} must be true or false.", setting.variable())));
+        }
+    }
+
+    #[test]
+    fn the_last_value_that_is_not_empty_wins() {
+        assert_eq!(given(&MAX_BYTES, &["7", "8", " "]).number(&MAX_BYTES), Ok(8));
+        assert_eq!(given(&MAX_BYTES, &[""]).number(&MAX_BYTES), Ok(30_000));
+        assert!(given(&MAX_BYTES, &["0"]).number(&MAX_BYTES).is_err());
+        assert_eq!(given(&CACHE_BYTES, &["0"]).number(&CACHE_BYTES), Ok(0));
+        assert_eq!(given(&LIMIT_SECONDS, &["0.5"]).seconds(&LIMIT_SECONDS), Ok(Duration::from_millis(500)));
+    }
+
+    #[test]
+    fn the_core_gets_every_exclusion_and_no_token() {
+        let variables = [("GITLAB_TOKEN", "secret"), ("REPO_READER_EXCLUDE", "a"), ("REPO_READER_EXCLUDE", "b")];
+        let values = Values::from_variables(&variables.map(|(name, value)| (name.into(), value.into())));
+        assert_eq!(values.for_core(), ["a", "b"].map(|rule| ("exclude".to_owned(), rule.to_owned())));
+    }
+}
