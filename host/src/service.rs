@@ -1,18 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Answer, Deadline, Forges, LocalRoots, Reader};
-
-/// Whose forge token a call may use.
-#[derive(Clone)]
-#[non_exhaustive]
-pub enum Credentials {
-    /// The operator's, for any allowed project.
-    Operator,
-    /// The operator's, but only for projects listed as public.
-    Anonymous,
-    /// The caller's own.
-    Caller(String),
-}
+use crate::{Answer, Credentials, Deadline, Forges, LocalRoots, Reader};
 
 /// A reader joined to the operator's projects: what every command of the program calls.
 pub struct Service {

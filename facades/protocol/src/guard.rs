@@ -6,22 +6,11 @@ use subtle::ConstantTimeEq;
 
 use crate::message::quoted;
 use crate::policy::is_token;
-use crate::{Deployment, Head, Policy, Refusal};
+use crate::{Credentials, Deployment, Head, Policy, Refusal};
 
 /// A proxy in front might go by another of two values than we do.
 const SINGLE_HEADERS: &[&str] =
     &["authorization", "x-forge-token", "origin", "host", "mcp-protocol-version", "mcp-method", "mcp-name"];
-
-/// Whose forge token a call may use, as in the WIT interface `setup`.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Credentials {
-    /// The operator's: the caller showed the access token.
-    Operator,
-    /// The operator's, but only for projects listed as public.
-    Anonymous,
-    /// The caller's own, from `X-Forge-Token`.
-    Caller(String),
-}
 
 impl Policy {
     /// Refuses what a web page could send without the operator's leave.
@@ -92,7 +81,7 @@ impl Policy {
         let is_listed = self.hosts.iter().any(|listed| listed == authority || listed == without_port(authority));
         match self.deployment {
             Deployment::Loopback => is_listed || is_loopback(authority),
-            Deployment::OpenSource | Deployment::ForgeOnly => is_listed || self.hosts.is_empty(),
+            Deployment::Exposed | Deployment::ForgeOnly => is_listed || self.hosts.is_empty(),
         }
     }
 }

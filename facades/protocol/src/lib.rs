@@ -9,7 +9,6 @@
 
 #![deny(missing_docs)]
 
-mod answer;
 mod catalog;
 mod guard;
 pub mod mcp;
@@ -18,9 +17,8 @@ mod openapi;
 mod policy;
 mod router;
 
-pub use answer::{Answer, Outcome};
 pub use catalog::{Catalog, ToolResult};
-pub use guard::Credentials;
 pub use message::{Head, Refusal, Response};
 pub use policy::{Deployment, Policy};
+pub use repo_reader_source::{Answer, Credentials, Outcome};
 pub use router::{Admission, Call, Endpoint, Router, Step, misconfigured};

@@ -3,8 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use crate::catalog::Definition;
-use crate::router::TOOLS_PATH;
 use crate::{Catalog, Policy};
+
+pub(crate) const TOOLS_PATH: &str = "/v1/tools/";
 
 const REFUSALS: &[(&str, &str)] = &[
     ("400", "The request is invalid."),

@@ -1,8 +1,8 @@
 //! The operator's rules for who may call.
 
-use crate::message::quoted;
+use repo_reader_settings::{self as table, Setting, Values};
 
-const DEFAULT_REQUEST_LIMIT: usize = 1 << 20;
+use crate::message::quoted;
 
 /// Room for the JSON-RPC around a tool's arguments.
 const ENVELOPE_BYTES: usize = 64 << 10;
@@ -12,8 +12,9 @@ const ENVELOPE_BYTES: usize = 64 << 10;
 pub enum Deployment {
     /// It listens on loopback, so a request for any other host comes from a rebound DNS name.
     Loopback,
-    /// Its source serves whoever gets through, so an access token, once set, is always required.
-    OpenSource,
+    /// Others can reach it, and its source serves whoever gets in. So an access token, once set, is
+    /// always required.
+    Exposed,
     /// Its only source is a forge, which goes by each call's [`Credentials`](crate::Credentials).
     /// Callers without the access token get in with their own forge token, or as anonymous.
     ForgeOnly,
@@ -32,15 +33,13 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Reads the `REPO_READER_*` variables that concern HTTP. The last value of a name wins, and
-    /// an empty one is no value. The error says which is wrong.
-    pub fn new(variables: &[(String, String)], deployment: Deployment) -> Result<Self, String> {
-        let variables = Variables(variables);
-        let access_token = variables.get("REPO_READER_ACCESS_TOKEN");
+    /// The error says which value is wrong.
+    pub fn new(values: &Values, deployment: Deployment) -> Result<Self, String> {
+        let access_token = values.text(&table::ACCESS_TOKEN);
         if access_token.is_some_and(|token| !is_token(token)) {
             return Err("REPO_READER_ACCESS_TOKEN must be printable ASCII without spaces.".to_owned());
         }
-        let required = variables.switch("REPO_READER_REQUIRE_ACCESS_TOKEN")?;
+        let required = values.switch(&table::REQUIRE_ACCESS_TOKEN)?;
         if required && access_token.is_none() {
             return Err("REPO_READER_REQUIRE_ACCESS_TOKEN needs REPO_READER_ACCESS_TOKEN to be set.".to_owned());
         }
@@ -48,10 +47,10 @@ impl Policy {
             deployment,
             access_token: access_token.map(str::to_owned),
             requires_access_token: required || (access_token.is_some() && deployment != Deployment::ForgeOnly),
-            origins: variables.list("REPO_READER_ALLOWED_ORIGINS", "https://app.example.com", is_origin)?,
-            hosts: variables.list("REPO_READER_ALLOWED_HOSTS", "reader.example.com", is_authority)?,
-            structured_content: variables.switch("REPO_READER_STRUCTURED_CONTENT")?,
-            request_limit: variables.number("REPO_READER_LIMIT_REQUEST_BYTES")?.unwrap_or(DEFAULT_REQUEST_LIMIT),
+            origins: checked_list(values, &table::ALLOWED_ORIGINS, "https://app.example.com", is_origin)?,
+            hosts: checked_list(values, &table::ALLOWED_HOSTS, "reader.example.com", is_authority)?,
+            structured_content: values.switch(&table::STRUCTURED_CONTENT)?,
+            request_limit: values.size(&table::LIMIT_REQUEST_BYTES)?,
         })
     }
 
@@ -66,35 +65,18 @@ impl Policy {
     }
 }
 
-struct Variables<'a>(&'a [(String, String)]);
-
-impl Variables<'_> {
-    fn get(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.0.iter().rfind(|(found, _)| found == name)?;
-        Some(value.trim()).filter(|value| !value.is_empty())
-    }
-
-    fn switch(&self, name: &str) -> Result<bool, String> {
-        match self.get(name).map(str::to_ascii_lowercase).as_deref() {
-            None | Some("false" | "0") => Ok(false),
-            Some("true" | "1") => Ok(true),
-            Some(_) => Err(format!("{name} must be true or false.")),
-        }
-    }
-
-    fn number(&self, name: &str) -> Result<Option<usize>, String> {
-        let parse = |text: &str| text.parse::<u64>().map(|number| usize::try_from(number).unwrap_or(usize::MAX));
-        self.get(name).map(parse).transpose().map_err(|_| format!("{name} must be a whole number."))
-    }
-
-    fn list(&self, name: &str, example: &str, is_valid: fn(&str) -> bool) -> Result<Vec<String>, String> {
-        let entries = self.get(name).unwrap_or_default().split(|c: char| c == ',' || c.is_whitespace());
-        let check = |entry: &str| match entry.trim_end_matches('/').to_ascii_lowercase() {
-            entry if is_valid(&entry) => Ok(entry),
-            _ => Err(format!("{name} holds {}. Write each entry like {example}, with commas between.", quoted(entry))),
-        };
-        entries.filter(|entry| !entry.is_empty()).map(check).collect()
-    }
+fn checked_list(
+    values: &Values,
+    setting: &Setting,
+    example: &str,
+    is_valid: fn(&str) -> bool,
+) -> Result<Vec<String>, String> {
+    let name = setting.variable();
+    let check = |entry: &str| match entry.trim_end_matches('/').to_ascii_lowercase() {
+        entry if is_valid(&entry) => Ok(entry),
+        _ => Err(format!("{name} holds {}. Write each entry like {example}, with commas between.", quoted(entry))),
+    };
+    values.list(setting).map(check).collect()
 }
 
 pub(crate) fn is_token(text: &str) -> bool {

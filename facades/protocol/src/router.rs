@@ -1,11 +1,11 @@
 //! Which request goes where.
 
 use crate::guard::protective_headers;
-use crate::mcp::{self, Reply, RpcError};
+use crate::mcp::{self, Handling, Reply, RpcError};
 use crate::message::quoted;
-use crate::{Answer, Catalog, Credentials, Head, Policy, Refusal, Response, openapi};
+use crate::openapi::{self, TOOLS_PATH};
+use crate::{Answer, Catalog, Credentials, Head, Outcome, Policy, Refusal, Response};
 
-pub(crate) const TOOLS_PATH: &str = "/v1/tools/";
 const MCP_PATH: &str = "/mcp";
 const CROSS_ORIGIN_HEADERS: &str =
     "authorization, content-type, x-forge-token, mcp-protocol-version, mcp-method, mcp-name, mcp-session-id";
@@ -72,7 +72,7 @@ impl Router {
     /// Runs the guards, and answers the routes that take no body.
     pub fn admit(&self, head: &Head) -> Admission {
         match self.check(head) {
-            Ok(Admission::Respond(response)) => Admission::Respond(self.seal(head, response)),
+            Ok(Admission::Respond(response)) => Admission::Respond(self.with_headers(head, response)),
             Ok(admission) => admission,
             Err(refusal) => Admission::Respond(self.refuse(head, &refusal)),
         }
@@ -89,9 +89,11 @@ impl Router {
         }
         match endpoint {
             Endpoint::Tool(tool) => Step::Call(Call { tool, arguments: body, credentials, reply: None }),
-            Endpoint::Mcp => match mcp::route(&self.catalog, head, &body, credentials) {
-                Step::Respond(response) => Step::Respond(self.seal(head, response)),
-                call => call,
+            Endpoint::Mcp => match mcp::handle(&self.catalog, Some(head), &body) {
+                Handling::Respond(response) => Step::Respond(self.with_headers(head, response)),
+                Handling::Call { tool, arguments, reply } => {
+                    Step::Call(Call { tool, arguments, credentials, reply: Some(reply) })
+                }
             },
         }
     }
@@ -100,9 +102,9 @@ impl Router {
     pub fn finish(&self, head: &Head, reply: Option<&Reply>, answer: Answer) -> Response {
         let response = match reply {
             Some(reply) => Response::json(200, mcp::call_result(&self.catalog, reply, answer)),
-            None => Response::typed(answer.status(), &answer.media_type, answer.text),
+            None => Response::typed(status_of(&answer), &answer.media_type, answer.text),
         };
-        self.seal(head, response)
+        self.with_headers(head, response)
     }
 
     /// The response for a refusal, in the error shape of the request's route.
@@ -118,7 +120,7 @@ impl Router {
             429 => response.with("retry-after", "1"),
             _ => response,
         };
-        self.seal(head, response)
+        self.with_headers(head, response)
     }
 
     fn check(&self, head: &Head) -> Result<Admission, Refusal> {
@@ -160,7 +162,7 @@ impl Router {
         Err(Refusal::new(413, "limit_exceeded", message))
     }
 
-    fn seal(&self, head: &Head, mut response: Response) -> Response {
+    fn with_headers(&self, head: &Head, mut response: Response) -> Response {
         response.headers.extend(self.policy.response_headers(head));
         if head.method == "HEAD" {
             response.body.clear();
@@ -175,6 +177,20 @@ pub fn misconfigured(problem: &str) -> Response {
     let mut response = Response::json(refusal.status, refusal.to_json());
     response.headers.extend(protective_headers());
     response
+}
+
+/// Entries that failed are part of a good answer; only a refusal is an HTTP error.
+fn status_of(answer: &Answer) -> u16 {
+    match answer.code.as_deref().unwrap_or_default() {
+        _ if answer.outcome != Outcome::Refused => 200,
+        "unauthorized" => 401,
+        "excluded" => 403,
+        "project_not_found" | "not_found" | "ref_not_found" => 404,
+        "limit_exceeded" | "too_large" => 413,
+        "rate_limited" => 429,
+        "unavailable" | "unreadable" | "deferred" => 503,
+        _ => 400,
+    }
 }
 
 fn takes_body(path: &str) -> bool {

@@ -75,6 +75,7 @@ fn the_exit_status_says_how_much_was_served() {
     );
     assert_eq!(run("echo '{\"files\": \"12:30\"}' | repo-reader call read_repository_files").0, 0);
     assert_eq!(run("echo '{\"files\": \"12:30\"}' | REPO_READER_EXCLUDE='12*' repo-reader call read_repository_files --exclude x").0, 1);
+    assert_eq!(run("repo-reader --exclude '12*' read --exclude x 12:30").0, 1);
     for line in [
         "echo '{' | repo-reader call read_repository_files",
         "repo-reader call other",

@@ -14,6 +14,7 @@ use repo_reader::source::{MemorySource, Source};
 use repo_reader::{Answer, Credentials, Deadline, ForgeOptions, Forges, LocalRoots, Options, Outcome, Reader, Service};
 use repo_reader_host_test::bare::BareCore;
 use repo_reader_host_test::program;
+use repo_reader_host_test::served::{READ, StdioClient};
 use serde_json::Value;
 
 use crate::program::shell;
@@ -103,16 +104,24 @@ fn flags_and_variables() -> Vec<String> {
         let help = help(command);
         assert!(help.contains("Usage"), "{command} is gone");
         lines.extend(flags(&help).difference(&common).map(|flag| format!("flag {command} {flag}")));
-        let words = help.split(|character: char| !character.is_ascii_uppercase() && character != '_');
-        lines.extend(words.filter(|word| word.starts_with("REPO_READER_")).map(|name| format!("variable {name}")));
     }
-    let documents = ["settings", "mcp", "edge"]
-        .map(|page| fs::read_to_string(workspace().join(format!("docs/{page}.md"))).unwrap())
-        .concat();
-    let documented = documents.split(|character: char| !character.is_ascii_uppercase() && character != '_');
-    lines.extend(documented.filter(|word| word.starts_with("REPO_READER_")).map(|name| format!("variable {name}")));
-    lines.extend(Forges::variable_names().iter().map(|name| format!("variable {name}")));
+    let variables = repo_reader_settings::ALL.iter().map(|setting| setting.variable());
+    lines.extend(variables.filter(|name| is_heeded(name)).map(|name| format!("variable {name}")));
     lines
+}
+
+/// Whether the program notices a variable, with a value that either is wrong or excludes every file.
+fn is_heeded(variable: &str) -> bool {
+    let forges =
+        ["GITLAB", "GITHUB", "GITEA"].map(|forge| format!("REPO_READER_{forge}_URL=https://forge.invalid")).join(" ");
+    let call = StdioClient::call_message(1, READ, r#"{"files":["LICENSE-MIT"]}"#);
+    let line = format!("echo '{call}' | {forges} {variable}='a b,*' repo-reader mcp");
+    !shell(workspace(), &line).1.contains("MIT License")
+}
+
+#[test]
+fn a_variable_that_is_no_setting_is_not_heeded() {
+    assert!(!is_heeded("REPO_READER_NO_SUCH_SETTING"));
 }
 
 fn routes() -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use repo_reader_source::{Fault, FaultKind};
+use repo_reader_source::{Credentials, Fault, FaultKind};
 use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{Component, Linker, ResourceTable};
 use wasmtime::{Result, Store, Trap, UpdateDeadline};
@@ -10,15 +10,19 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::network::{Hooks, Network};
-use crate::sandbox::MemoryLimit;
-use crate::{Credentials, Deadline, engine};
+use crate::deadline::Deadline;
+use crate::sandbox::{MemoryLimit, engine};
 pub(super) use bindings::SourceProvider;
 use bindings::SourceProviderPre;
 pub(super) use bindings::exports::repo_reader::reader as wit;
 
+use wit::setup;
+
 mod bindings {
     wasmtime::component::bindgen!({ path: "../wit", world: "source-provider" });
 }
+
+repo_reader_source::convert!(credentials in setup);
 
 /// What an instance needs to know.
 pub(super) struct Call {
@@ -95,12 +99,8 @@ impl Guest {
 
         let mut variables = call.variables.clone();
         let seconds = call.deadline.remaining().as_secs_f64().max(0.001);
-        variables.push(("REPO_READER_LIMIT_SECONDS".to_owned(), seconds.to_string()));
-        let credentials = match &call.credentials {
-            Credentials::Operator => wit::setup::Credentials::Operator,
-            Credentials::Anonymous => wit::setup::Credentials::Anonymous,
-            Credentials::Caller(token) => wit::setup::Credentials::Caller(token.clone()),
-        };
+        variables.push((repo_reader_settings::LIMIT_SECONDS.variable(), seconds.to_string()));
+        let credentials = call.credentials.clone().into();
         guest
             .call(|exports, store| exports.repo_reader_reader_setup().call_begin_call(store, &variables, &credentials))?
             .map_err(failed)?;

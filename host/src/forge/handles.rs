@@ -12,6 +12,7 @@ use super::guest::wit::{browse, source as wit};
 use super::guest::{Call, Guest, State};
 
 repo_reader_source::convert_enums!(wit);
+repo_reader_source::convert!(entries in browse);
 
 /// The forges for one call. The guest starts when it is first needed.
 pub(super) struct ForgeSource {
@@ -40,7 +41,7 @@ impl Source for ForgeSource {
     fn locate(&self, url: &str) -> Result<Location, Fault> {
         let found =
             self.guest()?.call(|exports, store| exports.repo_reader_reader_source().call_locate(store, url))??;
-        Ok(Location { project: found.project, git_ref: found.ref_, path: found.path })
+        Ok(found.into())
     }
 }
 
@@ -79,12 +80,7 @@ impl Drop for Handle {
 
 impl Project for Handle {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        let revision = match revision {
-            Revision::Default => wit::Revision::Default,
-            Revision::Rules => wit::Revision::Rules,
-            Revision::Worktree => wit::Revision::Worktree,
-            Revision::Named(name) => wit::Revision::Named(name.to_owned()),
-        };
+        let revision = revision.into();
         Ok(self.adopt(self.source(|api, store, this| api.project().call_resolve(store, this, &revision))??))
     }
 
@@ -127,7 +123,7 @@ impl Snapshot for Handle {
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
         let children = self.source(|api, store, this| api.snapshot().call_children(store, this, directory))??;
-        Ok(children.into_iter().map(|child| Child { name: child.name, kind: child.kind.into() }).collect())
+        Ok(children.into_iter().map(Into::into).collect())
     }
 
     fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
@@ -165,7 +161,7 @@ impl File for Handle {
 impl Walk for Handle {
     fn next_entries(&mut self) -> Result<Vec<TreeEntry>, Fault> {
         let entries = self.browse(|api, store, this| api.walk().call_next(store, this))??;
-        Ok(entries.into_iter().map(|entry| TreeEntry { path: entry.path, kind: entry.kind.into() }).collect())
+        Ok(entries.into_iter().map(Into::into).collect())
     }
 
     fn size(&self, index: u32) -> Option<u64> {

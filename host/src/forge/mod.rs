@@ -13,9 +13,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use repo_reader_remote::{Routed, Settings};
-use repo_reader_source::Source;
+use repo_reader_settings::{CACHE_BYTES, FORGES};
+use repo_reader_source::{Credentials, Source};
 
-use crate::{Credentials, Deadline};
+use crate::deadline::Deadline;
 use cache::Cache;
 use handles::ForgeSource;
 use network::Network;
@@ -40,14 +41,14 @@ pub struct ForgeOptions {
 
 impl Default for ForgeOptions {
     fn default() -> Self {
-        Self { cache_bytes: 512 << 20, on_progress: None }
+        Self { cache_bytes: CACHE_BYTES.default_number(), on_progress: None }
     }
 }
 
 impl Forges {
     /// The environment variables that [`new`](Self::new) reads.
     pub fn variable_names() -> Vec<String> {
-        Settings::variable_names()
+        FORGES.iter().map(|setting| setting.variable()).collect()
     }
 
     /// Configures forges from environment variables by their own names, such as

@@ -6,7 +6,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use wasmtime::component::Linker;
+use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine};
 
 use super::bindings::BrowsingCorePre;
@@ -23,8 +23,6 @@ pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         let mut config = Config::new();
         config.epoch_interruption(true);
-        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-        super::in_place::configure(&mut config);
         Engine::new(&config).expect("a fixed configuration that the tests load")
     });
     &ENGINE
@@ -32,19 +30,12 @@ pub fn engine() -> &'static Engine {
 
 /// The fastest build of the core that this CPU can run.
 pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
-    #[repr(C, align(4096))]
-    struct PageAligned<Bytes: ?Sized>(Bytes);
-
-    static RECENT_CPU: &PageAligned<[u8]> =
-        &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm")));
-    static ANY_CPU: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm")));
+    static RECENT_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm"));
+    static ANY_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"));
     static CORE: LazyLock<wasmtime::Result<BrowsingCorePre<CoreState>>> = LazyLock::new(|| {
-        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-        let load = super::in_place::load;
-        #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-        let load = wasmtime::component::Component::deserialize;
-        // SAFETY: the build script made both with this same version of wasmtime, and this runs once.
-        let core = unsafe { load(engine(), &RECENT_CPU.0).or_else(|_| load(engine(), &ANY_CPU.0)) }?;
+        // SAFETY: the build script made both with this same version of wasmtime.
+        let load = |code| unsafe { Component::deserialize(engine(), code) };
+        let core = load(RECENT_CPU).or_else(|_| load(ANY_CPU))?;
         let mut linker = Linker::new(engine());
         link_source(&mut linker)?;
         link_browse(&mut linker)?;

@@ -103,8 +103,7 @@ impl wit::Host for CoreState {
     }
 
     fn locate(&mut self, url: String) -> Fallible<wit::Location> {
-        let location = self.source()?.locate(&url);
-        tell(location.map(|found| wit::Location { project: found.project, ref_: found.git_ref, path: found.path }))
+        tell(self.source()?.locate(&url).map(Into::into))
     }
 }
 
@@ -119,12 +118,7 @@ impl wit::HostProject for CoreState {
         this: Resource<ProjectHandle>,
         revision: wit::Revision,
     ) -> Fallible<Resource<SnapshotHandle>> {
-        let snapshot = self.table.get(&this)?.0.resolve(match &revision {
-            wit::Revision::Default => native::Revision::Default,
-            wit::Revision::Rules => native::Revision::Rules,
-            wit::Revision::Worktree => native::Revision::Worktree,
-            wit::Revision::Named(name) => native::Revision::Named(name),
-        });
+        let snapshot = self.table.get(&this)?.0.resolve((&revision).into());
         self.hold(snapshot.map(SnapshotHandle))
     }
 
@@ -174,8 +168,13 @@ impl wit::HostSnapshot for CoreState {
     }
 
     fn children(&mut self, this: Resource<SnapshotHandle>, directory: String) -> Fallible<Vec<wit::Child>> {
-        let lower = |child: native::Child| wit::Child { name: child.name, kind: child.kind.into() };
-        tell(self.table.get(&this)?.0.children(&directory).map(|children| children.into_iter().map(lower).collect()))
+        tell(
+            self.table
+                .get(&this)?
+                .0
+                .children(&directory)
+                .map(|children| children.into_iter().map(Into::into).collect()),
+        )
     }
 
     fn paths_named(&mut self, this: Resource<SnapshotHandle>, name: String) -> Fallible<Vec<String>> {
@@ -230,8 +229,7 @@ impl browse::HostWalk for CoreState {
     }
 
     fn next(&mut self, this: Resource<WalkHandle>) -> Fallible<Vec<browse::TreeEntry>> {
-        let lower = |entry: native::TreeEntry| browse::TreeEntry { path: entry.path, kind: entry.kind.into() };
-        tell(self.table.get_mut(&this)?.0.next_entries().map(|entries| entries.into_iter().map(lower).collect()))
+        tell(self.table.get_mut(&this)?.0.next_entries().map(|entries| entries.into_iter().map(Into::into).collect()))
     }
 
     fn size(&mut self, this: Resource<WalkHandle>, index: u32) -> Result<Option<u64>> {
@@ -266,3 +264,4 @@ impl browse::HostSweep for CoreState {
 }
 
 native::convert_enums!(wit);
+native::convert!(entries in browse);

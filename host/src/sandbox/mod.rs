@@ -2,14 +2,12 @@
 
 mod engine;
 mod imports;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod in_place;
 mod limits;
 mod reader;
 
 pub use engine::{engine, preload};
 pub(crate) use limits::MemoryLimit;
-pub use reader::{Answer, Options, Reader};
+pub use reader::{Options, Reader};
 
 /// The parts of [`Reader`], for a host that loads a core component by itself.
 pub mod embedding {

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use repo_reader_source::{Outcome, Source};
+use repo_reader_settings::{LIMIT_MEMORY_BYTES, LIMIT_SECONDS};
+use repo_reader_source::{Answer, Outcome, Source};
 use wasmtime::Store;
 
 use super::bindings::exports::repo_reader::reader::tools;
@@ -14,12 +15,10 @@ use super::engine::{Ticking, linked_core};
 use super::imports::CoreState;
 use crate::Deadline;
 
-const MIB: usize = 1 << 20;
-
 /// Instances are reused, since they hold line indexes and warm pages. Guest memory never shrinks,
 /// so one that has grown large is let go.
 const MAX_IDLE_INSTANCES: usize = 4;
-const MAX_IDLE_MEMORY: usize = 10 * MIB;
+const MAX_IDLE_MEMORY: usize = 10 << 20;
 
 /// The operator's choices for a [`Reader`].
 #[derive(Clone, Debug)]
@@ -35,22 +34,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { settings: Vec::new(), time_limit: Duration::from_secs(30), memory_limit: 64 * MIB }
+        Self {
+            settings: Vec::new(),
+            time_limit: Duration::from_secs(LIMIT_SECONDS.default_number()),
+            memory_limit: LIMIT_MEMORY_BYTES.default_number() as usize,
+        }
     }
-}
-
-/// What a tool said.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Answer {
-    /// What to show the model.
-    pub text: String,
-    /// `application/json`, `application/xml` or `text/plain`.
-    pub media_type: String,
-    /// How much was served.
-    pub outcome: Outcome,
-    /// The error code of a refusal.
-    pub code: Option<String>,
 }
 
 /// The sandboxed core. Share one between threads: calls run side by side, each in its own instance.
@@ -119,15 +108,10 @@ impl Reader {
         let render =
             |arguments| self.run(|tools, store| tools.call_refuse(store, code, message, arguments, &self.settings));
         // The arguments may be what brought the guest down.
-        render(arguments).or_else(|_| render(&[])).map_or_else(
-            |_| Answer {
-                text: serde_json::json!({ "error": { "code": code, "message": message } }).to_string(),
-                media_type: "application/json".to_owned(),
-                outcome: Outcome::Refused,
-                code: Some(code.to_owned()),
-            },
-            Answer::from,
-        )
+        render(arguments).or_else(|_| render(&[])).map(Answer::from).unwrap_or_else(|_| {
+            let text = serde_json::json!({ "error": { "code": code, "message": message } }).to_string();
+            Answer::new(text, "application/json", Outcome::Refused, Some(code.to_owned()))
+        })
     }
 
     fn run<T>(
@@ -174,14 +158,4 @@ impl Failure {
     }
 }
 
-impl From<tools::Answer> for Answer {
-    fn from(answer: tools::Answer) -> Self {
-        let outcome = match answer.outcome {
-            tools::Outcome::Served => Outcome::Served,
-            tools::Outcome::Partial => Outcome::Partial,
-            tools::Outcome::Failed => Outcome::Failed,
-            tools::Outcome::Refused => Outcome::Refused,
-        };
-        Self { text: answer.text, media_type: answer.media_type, outcome, code: answer.code }
-    }
-}
+repo_reader_source::convert!(answer in tools);

@@ -1,5 +1,7 @@
 //! One JSON-RPC message. A tool's arguments stay unparsed, so that the core alone judges them.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -32,18 +34,12 @@ struct Envelope<'a> {
 #[derive(Default, Deserialize)]
 pub(super) struct Params<'a> {
     pub(super) name: Option<String>,
-    #[serde(borrow, default, deserialize_with = "present")]
-    arguments: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub(super) arguments: Option<&'a RawValue>,
     #[serde(rename = "protocolVersion")]
     pub(super) protocol_version: Option<String>,
     #[serde(rename = "_meta", default)]
     pub(super) meta: Value,
-}
-
-impl Params<'_> {
-    pub(super) fn arguments(&self) -> Vec<u8> {
-        self.arguments.map(RawValue::get).filter(|text| *text != "null").unwrap_or("{}").into()
-    }
 }
 
 /// Tells a null from a field that is absent.
@@ -83,23 +79,15 @@ impl<'a> Frame<'a> {
         self.text
     }
 
-    /// Splits a `tools/call` into the message with empty arguments, for an SDK to parse, and the
-    /// arguments as they were sent. Any other message gives none.
-    pub fn split_call(&self) -> Result<Option<(String, Vec<u8>)>, RpcError> {
-        if self.method != "tools/call" || self.id.is_none() {
-            return Ok(None);
-        }
+    /// Where in [`text`](Self::text) the arguments of a `tools/call` are.
+    pub fn arguments(&self) -> Result<Option<Range<usize>>, RpcError> {
         let params = self.params()?;
-        params.name.as_ref().ok_or_else(RpcError::no_tool_name)?;
-        let hollow = params.arguments.map_or_else(
-            || self.text.to_owned(),
-            |arguments| {
-                // A borrowed raw value is a slice of the text that it was parsed from.
-                let start = arguments.get().as_ptr().addr() - self.text.as_ptr().addr();
-                [&self.text[..start], "{}", &self.text[start + arguments.get().len()..]].concat()
-            },
-        );
-        Ok(Some((hollow, params.arguments())))
+        params.name.ok_or_else(RpcError::no_tool_name)?;
+        Ok(params.arguments.map(RawValue::get).map(|arguments| {
+            // A borrowed raw value is a slice of the text that it was parsed from.
+            let start = arguments.as_ptr().addr() - self.text.as_ptr().addr();
+            start..start + arguments.len()
+        }))
     }
 
     pub(super) fn params(&self) -> Result<Params<'a>, RpcError> {

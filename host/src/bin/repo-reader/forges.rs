@@ -1,88 +1,11 @@
-//! The flags that name forges, and download progress on a terminal.
+//! Tells a forge flag's URL from a path that follows the bare flag.
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
 use std::net::Ipv4Addr;
 
-use anyhow::{Context, Result, bail};
-use clap::Args;
-use repo_reader::{ForgeOptions, Forges, Progress};
+use anyhow::{Result, bail};
 use repo_reader_remote::{Address, Kind};
-
-#[derive(Args)]
-#[command(next_help_heading = "Forges (tokens come from GITLAB_TOKEN, GITHUB_TOKEN and GITEA_TOKEN)")]
-pub struct ForgeFlags {
-    /// Read projects on GitLab [default URL: https://gitlab.com] [env: REPO_READER_GITLAB_URL]
-    #[arg(long, global = true, value_name = "URL", require_equals = true)]
-    gitlab: Option<Option<String>>,
-
-    /// Read projects on GitHub [default URL: https://github.com] [env: REPO_READER_GITHUB_URL]
-    #[arg(long, global = true, value_name = "URL", require_equals = true)]
-    github: Option<Option<String>>,
-
-    /// Read projects on Gitea or Forgejo [default URL: https://gitea.com] [env: REPO_READER_GITEA_URL]
-    #[arg(long, global = true, value_name = "URL", require_equals = true)]
-    gitea: Option<Option<String>>,
-
-    /// Read only these projects on forges, such as group/project or group/*; repeatable [env: REPO_READER_ALLOWED_PROJECTS]
-    #[arg(long, global = true, value_name = "PROJECTS")]
-    allowed_projects: Vec<String>,
-
-    /// Other origins that a forge may send downloads on to; repeatable [env: REPO_READER_DOWNLOAD_ORIGINS]
-    #[arg(long, global = true, value_name = "ORIGINS", hide_short_help = true)]
-    download_origins: Vec<String>,
-
-    /// The most distinct files that one call reads from a forge [default: 20] [env: REPO_READER_LIMIT_FORGE_FILES]
-    #[arg(long, global = true, value_name = "N", hide_short_help = true)]
-    limit_forge_files: Option<String>,
-
-    /// How much of forges' answers to keep; 0 keeps nothing
-    #[arg(long, global = true, env = "REPO_READER_CACHE_BYTES", value_name = "BYTES", hide_short_help = true)]
-    #[arg(default_value_t = ForgeOptions::default().cache_bytes)]
-    cache_bytes: u64,
-
-    /// A server may share its terminal with the program that started it.
-    #[arg(skip)]
-    pub hides_progress: bool,
-}
-
-impl ForgeFlags {
-    pub fn forges(&self) -> Result<Forges> {
-        let mut variables = Vec::new();
-        for name in Forges::variable_names() {
-            if let Some(value) = env::var_os(&name).filter(|value| !value.is_empty()) {
-                let value = value.into_string().ok().with_context(|| format!("{name} is not UTF-8"))?;
-                variables.push((name, value));
-            }
-        }
-        for (kind, flag) in Kind::ALL.into_iter().zip([&self.gitlab, &self.github, &self.gitea]) {
-            match flag {
-                Some(Some(url)) if url.trim().is_empty() => bail!("--{} was given an empty URL", kind.prefix()),
-                Some(Some(url)) => variables.push((kind.url_variable(), url.clone())),
-                // A bare flag must not send the token of the variable's forge to the public one.
-                Some(None) => variables.insert(0, (kind.url_variable(), kind.public_url())),
-                None => {}
-            }
-        }
-        if self.allowed_projects.iter().any(|project| project.trim().is_empty()) {
-            bail!("--allowed-projects was given an empty name. Name a project, or leave the flag out to allow all.");
-        }
-        let others = [
-            ("REPO_READER_ALLOWED_PROJECTS", self.allowed_projects.join(",")),
-            ("REPO_READER_DOWNLOAD_ORIGINS", self.download_origins.join(",")),
-            ("REPO_READER_LIMIT_FORGE_FILES", self.limit_forge_files.clone().unwrap_or_default()),
-        ];
-        variables.extend(
-            others.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)),
-        );
-
-        let mut options = ForgeOptions::default();
-        options.cache_bytes = self.cache_bytes;
-        options.on_progress = (!self.hides_progress && io::stderr().is_terminal()).then_some(show_progress as fn(_));
-        Forges::new(variables, options)
-    }
-}
 
 /// Rewrites `--gitlab URL` as `--gitlab=URL`, and leaves the flag bare before a path or a file's URL.
 pub fn attach_urls(arguments: impl IntoIterator<Item = OsString>) -> Result<Vec<OsString>> {
@@ -141,16 +64,4 @@ fn looks_like_host(word: &str) -> bool {
         [_, .., "com" | "net" | "io" | "dev" | "edu" | "internal" | "corp"] | [_, _, .., "org" | "local"] => true,
         _ => host.parse::<Ipv4Addr>().is_ok(),
     }
-}
-
-fn show_progress(progress: Progress) {
-    let megabytes = |bytes: u64| bytes as f64 / 1e6;
-    let line = match progress {
-        Progress::Received { bytes, total: Some(total) } => {
-            format!("Downloading: {:.1} of {:.1} MB", megabytes(bytes), megabytes(total))
-        }
-        Progress::Received { bytes, total: None } => format!("Downloading: {:.1} MB", megabytes(bytes)),
-        Progress::Ended => String::new(),
-    };
-    let _ = write!(io::stderr(), "\r\x1b[K{line}");
 }

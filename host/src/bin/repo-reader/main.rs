@@ -4,6 +4,7 @@
 #![cfg(not(target_family = "wasm"))]
 
 mod call;
+mod flags;
 mod forges;
 mod list;
 mod mcp;
@@ -17,7 +18,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use operator::Operator;
 
@@ -36,8 +37,6 @@ Exit status: 0 all served, 1 some entry failed, 2 request refused.";
 struct Program {
     #[command(subcommand)]
     command: Command,
-    #[command(flatten)]
-    operator: Operator,
 }
 
 #[derive(Subcommand)]
@@ -64,7 +63,7 @@ enum Command {
 
 fn main() -> ExitCode {
     repo_reader::preload();
-    match forges::attach_urls(std::env::args_os()).and_then(|words| run(Program::parse_from(words))) {
+    match forges::attach_urls(std::env::args_os()).and_then(|words| run(&program().get_matches_from(words))) {
         Ok(status) => status,
         Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
@@ -76,14 +75,20 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Program { command, mut operator }: Program) -> Result<ExitCode> {
-    operator.forges.hides_progress = matches!(command, Command::Mcp(_));
+fn program() -> clap::Command {
+    flags::add_to(Program::command())
+}
+
+fn run(matches: &ArgMatches) -> Result<ExitCode> {
+    let command = Program::from_arg_matches(matches)?.command;
+    let is_server = matches!(command, Command::Mcp(_));
+    let operator = Operator { values: flags::values(matches)?, named_roots: flags::roots(matches), is_server };
     match command {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
         Command::Search(arguments) => search::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
-        Command::Mcp(arguments) => mcp::run(&arguments, &operator),
+        Command::Mcp(_) => mcp::run(&operator),
         Command::Schema { dialect } => {
             writeln!(io::stdout(), "{}", operator.reader()?.describe(&dialect)?)?;
             Ok(ExitCode::SUCCESS)
@@ -91,7 +96,7 @@ fn run(Program { command, mut operator }: Program) -> Result<ExitCode> {
         Command::Completions { shell } => {
             // Into memory first, because the generator panics on a closed pipe.
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Program::command(), "repo-reader", &mut script);
+            clap_complete::generate(shell, &mut program(), "repo-reader", &mut script);
             io::stdout().write_all(&script)?;
             Ok(ExitCode::SUCCESS)
         }

@@ -1,12 +1,10 @@
 //! Which project a person means, and where in it they stand.
 
 use std::env;
-use std::mem::ManuallyDrop;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use repo_reader::source::{Revision, Source};
 use repo_reader::{Answer, Credentials, Service};
 use serde_json::{Value, json};
 
@@ -26,8 +24,7 @@ pub struct Choice {
 }
 
 pub struct Place {
-    /// The process ends with its one command, and the system frees it faster.
-    pub service: ManuallyDrop<Service>,
+    service: Service,
     pub git_ref: Option<String>,
     project: Option<String>,
     /// The current directory from the project's top, with a final slash; empty at the top or outside.
@@ -36,20 +33,16 @@ pub struct Place {
 
 impl Place {
     pub fn new(operator: &Operator, choice: &Choice) -> Result<Self> {
-        let roots = operator.roots()?;
+        let service = operator.service()?;
         let here = env::current_dir().ok().filter(|_| choice.project.is_none());
         let inside = |root: &Path| {
             Some((root.to_str()?.to_owned(), here.as_ref()?.strip_prefix(root).ok()?.to_str()?.to_owned()))
         };
-        let nearest = roots.paths().filter_map(inside).min_by_key(|(_, below)| below.len());
+        let nearest = service.roots().paths().filter_map(inside).min_by_key(|(_, below)| below.len());
         let (root, below) = nearest.unzip();
         let prefix = below.filter(|below| !below.is_empty()).map(|below| below.replace(MAIN_SEPARATOR, "/") + "/");
-        if choice.git_ref.is_some() && root.is_some() {
-            // Opens the repository while the component is still loading. A fault shows again in the call.
-            _ = roots.open_project(root.as_deref()).and_then(|project| project.resolve(Revision::Named("HEAD")));
-        }
         Ok(Self {
-            service: ManuallyDrop::new(operator.service_over(roots)?),
+            service,
             git_ref: choice.git_ref.clone(),
             project: choice.project.clone().or(root),
             prefix: prefix.unwrap_or_default(),

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
+use repo_reader::Progress;
 
 pub const PATH: Style = AnsiColor::Magenta.on_default();
 pub const LINE_NUMBER: Style = AnsiColor::Green.on_default();
@@ -60,4 +61,17 @@ pub fn shell_word(word: &str) -> String {
         return word.to_owned();
     }
     format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// Rewrites one line of standard error as a download goes on.
+pub fn show_progress(progress: Progress) {
+    let megabytes = |bytes: u64| bytes as f64 / 1e6;
+    let line = match progress {
+        Progress::Received { bytes, total: Some(total) } => {
+            format!("Downloading: {:.1} of {:.1} MB", megabytes(bytes), megabytes(total))
+        }
+        Progress::Received { bytes, total: None } => format!("Downloading: {:.1} MB", megabytes(bytes)),
+        Progress::Ended => String::new(),
+    };
+    let _ = write!(io::stderr(), "\r\x1b[K{line}");
 }

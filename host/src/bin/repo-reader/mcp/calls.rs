@@ -1,11 +1,9 @@
-//! Runs tools, and logs each call.
+//! Runs tools for async code, a limited number at once, and logs each call.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use repo_reader::{Credentials, Deadline, Outcome, Service};
-use repo_reader_protocol as routes;
+use repo_reader::{Answer, Credentials, Deadline, Service};
 use tokio::sync::Semaphore;
 
 use super::subject::Subject;
@@ -13,10 +11,9 @@ use super::subject::Subject;
 /// How long after the last call must have ended a stopping server waits for slow readers.
 const DELIVERY_TIME: Duration = Duration::from_secs(5);
 
-/// For async code: limited in number, and cancelled when dropped.
 pub struct Calls {
     service: Arc<Service>,
-    slots: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 struct CancelOnDrop(Deadline);
@@ -28,8 +25,8 @@ impl Drop for CancelOnDrop {
 }
 
 impl Calls {
-    pub fn new(service: Arc<Service>, limit: usize) -> Self {
-        Self { service, slots: Arc::new(Semaphore::new(limit)) }
+    pub fn new(service: Service, limit: usize) -> Arc<Self> {
+        Arc::new(Self { service: Arc::new(service), permits: Arc::new(Semaphore::new(limit)) })
     }
 
     /// The longest that a stopping server has reason to wait.
@@ -37,51 +34,32 @@ impl Calls {
         self.service.reader().options().time_limit.saturating_add(DELIVERY_TIME)
     }
 
-    pub async fn run(&self, tool: String, arguments: Vec<u8>, credentials: Credentials) -> routes::Answer {
-        let slot = self.slots.clone().acquire_owned().await;
+    /// Refuses the calls that are waiting for their turn, and all later ones.
+    pub fn stop(&self) {
+        self.permits.close();
+    }
+
+    /// Dropping the future cancels the call. `tool` must be in the catalog, since it is logged as it is.
+    pub async fn run(&self, tool: String, arguments: Vec<u8>, credentials: Credentials) -> Answer {
+        let Ok(permit) = self.permits.clone().acquire_owned().await else {
+            return self.service.reader().refuse("unavailable", "The server is stopping. Try again.", &arguments);
+        };
         let (service, deadline) = (self.service.clone(), self.service.reader().deadline());
         let _cancel = CancelOnDrop(deadline.clone());
         let work = move || {
-            let _slot = slot;
-            run(&service, &tool, &arguments, &credentials, &deadline, |answer| answer)
+            let started = Instant::now();
+            let answer = service.call(&tool, &arguments, &credentials, &deadline);
+            let outcome = if deadline.is_cancelled() {
+                "cancelled".into()
+            } else {
+                format!("{:?}", answer.outcome).to_lowercase()
+            };
+            let (bytes, micros) = (answer.text.len(), started.elapsed().as_micros());
+            drop(permit);
+            tracing::info!(%outcome, code = answer.code, bytes, micros, "{tool}{}", Subject(&arguments));
+            answer
         };
-        tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| for_routes(failure(&self.service)))
+        let failure = |_| self.service.reader().refuse("unavailable", "The reader failed. Try again.", &[]);
+        tokio::task::spawn_blocking(work).await.unwrap_or_else(failure)
     }
-}
-
-/// The answer goes to `deliver` before the call is logged, so that the caller does not wait for
-/// that. `tool` must be in the catalog, since it is logged as it is.
-pub fn run<T>(
-    service: &Service,
-    tool: &str,
-    arguments: &[u8],
-    credentials: &Credentials,
-    deadline: &Deadline,
-    deliver: impl FnOnce(routes::Answer) -> T,
-) -> T {
-    let started = Instant::now();
-    let answer = catch_unwind(AssertUnwindSafe(|| service.call(tool, arguments, credentials, deadline)));
-    let answer = answer.unwrap_or_else(|_| failure(service));
-    let outcome = if deadline.is_cancelled() { "cancelled" } else { word(answer.outcome) };
-    let (code, bytes, micros) = (answer.code.clone(), answer.text.len(), started.elapsed().as_micros());
-    let delivered = deliver(for_routes(answer));
-    tracing::info!(%outcome, code, bytes, micros, "{tool}{}", Subject(arguments));
-    delivered
-}
-
-fn failure(service: &Service) -> repo_reader::Answer {
-    service.reader().refuse("unavailable", "The reader failed. Try again.", &[])
-}
-
-fn word(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Served => "served",
-        Outcome::Partial => "partial",
-        Outcome::Failed => "failed",
-        Outcome::Refused => "refused",
-    }
-}
-
-pub fn for_routes(answer: repo_reader::Answer) -> routes::Answer {
-    routes::Answer { text: answer.text, media_type: answer.media_type, outcome: answer.outcome, code: answer.code }
 }

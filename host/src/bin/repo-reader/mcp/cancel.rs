@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use repo_reader_protocol::mcp::Frame;
 use rmcp::model::{CancelledNotification, RequestId};
@@ -60,6 +60,6 @@ impl Cancellations {
     }
 
     fn in_flight(&self) -> MutexGuard<'_, HashMap<Key, CancellationToken>> {
-        super::lock(&self.in_flight)
+        self.in_flight.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, HOST};
 use http::request::Parts;
@@ -14,14 +13,15 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use repo_reader::Credentials;
 use repo_reader_protocol::mcp::{Frame, RpcError, check_version};
-use repo_reader_protocol::{self as routes, Admission, Endpoint, Head, Refusal, Router};
+use repo_reader_protocol::{self as protocol, Admission, Endpoint, Head, Refusal, Router};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::Semaphore;
 
 use super::calls::Calls;
 use super::cancel::{Cancellations, SESSION_HEADER};
-use super::handler::{self, CallInput, Handler};
+use super::handler::Handler;
+use super::message;
 
 const BODY_TIME: Duration = Duration::from_secs(30);
 const DISCARD_TIME: Duration = Duration::from_secs(2);
@@ -38,8 +38,7 @@ pub struct Exchanges {
 }
 
 impl Exchanges {
-    pub fn new(calls: Arc<Calls>, router: Router, call_limit: usize) -> Result<Self> {
-        let handler = Handler::new(calls.clone(), router.catalog().clone())?;
+    pub fn new(handler: Handler, calls: Arc<Calls>, router: Router, call_limit: usize) -> Self {
         // The router has checked Host and Origin by the time that rmcp sees a request.
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
@@ -48,7 +47,7 @@ impl Exchanges {
             .disable_allowed_hosts()
             .disable_allowed_origins();
         let mcp = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
-        Ok(Self { router, calls, mcp, cancellations: Cancellations::default(), in_flight: Semaphore::new(call_limit) })
+        Self { router, calls, mcp, cancellations: Cancellations::default(), in_flight: Semaphore::new(call_limit) }
     }
 
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
@@ -57,7 +56,7 @@ impl Exchanges {
         let response = self
             .decide(&head, parts, &mut body)
             .await
-            .unwrap_or_else(|refusal| from_routes(self.router.refuse(&head, &refusal)));
+            .unwrap_or_else(|refusal| to_http(self.router.refuse(&head, &refusal)));
         if !response.status().is_success() {
             tracing::warn!(status = response.status().as_u16(), "refused an HTTP request");
             tokio::spawn(discard(body));
@@ -67,8 +66,8 @@ impl Exchanges {
 
     async fn decide(&self, head: &Head, parts: Parts, body: &mut Incoming) -> Result<Response, Refusal> {
         let (endpoint, credentials) = match self.router.admit(head) {
-            Admission::Respond(response) => return Ok(from_routes(response)),
-            Admission::ReadBody(endpoint, credentials) => (endpoint, for_service(credentials)),
+            Admission::Respond(response) => return Ok(to_http(response)),
+            Admission::ReadBody(endpoint, credentials) => (endpoint, credentials),
         };
         let busy = "Too many calls are in flight. Retry in a second, or have the operator raise --limit-calls.";
         let _permit = self.in_flight.try_acquire().map_err(|_| Refusal::new(429, "rate_limited", busy))?;
@@ -76,13 +75,13 @@ impl Exchanges {
         let body = tokio::time::timeout(BODY_TIME, self.read(body)).await.map_err(late)??;
         Ok(match endpoint {
             Endpoint::Tool(tool) => {
-                from_routes(self.router.finish(head, None, self.calls.run(tool, body, credentials).await))
+                to_http(self.router.finish(head, None, self.calls.run(tool, body, credentials).await))
             }
             Endpoint::Mcp => {
                 let mut response = self
                     .through_rmcp(head, parts, body, credentials)
                     .await
-                    .unwrap_or_else(|message| from_routes(routes::Response::json(400, message)));
+                    .unwrap_or_else(|message| to_http(protocol::Response::json(400, message)));
                 add_headers(&mut response, self.router.policy().response_headers(head));
                 response
             }
@@ -113,22 +112,18 @@ impl Exchanges {
             self.cancellations.notice(session, &frame);
         }
         let refusal = |error: RpcError| error.to_json(frame.id);
-        if frame.id.is_some() && !check_version(head, &frame).map_err(refusal)? && frame.method == "initialize" {
-            handler::parse_request(&frame).map_err(refusal)?;
+        if frame.id.is_some() {
+            // rmcp would refuse an unknown version in plain text, and not as JSON-RPC.
+            check_version(head, &frame).map_err(refusal)?;
         }
-        let message = match frame.split_call().map_err(refusal)? {
-            Some((hollow, arguments)) => {
-                parts.extensions.insert(CallInput { arguments, credentials });
-                hollow
-            }
-            None => frame.text().to_owned(),
-        };
+        let message = message::checked(&frame).map_err(refusal)?.into_owned();
+        parts.extensions.insert(credentials);
         // Only JSON goes either way, so a plain `curl` need not say so.
         parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         parts.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let handling = self.mcp.handle(Request::from_parts(parts, Full::new(Bytes::from(message))));
         let handled = self.cancellations.run(session.as_deref(), &frame, handling).await;
-        let mut response = handled.unwrap_or_else(|| from_routes(routes::Response::empty(202)));
+        let mut response = handled.unwrap_or_else(|| to_http(protocol::Response::empty(202)));
         if frame.method == "initialize" && response.status().is_success() {
             add_headers(&mut response, vec![(SESSION_HEADER, self.cancellations.open_session())]);
         }
@@ -153,18 +148,10 @@ fn head_of(parts: &Parts) -> Head {
     }
 }
 
-fn for_service(credentials: routes::Credentials) -> Credentials {
-    match credentials {
-        routes::Credentials::Operator => Credentials::Operator,
-        routes::Credentials::Anonymous => Credentials::Anonymous,
-        routes::Credentials::Caller(token) => Credentials::Caller(token),
-    }
-}
-
-fn from_routes(routed: routes::Response) -> Response {
-    let mut response = Response::new(Full::new(Bytes::from(routed.body)).boxed());
-    *response.status_mut() = StatusCode::from_u16(routed.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    add_headers(&mut response, routed.headers);
+fn to_http(given: protocol::Response) -> Response {
+    let mut response = Response::new(Full::new(Bytes::from(given.body)).boxed());
+    *response.status_mut() = StatusCode::from_u16(given.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    add_headers(&mut response, given.headers);
     response
 }
 

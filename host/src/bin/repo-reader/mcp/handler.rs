@@ -5,24 +5,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use repo_reader::Credentials;
 use repo_reader_protocol::Catalog;
-use repo_reader_protocol::mcp::{Frame, RpcError, SERVER_INFO_KEY, TOOL_LIST_TTL_MS};
+use repo_reader_protocol::mcp::{SERVER_INFO_KEY, TOOL_LIST_TTL_MS};
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ClientJsonRpcMessage, ContentBlock,
-    Extensions, InitializeRequest, ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities,
-    ServerConfig, Tool,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, MetaObject,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::calls::Calls;
-
-/// What an HTTP exchange attaches to a `tools/call`. The arguments go round rmcp, which would parse
-/// them, so that the core gets the caller's own bytes.
-#[derive(Clone)]
-pub struct CallInput {
-    pub arguments: Vec<u8>,
-    pub credentials: Credentials,
-}
+use super::message;
 
 #[derive(Clone)]
 pub struct Handler(Arc<Shared>);
@@ -67,13 +59,20 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        mut context: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let Shared { calls, catalog, .. } = &*self.0;
         catalog.check_tool(&request.name).map_err(|message| ErrorData::invalid_params(message, None))?;
-        let input = take_input(&mut context.extensions);
-        let input = input.ok_or_else(|| ErrorData::internal_error("The arguments were lost.", None))?;
-        let call = calls.run(request.name.into_owned(), input.arguments, input.credentials);
+        // Over HTTP the guards say who the caller is. On standard streams it started the server.
+        let credentials = match context.extensions.get::<http::request::Parts>() {
+            Some(parts) => parts.extensions.get().cloned().unwrap_or(Credentials::Anonymous),
+            None => Credentials::Operator,
+        };
+        let call = calls.run(
+            request.name.into_owned(),
+            message::arguments(request.arguments.unwrap_or_default()),
+            credentials,
+        );
         let answer = context.ct.run_until_cancelled(call).await;
         let shaped = catalog.tool_result(answer.ok_or_else(|| ErrorData::internal_error("Cancelled.", None))?);
 
@@ -82,17 +81,4 @@ impl ServerHandler for Handler {
         result.structured_content = shaped.structured_content;
         Ok(result.with_meta(self.result_meta(&context)).into())
     }
-}
-
-fn take_input(extensions: &mut Extensions) -> Option<CallInput> {
-    extensions.get_mut::<http::request::Parts>()?.extensions.remove()
-}
-
-/// rmcp takes an `initialize` with bad params for some other method, so that is checked here.
-pub fn parse_request(frame: &Frame) -> Result<ClientJsonRpcMessage, RpcError> {
-    let wrong = |error| RpcError::invalid_params(&format!("The params are wrong: {error}."));
-    if frame.method == "initialize" {
-        serde_json::from_str::<InitializeRequest>(frame.text()).map_err(wrong)?;
-    }
-    serde_json::from_str(frame.text()).map_err(wrong)
 }

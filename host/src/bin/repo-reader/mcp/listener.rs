@@ -11,12 +11,9 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
-use repo_reader::Service;
-use repo_reader_protocol::Router;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::calls::Calls;
 use super::exchange::Exchanges;
 
 /// Half of a common limit on descriptors. Further connections wait in the listen queue.
@@ -34,18 +31,8 @@ pub fn resolve(address: &str) -> Result<SocketAddr> {
     found.with_context(|| format!("--http takes PORT or HOST:PORT, such as 8080 or 127.0.0.1:8080, not {address:?}"))
 }
 
-pub fn serve(address: SocketAddr, service: Service, router: Router, call_limit: usize) -> Result<()> {
-    let calls = Arc::new(Calls::new(Arc::new(service), call_limit));
-    let grace = calls.grace();
-    let exchanges = Arc::new(Exchanges::new(calls, router, call_limit)?);
-    let runtime = tokio::runtime::Runtime::new()?;
-    let served = runtime.block_on(listen(address, exchanges, grace));
-    runtime.shutdown_background();
-    served
-}
-
-async fn listen(address: SocketAddr, exchanges: Arc<Exchanges>, grace: Duration) -> Result<()> {
-    let mut signal = pin!(super::stop_signal()?);
+pub async fn serve(address: SocketAddr, exchanges: Arc<Exchanges>, grace: Duration) -> Result<()> {
+    let mut signal = pin!(super::signal::stop_signal()?);
     let listener = TcpListener::bind(address).await.with_context(|| format!("listening on {address}"))?;
     tracing::info!("listening on http://{}/mcp", listener.local_addr()?);
 

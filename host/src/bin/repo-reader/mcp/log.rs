@@ -2,7 +2,7 @@
 //! client that reads the log slowly, or not at all.
 
 use std::io::{self, Write};
-use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{mem, thread};
 
@@ -64,7 +64,7 @@ impl Write for Appender {
 }
 
 fn backlog() -> MutexGuard<'static, Backlog> {
-    super::lock(&BACKLOG)
+    BACKLOG.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn write_batches() {

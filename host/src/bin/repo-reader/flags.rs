@@ -1,0 +1,107 @@
+//! The settings table as command-line flags, joined with the environment.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
+
+/// Offers the settings before the command's name and after it. Clap's global flags would not do:
+/// of an `--exclude` in each place they keep only one.
+pub fn add_to(program: Command) -> Command {
+    let flags = |is_server: bool| {
+        let is_offered = move |flag| flag != Flag::None && (is_server || flag != Flag::Server);
+        ALL.iter().filter(move |setting| is_offered(setting.flag)).map(|setting| flag(setting))
+    };
+    program.args(flags(false)).mut_subcommands(|command| {
+        let is_server = command.get_name() == "mcp";
+        command.args(flags(is_server))
+    })
+}
+
+fn flag(setting: &'static Setting) -> Arg {
+    let default = setting.default_text().map_or(String::new(), |default| format!(" [default: {default}]"));
+    let heading = match setting.flag {
+        Flag::Server => "Server",
+        Flag::Rare => "Limits and other settings",
+        _ => "Projects and answers",
+    };
+    let flag = Arg::new(setting.name)
+        .long(setting.name)
+        .action(ArgAction::Append)
+        .help(format!("{}{default} [env: {}]", setting.help, setting.variable()))
+        .help_heading(heading)
+        .hide_short_help(setting.flag == Flag::Rare)
+        .value_parser(move |value: &str| {
+            setting.check(value).map(|()| value.to_owned()).map_err(|it| format!("use {it}"))
+        });
+    match setting.kind {
+        Kind::Switch(true) => flag.value_name("BOOL"),
+        Kind::Switch(false) => {
+            flag.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true")
+        }
+        Kind::Count(_) | Kind::Capacity(_) => {
+            flag.value_name(if setting.name.ends_with("bytes") { "BYTES" } else { "N" })
+        }
+        Kind::Seconds(_) => flag.value_name("SECONDS"),
+        Kind::Choice(_) | Kind::Secret | Kind::Token => flag.value_name("WORD"),
+        Kind::List => flag.value_name("A,B"),
+        Kind::Patterns => flag.value_name("GLOB"),
+        Kind::Directories => flag.value_name("DIR").value_parser(value_parser!(PathBuf)),
+        Kind::Address(alone) => flag.value_name("ADDR").num_args(0..=1).default_missing_value(alone),
+        Kind::Forge(_) => flag.value_name("URL").num_args(0..=1).require_equals(true),
+    }
+}
+
+/// The environment, and then the flags.
+pub fn values(matches: &ArgMatches) -> Result<Values> {
+    let mut values = Values::default();
+    // Roots need not be UTF-8, and the commands can follow only one style of hint.
+    for setting in ALL.iter().filter(|setting| ![ROOT.name, HINT_STYLE.name].contains(&setting.name)) {
+        let variable = setting.variable();
+        let inherited = env::var_os(&variable).unwrap_or_default();
+        values.set(setting, inherited.to_str().with_context(|| format!("{variable} is not UTF-8"))?);
+
+        let given: Vec<&str> = given::<String>(matches, setting).map(String::as_str).collect();
+        // An unset shell variable must not turn a list of allowed projects into "all".
+        let may_be_empty = !matches!(setting.kind, Kind::List | Kind::Forge(_));
+        ensure!(
+            may_be_empty || given.iter().all(|it| !it.trim().is_empty()),
+            "--{} was given an empty value",
+            setting.name
+        );
+        match setting.kind {
+            Kind::List => values.set(setting, &given.join(",")),
+            // A bare flag must not send the token of the variable's forge to the public one.
+            Kind::Forge(public) if given.is_empty() && values.text(setting).is_none() => {
+                let is_given = places(matches).any(|place| place.contains_id(setting.name));
+                values.set(setting, if is_given { public } else { "" });
+            }
+            _ => given.iter().for_each(|value| values.set(setting, value)),
+        }
+    }
+    Ok(values)
+}
+
+/// The directories that the operator named.
+pub fn roots(matches: &ArgMatches) -> Vec<PathBuf> {
+    let given: Vec<_> = given::<PathBuf>(matches, &ROOT).cloned().collect();
+    match env::var_os(ROOT.variable()) {
+        Some(list) if given.is_empty() && !list.is_empty() => env::split_paths(&list).collect(),
+        _ => given,
+    }
+}
+
+fn given<'a, T: Clone + Send + Sync + 'static>(
+    matches: &'a ArgMatches,
+    setting: &Setting,
+) -> impl Iterator<Item = &'a T> {
+    // The error is for a flag that this command does not have.
+    places(matches).filter_map(|place| place.try_get_many(setting.name).ok()?).flatten()
+}
+
+/// The flags before the command's name, and those after it.
+fn places(matches: &ArgMatches) -> impl Iterator<Item = &ArgMatches> {
+    [matches].into_iter().chain(matches.subcommand().map(|(_, after)| after))
+}
