@@ -7,6 +7,12 @@
 
 #[cfg(any(target_arch = "wasm32", fuzzing))]
 mod forge;
+#[cfg(any(target_arch = "wasm32", fuzzing))]
+mod lock;
+#[cfg(any(target_arch = "wasm32", fuzzing))]
+mod net;
+#[cfg(any(target_arch = "wasm32", fuzzing))]
+mod object_id;
 mod routed;
 mod settings;
 

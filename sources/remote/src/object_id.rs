@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use hex::FromHex;
 use serde::{Deserialize, Deserializer};
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
@@ -15,33 +16,20 @@ pub enum ObjectId {
 
 impl ObjectId {
     pub fn parse(hex: &str) -> Option<Self> {
-        decode(hex).map(Self::Sha1).or_else(|| decode(hex).map(Self::Sha256))
+        FromHex::from_hex(hex).map(Self::Sha1).or_else(|_| FromHex::from_hex(hex).map(Self::Sha256)).ok()
     }
 
     pub fn is_blob_of(self, bytes: &[u8]) -> bool {
-        Check::blob(self, bytes.len() as u64).passes_with(bytes)
+        Verifier::blob(self, bytes.len() as u64).matches_after(bytes)
     }
-}
-
-fn decode<const N: usize>(hex: &str) -> Option<[u8; N]> {
-    if hex.len() != 2 * N {
-        return None;
-    }
-    let digit = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
-    let mut bytes = [0; N];
-    for (byte, pair) in bytes.iter_mut().zip(hex.as_bytes().chunks(2)) {
-        *byte = digit(pair[0])? << 4 | digit(pair[1])?;
-    }
-    Some(bytes)
 }
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bytes: &[u8] = match self {
-            Self::Sha1(bytes) => bytes,
-            Self::Sha256(bytes) => bytes,
-        };
-        bytes.iter().try_for_each(|byte| write!(formatter, "{byte:02x}"))
+        formatter.write_str(&match self {
+            Self::Sha1(bytes) => hex::encode(bytes),
+            Self::Sha256(bytes) => hex::encode(bytes),
+        })
     }
 }
 
@@ -51,14 +39,13 @@ impl<'de> Deserialize<'de> for ObjectId {
     }
 }
 
-/// A hash under way, and what it must come to.
-#[derive(Clone)]
-pub enum Check {
+/// A running hash, and the id that it must equal at the end.
+pub enum Verifier {
     Sha1(Sha1, [u8; 20]),
     Sha256(Sha256, [u8; 32]),
 }
 
-impl Check {
+impl Verifier {
     /// Of the bytes alone, as Git LFS names objects.
     pub fn plain(id: ObjectId) -> Self {
         match id {
@@ -80,7 +67,7 @@ impl Check {
         }
     }
 
-    pub fn passes_with(mut self, last_bytes: &[u8]) -> bool {
+    pub fn matches_after(mut self, last_bytes: &[u8]) -> bool {
         self.update(last_bytes);
         match self {
             Self::Sha1(hasher, expected) => hasher.finalize()[..] == expected,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use flate2::bufread::MultiGzDecoder;
 use tar::{Header, PaxExtensions};
 
-use super::net::{Response, tasks};
+use crate::net::{Response, now};
 
 const BLOCK: u64 = 512;
 const BUFFER_BYTES: usize = 128 << 10;
@@ -90,7 +90,7 @@ impl Archive {
     fn skip(&mut self) -> io::Result<()> {
         while self.to_skip > 0 {
             // Inflating what the host has cached never waits, so nothing else would notice the time.
-            if self.tar.fill_buf()?.len() as u64 <= self.to_skip && tasks::now() >= self.deadline {
+            if self.tar.fill_buf()?.len() as u64 <= self.to_skip && now() >= self.deadline {
                 return Err(io::ErrorKind::TimedOut.into());
             }
             let length = self.to_skip.min(self.tar.buffer().len() as u64);

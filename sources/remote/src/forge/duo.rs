@@ -3,8 +3,8 @@
 use repo_reader_source::Fault;
 use serde_json::Value;
 
-use super::net::Client;
 use super::routes::Routes;
+use crate::net::Client;
 
 /// The project's rules. An edition without the feature has none; any other failure is a fault.
 pub async fn exclusion_rules(client: &Client, routes: &Routes) -> Result<Vec<String>, Fault> {

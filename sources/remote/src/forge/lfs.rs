@@ -6,10 +6,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use repo_reader_source::Fault;
 use serde::Deserialize;
 
-use super::blob::{Blob, Content, Expected};
-use super::net::{Keep, Purpose, Request, Response};
-use super::repository::Repository;
+use super::api::Api;
+use super::content::{Content, Expected};
 use crate::Address;
+use crate::net::{MaxAge, Purpose, Request, Response};
+use crate::object_id::ObjectId;
 
 /// A pointer is never longer, so a body that is one gets held and can be told from the object.
 const POINTER_BYTES: usize = 1024;
@@ -19,11 +20,17 @@ pub fn absent() -> Fault {
     Fault::unsupported("The forge does not have this Git LFS object.")
 }
 
-pub async fn fetch(pointer: &Blob, expected: Expected) -> Result<Content, Fault> {
-    let repository = &*pointer.repository;
-    let request = match repository.routes.lfs_object(pointer.commit, &pointer.path) {
+/// The object that the file at `path`, whose blob id is `pointer`, points to.
+pub async fn fetch(
+    api: &Api,
+    commit: ObjectId,
+    path: &str,
+    pointer: ObjectId,
+    expected: Expected,
+) -> Result<Content, Fault> {
+    let request = match api.routes.lfs_object(commit, path) {
         Some(request) => request,
-        None => ask_lfs_server(repository, expected).await?,
+        None => ask_lfs_server(api, expected).await?,
     };
     let receive = async |mut response: Response| {
         if response.status != 200 {
@@ -31,13 +38,13 @@ pub async fn fetch(pointer: &Blob, expected: Expected) -> Result<Content, Fault>
             return Ok(None);
         }
         // Where the object is missing, Gitea sends the pointer again.
-        let start = response.peek(POINTER_BYTES).await.map_err(|cause| repository.client.broken(cause))?;
-        if pointer.expected.id.is_blob_of(start) {
+        let start = response.peek(POINTER_BYTES).await.map_err(|cause| api.client.broken(cause))?;
+        if pointer.is_blob_of(start) {
             return Ok(None);
         }
-        Content::receive(repository, &request, response, expected, POINTER_BYTES).await.map(Some)
+        Content::receive(api, &request, response, expected, POINTER_BYTES).await.map(Some)
     };
-    repository.client.fetch(&request, receive).await?.ok_or_else(absent)
+    api.client.fetch(&request, receive).await?.ok_or_else(absent)
 }
 
 #[derive(Deserialize)]
@@ -59,9 +66,9 @@ struct Action {
 }
 
 /// The batch API says where an object is, and with which headers to ask for it.
-async fn ask_lfs_server(repository: &Repository, expected: Expected) -> Result<Request, Fault> {
-    let client = &repository.client;
-    let mut request = repository.routes.lfs_batch(expected.id, expected.size.unwrap_or_default());
+async fn ask_lfs_server(api: &Api, expected: Expected) -> Result<Request, Fault> {
+    let client = &api.client;
+    let mut request = api.routes.lfs_batch(expected.id, expected.size.unwrap_or_default());
     let basic = |token| format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
     request.credentials = Some(client.token.iter().map(|token| ("authorization".to_owned(), basic(token))).collect());
     let objects = client.json::<Batch>(&request).await?.into_iter().flat_map(|batch| batch.objects);
@@ -69,7 +76,7 @@ async fn ask_lfs_server(repository: &Repository, expected: Expected) -> Result<R
 
     let address = Address::parse(&action.href).ok_or_else(absent)?;
     client.check_download(&address, Purpose::Download)?;
-    let mut download = Request::get(address, "*/*", Keep::Forever).for_purpose(Purpose::Download);
+    let mut download = Request::get(address, "*/*", MaxAge::Forever).for_purpose(Purpose::Download);
     let is_safe = download.address.origin.keeps_secrets();
     download.credentials = Some(action.header.into_iter().filter(|_| is_safe).collect());
     Ok(download)

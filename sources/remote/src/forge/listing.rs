@@ -2,17 +2,22 @@
 
 use std::fmt;
 use std::io::BufReader;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use futures_util::future::join_all;
 use repo_reader_source::{EntryKind, Fault};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::lock;
-use super::net::{Purpose, Response, tasks};
-use super::object_id::ObjectId;
-use super::repository::Repository;
+use super::api::Api;
 use super::routes::Directory;
 use crate::Kind;
+use crate::net::{Purpose, Response};
+use crate::object_id::ObjectId;
+
+/// An entry takes about 130 bytes, so these keep a call's listings within 25 MiB.
+const MAX_HELD_ENTRIES: usize = 190_000;
+pub const MAX_LISTING_ENTRIES: usize = 120_000;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -45,73 +50,85 @@ impl Listing {
 
 /// How much to ask for.
 #[derive(Clone, Copy)]
-pub struct Reach {
+pub struct ListOptions {
     pub deep: bool,
     pub max_pages: usize,
     pub purpose: Purpose,
 }
 
-pub enum Listed {
-    Whole(Listing),
-    /// It would take this many pages, or more than can be had at all.
-    TooBig {
-        pages: Option<usize>,
-    },
+/// A listing, or word that it is too long: the number of pages that it would take, if it can be had at all.
+pub type Listed<L = Listing> = Result<L, Option<usize>>;
+
+/// How many entries the next listing may have, when a call already holds this many.
+pub fn room(held: &AtomicUsize) -> usize {
+    MAX_HELD_ENTRIES.saturating_sub(held.load(Relaxed)).min(MAX_LISTING_ENTRIES)
 }
 
-impl Repository {
-    /// A directory that does not exist has no entries.
-    pub async fn list(&self, directory: &Directory, reach: Reach) -> Result<Listed, Fault> {
-        let mut first = self.tree_page(directory, reach, None).await?;
+/// The listing of one directory.
+pub struct Lister<'a> {
+    pub api: &'a Api,
+    pub directory: &'a Directory,
+    pub options: ListOptions,
+    /// The entries that the call holds. Each page adds to it, so listings that run together share the limit.
+    pub held: &'a AtomicUsize,
+}
+
+impl Lister<'_> {
+    /// Fetches every page. Gitea numbers its pages, so they are fetched together; each of GitLab's
+    /// names the next; GitHub has none, and truncates. A directory that does not exist has no entries.
+    pub async fn list(&self) -> Result<Listed, Fault> {
+        let Self { api, options, .. } = self;
+        let mut first = self.page(None).await?;
         let mut entries = std::mem::take(&mut first.entries);
         let mut pages = vec![first];
-        match self.routes.kind {
-            Kind::GitHub if pages[0].truncated => return Ok(Listed::TooBig { pages: None }),
+        match api.routes.kind {
+            Kind::GitHub if pages[0].truncated => return Ok(Err(None)),
             Kind::Gitea if pages[0].truncated && !pages[0].overflowed => {
                 let count = pages[0].total_count.div_ceil(entries.len().max(1));
-                if count > reach.max_pages {
-                    return Ok(Listed::TooBig { pages: Some(count) });
+                if count > options.max_pages {
+                    return Ok(Err(Some(count)));
                 }
-                let page = async |number| self.tree_page(directory, reach, Some(&format!("page={number}"))).await;
-                pages.extend(tasks::all((2..=count).map(page)).await.into_iter().collect::<Result<Vec<_>, _>>()?);
+                let page = async |number| self.page(Some(&format!("page={number}"))).await;
+                pages.extend(join_all((2..=count).map(page)).await.into_iter().collect::<Result<Vec<_>, _>>()?);
             }
             Kind::GitLab => {
                 while let Some(next) = pages.last().and_then(|page| page.next.clone()) {
-                    if pages.len() >= reach.max_pages {
-                        return Ok(Listed::TooBig { pages: None });
+                    if pages.len() >= options.max_pages {
+                        return Ok(Err(None));
                     }
                     if pages.iter().rev().skip(1).any(|page| page.next.as_ref() == Some(&next)) {
-                        return Err(self.client.unavailable("sends the pages of this directory in a circle."));
+                        return Err(api.client.unavailable("sends the pages of this directory in a circle."));
                     }
-                    pages.push(self.tree_page(directory, reach, Some(&next)).await?);
+                    pages.push(self.page(Some(&next)).await?);
                 }
             }
             _ => {}
         }
         if pages.iter().any(|page| page.overflowed) {
-            return Ok(Listed::TooBig { pages: None });
+            return Ok(Err(None));
         }
         let promised = pages[0].total_count;
         entries.extend(pages.into_iter().flat_map(|page| page.entries));
         if entries.len() < promised {
-            return Err(self.client.unavailable("left entries out of a directory's listing. Try again."));
+            return Err(api.client.unavailable("left entries out of a directory's listing. Try again."));
         }
         entries.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         entries.dedup_by(|a, b| a.key == b.key && a.id == b.id);
         entries.shrink_to_fit();
-        Ok(Listed::Whole(Listing { entries, is_deep: reach.deep }))
+        Ok(Ok(Listing { entries, is_deep: options.deep }))
     }
 
-    async fn tree_page(&self, directory: &Directory, reach: Reach, page: Option<&str>) -> Result<Page, Fault> {
-        let is_gitlab = self.routes.kind == Kind::GitLab;
-        let request = self.routes.tree(directory, reach.deep, page).for_purpose(reach.purpose);
+    async fn page(&self, page: Option<&str>) -> Result<Page, Fault> {
+        let Self { api, directory, options, held } = self;
+        let is_gitlab = api.routes.kind == Kind::GitLab;
+        let request = api.routes.tree(directory, options.deep, page).for_purpose(options.purpose);
         let read = async |mut response: Response| {
             let status = response.status;
             if status != 200 {
                 response.discard().await;
                 return Ok(match status {
                     // An old GitLab has no unpaged form.
-                    400 if is_gitlab && reach.deep => Some(Page { overflowed: true, ..Page::default() }),
+                    400 if is_gitlab && options.deep => Some(Page { overflowed: true, ..Page::default() }),
                     404 if is_gitlab && page.is_none() && !directory.path.is_empty() => Some(Page::default()),
                     _ => None,
                 });
@@ -119,24 +136,23 @@ impl Repository {
             // GitLab's paths start at the top, and the others' at the directory.
             let prefix =
                 if is_gitlab || directory.path.is_empty() { String::new() } else { format!("{}/", directory.path) };
-            let room = lock(&self.trees).room();
             let mut page = Page { next: next_page(&response), ..Page::default() };
             // Streamed, since a large tree's JSON is several times the size of its entries.
             let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(64 << 10, &mut response));
-            match (PageReader { page: &mut page, prefix: &prefix, room }).deserialize(&mut json) {
+            match (PageReader { page: &mut page, prefix: &prefix, room: room(held) }).deserialize(&mut json) {
                 Ok(()) => json.end().ok().filter(|()| page.has_entry_list),
                 Err(_) if page.overflowed => Some(()),
-                Err(error) if error.is_io() => return Err(self.client.broken(std::io::Error::from(error).kind())),
+                Err(error) if error.is_io() => return Err(api.client.broken(std::io::Error::from(error).kind())),
                 Err(_) => None,
             }
-            .ok_or_else(|| self.client.not_as_asked(&response))?;
-            if page.overflowed || (page.truncated && self.routes.kind == Kind::GitHub) {
+            .ok_or_else(|| api.client.unexpected_body(&response))?;
+            if page.overflowed || (page.truncated && api.routes.kind == Kind::GitHub) {
                 page.entries = Vec::new();
             }
-            lock(&self.trees).count(page.entries.len());
+            held.fetch_add(page.entries.len(), Relaxed);
             Ok(Some(page))
         };
-        self.client.fetch(&request, read).await?.ok_or_else(|| self.vanished())
+        api.client.fetch(&request, read).await?.ok_or_else(|| api.missing_object())
     }
 }
 

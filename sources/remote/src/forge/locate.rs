@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join;
 use percent_encoding::percent_decode_str;
 use repo_reader_source::{Fault, FaultKind, Location};
 
-use super::net::{Keep, tasks};
+use super::refs::Refs;
 use super::repository::Repository;
+use crate::net::{MaxAge, block_on};
 use crate::{Address, Forge, Kind, Origin, Settings};
 
 /// The most segments of a URL that are tried as its ref.
@@ -41,7 +43,7 @@ pub fn locate(
     if page.ref_and_path.is_empty() {
         return Ok(Location { project, git_ref: None, path: None });
     }
-    let (git_ref, length) = tasks::run(split_ref(&*open(&project)?, &page))?;
+    let (git_ref, length) = block_on(split_ref(&open(&project)?.refs, &page))?;
     let path = Some(page.ref_and_path[length..].join("/")).filter(|path| !path.is_empty());
     Ok(Location { project, git_ref: Some(git_ref), path })
 }
@@ -77,20 +79,20 @@ fn read_page(kind: Kind, segments: &[String], says_branch: bool) -> Option<Page<
 }
 
 /// The ref, and how many segments it takes. If none exists it is the first, for the core to refuse.
-async fn split_ref(repository: &Repository, page: &Page<'_>) -> Result<(String, usize), Fault> {
+async fn split_ref(refs: &Refs, page: &Page<'_>) -> Result<(String, usize), Fault> {
     let segments = page.ref_and_path;
     let shortest = if segments[0] == "refs" { segments.len().min(3) } else { 1 };
     for length in shortest..=segments.len().min(MAX_REF_SEGMENTS) {
         let name = segments[..length].join("/");
         let branch = format!("refs/heads/{name}");
-        let look_up = |name| repository.commit_named(name, Keep::Recent);
+        let look_up = |name| refs.commit_named(name, MaxAge::Recent);
         if !page.is_branch {
             if look_up(&name).await?.is_some() {
                 return Ok((name, length));
             }
             continue;
         }
-        let (as_branch, as_given) = tasks::both(look_up(&branch), look_up(&name)).await;
+        let (as_branch, as_given) = join(look_up(&branch), look_up(&name)).await;
         if let Some(commit) = as_branch? {
             // The short name would mean a tag, if there is one like it.
             return Ok((if as_given? == Some(commit) { name } else { branch }, length));

@@ -1,30 +1,36 @@
-//! The source itself.
+//! A forge's REST API as a source.
+//!
+//! Each layer imports only those before it: `routes` and `api` make requests; `listing`, `trees`,
+//! `refs` and `blob` fetch one kind of thing each; `repository` holds them for one project; `open`,
+//! `walk` and `sweep` serve the core from it; and `snapshot` puts the source traits on top.
 
+mod api;
 mod archive;
 mod blob;
+mod content;
 mod duo;
 mod lazy;
 mod lfs;
 mod listing;
 mod locate;
-mod net;
-mod object_id;
 mod open;
 mod refs;
 mod repository;
 mod routes;
 mod snapshot;
 mod sweep;
+mod tree_cache;
 mod trees;
 mod walk;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use repo_reader_source::{Fault, FaultKind, Location, Project, Source};
 
+use crate::lock::lock;
+use crate::net::{CallLimits, Client, block_on};
 use crate::{Forge, Kind, Settings};
-use net::{Allowance, Client, tasks};
 use repository::Repository;
 use snapshot::ForgeProject;
 
@@ -42,7 +48,7 @@ pub enum Credentials {
 pub struct Forges {
     settings: Arc<Settings>,
     credentials: Credentials,
-    allowance: Arc<Allowance>,
+    limits: Arc<CallLimits>,
     /// By the names asked for. A pasted URL opens its project before the core does.
     opened: Mutex<Vec<(Kind, String, Arc<Repository>)>>,
 }
@@ -50,8 +56,8 @@ pub struct Forges {
 impl Forges {
     /// Starts a call that has `time` to run. Nothing is sent until a project is opened.
     pub fn for_call(settings: Arc<Settings>, credentials: Credentials, time: Duration) -> Self {
-        let allowance = Arc::new(Allowance::starting_now(time, settings.request_limit));
-        Self { settings, credentials, allowance, opened: Mutex::default() }
+        let limits = Arc::new(CallLimits::starting_now(time, settings.request_limit));
+        Self { settings, credentials, limits, opened: Mutex::default() }
     }
 
     fn repository(&self, name: Option<&str>) -> Result<Arc<Repository>, Fault> {
@@ -72,14 +78,14 @@ impl Forges {
         }
 
         let token = self.token(forge, path)?;
-        let client = Client::new(forge.clone(), token, self.token_advice(forge), self.allowance.clone());
-        let repository = Arc::new(tasks::run(Repository::open(client, path, &self.settings))?);
+        let client = Client::new(forge.clone(), token, self.token_advice(forge), self.limits.clone());
+        let repository = Arc::new(block_on(Repository::open(client, path, &self.settings))?);
         // A project that has moved, or was asked for by number, must pass under its true name too.
-        if !self.settings.allows(forge.kind, &repository.routes.path) {
+        if !self.settings.allows(forge.kind, &repository.api.routes.path) {
             let message = "That project has moved to a name that the operator has not allowed.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
-        self.token(forge, &repository.routes.path)?;
+        self.token(forge, &repository.api.routes.path)?;
         lock(&self.opened).push((forge.kind, path.to_owned(), repository.clone()));
         Ok(repository)
     }
@@ -128,9 +134,4 @@ impl Source for Forges {
     fn locate(&self, url: &str) -> Result<Location, Fault> {
         locate::locate(url, &self.settings, |project| self.repository(Some(project)))
     }
-}
-
-/// The traits ask for `Send`, though there is one thread. No guard is held across an `await`.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,107 +3,106 @@
 //! Where the forge serves a file by its path, that is tried first and usually settles it. The
 //! trees say what the remaining paths are.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use futures_util::future::join_all;
 use repo_reader_source::{EntryKind, Fault, FaultKind, Opened};
 
-use super::blob::{Blob, Content, Expected};
+use super::api::Api;
+use super::blob::Blob;
+use super::content::{Content, Expected};
 use super::listing::Entry;
-use super::lock;
-use super::net::{Purpose, Response, tasks};
-use super::object_id::ObjectId;
 use super::repository::Repository;
-use super::trees::Found;
 use crate::Kind;
+use crate::net::{Purpose, Response};
+use crate::object_id::ObjectId;
 
 pub const MAX_HELD_FILE_BYTES: usize = 1 << 20;
 const MAX_SYMLINK_BYTES: usize = 4096;
 const MAX_GITHUB_BLOB_BYTES: u64 = 100 << 20;
 
 pub struct Opener<'a> {
-    pub repository: &'a Arc<Repository>,
+    pub repository: &'a Repository,
     pub commit: ObjectId,
     /// The most bytes of one file to hold.
     pub limit: usize,
 }
 
 /// What asking by path gave.
-enum Raw {
+enum ByPath {
     Settled(Opened),
-    /// The bytes of a file or of a symlink.
-    Unsure(Blob),
+    /// GitLab does not say whether these are the bytes of a file or of a symlink.
+    FileOrLink(Blob),
     /// The forge failed, which some do for a path that is not a file.
     Failed(Fault),
     Nothing,
 }
 
 impl<'a> Opener<'a> {
-    pub fn for_batch(repository: &'a Arc<Repository>, commit: ObjectId, files: usize) -> Self {
+    pub fn for_batch(repository: &'a Repository, commit: ObjectId, files: usize) -> Self {
         let share = repository.prefetch_left.load(Relaxed) / files.max(1);
         Self { repository, commit, limit: share.clamp(MAX_SYMLINK_BYTES, MAX_HELD_FILE_BYTES) }
     }
 
+    /// One result for each path. All are asked for by path together, and then all that this left in doubt are found together.
     pub async fn open(&self, paths: &[String]) -> Vec<Opened> {
-        let raws = tasks::all(paths.iter().map(|path| self.by_path(path))).await;
-        let unsettled = paths.iter().zip(&raws).filter(|(_, raw)| !matches!(raw, Raw::Settled(_)));
+        let replies = join_all(paths.iter().map(|path| self.by_path(path))).await;
+        let unsettled = paths.iter().zip(&replies).filter(|(_, reply)| !matches!(reply, ByPath::Settled(_)));
         let unsettled: Vec<_> = unsettled.map(|(path, _)| path.as_str()).collect();
-        let mut found = self.repository.find(self.commit, &unsettled, Purpose::Api).await.into_iter();
-        let finish = |raw: Raw| {
-            let found = if matches!(raw, Raw::Settled(_)) { None } else { found.next() };
+        let mut found = self.repository.trees.find(self.commit, &unsettled, Purpose::Api).await.into_iter();
+        let finish = |reply: ByPath| {
+            let found = if matches!(reply, ByPath::Settled(_)) { None } else { found.next() };
             async move {
-                match (raw, found) {
-                    (Raw::Settled(opened), _) => opened,
-                    (Raw::Failed(fault), Some(Err(_) | Ok(Found::Entry(Entry { kind: EntryKind::File, .. })))) => {
-                        Opened::Failed(fault)
-                    }
-                    (_, Some(Err(fault))) => Opened::Failed(fault),
-                    (_, None | Some(Ok(Found::Missing))) => Opened::Missing,
-                    (Raw::Unsure(blob), Some(Ok(Found::Entry(entry)))) if blob.expected.id == entry.id => {
+                match (reply, found.unwrap_or(Ok(None))) {
+                    (ByPath::Settled(opened), _) => opened,
+                    (ByPath::Failed(fault), Err(_) | Ok(Some(Entry { kind: EntryKind::File, .. })))
+                    | (_, Err(fault)) => Opened::Failed(fault),
+                    (_, Ok(None)) => Opened::Missing,
+                    (ByPath::FileOrLink(blob), Ok(Some(entry))) if blob.expected.id == entry.id => {
                         as_kind(blob, entry.kind)
                     }
-                    (_, Some(Ok(Found::Entry(entry)))) => self.by_entry(&entry).await,
+                    (_, Ok(Some(entry))) => self.by_entry(&entry).await,
                 }
             }
         };
-        tasks::all(raws.into_iter().map(finish)).await
+        join_all(replies.into_iter().map(finish)).await
     }
 
-    async fn by_path(&self, path: &str) -> Raw {
+    async fn by_path(&self, path: &str) -> ByPath {
         if path.is_empty() {
-            return Raw::Settled(Opened::Directory);
+            return ByPath::Settled(Opened::Directory);
         }
         if path.split('/').any(|name| matches!(name, "" | "." | "..")) {
-            return Raw::Settled(Opened::Missing);
+            return ByPath::Settled(Opened::Missing);
         }
-        let listed = lock(&self.repository.trees).find(self.commit, path);
-        let may_be_file = matches!(listed, Err(_) | Ok(Found::Entry(Entry { kind: EntryKind::File, .. })));
-        let Some(request) = self.repository.routes.raw(self.commit, path).filter(|_| may_be_file) else {
-            return Raw::Nothing;
+        let listed = self.repository.trees.cache.find(self.commit, path);
+        let may_be_file = matches!(listed, Err(_) | Ok(Some(Entry { kind: EntryKind::File, .. })));
+        let Some(request) = self.repository.api.routes.raw(self.commit, path).filter(|_| may_be_file) else {
+            return ByPath::Nothing;
         };
 
         let receive = async |response: Response| {
-            let Some(expected) = promised(&response) else {
+            let Some(expected) = expected_by_headers(&response) else {
                 response.discard().await;
-                return Ok(Raw::Nothing);
+                return Ok(ByPath::Nothing);
             };
             let kind = match response.header("x-gitea-object-type") {
                 Some("file") => Some(EntryKind::File),
                 Some("symlink") => Some(EntryKind::Symlink),
                 _ => None,
             };
-            let content = Content::receive(self.repository, &request, response, expected, self.limit).await?;
+            let content = Content::receive(&self.repository.api, &request, response, expected, self.limit).await?;
             let could_be_link = matches!(&content, Content::Held(bytes) if could_be_link(bytes));
             let blob = self.blob(path, expected, content);
             Ok(match kind {
-                None if could_be_link => Raw::Unsure(blob),
-                kind => Raw::Settled(as_kind(blob, kind.unwrap_or(EntryKind::File))),
+                None if could_be_link => ByPath::FileOrLink(blob),
+                kind => ByPath::Settled(as_kind(blob, kind.unwrap_or(EntryKind::File))),
             })
         };
-        match self.repository.client.fetch(&request, receive).await {
-            Ok(raw) => raw,
-            Err(fault) if fault.kind == FaultKind::Unavailable => Raw::Failed(fault),
-            Err(fault) => Raw::Settled(Opened::Failed(fault)),
+        match self.repository.api.client.fetch(&request, receive).await {
+            Ok(reply) => reply,
+            Err(fault) if fault.kind == FaultKind::Unavailable => ByPath::Failed(fault),
+            Err(fault) => ByPath::Settled(Opened::Failed(fault)),
         }
     }
 
@@ -112,7 +111,7 @@ impl<'a> Opener<'a> {
             EntryKind::Directory => Opened::Directory,
             EntryKind::Submodule => Opened::Submodule { path: entry.path().to_owned(), commit: entry.id.to_string() },
             // The true name is not UTF-8, so no path is equal to it.
-            _ if self.repository.routes.kind == Kind::Gitea && entry.key.contains('\u{FFFD}') => {
+            _ if self.repository.api.routes.kind == Kind::Gitea && entry.key.contains('\u{FFFD}') => {
                 self.fetch(entry).await.map_or(Opened::Missing, |blob| as_kind(blob, entry.kind))
             }
             kind => self.fetch(entry).await.map_or_else(Opened::Failed, |blob| as_kind(blob, kind)),
@@ -120,7 +119,7 @@ impl<'a> Opener<'a> {
     }
 
     async fn fetch(&self, entry: &Entry) -> Result<Blob, Fault> {
-        let Repository { client, routes, .. } = &**self.repository;
+        let Api { client, routes } = &*self.repository.api;
         let mut expected = Expected { id: entry.id, size: entry.size, is_lfs: false };
         let request = routes.blob(self.commit, entry.path(), entry.id);
         let content = match entry.size {
@@ -137,9 +136,9 @@ impl<'a> Opener<'a> {
                         return Ok(None);
                     }
                     expected.size = entry.size.or(response.length());
-                    Content::receive(self.repository, &request, response, expected, self.limit).await.map(Some)
+                    Content::receive(&self.repository.api, &request, response, expected, self.limit).await.map(Some)
                 };
-                client.fetch(&request, receive).await?.ok_or_else(|| self.repository.vanished())?
+                client.fetch(&request, receive).await?.ok_or_else(|| self.repository.api.missing_object())?
             }
         };
         Ok(self.blob(entry.path(), expected, content))
@@ -150,12 +149,12 @@ impl<'a> Opener<'a> {
             let left = &self.repository.prefetch_left;
             left.store(left.load(Relaxed).saturating_sub(bytes.len()), Relaxed);
         }
-        Blob { repository: self.repository.clone(), commit: self.commit, path: path.to_owned(), expected, content }
+        Blob { api: self.repository.api.clone(), commit: self.commit, path: path.to_owned(), expected, content }
     }
 }
 
 /// The blob that a response says it is. A page from anything but the forge names none.
-fn promised(response: &Response) -> Option<Expected> {
+fn expected_by_headers(response: &Response) -> Option<Expected> {
     let from_etag = || response.header("etag")?.split(|it: char| !it.is_ascii_hexdigit()).find_map(ObjectId::parse);
     let id = response.header("x-gitlab-blob-id").map_or_else(from_etag, ObjectId::parse)?;
     let size = response.number("x-gitlab-size").or(response.length());

@@ -1,16 +1,18 @@
 //! From a ref to a commit.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
+use futures_util::future::join_all;
 use repo_reader_source::refs::{self, Step};
 use repo_reader_source::{Fault, FaultKind};
 use serde::Deserialize;
 
-use super::lock;
-use super::net::{Client, Keep, tasks};
-use super::object_id::ObjectId;
-use super::repository::Repository;
+use super::api::Api;
 use super::routes::Routes;
+use crate::lock::lock;
+use crate::net::{Client, MaxAge};
+use crate::object_id::ObjectId;
 
 pub const HEAD: &str = "HEAD";
 
@@ -40,7 +42,8 @@ struct Named {
     name: String,
 }
 
-pub async fn look_up(client: &Client, routes: &Routes, name: &str, keep: Keep) -> Result<Lookup, Fault> {
+/// Asks the forge which commit a name stands for. As in git, a tag beats a branch.
+pub async fn look_up(client: &Client, routes: &Routes, name: &str, max_age: MaxAge) -> Result<Lookup, Fault> {
     if !refs::is_name(name) {
         return Ok(Lookup { commit: None, is_fresh: true });
     }
@@ -54,7 +57,7 @@ pub async fn look_up(client: &Client, routes: &Routes, name: &str, keep: Keep) -
         }
     }
     let found =
-        client.document(&routes.commit(&name, if is_id { Keep::Forever } else { keep }), read_commit_id).await?;
+        client.document(&routes.commit(&name, if is_id { MaxAge::Forever } else { max_age }), read_commit_id).await?;
     Ok(Lookup { commit: found.map(|(id, _)| id), is_fresh: is_id || found.is_none_or(|(_, was_cached)| !was_cached) })
 }
 
@@ -67,14 +70,24 @@ fn read_commit_id(body: &[u8]) -> Option<ObjectId> {
     }
 }
 
-impl Repository {
+/// A project's refs. Each is looked up at most once in a call, or twice if the first answer was a cached one.
+pub struct Refs {
+    api: Arc<Api>,
+    lookups: Mutex<BTreeMap<String, Lookup>>,
+}
+
+impl Refs {
+    pub fn new(api: Arc<Api>, head: Lookup) -> Self {
+        Self { api, lookups: Mutex::new([(HEAD.to_owned(), head)].into()) }
+    }
+
     /// The commit that a name without `~` or `^` stands for.
-    pub async fn commit_named(&self, name: &str, keep: Keep) -> Result<Option<ObjectId>, Fault> {
-        let known = lock(&self.lookups).get(name).copied().filter(|known| known.is_fresh || keep != Keep::Fresh);
+    pub async fn commit_named(&self, name: &str, max_age: MaxAge) -> Result<Option<ObjectId>, Fault> {
+        let known = lock(&self.lookups).get(name).copied().filter(|known| known.is_fresh || max_age != MaxAge::Fresh);
         if let Some(known) = known {
             return Ok(known.commit);
         }
-        let lookup = look_up(&self.client, &self.routes, name, keep).await?;
+        let lookup = look_up(&self.api.client, &self.api.routes, name, max_age).await?;
         lock(&self.lookups).insert(name.to_owned(), lookup);
         Ok(lookup.commit)
     }
@@ -82,8 +95,8 @@ impl Repository {
     /// The commit that a name and its run of `~N` and `^N` stand for.
     pub async fn commit_at(&self, revision: &str) -> Result<Option<ObjectId>, Fault> {
         let (name, steps) = refs::split(revision);
-        let mut commit = self.commit_named(name, Keep::Fresh).await?;
-        let mut history = History { repository: self, parents: BTreeMap::new(), pages: 0 };
+        let mut commit = self.commit_named(name, MaxAge::Fresh).await?;
+        let mut history = History { api: &self.api, parents: BTreeMap::new(), pages: 0 };
         for Step { generations, parent } in refs::steps(steps) {
             for _ in 0..generations {
                 let Some(child) = commit else { return Ok(None) };
@@ -93,11 +106,12 @@ impl Repository {
         Ok(commit)
     }
 
-    pub async fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        self.require_spare_requests()?;
+    pub async fn names(&self) -> Result<Vec<String>, Fault> {
+        self.api.require_spare_requests()?;
         let mut names = Vec::new();
         for list in
-            tasks::all(self.routes.ref_lists().iter().map(|request| self.client.json::<Vec<Named>>(request))).await
+            join_all(self.api.routes.ref_lists().iter().map(|request| self.api.client.json::<Vec<Named>>(request)))
+                .await
         {
             names.extend(list?.into_iter().flatten().map(|named| named.name));
         }
@@ -105,8 +119,9 @@ impl Repository {
     }
 }
 
+/// The parents of commits, fetched a page of history at a time.
 struct History<'a> {
-    repository: &'a Repository,
+    api: &'a Api,
     parents: BTreeMap<ObjectId, Vec<ObjectId>>,
     pages: u32,
 }
@@ -119,12 +134,12 @@ impl History<'_> {
                 let message = "That is too far back to count on a forge. Give the commit's id.";
                 return Err(Fault::new(FaultKind::Unsupported, message));
             }
-            let Repository { client, routes, .. } = self.repository;
+            let Api { client, routes } = self.api;
             for mut found in client.json::<Vec<Commit>>(&routes.history(commit)).await?.into_iter().flatten() {
                 found.parent_ids.extend(found.parents.iter().flatten().map(|parent| parent.sha));
                 self.parents.insert(found.sha, found.parent_ids);
             }
         }
-        self.parents.get(&commit).map(Vec::as_slice).ok_or_else(|| self.repository.vanished())
+        self.parents.get(&commit).map(Vec::as_slice).ok_or_else(|| self.api.missing_object())
     }
 }

@@ -1,17 +1,18 @@
 //! One project on a forge, and what a call has learnt about it.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
+use futures_util::future::join3;
 use repo_reader_source::{Fault, FaultKind};
 use serde::Deserialize;
 
+use super::api::Api;
 use super::duo;
-use super::net::{Client, Keep, tasks};
-use super::refs::{self, Lookup};
+use super::refs::{self, Refs};
 use super::routes::Routes;
 use super::trees::Trees;
+use crate::net::{Client, MaxAge};
 use crate::settings::is_project_path;
 use crate::{Kind, Settings};
 
@@ -19,12 +20,11 @@ use crate::{Kind, Settings};
 const PREFETCH_BYTES: usize = 12 << 20;
 
 pub struct Repository {
-    pub client: Client,
-    pub routes: Routes,
+    pub api: Arc<Api>,
     pub default_branch: String,
     pub exclusion_rules: Result<Vec<String>, Fault>,
-    pub lookups: Mutex<BTreeMap<String, Lookup>>,
-    pub trees: Mutex<Trees>,
+    pub refs: Refs,
+    pub trees: Trees,
     pub prefetch_left: AtomicUsize,
 }
 
@@ -44,20 +44,14 @@ impl Repository {
             Kind::GitLab if settings.duo_exclusions => duo::exclusion_rules(&client, routes).await,
             _ => Ok(Vec::new()),
         };
-        let ((about, head), mut exclusion_rules) = tasks::both(
-            tasks::both(
-                client.json::<About>(&asked.project()),
-                refs::look_up(&client, &asked, refs::HEAD, Keep::Recent),
-            ),
-            rules(&asked),
-        )
-        .await;
+        let project = asked.project();
+        let head = refs::look_up(&client, &asked, refs::HEAD, MaxAge::Recent);
+        let (about, head, mut exclusion_rules) = join3(client.json::<About>(&project), head, rules(&asked)).await;
 
         let about = about?.ok_or_else(|| {
             let message = format!(
                 "{} has no project {path}, or hides it. Check the name. {}",
-                client.forge.web,
-                client.token_advice()
+                client.forge.web, client.token_advice
             );
             Fault::new(FaultKind::ProjectNotFound, message)
         })?;
@@ -69,31 +63,15 @@ impl Repository {
             // GraphQL knows a project only by its present path.
             exclusion_rules = rules(&routes).await;
         }
+        let api = Arc::new(Api { client, routes });
         Ok(Self {
             default_branch: about.default_branch.unwrap_or_else(|| refs::HEAD.to_owned()),
-            lookups: Mutex::new([(refs::HEAD.to_owned(), head?)].into()),
-            trees: Mutex::default(),
+            refs: Refs::new(api.clone(), head?),
+            trees: Trees::new(api.clone()),
             prefetch_left: AtomicUsize::new(PREFETCH_BYTES),
             exclusion_rules,
-            routes,
-            client,
+            api,
         })
-    }
-
-    /// For what only makes an answer kinder.
-    pub fn require_spare_requests(&self) -> Result<(), Fault> {
-        if self.client.allowance.has_spare_requests() {
-            return Ok(());
-        }
-        Err(Fault::unsupported("This call has no requests to spare."))
-    }
-
-    /// For an object that the forge has named and then does not have.
-    pub fn vanished(&self) -> Fault {
-        Fault::unreadable(format!(
-            "{} lists this object but does not serve it. Try again later.",
-            self.client.forge.web
-        ))
     }
 }
 

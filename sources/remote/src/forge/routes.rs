@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::net::{Keep, Purpose, Request, encode};
-use super::object_id::ObjectId;
 use crate::Kind::{GitHub, GitLab, Gitea};
+use crate::net::{MaxAge, Purpose, Request, encode};
+use crate::object_id::ObjectId;
 use crate::{Address, Forge, Kind};
 
 const ANYTHING: &str = "*/*";
@@ -44,41 +44,45 @@ impl Routes {
         Self { kind: forge.kind, path: path.to_owned(), web: forge.web.clone(), base: forge.api.join(&base) }
     }
 
-    fn json(&self, route: &str, keep: Keep) -> Request {
+    fn json(&self, route: &str, max_age: MaxAge) -> Request {
         let accept = if self.kind == GitHub { "application/vnd.github+json" } else { "application/json" };
-        Request::get(self.base.join(route), accept, keep)
+        Request::get(self.base.join(route), accept, max_age)
     }
 
     fn bytes(&self, route: &str, accept: &'static str) -> Request {
-        Request::get(self.base.join(route), accept, Keep::Forever)
+        Request::get(self.base.join(route), accept, MaxAge::Forever)
     }
 
     pub fn project(&self) -> Request {
-        self.json("", Keep::Recent)
+        self.json("", MaxAge::Recent)
     }
 
-    pub fn commit(&self, name: &str, keep: Keep) -> Request {
+    pub fn commit(&self, name: &str, max_age: MaxAge) -> Request {
         match self.kind {
-            GitLab => self.json(&format!("/repository/commits/{}?stats=false", encode(name)), keep),
+            GitLab => self.json(&format!("/repository/commits/{}?stats=false", encode(name)), max_age),
             GitHub => {
                 let name = name
                     .strip_prefix("refs/")
                     .filter(|rest| rest.starts_with("heads/") || rest.starts_with("tags/"))
                     .unwrap_or(name);
-                Request::get(self.base.join(&format!("/commits/{}", encode(name))), "application/vnd.github.sha", keep)
+                Request::get(
+                    self.base.join(&format!("/commits/{}", encode(name))),
+                    "application/vnd.github.sha",
+                    max_age,
+                )
             }
             // The usual route takes these endings to ask for a diff.
             Gitea if name.ends_with(".diff") || name.ends_with(".patch") => {
-                self.json(&format!("/commits?sha={}&limit=1&{GITEA_BARE_COMMITS}", encode(name)), keep)
+                self.json(&format!("/commits?sha={}&limit=1&{GITEA_BARE_COMMITS}", encode(name)), max_age)
             }
-            Gitea => self.json(&format!("/git/commits/{}?{GITEA_BARE_COMMITS}", encode(name)), keep),
+            Gitea => self.json(&format!("/git/commits/{}?{GITEA_BARE_COMMITS}", encode(name)), max_age),
         }
     }
 
     /// The tags that start with `name`, where the forge does not promise that a tag beats a branch.
     pub fn matching_tags(&self, name: &str) -> Option<Request> {
         (self.kind == GitHub)
-            .then(|| self.json(&format!("/git/matching-refs/tags/{}", encode_path(name)), Keep::Recent))
+            .then(|| self.json(&format!("/git/matching-refs/tags/{}", encode_path(name)), MaxAge::Recent))
     }
 
     /// A commit and its nearest ancestors, each with its parents.
@@ -88,7 +92,7 @@ impl Routes {
             GitHub => format!("/commits?sha={commit}&per_page=100"),
             Gitea => format!("/commits?sha={commit}&limit=50&{GITEA_BARE_COMMITS}"),
         };
-        self.json(&route, Keep::Forever)
+        self.json(&route, MaxAge::Forever)
     }
 
     /// The first page of branches, and of tags.
@@ -99,7 +103,7 @@ impl Routes {
                 GitHub => format!("/{list}?per_page=100"),
                 Gitea => format!("/{list}?limit=50"),
             };
-            self.json(&route, Keep::Recent).for_purpose(Purpose::Suggestion)
+            self.json(&route, MaxAge::Recent).for_purpose(Purpose::Suggestion)
         })
     }
 
@@ -135,7 +139,7 @@ impl Routes {
             Gitea => format!("/git/trees/{id}?recursive={deep}"),
         };
         route.extend(page.into_iter().flat_map(|page| ["&", page]));
-        self.json(&route, Keep::Forever)
+        self.json(&route, MaxAge::Forever)
     }
 
     pub fn archive(&self, commit: ObjectId) -> Request {
@@ -160,12 +164,12 @@ impl Routes {
     pub fn lfs_batch(&self, oid: ObjectId, size: u64) -> Request {
         let address = self.web.join(&format!("/{}.git/info/lfs/objects/batch", self.path));
         let body = json!({ "operation": "download", "objects": [{ "oid": oid.to_string(), "size": size }] });
-        Request::post(address, "application/vnd.git-lfs+json", &body, Keep::Recent)
+        Request::post(address, "application/vnd.git-lfs+json", &body, MaxAge::Recent)
     }
 
     pub fn duo_exclusions(&self) -> Request {
         let body = json!({ "query": DUO_QUERY, "variables": { "path": self.path } });
-        Request::post(self.web.join("/api/graphql"), "application/json", &body, Keep::Recent)
+        Request::post(self.web.join("/api/graphql"), "application/json", &body, MaxAge::Recent)
     }
 }
 

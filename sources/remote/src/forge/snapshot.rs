@@ -1,6 +1,6 @@
 //! A project and its commits, as the core sees them.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -10,21 +10,19 @@ use repo_reader_source::{
 };
 
 use super::lazy::LazyFile;
-use super::lock;
-use super::net::{Keep, Purpose, tasks};
-use super::object_id::ObjectId;
 use super::open::Opener;
 use super::refs::HEAD;
 use super::repository::{Repository, out_of_requests};
 use super::routes::Directory;
 use super::sweep::ArchiveSweep;
-use super::trees::Found;
 use super::walk::TreeWalk;
+use crate::net::{MaxAge, Purpose, block_on};
+use crate::object_id::ObjectId;
 
 /// The most pages of a whole tree to read for the sake of a suggestion.
 const SUGGESTION_PAGES: usize = 3;
 
-/// Enough for a page to get past its first entry.
+/// This many symlinks are followed even with no requests to spare, so that a page gets past its first entry.
 const MIN_LINKS_FOLLOWED: u32 = 8;
 
 pub struct ForgeProject {
@@ -36,9 +34,9 @@ impl Project for ForgeProject {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
         let repository = &self.repository;
         let commit = match revision {
-            Revision::Default => tasks::run(repository.commit_named(HEAD, Keep::Fresh)),
-            Revision::Rules => tasks::run(repository.commit_named(HEAD, Keep::Recent)),
-            Revision::Named(name) => tasks::run(repository.commit_at(name)),
+            Revision::Default => block_on(repository.refs.commit_named(HEAD, MaxAge::Fresh)),
+            Revision::Rules => block_on(repository.refs.commit_named(HEAD, MaxAge::Recent)),
+            Revision::Named(name) => block_on(repository.refs.commit_at(name)),
             Revision::Worktree => {
                 return Err(Fault::unsupported(
                     "A project on a forge has no working tree. Leave ref out for its default branch.",
@@ -47,7 +45,13 @@ impl Project for ForgeProject {
         };
         let is_default = !matches!(revision, Revision::Named(_));
         let commit = commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
-        Ok(Box::new(Commit { repository: repository.clone(), commit, is_default, links_followed: Cell::new(None) }))
+        Ok(Box::new(Commit {
+            repository: repository.clone(),
+            commit,
+            is_default,
+            links_followed: Cell::new(None),
+            has_asked_for_whole_tree: Cell::new(false),
+        }))
     }
 
     fn file_limit(&self) -> Option<u32> {
@@ -55,7 +59,7 @@ impl Project for ForgeProject {
     }
 
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        tasks::run(self.repository.ref_names())
+        block_on(self.repository.refs.names())
     }
 
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
@@ -69,18 +73,18 @@ struct Commit {
     is_default: bool,
     /// Counted once a walk has begun.
     links_followed: Cell<Option<u32>>,
+    has_asked_for_whole_tree: Cell<bool>,
 }
 
 impl Commit {
     /// The core follows each symlink that a walk shows, at a request apiece. Deferring one ends the page.
     fn defers_link(&self, path: &str) -> bool {
         let Some(followed) = self.links_followed.get() else { return false };
-        let listed = lock(&self.repository.trees).find(self.commit, path);
-        if !matches!(listed, Ok(Found::Entry(entry)) if entry.kind == EntryKind::Symlink) {
+        if !self.repository.trees.cache.shows(self.commit, path, EntryKind::Symlink) {
             return false;
         }
         self.links_followed.set(Some(followed + 1));
-        followed >= MIN_LINKS_FOLLOWED && !self.repository.client.allowance.has_spare_requests()
+        followed >= MIN_LINKS_FOLLOWED && !self.repository.api.client.limits.has_spare_requests()
     }
 }
 
@@ -97,19 +101,24 @@ impl Snapshot for Commit {
         if matches!(paths, [path] if self.defers_link(path)) {
             return vec![Opened::Failed(out_of_requests())];
         }
-        tasks::run(async {
+        block_on(async {
             // The core starts with the exclusion files, which most projects lack. One listing
             // says so, where asking for each would still need the listing to be sure.
             if self.is_default
                 && paths.iter().all(|path| !path.contains('/'))
-                && let Err(fault) = self.repository.own_entries(&Directory::top(self.commit), Purpose::Api).await
+                && let Err(fault) = self.repository.trees.own_entries(&Directory::top(self.commit), Purpose::Api).await
             {
                 return paths.iter().map(|_| Opened::Failed(fault.clone())).collect();
             }
+            // A name that is not UTF-8 is listed with U+FFFD, and may not open by it.
             if let [path] = paths
-                && let Some(file) = LazyFile::if_listed(&self.repository, self.commit, path)
+                && self.repository.trees.cache.shows(self.commit, path, EntryKind::File)
+                && !path.contains('\u{FFFD}')
             {
-                return vec![Opened::File(Box::new(file))];
+                let (repository, commit, paths) = (self.repository.clone(), self.commit, paths.to_vec());
+                let fetch =
+                    move || block_on(Opener::for_batch(&repository, commit, 1).open(&paths)).remove(0).into_file();
+                return vec![Opened::File(Box::new(LazyFile(LazyCell::new(fetch))))];
             }
             Opener::for_batch(&self.repository, self.commit, paths.len()).open(paths).await
         })
@@ -117,14 +126,13 @@ impl Snapshot for Commit {
 
     fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
         let repository = &self.repository;
-        let held = lock(&repository.trees).covering(self.commit, path);
-        let listing = match held {
+        let listing = match repository.trees.cache.covering(self.commit, path) {
             Some(listing) => listing,
-            None => tasks::run(async {
-                repository.require_spare_requests()?;
-                let directory = repository.directory(self.commit, path, Purpose::Suggestion).await?;
+            None => block_on(async {
+                repository.api.require_spare_requests()?;
+                let directory = repository.trees.directory(self.commit, path, Purpose::Suggestion).await?;
                 let directory = directory.ok_or_else(|| Fault::unreadable("That is not a directory."))?;
-                repository.own_entries(&directory, Purpose::Suggestion).await
+                repository.trees.own_entries(&directory, Purpose::Suggestion).await
             })?,
         };
         let own = || listing.entries.iter().filter(|entry| split(entry.path()).0 == path);
@@ -135,15 +143,14 @@ impl Snapshot for Commit {
     }
 
     fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
-        let repository = &self.repository;
-        if repository.require_spare_requests().is_ok() && lock(&repository.trees).is_first_look_everywhere(self.commit)
-        {
-            // Failing that, the listings at hand are still worth a look.
-            let _ =
-                tasks::run(repository.deep_or_own(&Directory::top(self.commit), SUGGESTION_PAGES, Purpose::Suggestion));
+        let Repository { api, trees, .. } = &*self.repository;
+        if api.require_spare_requests().is_ok() && !self.has_asked_for_whole_tree.replace(true) {
+            // If this fails, the listings that are already held are still worth a look.
+            let _ = block_on(trees.deep_or_own(&Directory::top(self.commit), SUGGESTION_PAGES, Purpose::Suggestion));
         }
-        let trees = lock(&repository.trees);
-        let files = trees.held(self.commit).filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Symlink));
+        let listings = trees.cache.listings(self.commit);
+        let entries = listings.iter().flat_map(|listing| &listing.entries);
+        let files = entries.filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Symlink));
         let named: BTreeSet<_> =
             files.map(|entry| entry.path()).filter(|path| split(path).1.eq_ignore_ascii_case(name)).collect();
         Ok(named.into_iter().take(MAX_PATHS_NAMED).map(str::to_owned).collect())
@@ -151,7 +158,7 @@ impl Snapshot for Commit {
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
         self.links_followed.set(Some(0));
-        Ok(Box::new(tasks::run(TreeWalk::start(self.repository.clone(), self.commit, directory, depth, first_key))?))
+        Ok(Box::new(block_on(TreeWalk::start(self.repository.clone(), self.commit, directory, depth, first_key))?))
     }
 
     fn sweep(&self) -> Option<Box<dyn Sweep>> {

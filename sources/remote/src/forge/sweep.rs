@@ -10,13 +10,12 @@ use std::sync::Arc;
 use repo_reader_source::{EntryKind, Fault, FaultKind, File, Opened, Sweep};
 
 use super::archive::Archive;
-use super::blob::{Content, Expected};
+use super::content::{Content, Expected};
 use super::listing::Entry;
-use super::net::{Keep, Purpose, Response, tasks};
-use super::object_id::ObjectId;
 use super::open::{MAX_HELD_FILE_BYTES, Opener};
 use super::repository::{Repository, out_of_requests};
-use super::trees::Found;
+use crate::net::{MaxAge, Purpose, Response, block_on};
+use crate::object_id::ObjectId;
 
 /// A file is checked before the core sees any of it, so it is held whole.
 const MAX_ARCHIVED_FILE_BYTES: u64 = 8 << 20;
@@ -37,7 +36,7 @@ enum State {
     Closed,
     Open(Box<Archive>),
     /// The forge offers no archive.
-    Withheld,
+    Unavailable,
     Failed(Fault),
 }
 
@@ -47,22 +46,22 @@ impl ArchiveSweep {
     }
 
     fn download(&mut self) -> State {
-        let client = &self.repository.client;
-        let mut request = self.repository.routes.archive(self.commit);
+        let client = &self.repository.api.client;
+        let mut request = self.repository.api.routes.archive(self.commit);
         if self.downloads > 0 {
-            request.keep = Keep::Fresh;
+            request.max_age = MaxAge::Fresh;
         }
         self.downloads += 1;
         let accept = async |response: Response| match response.status {
-            200 if response.is_web_page() => Err(client.not_as_asked(&response)),
+            200 if response.is_web_page() => Err(client.unexpected_body(&response)),
             status => Ok((status == 200).then_some(response)),
         };
-        match tasks::run(client.fetch(&request, accept)) {
+        match block_on(client.fetch(&request, accept)) {
             Ok(Some(response)) => {
                 self.is_kept = response.is_kept();
-                State::Open(Box::new(Archive::new(response, client.allowance.after_tenths(8))))
+                State::Open(Box::new(Archive::new(response, client.limits.after_tenths(8))))
             }
-            Ok(None) | Err(Fault { kind: FaultKind::Unauthorized, .. }) => State::Withheld,
+            Ok(None) | Err(Fault { kind: FaultKind::Unauthorized, .. }) => State::Unavailable,
             Err(fault) => State::Failed(fault),
         }
     }
@@ -71,14 +70,17 @@ impl ArchiveSweep {
         loop {
             self.state = match &mut self.state {
                 State::Closed => self.download(),
-                State::Withheld => return Ok(None),
+                State::Unavailable => return Ok(None),
                 State::Failed(fault) => return Err(fault.clone()),
                 State::Open(archive) => match archive.take(path, MAX_ARCHIVED_FILE_BYTES) {
                     Ok(bytes) => return Ok(bytes),
                     Err(error) if error.kind() == io::ErrorKind::TimedOut => State::Failed(self.out_of_time()),
                     Err(_) if self.downloads < MAX_DOWNLOADS => State::Closed,
                     Err(_) => State::Failed(
-                        self.repository.client.unavailable("sent an archive that is damaged or cut short. Try again."),
+                        self.repository
+                            .api
+                            .client
+                            .unavailable("sent an archive that is damaged or cut short. Try again."),
                     ),
                 },
             };
@@ -102,17 +104,17 @@ impl ArchiveSweep {
             let expected = Expected { id: entry.id, size: Some(bytes.len() as u64), is_lfs: false };
             return Ok(Box::new(opener.blob(entry.path(), expected, Content::Held(bytes))));
         }
-        if self.has_served && !self.repository.client.allowance.has_spare_requests() {
+        if self.has_served && !self.repository.api.client.limits.has_spare_requests() {
             return Err(out_of_requests());
         }
-        tasks::run(opener.by_entry(entry)).into_file()
+        block_on(opener.by_entry(entry)).into_file()
     }
 }
 
 impl Sweep for ArchiveSweep {
     fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
-        let file = match tasks::run(self.repository.find(self.commit, &[path], Purpose::Api)).remove(0)? {
-            Found::Entry(entry) if entry.kind == EntryKind::File => self.open_entry(&entry)?,
+        let file = match block_on(self.repository.trees.find(self.commit, &[path], Purpose::Api)).remove(0)? {
+            Some(entry) if entry.kind == EntryKind::File => self.open_entry(&entry)?,
             _ => Opened::Missing.into_file()?,
         };
         self.has_served = true;

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use futures_util::future::{join, join_all};
 use repo_reader_source::{EntryKind, Fault, FaultKind, TreeEntry, Walk};
 
 use super::listing::{Entry, Listing};
-use super::lock;
-use super::net::{Purpose, tasks};
-use super::object_id::ObjectId;
 use super::repository::Repository;
 use super::routes::Directory;
+use crate::net::{MAX_OPEN, Purpose, block_on};
+use crate::object_id::ObjectId;
 
 const BATCH: usize = 2000;
 
@@ -50,7 +50,7 @@ impl TreeWalk {
         depth: Option<u32>,
         first_key: &str,
     ) -> Result<Self, Fault> {
-        let pending = repository.directory(commit, path, Purpose::Api).await?.filter(|_| depth != Some(0));
+        let pending = repository.trees.directory(commit, path, Purpose::Api).await?.filter(|_| depth != Some(0));
         let max_depth = depth.map_or(usize::MAX, |depth| depth_of(path).saturating_add(depth as usize));
         Ok(Self {
             repository,
@@ -64,7 +64,7 @@ impl TreeWalk {
     }
 
     /// The directory of an entry, if the walk needs what is inside.
-    fn way_into(&self, entry: &Entry) -> Option<Directory> {
+    fn directory_to_enter(&self, entry: &Entry) -> Option<Directory> {
         let is_reached = *entry.key >= *self.first_key || self.first_key.starts_with(&*entry.key);
         (entry.kind == EntryKind::Directory && is_reached && depth_of(entry.path()) < self.max_depth)
             .then(|| Directory { commit: self.commit, path: entry.path().to_owned(), id: entry.id })
@@ -72,27 +72,26 @@ impl TreeWalk {
 
     async fn list(&self, directory: &Directory) -> Result<Arc<Listing>, Fault> {
         if depth_of(&directory.path) + 1 == self.max_depth {
-            return self.repository.own_entries(directory, Purpose::Api).await;
+            return self.repository.trees.own_entries(directory, Purpose::Api).await;
         }
-        self.repository.deep_or_own(directory, MAX_PAGES, Purpose::Api).await
+        self.repository.trees.deep_or_own(directory, MAX_PAGES, Purpose::Api).await
     }
 
+    /// Puts the range of entries below `directory` on top of the stack, listing it if need be.
     async fn enter(&mut self, directory: &Directory) -> Result<(), Fault> {
         if self.levels.len() == MAX_LEVELS {
             let message = format!("The forge lists directories more than {MAX_LEVELS} deep here. Use a clone.");
             return Err(Fault::new(FaultKind::TooLarge, message));
         }
-        let is_held =
-            |directory: &Directory| lock(&self.repository.trees).covering(self.commit, &directory.path).is_some();
         let mut siblings = Vec::new();
-        if !is_held(directory) {
-            lock(&self.repository.trees).make_room();
+        if self.repository.trees.cache.covering(self.commit, &directory.path).is_none() {
+            self.repository.trees.make_room();
             let upcoming = self.levels.last().into_iter().flat_map(|level| &level.listing.entries[level.left.clone()]);
-            siblings.extend(upcoming.filter_map(|entry| self.way_into(entry)).take(tasks::MAX_OPEN - 1));
+            siblings.extend(upcoming.filter_map(|entry| self.directory_to_enter(entry)).take(MAX_OPEN - 1));
         }
-        // The next few directories cost no more time now. One that fails is tried again in its turn.
-        let ahead = tasks::all(siblings.iter().map(|sibling| self.list(sibling)));
-        let listing = tasks::both(self.list(directory), ahead).await.0?;
+        // Listing the next few directories now takes no extra round trip. One that fails is tried again in its turn.
+        let ahead = join_all(siblings.iter().map(|sibling| self.list(sibling)));
+        let listing = join(self.list(directory), ahead).await.0?;
 
         let prefix = if directory.path.is_empty() { String::new() } else { format!("{}/", directory.path) };
         let entries = &listing.entries;
@@ -116,7 +115,7 @@ impl Walk for TreeWalk {
                 if !batch.is_empty() {
                     break;
                 }
-                tasks::run(self.enter(&directory))?;
+                block_on(self.enter(&directory))?;
                 self.pending = None;
             }
             let Some(level) = self.levels.last_mut() else { break };
@@ -131,7 +130,7 @@ impl Walk for TreeWalk {
                 self.sizes.push(entry.size.filter(|_| entry.kind == EntryKind::File));
             }
             if !listing.is_deep {
-                self.pending = self.way_into(entry);
+                self.pending = self.directory_to_enter(entry);
             }
         }
         Ok(batch)

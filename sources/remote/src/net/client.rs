@@ -1,4 +1,4 @@
-//! Requests to one forge: the token, redirects, retries, and the words for what went wrong.
+//! Requests to one forge: the token, redirects, retries, and error messages.
 //!
 //! No message quotes a response, which could echo a token or hold anything at all.
 
@@ -10,9 +10,10 @@ use repo_reader_source::{Fault, FaultKind};
 use serde::de::DeserializeOwned;
 use wasip2::http::types::ErrorCode;
 
-use super::exchange::{self, Break, Patience};
-use super::throttle::Throttle;
-use super::{Keep, Purpose, Request, Response, tasks};
+use super::exchange::{self, Response, Timeouts, TransportError};
+use super::executor;
+use super::rate_limit::RateLimit;
+use super::request::{MaxAge, Purpose, Request};
 use crate::{Address, Forge, Kind};
 
 const ATTEMPTS: u32 = 3;
@@ -26,16 +27,16 @@ const MAX_DOCUMENT_BYTES: usize = 8 << 20;
 const RESERVED_REQUESTS: u32 = 10;
 
 /// The time and the requests that one call has.
-pub struct Allowance {
+pub struct CallLimits {
     started: Duration,
     time: Duration,
     request_limit: u32,
     requests: AtomicU32,
 }
 
-impl Allowance {
+impl CallLimits {
     pub fn starting_now(time: Duration, request_limit: u32) -> Self {
-        Self { started: tasks::now(), time, request_limit, requests: AtomicU32::new(0) }
+        Self { started: executor::now(), time, request_limit, requests: AtomicU32::new(0) }
     }
 
     /// When this many tenths of the time have passed.
@@ -49,7 +50,7 @@ impl Allowance {
     }
 
     fn has_time_for(&self, wait: Duration) -> bool {
-        tasks::now() + wait + self.time / 30 < self.deadline()
+        executor::now() + wait + self.time / 30 < self.deadline()
     }
 
     pub fn has_spare_requests(&self) -> bool {
@@ -59,33 +60,30 @@ impl Allowance {
 
 /// How one attempt failed.
 pub enum Failure {
-    /// Another may do better.
-    Passing(Fault),
-    Lasting(Fault),
-    Throttled(Throttle),
+    /// Another attempt may succeed.
+    Transient(Fault),
+    Permanent(Fault),
+    RateLimited(RateLimit),
 }
 
 pub struct Client {
     pub forge: Forge,
-    pub allowance: Arc<Allowance>,
+    pub limits: Arc<CallLimits>,
     pub token: Option<String>,
-    /// What to tell a caller whom the forge turns away.
-    token_advice: String,
-    /// When a spent quota returns.
+    /// What to tell a caller whom the forge refuses.
+    pub token_advice: String,
+    /// When the quota resets, once the forge has said that it is spent. No request is sent after that.
     blocked_until: OnceLock<Duration>,
 }
 
 impl Client {
-    pub fn new(forge: Forge, token: Option<String>, token_advice: String, allowance: Arc<Allowance>) -> Self {
-        Self { forge, allowance, token, token_advice, blocked_until: OnceLock::new() }
+    pub fn new(forge: Forge, token: Option<String>, token_advice: String, limits: Arc<CallLimits>) -> Self {
+        Self { forge, limits, token, token_advice, blocked_until: OnceLock::new() }
     }
 
-    pub fn token_advice(&self) -> &str {
-        &self.token_advice
-    }
-
-    /// Sends `request` until `read` is content with a response, or it is no use. `read` gets a 200,
-    /// or a 4xx that says that there is no such thing.
+    /// Sends `request`, follows its redirects and hands the response to `read`, which gets a 200 or a
+    /// 4xx that means "no such thing". A transient failure, `read`'s own included, is retried with
+    /// backoff, and a rate limit is waited out, as long as the call has attempts and time left.
     pub async fn fetch<T>(
         &self,
         request: &Request,
@@ -95,24 +93,24 @@ impl Client {
         let mut attempt = 0;
         loop {
             if let Some(until) = self.blocked_until.get() {
-                return Err(self.rate_limited(until.saturating_sub(tasks::now())));
+                return Err(self.rate_limited(until.saturating_sub(executor::now())));
             }
             // What failed may have come from a cache.
-            let keep = if attempt == 0 { request.keep } else { Keep::Fresh };
-            let outcome = match self.follow(request, keep).await {
+            let max_age = if attempt == 0 { request.max_age } else { MaxAge::Fresh };
+            let outcome = match self.follow(request, max_age).await {
                 Ok(response) => read(response).await,
                 Err(failure) => Err(failure),
             };
             attempt += 1;
-            let can_wait = |wait| attempt < attempts && self.allowance.has_time_for(wait);
+            let can_wait = |wait| attempt < attempts && self.limits.has_time_for(wait);
             match outcome {
                 Ok(value) => return Ok(value),
-                Err(Failure::Passing(_)) if can_wait(backoff(attempt)) => tasks::sleep(backoff(attempt)).await,
-                Err(Failure::Passing(fault) | Failure::Lasting(fault)) => return Err(fault),
-                Err(Failure::Throttled(Throttle { wait, .. })) if can_wait(wait) => tasks::sleep(wait).await,
-                Err(Failure::Throttled(Throttle { wait, quota_spent })) => {
+                Err(Failure::Transient(_)) if can_wait(backoff(attempt)) => executor::sleep(backoff(attempt)).await,
+                Err(Failure::Transient(fault) | Failure::Permanent(fault)) => return Err(fault),
+                Err(Failure::RateLimited(RateLimit { wait, .. })) if can_wait(wait) => executor::sleep(wait).await,
+                Err(Failure::RateLimited(RateLimit { wait, quota_spent })) => {
                     if quota_spent && request.purpose == Purpose::Api {
-                        self.blocked_until.get_or_init(|| tasks::now() + wait);
+                        self.blocked_until.get_or_init(|| executor::now() + wait);
                     }
                     return Err(self.rate_limited(wait));
                 }
@@ -133,7 +131,7 @@ impl Client {
                 return Ok(None);
             }
             let body = response.whole(MAX_DOCUMENT_BYTES).await.map_err(|cause| self.broken(cause))?;
-            let parsed = body.and_then(|body| parse(&body)).ok_or_else(|| self.not_as_asked(&response))?;
+            let parsed = body.and_then(|body| parse(&body)).ok_or_else(|| self.unexpected_body(&response))?;
             Ok(Some((parsed, response.was_cached())))
         })
         .await
@@ -145,37 +143,37 @@ impl Client {
 
     /// Makes the host drop what it has cached for `request`.
     pub async fn forget(&self, request: &Request) {
-        let _ = self.follow(request, Keep::Fresh).await;
+        let _ = self.follow(request, MaxAge::Fresh).await;
     }
 
-    async fn follow(&self, request: &Request, keep: Keep) -> Result<Response, Failure> {
+    async fn follow(&self, request: &Request, max_age: MaxAge) -> Result<Response, Failure> {
         let mut address = request.address.clone();
-        let mut by_old_redirect = false;
+        let mut by_cached_redirect = false;
         for _ in 0..=MAX_REDIRECTS {
-            let mut response = self.send(request, &address, keep).await?;
+            let mut response = self.send(request, &address, max_age).await?;
             if response.status == 200 {
                 return Ok(response);
             }
             if !matches!(response.status, 301 | 302 | 303 | 307 | 308) {
-                if by_old_redirect {
-                    return Err(Failure::Passing(self.unavailable("sent a link that has expired. Try again.")));
+                if by_cached_redirect {
+                    return Err(Failure::Transient(self.unavailable("sent a link that has expired. Try again.")));
                 }
                 return self.refusal(&mut response).await.map_or(Ok(response), Err);
             }
-            by_old_redirect |= response.was_cached();
-            let failure = if by_old_redirect { Failure::Passing } else { Failure::Lasting };
+            by_cached_redirect |= response.was_cached();
+            let failure = if by_cached_redirect { Failure::Transient } else { Failure::Permanent };
             address = self.redirect(request, &address, &response).map_err(failure)?;
             response.discard().await;
         }
-        Err(Failure::Lasting(self.unavailable("redirects without end. Have the operator check its URL.")))
+        Err(Failure::Permanent(self.unavailable("redirects without end. Have the operator check its URL.")))
     }
 
-    async fn send(&self, request: &Request, address: &Address, keep: Keep) -> Result<Response, Failure> {
+    async fn send(&self, request: &Request, address: &Address, max_age: MaxAge) -> Result<Response, Failure> {
         let read_ahead = if request.purpose == Purpose::Archive { ", read-ahead" } else { "" };
         let mut headers = vec![
             ("accept", request.accept.to_owned()),
             ("user-agent", concat!("repo-reader/", env!("CARGO_PKG_VERSION")).to_owned()),
-            ("cache-control", format!("max-age={}{read_ahead}", keep.seconds())),
+            ("cache-control", format!("max-age={}{read_ahead}", max_age.seconds())),
         ];
         if let Some((media_type, body)) = &request.body {
             headers.extend([("content-type", (*media_type).to_owned()), ("content-length", body.len().to_string())]);
@@ -188,17 +186,17 @@ impl Client {
         }
         let headers: Vec<_> = headers.into_iter().map(|(name, value)| (name.to_owned(), value.into_bytes())).collect();
 
-        let mut patience =
-            Patience { silence: MAX_SILENCE.min(self.allowance.time / 3), deadline: self.allowance.deadline() };
+        let mut timeouts =
+            Timeouts { silence: MAX_SILENCE.min(self.limits.time / 3), deadline: self.limits.deadline() };
         match request.purpose {
-            Purpose::Suggestion => patience.deadline = patience.deadline.min(tasks::now() + SUGGESTION_TIME),
-            Purpose::Archive => patience.silence = self.allowance.time,
+            Purpose::Suggestion => timeouts.deadline = timeouts.deadline.min(executor::now() + SUGGESTION_TIME),
+            Purpose::Archive => timeouts.silence = self.limits.time,
             Purpose::Api | Purpose::Download => {}
         }
-        self.allowance.requests.fetch_add(1, Relaxed);
+        self.limits.requests.fetch_add(1, Relaxed);
         let body = request.body.as_ref().map(|(_, body)| body.as_str());
-        let response = exchange::send(address, &headers, body, patience).await.map_err(|cause| self.broken(cause))?;
-        self.allowance.requests.fetch_sub(response.was_cached().into(), Relaxed);
+        let response = exchange::send(address, &headers, body, timeouts).await.map_err(|cause| self.broken(cause))?;
+        self.limits.requests.fetch_sub(response.was_cached().into(), Relaxed);
         Ok(response)
     }
 
@@ -235,20 +233,20 @@ impl Client {
 
     /// None if the status only says that there is no such thing.
     async fn refusal(&self, response: &mut Response) -> Option<Failure> {
-        if let Some(throttle) = Throttle::read(response).await {
-            return Some(Failure::Throttled(throttle));
+        if let Some(rate_limit) = RateLimit::read(response).await {
+            return Some(Failure::RateLimited(rate_limit));
         }
         let status = response.status;
         Some(match status {
             400 | 404 | 406 | 409 | 410 | 414 | 422 => return None,
             401 | 403 => {
                 let message = format!("{} refused access (HTTP {status}). {}", self.forge.web, self.token_advice);
-                Failure::Lasting(Fault::new(FaultKind::Unauthorized, message))
+                Failure::Permanent(Fault::new(FaultKind::Unauthorized, message))
             }
             202 | 408 | 500.. => {
-                Failure::Passing(self.unavailable(&format!("failed (HTTP {status}). Try again later.")))
+                Failure::Transient(self.unavailable(&format!("failed (HTTP {status}). Try again later.")))
             }
-            _ => Failure::Lasting(self.unavailable(&format!("gave an unexpected answer (HTTP {status})."))),
+            _ => Failure::Permanent(self.unavailable(&format!("gave an unexpected answer (HTTP {status})."))),
         })
     }
 
@@ -265,40 +263,41 @@ impl Client {
     }
 
     /// For a 200 whose body is not the thing asked for.
-    pub fn not_as_asked(&self, response: &Response) -> Failure {
+    pub fn unexpected_body(&self, response: &Response) -> Failure {
         if response.is_web_page() {
             let forge = match self.forge.kind {
                 Kind::GitLab => "GitLab",
                 Kind::GitHub => "GitHub",
                 Kind::Gitea => "Gitea",
             };
-            return Failure::Lasting(self.unavailable(&format!(
+            return Failure::Permanent(self.unavailable(&format!(
                 "answered with a web page, such as a proxy's sign-in page, not as {forge}'s API. Have the operator \
                  check the forge's URL and any proxy."
             )));
         }
-        Failure::Passing(self.unavailable("sent an answer that is wrong or cut short. Try again."))
+        Failure::Transient(self.unavailable("sent an answer that is wrong or cut short. Try again."))
     }
 
-    pub fn broken(&self, cause: impl Into<Break>) -> Failure {
-        let passing = |predicate| Failure::Passing(self.unavailable(predicate));
-        let lasting = |predicate| Failure::Lasting(self.unavailable(predicate));
+    pub fn broken(&self, cause: impl Into<TransportError>) -> Failure {
+        let transient = |predicate| Failure::Transient(self.unavailable(predicate));
+        let permanent = |predicate| Failure::Permanent(self.unavailable(predicate));
         match cause.into() {
-            Break::TimedOut | Break::Host(ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout) => {
-                passing("did not answer in time. Try again later, or ask for less at once.")
+            TransportError::TimedOut
+            | TransportError::Host(ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout) => {
+                transient("did not answer in time. Try again later, or ask for less at once.")
             }
-            Break::CutShort => passing("broke off its answer. Try again."),
-            Break::Unsendable => lasting("cannot be asked for that: it does not fit in an HTTP request."),
-            Break::Host(ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited) => {
-                lasting("is out of this runtime's bounds. Have the operator allow outgoing requests to it.")
+            TransportError::CutShort => transient("broke off its answer. Try again."),
+            TransportError::Unsendable => permanent("cannot be asked for that: it does not fit in an HTTP request."),
+            TransportError::Host(ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited) => {
+                permanent("is out of this runtime's bounds. Have the operator allow outgoing requests to it.")
             }
-            Break::Host(
+            TransportError::Host(
                 ErrorCode::TlsCertificateError | ErrorCode::TlsProtocolError | ErrorCode::TlsAlertReceived(_),
-            ) => {
-                lasting("could not be reached securely. Have the operator check that its certificate is trusted here.")
-            }
-            Break::Host(_) => {
-                passing("could not be reached. Try again later, or have the operator check its URL and any proxy.")
+            ) => permanent(
+                "could not be reached securely. Have the operator check that its certificate is trusted here.",
+            ),
+            TransportError::Host(_) => {
+                transient("could not be reached. Try again later, or have the operator check its URL and any proxy.")
             }
         }
     }
@@ -308,8 +307,8 @@ impl Failure {
     /// For a failure that will not be tried again.
     pub fn into_fault(self, client: &Client) -> Fault {
         match self {
-            Self::Passing(fault) | Self::Lasting(fault) => fault,
-            Self::Throttled(throttle) => client.rate_limited(throttle.wait),
+            Self::Transient(fault) | Self::Permanent(fault) => fault,
+            Self::RateLimited(rate_limit) => client.rate_limited(rate_limit.wait),
         }
     }
 }
@@ -317,6 +316,6 @@ impl Failure {
 /// Doubles each time, give or take a half. The clock's low digits are random enough to keep
 /// callers out of step.
 fn backoff(attempt: u32) -> Duration {
-    let jitter = (tasks::now().as_micros() as u32).wrapping_mul(2_654_435_761) >> 22;
+    let jitter = (executor::now().as_micros() as u32).wrapping_mul(2_654_435_761) >> 22;
     FIRST_BACKOFF * (1 << (attempt - 1)) * (512 + jitter) / 1024
 }

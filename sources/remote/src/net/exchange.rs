@@ -9,13 +9,13 @@ use wasip2::http::types::{
 };
 use wasip2::io::streams::{InputStream, StreamError};
 
-use super::tasks::{self, Slot};
+use super::executor::{self, Permit, block_on};
 use crate::Address;
 
 const CHUNK_BYTES: usize = 64 << 10;
 
-/// Why there is no response, or no more of one.
-pub enum Break {
+/// Why no response came, or why its body stopped.
+pub enum TransportError {
     TimedOut,
     CutShort,
     /// The request could not be put in HTTP's terms.
@@ -25,23 +25,23 @@ pub enum Break {
 
 /// How long to wait for the other end.
 #[derive(Clone, Copy)]
-pub struct Patience {
-    /// For the headers, and then for each piece of the body.
+pub struct Timeouts {
+    /// The longest wait for the headers, and then for each piece of the body.
     pub silence: Duration,
-    /// On the clock of [`tasks::now`].
+    /// On the clock of [`executor::now`].
     pub deadline: Duration,
 }
 
-impl Patience {
+impl Timeouts {
     fn limit(self) -> Duration {
-        self.deadline.min(tasks::now().saturating_add(self.silence))
+        self.deadline.min(executor::now().saturating_add(self.silence))
     }
 }
 
 pub struct Response {
     pub status: u16,
     headers: Vec<(String, Vec<u8>)>,
-    patience: Patience,
+    timeouts: Timeouts,
     received: u64,
     /// Bytes that were read ahead, and how many of them have been handed out since.
     buffer: (Vec<u8>, usize),
@@ -49,59 +49,59 @@ pub struct Response {
     stream: InputStream,
     _body: IncomingBody,
     _response: IncomingResponse,
-    slot: Slot,
+    permit: Permit,
 }
 
 pub async fn send(
     address: &Address,
     headers: &[(String, Vec<u8>)],
     body: Option<&str>,
-    patience: Patience,
-) -> Result<Response, Break> {
-    let slot = Slot::take().await;
-    if tasks::now() >= patience.deadline {
-        return Err(Break::TimedOut);
+    timeouts: Timeouts,
+) -> Result<Response, TransportError> {
+    let permit = Permit::take().await;
+    if executor::now() >= timeouts.deadline {
+        return Err(TransportError::TimedOut);
     }
-    let request = OutgoingRequest::new(Fields::from_list(headers).map_err(|_| Break::Unsendable)?);
+    let request = OutgoingRequest::new(Fields::from_list(headers).map_err(|_| TransportError::Unsendable)?);
     request
         .set_method(if body.is_some() { &Method::Post } else { &Method::Get })
         .and(request.set_scheme(Some(if address.origin.secure { &Scheme::Https } else { &Scheme::Http })))
         .and(request.set_authority(Some(&address.origin.authority)))
         .and(request.set_path_with_query(Some(&address.target)))
-        .map_err(|()| Break::Unsendable)?;
-    let outgoing = body.map(|_| request.body()).transpose().map_err(|()| Break::Unsendable)?;
-    let future = outgoing_handler::handle(request, None).map_err(Break::Host)?;
+        .map_err(|()| TransportError::Unsendable)?;
+    let outgoing = body.map(|_| request.body()).transpose().map_err(|()| TransportError::Unsendable)?;
+    let future = outgoing_handler::handle(request, None).map_err(TransportError::Host)?;
     if let Some((outgoing, text)) = outgoing.zip(body) {
         // If this fails, so does the response, which says more about why.
         let _ = write_body(outgoing, text.as_bytes());
     }
 
-    let limit = patience.limit();
+    let limit = timeouts.limit();
     loop {
         let pollable = future.subscribe();
         if pollable.ready() {
             break;
         }
-        if tasks::now() >= limit {
-            return Err(Break::TimedOut);
+        if executor::now() >= limit {
+            return Err(TransportError::TimedOut);
         }
-        tasks::pause(Some(pollable)).await;
+        executor::pause(Some(pollable)).await;
     }
-    let response = future.get().and_then(Result::ok).ok_or(Break::CutShort)?.map_err(Break::Host)?;
+    let response = future.get().and_then(Result::ok).ok_or(TransportError::CutShort)?.map_err(TransportError::Host)?;
     let headers = response.headers().entries();
-    let body = response.consume().map_err(|()| Break::CutShort)?;
-    let stream = body.stream().map_err(|()| Break::CutShort)?;
+    let body = response.consume().map_err(|()| TransportError::CutShort)?;
+    let stream = body.stream().map_err(|()| TransportError::CutShort)?;
     let status = response.status();
     Ok(Response {
         status,
         headers,
-        patience,
+        timeouts,
         received: 0,
         buffer: (Vec::new(), 0),
         stream,
         _body: body,
         _response: response,
-        slot,
+        permit,
     })
 }
 
@@ -152,16 +152,16 @@ impl Response {
     }
 
     pub fn park(&mut self) {
-        self.slot.park();
+        self.permit.park();
     }
 
     /// Stops waiting for the body at this time, if that is sooner.
     pub fn give_up_at(&mut self, deadline: Duration) {
-        self.patience.deadline = self.patience.deadline.min(deadline);
+        self.timeouts.deadline = self.timeouts.deadline.min(deadline);
     }
 
     /// The next bytes, at most `max_bytes`. None are left only at the true end of the body.
-    pub async fn chunk(&mut self, max_bytes: usize) -> Result<Vec<u8>, Break> {
+    pub async fn chunk(&mut self, max_bytes: usize) -> Result<Vec<u8>, TransportError> {
         let (buffer, start) = &mut self.buffer;
         if *start < buffer.len() {
             let bytes = buffer[*start..][..max_bytes.min(buffer.len() - *start)].to_vec();
@@ -179,17 +179,17 @@ impl Response {
                 Err(StreamError::Closed) if self.length().is_none_or(|length| length == self.received) => {
                     return Ok(Vec::new());
                 }
-                Err(_) => return Err(Break::CutShort),
+                Err(_) => return Err(TransportError::CutShort),
             }
-            if tasks::now() >= *limit.get_or_insert_with(|| self.patience.limit()) {
-                return Err(Break::TimedOut);
+            if executor::now() >= *limit.get_or_insert_with(|| self.timeouts.limit()) {
+                return Err(TransportError::TimedOut);
             }
-            tasks::pause(Some(self.stream.subscribe())).await;
+            executor::pause(Some(self.stream.subscribe())).await;
         }
     }
 
     /// The body's start, which stays unread: more than `length` bytes, or else all of it.
-    pub async fn peek(&mut self, length: usize) -> Result<&[u8], Break> {
+    pub async fn peek(&mut self, length: usize) -> Result<&[u8], TransportError> {
         let (mut bytes, _) = std::mem::take(&mut self.buffer);
         bytes.reserve(self.length().map_or(0, |whole| whole.min(length as u64) as usize));
         while bytes.len() <= length {
@@ -204,25 +204,25 @@ impl Response {
     }
 
     /// The whole body, unless it is longer than `limit`. Then it stays unread.
-    pub async fn whole(&mut self, limit: usize) -> Result<Option<Vec<u8>>, Break> {
+    pub async fn whole(&mut self, limit: usize) -> Result<Option<Vec<u8>>, TransportError> {
         let fits = self.length().is_none_or(|length| length <= limit as u64) && self.peek(limit).await?.len() <= limit;
         Ok(fits.then(|| std::mem::take(&mut self.buffer).0))
     }
 
-    /// Reads past a body that says nothing of use, so that its connection can be used again.
+    /// Reads and drops a body that is of no use, so that its connection can be used again.
     pub async fn discard(mut self) {
         let _ = self.whole(CHUNK_BYTES).await;
     }
 }
 
-/// For parsers that pull. Other futures stand still meanwhile.
+/// For parsers that want a blocking reader. No other future makes progress while one reads.
 impl io::Read for Response {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if buffer.is_empty() {
             return Ok(0);
         }
-        let bytes = tasks::run(self.chunk(buffer.len())).map_err(|cause| match cause {
-            Break::TimedOut => io::ErrorKind::TimedOut,
+        let bytes = block_on(self.chunk(buffer.len())).map_err(|cause| match cause {
+            TransportError::TimedOut => io::ErrorKind::TimedOut,
             _ => io::ErrorKind::UnexpectedEof,
         })?;
         buffer[..bytes.len()].copy_from_slice(&bytes);
@@ -230,7 +230,7 @@ impl io::Read for Response {
     }
 }
 
-impl From<io::ErrorKind> for Break {
+impl From<io::ErrorKind> for TransportError {
     fn from(kind: io::ErrorKind) -> Self {
         if kind == io::ErrorKind::TimedOut { Self::TimedOut } else { Self::CutShort }
     }

@@ -2,10 +2,11 @@
 
 mod client;
 mod exchange;
+mod executor;
+mod rate_limit;
 mod request;
-pub mod tasks;
-mod throttle;
 
-pub use client::{Allowance, Client, Failure};
+pub use client::{CallLimits, Client, Failure};
 pub use exchange::Response;
-pub use request::{Keep, Purpose, Request, encode};
+pub use executor::{MAX_OPEN, Permit, block_on, now};
+pub use request::{MaxAge, Purpose, Request, encode};

@@ -1,22 +1,22 @@
-//! Reads how long a forge wants to be left alone.
+//! Reads a rate limit, and how long to wait, from a forge's response.
 
 use std::time::{Duration, UNIX_EPOCH};
 
 use wasip2::clocks::wall_clock;
 
-use super::Response;
+use super::exchange::Response;
 
 /// What GitHub asks for when it names no time.
 const UNSTATED_WAIT: u64 = 60;
 const MAX_WAIT: u64 = 24 * 60 * 60;
 
-pub struct Throttle {
+pub struct RateLimit {
     pub wait: Duration,
     /// The whole quota is spent, so no other request would fare better.
     pub quota_spent: bool,
 }
 
-impl Throttle {
+impl RateLimit {
     /// None if the response is not about a rate limit.
     pub async fn read(response: &mut Response) -> Option<Self> {
         let header = |name: &str| response.number(&format!("x-{name}")).or_else(|| response.number(name));

@@ -4,15 +4,15 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::Address;
 
-/// Spells any text as one path segment or query value.
+/// Percent-encodes any text as one path segment or query value.
 pub fn encode(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-/// How old an answer will do. It goes out as `Cache-Control: max-age`, which a host's cache obeys.
+/// How old a cached response may be. It goes out as `Cache-Control: max-age`, which a host's cache obeys.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Keep {
+pub enum MaxAge {
     /// Only a new one.
     Fresh,
     /// One of the last minute: settings and rules. This also bounds how long a revoked token works.
@@ -21,7 +21,7 @@ pub enum Keep {
     Forever,
 }
 
-impl Keep {
+impl MaxAge {
     pub fn seconds(self) -> u32 {
         match self {
             Self::Fresh => 0,
@@ -48,7 +48,7 @@ pub enum Purpose {
 pub struct Request {
     pub address: Address,
     pub accept: &'static str,
-    pub keep: Keep,
+    pub max_age: MaxAge,
     pub purpose: Purpose,
     /// A media type and a body make it a POST.
     pub body: Option<(&'static str, String)>,
@@ -57,12 +57,12 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn get(address: Address, accept: &'static str, keep: Keep) -> Self {
-        Self { address, accept, keep, purpose: Purpose::Api, body: None, credentials: None }
+    pub fn get(address: Address, accept: &'static str, max_age: MaxAge) -> Self {
+        Self { address, accept, max_age, purpose: Purpose::Api, body: None, credentials: None }
     }
 
-    pub fn post(address: Address, media_type: &'static str, body: &serde_json::Value, keep: Keep) -> Self {
-        Self { body: Some((media_type, body.to_string())), ..Self::get(address, media_type, keep) }
+    pub fn post(address: Address, media_type: &'static str, body: &serde_json::Value, max_age: MaxAge) -> Self {
+        Self { body: Some((media_type, body.to_string())), ..Self::get(address, media_type, max_age) }
     }
 
     pub fn for_purpose(self, purpose: Purpose) -> Self {
