@@ -36,21 +36,6 @@ const COMPONENTS = {
   routes: { file: "npm-routes.wasm", options: { perfSyncFastPath: true } },
 };
 
-/**
- * Custom sections hold only names and build notes, and count against a Worker's size limit.
- * @param {Uint8Array} module
- */
-function withoutCustomSections(module) {
-  const kept = [module.subarray(0, 8)];
-  for (let start = 8, end; start < module.length; start = end) {
-    let [at, length] = [start + 1, 0];
-    for (let shift = 0; shift === 0 || module[at - 1] & 0x80; shift += 7) length |= (module[at++] & 0x7f) << shift;
-    end = at + length;
-    if (module[start] !== 0) kept.push(module.subarray(start, end));
-  }
-  return Buffer.concat(kept);
-}
-
 const [products, stage] = process.argv.slice(2);
 if (!products || !stage) throw new Error("usage: node facades/npm/build.js PRODUCTS_DIR STAGE_DIR");
 const generated = join(stage, "generated");
@@ -62,8 +47,7 @@ for (const name of ["package.json", "README.md", "src"]) {
 
 /** Modules are named for their bytes, so the core ships once though three components hold it. */
 const modules = new Set();
-/** @type {Record<string, string>} */
-const glue = {};
+const glue = [];
 for (const [name, { file, options }] of Object.entries(COMPONENTS)) {
   const { files } = await transpileBytes(await readFile(join(products, file)), {
     name,
@@ -78,13 +62,13 @@ for (const [name, { file, options }] of Object.entries(COMPONENTS)) {
   const own = [];
   for (const [path, bytes] of Object.entries(files).filter(([path]) => path.endsWith(".wasm"))) {
     const id = `module_${createHash("sha256").update(bytes).digest("hex").slice(0, 12)}`;
-    await writeFile(join(generated, `${id}.wasm`), withoutCustomSections(bytes));
+    await writeFile(join(generated, `${id}.wasm`), bytes);
     modules.add(id);
     own.push(`"${path}": ${id}`);
   }
   await writeFile(join(generated, `${name}.js`), files[`${name}.js`]);
-  glue[name] = `import * as ${name}Glue from "./${name}.js";
-export const ${name} = (imports) => ${name}Glue.instantiate((path) => load({ ${own} }[path]), imports);`;
+  glue.push(`import * as ${name}Glue from "./${name}.js";
+export const ${name} = (imports) => ${name}Glue.instantiate((path) => load({ ${own} }[path]), imports);`);
 }
 
 // Workers may not compile at run time, so there a bundler must see each module imported.
@@ -94,7 +78,5 @@ const onDisk = [
   ...[...modules].map((id) => `const ${id} = { url: new URL("./${id}.wasm", import.meta.url) };`),
   "const load = (module) => (module.compiled ??= readFile(module.url).then((bytes) => WebAssembly.compile(bytes)));",
 ];
-// They also have JSPI, so they are spared the glue for doing without.
-const workerGlue = { ...glue, core: "export { suspendingCore as core };" };
-await writeFile(join(generated, "bundled.js"), [...bundled, ...Object.values(workerGlue), ""].join("\n"));
-await writeFile(join(generated, "on-disk.js"), [...onDisk, ...Object.values(glue), ""].join("\n"));
+await writeFile(join(generated, "bundled.js"), [...bundled, ...glue, ""].join("\n"));
+await writeFile(join(generated, "on-disk.js"), [...onDisk, ...glue, ""].join("\n"));

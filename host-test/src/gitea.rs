@@ -14,6 +14,7 @@ use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -23,7 +24,7 @@ use tempfile::TempDir;
 
 /// `cargo xtask test` sets this to the program's path. Without it, `gitea` must be on PATH.
 const PROGRAM_VARIABLE: &str = "REPO_READER_TEST_GITEA";
-const PATIENCE: Duration = Duration::from_secs(120);
+const MAX_WAIT: Duration = Duration::from_secs(120);
 
 /// A running server. Dropping it stops it and deletes its data.
 pub struct Gitea {
@@ -102,7 +103,7 @@ impl Home {
 }
 
 impl Gitea {
-    /// Starts a server with no users. It takes several seconds, so share one between tests.
+    /// Starts a server with no users. It takes several seconds, so prefer [`shared`](Self::shared).
     pub fn start() -> Self {
         let home = Home::create();
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
@@ -117,6 +118,19 @@ impl Gitea {
             TcpStream::connect(("127.0.0.1", port)).is_ok()
         });
         gitea
+    }
+
+    /// One server for all the tests of this process. A static is never dropped, so a shell waits
+    /// for this process to close a pipe, by ending, and then cleans up.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<(Gitea, Child)> = LazyLock::new(|| {
+            let gitea = Gitea::start();
+            let mut shell = Command::new("sh");
+            shell.args(["-c", r#"read _; kill -9 "$0"; rm -rf "$1""#, &gitea.server.id().to_string()]);
+            shell.arg(gitea.home.directory.path()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            (gitea, shell.spawn().unwrap())
+        });
+        &SHARED.0
     }
 
     /// With no `/` at the end.
@@ -191,7 +205,7 @@ impl Gitea {
     /// HTTP/1.0, so that the answer comes unchunked and ends with the connection.
     fn request(&self, user: &User, method: &str, target: &str, media_type: &str, body: &[u8]) -> String {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(MAX_WAIT)).unwrap();
         let head = format!(
             "{method} {target} HTTP/1.0\r\nHost: 127.0.0.1:{}\r\nAuthorization: Basic {}\r\n\
              Content-Type: {media_type}\r\nContent-Length: {}\r\n\r\n",
@@ -225,7 +239,7 @@ fn output(command: &mut Command) -> String {
 fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
-        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(started.elapsed() < MAX_WAIT, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(50));
     }
 }

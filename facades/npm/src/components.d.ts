@@ -1,4 +1,4 @@
-// The parts of the WIT contract that this package calls, as jco spells them.
+// The parts of the WIT contract that this package calls, with the names that jco gives them.
 
 export interface Setting {
   name: string;

@@ -3,7 +3,7 @@ const MAX_DELAY = 2 ** 31 - 1;
 
 export class TimeUp extends Error {}
 
-/** The life of one call. When it ends, so does every request and stream that it started. */
+/** The time limit and lifetime of one call. When it ends, so does every request and stream that it started. */
 export class Deadline {
   #controller = new AbortController();
   #started = performance.now();

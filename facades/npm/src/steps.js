@@ -1,4 +1,5 @@
-// A source may answer now or later. Code that asks it is written once, as a generator of steps.
+// A source may be sync or async, and without JSPI an import must not return a promise. So code that
+// calls a source is a generator that yields promises, and `run` awaits only if there is one.
 
 import { NeedsJspi } from "./errors.js";
 

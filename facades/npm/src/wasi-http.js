@@ -93,33 +93,33 @@ class OutgoingRequest {
   }
 }
 
-/** One request's connection. It passes from the future to the response to the body. */
-class Holder {
+/** Owns a request's connection, and closes it when dropped. It passes from the future to the response to the body. */
+class ConnectionOwner {
   /** @type {(() => void) | undefined} */
-  #hangUp;
+  #close;
 
-  /** @param {(() => void) | undefined} hangUp */
-  constructor(hangUp) {
-    this.#hangUp = hangUp;
+  /** @param {(() => void) | undefined} close */
+  constructor(close) {
+    this.#close = close;
   }
 
-  passOn() {
-    const hangUp = this.#hangUp;
-    this.#hangUp = undefined;
-    return hangUp;
+  takeConnection() {
+    const close = this.#close;
+    this.#close = undefined;
+    return close;
   }
 
   [DISPOSE]() {
-    this.passOn()?.();
+    this.takeConnection()?.();
   }
 }
 
-class IncomingBody extends Holder {
+class IncomingBody extends ConnectionOwner {
   #body;
 
-  /** @param {Response} response @param {(() => void) | undefined} hangUp */
-  constructor(response, hangUp) {
-    super(hangUp);
+  /** @param {Response} response @param {(() => void) | undefined} close */
+  constructor(response, close) {
+    super(close);
     this.#body = response.body;
   }
 
@@ -128,12 +128,12 @@ class IncomingBody extends Holder {
   }
 }
 
-class IncomingResponse extends Holder {
+class IncomingResponse extends ConnectionOwner {
   #response;
 
-  /** @param {Response} response @param {(() => void) | undefined} hangUp */
-  constructor(response, hangUp) {
-    super(hangUp);
+  /** @param {Response} response @param {(() => void) | undefined} close */
+  constructor(response, close) {
+    super(close);
     this.#response = response;
   }
 
@@ -146,11 +146,11 @@ class IncomingResponse extends Holder {
   }
 
   consume() {
-    return new IncomingBody(this.#response, this.passOn());
+    return new IncomingBody(this.#response, this.takeConnection());
   }
 }
 
-class FutureIncomingResponse extends Holder {
+class FutureIncomingResponse extends ConnectionOwner {
   /** @type {Response | "failed" | undefined} */
   #outcome;
   #settled;
@@ -174,7 +174,7 @@ class FutureIncomingResponse extends Holder {
     const result =
       this.#outcome === "failed"
         ? { tag: "err", val: { tag: "destination-unavailable" } }
-        : { tag: "ok", val: new IncomingResponse(this.#outcome, this.passOn()) };
+        : { tag: "ok", val: new IncomingResponse(this.#outcome, this.takeConnection()) };
     return { tag: "ok", val: result };
   }
 }

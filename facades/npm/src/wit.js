@@ -1,4 +1,4 @@
-// How jco spells what JavaScript has no word for.
+// jco's conventions for WIT resources and results.
 
 /** The method that runs when a guest drops a resource. */
 export const DISPOSE = Symbol.dispose ?? Symbol.for("dispose");

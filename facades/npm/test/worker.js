@@ -62,4 +62,4 @@ execFileSync(process.execPath, [client, JSON.stringify(plan)], { stdio: "inherit
 console.log("the official MCP client paged through a file in both eras");
 worker.stop();
 
-assert.ok(gzipped <= 1_000_000, "the bundle is over 1 MB gzipped");
+assert.ok(gzipped <= 3_000_000, "the bundle is over Cloudflare's limit of 3 MB gzipped");

@@ -78,8 +78,6 @@ pub mod io {
             LastOperationFailed,
         }
 
-        /// Serves as an output stream too, which takes anything.
-        #[derive(Default)]
         pub struct InputStream(pub(crate) RefCell<VecDeque<u8>>);
 
         impl InputStream {
@@ -87,14 +85,6 @@ pub mod io {
                 let mut rest = self.0.borrow_mut();
                 let length = rest.len().min(max_bytes as usize);
                 if rest.is_empty() { Err(StreamError::Closed) } else { Ok(rest.drain(..length).collect()) }
-            }
-
-            pub fn check_write(&self) -> Result<u64, StreamError> {
-                Ok(u64::MAX)
-            }
-
-            pub fn write(&self, _bytes: &[u8]) -> Result<(), StreamError> {
-                Ok(())
             }
 
             pub fn subscribe(&self) -> super::poll::Pollable {
@@ -186,8 +176,8 @@ pub mod http {
         pub struct OutgoingBody;
 
         impl OutgoingBody {
-            pub fn write(&self) -> Result<InputStream, ()> {
-                Ok(InputStream::default())
+            pub fn write(&self) -> Result<std::io::Sink, ()> {
+                Ok(std::io::sink())
             }
 
             pub fn finish(_body: Self, _trailers: Option<Fields>) -> Result<(), ()> {

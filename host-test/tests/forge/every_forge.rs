@@ -1,10 +1,11 @@
 //! What holds on every forge, run against each.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use repo_reader::{ForgeOptions, Options};
 use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
-use repo_reader_host_test::gitea::Gitea;
+use repo_reader_host_test::gitea::{Gitea, User};
 use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Server};
 use repo_reader_host_test::repository::Repository;
 use serde_json::json;
@@ -16,17 +17,65 @@ use crate::{browsing, reading, round_trips};
 /// The sample's path before it was renamed.
 pub const FORMER_PROJECT: &str = "team/draft";
 
-fn check_sample(target: &Target) {
-    reading::files_read_as_in_a_clone(target);
-    reading::refs_resolve_as_in_a_clone(target);
-    reading::lfs_objects_are_fetched(target);
-    reading::a_missing_project_is_told_from_a_bad_token(target);
-    reading::a_rename_is_followed(target);
-    reading::pasted_urls_work(target);
-    round_trips::a_later_page_costs_at_most_the_ref(target);
-    round_trips::twenty_files_stay_under_fifty_requests(target);
-    browsing::listings_equal_ls_tree(target);
-    browsing::searches_equal_git_grep(target);
+/// Makes a test of each scenario for each forge, such as `pasted_urls_work::gitea`.
+macro_rules! on_every_forge {
+    ($($module:ident::$scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            use super::*;
+
+            #[test]
+            fn gitlab() {
+                on_stand_in("gitlab", &LoopbackForge::gitlab(), $module::$scenario);
+            }
+
+            #[test]
+            fn github() {
+                on_stand_in("github", &LoopbackForge::github(), $module::$scenario);
+            }
+
+            #[test]
+            fn gitea() {
+                on_gitea($module::$scenario);
+            }
+        }
+    )+};
+}
+
+on_every_forge! {
+    reading::files_read_as_in_a_clone,
+    reading::refs_resolve_as_in_a_clone,
+    reading::lfs_objects_are_fetched,
+    reading::a_missing_project_is_told_from_a_bad_token,
+    reading::a_rename_is_followed,
+    reading::pasted_urls_work,
+    round_trips::a_later_page_costs_at_most_the_ref,
+    round_trips::twenty_files_stay_under_fifty_requests,
+    browsing::listings_equal_ls_tree,
+    browsing::searches_equal_git_grep,
+}
+
+fn on_stand_in(name: &'static str, forge: &LoopbackForge, scenario: fn(&Target)) {
+    scenario(&serve_sample(name, forge, &Sample::build()));
+    assert!(forge.storage.take_requests().iter().all(|request| request.header("authorization").is_none()));
+}
+
+/// The sample is pushed once. Its commit ids are the same in every build, and no scenario changes it.
+fn on_gitea(scenario: fn(&Target)) {
+    static OWNER: LazyLock<User> = LazyLock::new(|| {
+        let (gitea, sample) = (Gitea::shared(), Sample::build());
+        let user = gitea.add_user("team");
+        gitea.push(&user, "draft", &sample.repository.path);
+        gitea.rename(&user, "draft", "sample");
+        gitea.add_lfs_object(&user, "sample", LFS_OID, LFS_TEXT.as_bytes());
+        user
+    });
+    let relay = Server::relay_to(Gitea::shared().url());
+    let variables = gitea_variables(&relay.url(), &OWNER);
+    scenario(&Target { name: "gitea", server: &relay, url: relay.url(), variables, sample: &Sample::build() });
+}
+
+pub fn gitea_variables(url: &str, user: &User) -> Variables {
+    with(&with(&Vec::new(), "GITEA_TOKEN", &user.read_token), "REPO_READER_GITEA_URL", url)
 }
 
 fn check_table(product: &Product, variables: &Variables) {
@@ -53,57 +102,54 @@ pub fn serve_sample<'a>(name: &'static str, forge: &'a LoopbackForge, sample: &'
     Target { name, server: &forge.server, url: forge.url(), variables: forge.variables(), sample }
 }
 
-fn check_stand_in(name: &'static str, forge: &LoopbackForge, product: &Product) {
-    check_sample(&serve_sample(name, forge, &Sample::build()));
+fn check_table_on_stand_in(forge: &LoopbackForge, product: &Product) {
     let repositories = Repositories::build();
     for name in repositories.names() {
         forge.add(&format!("table/{name}"), Project::at(&repositories.path(name)));
     }
     check_table(product, &forge.variables());
-    assert!(forge.storage.take_requests().iter().all(|request| request.header("authorization").is_none()));
 }
 
 #[test]
-fn gitlab_stand_in() {
-    check_stand_in("gitlab", &LoopbackForge::gitlab(), &Product::forge("table").without(&[Need::Sizes]));
+fn the_table_passes_on_gitlab() {
+    check_table_on_stand_in(&LoopbackForge::gitlab(), &Product::forge("table").without(&[Need::Sizes]));
 }
 
 #[test]
-fn github_stand_in() {
-    check_stand_in("github", &LoopbackForge::github(), &Product::forge("table"));
+fn the_table_passes_on_github() {
+    check_table_on_stand_in(&LoopbackForge::github(), &Product::forge("table"));
 }
 
 #[test]
-fn real_gitea() {
-    let (gitea, sample) = (Gitea::start(), Sample::build());
-    let user = gitea.add_user("team");
-    gitea.push(&user, "draft", &sample.repository.path);
-    gitea.rename(&user, "draft", "sample");
-    gitea.add_lfs_object(&user, "sample", LFS_OID, LFS_TEXT.as_bytes());
-    let relay = Server::relay_to(gitea.url());
-    let token = vec![("GITEA_TOKEN".to_owned(), user.read_token.clone())];
-    let variables = with(&token, "REPO_READER_GITEA_URL", &relay.url());
-    check_sample(&Target { name: "gitea", server: &relay, url: relay.url(), variables, sample: &sample });
-
-    let variables = with(&token, "REPO_READER_GITEA_URL", gitea.url());
+fn the_table_passes_on_gitea() {
+    let gitea = Gitea::shared();
     let (owner, repositories) = (gitea.add_user("table"), Repositories::build());
     for name in repositories.names() {
         gitea.push(&owner, name, &repositories.path(name));
     }
-    check_table(&Product::forge("table"), &with(&variables, "GITEA_TOKEN", &owner.read_token));
+    check_table(&Product::forge("table"), &gitea_variables(gitea.url(), &owner));
+}
 
-    // Gitea's listings come in pages of a thousand, and it can hold SHA-256 repositories.
-    let wide = Repository::init(&["--object-format=sha256"]);
+#[test]
+fn gitea_serves_a_sha256_repository_whose_listing_has_several_pages() {
+    let (gitea, wide) = (Gitea::shared(), Repository::init(&["--object-format=sha256"]));
     for number in 0..2100 {
         wide.write(&format!("all/{number}"), format!("needle {}\n", number % 10));
     }
     wide.commit();
+    let user = gitea.add_user("sha256");
     gitea.push(&user, "wide", &wide.path);
-    let client = Client::new(&variables);
-    assert_eq!(browsing::list(&client, "team/wide", json!({ "depth": 9 })), browsing::ls_tree(&wide));
-    assert_eq!(browsing::search(&client, "team/wide", "needle 3", false), browsing::git_grep(&wide, "needle 3", false));
-    assert_eq!(outcome(&client.read_in("team/wide", json!(["all/2099"]))[0]), "needle 9\n");
+    let (client, project) = (Client::new(&gitea_variables(gitea.url(), &user)), "sha256/wide");
+    assert_eq!(browsing::list(&client, project, json!({ "depth": 9 })), browsing::ls_tree(&wide));
+    assert_eq!(browsing::search(&client, project, "needle 3", false), browsing::git_grep(&wide, "needle 3", false));
+    assert_eq!(outcome(&client.read_in(project, json!(["all/2099"]))[0]), "needle 9\n");
+}
 
+#[test]
+fn an_empty_project_on_gitea_says_that_it_has_no_commits() {
+    let gitea = Gitea::shared();
+    let user = gitea.add_user("newcomer");
     gitea.api(&user, "POST", "/user/repos", &json!({ "name": "unborn" }));
-    assert_error(&client.read_in("team/unborn", json!(["a"]))[0], "ref_not_found", "no commits");
+    let client = Client::new(&gitea_variables(gitea.url(), &user));
+    assert_error(&client.read_in("newcomer/unborn", json!(["a"]))[0], "ref_not_found", "no commits");
 }

@@ -10,8 +10,8 @@ use repo_reader_host_test::repository::{Repository, git_command};
 use serde_json::{Value, json};
 
 use crate::browsing::{git_grep, list, ls_tree, search};
-use crate::every_forge::serve_sample;
-use crate::harness::{Client, PROJECT, Target, outcome, stand_ins, with};
+use crate::every_forge::{gitea_variables, serve_sample};
+use crate::harness::{Client, PROJECT, Target, outcome, stand_ins};
 use crate::sample::{Sample, numbered};
 use crate::{browsing, reading};
 
@@ -28,7 +28,7 @@ fn round_trips() {
     let user = gitea.add_user("team");
     gitea.push(&user, "sample", &sample.repository.path);
     let relay = Server::relay_to(gitea.url());
-    let variables = with(&with(&Vec::new(), "GITEA_TOKEN", &user.read_token), "REPO_READER_GITEA_URL", &relay.url());
+    let variables = gitea_variables(&relay.url(), &user);
     let (gitlab, github) = (LoopbackForge::gitlab(), LoopbackForge::github());
     let real = Target { name: "gitea", server: &relay, url: relay.url(), variables, sample: &sample };
 
@@ -83,7 +83,7 @@ fn vast_project() {
     let (repository, gitea) = (vast_repository(), Gitea::start());
     let user = gitea.add_user("team");
     gitea.push(&user, "sample", &repository.path);
-    let real = with(&with(&Vec::new(), "GITEA_TOKEN", &user.read_token), "REPO_READER_GITEA_URL", gitea.url());
+    let real = gitea_variables(gitea.url(), &user);
     let [gitlab, github] = stand_ins(&repository.path);
     let (listing, matches) = (ls_tree(&repository), git_grep(&repository, "text 9999", false));
     for (name, variables) in [("gitea", real), ("gitlab", gitlab.variables()), ("github", github.variables())] {

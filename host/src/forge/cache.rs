@@ -1,7 +1,7 @@
-//! Forges' answers, kept by who asked for what.
+//! A cache of forges' responses, by request and token.
 //!
 //! The cache knows no forge. The guest says how old an answer may be in `Cache-Control: max-age`,
-//! and hears in `Cache-Status` whether it got a kept one.
+//! and `Cache-Status` tells it whether it got a cached one.
 
 use std::ops::{AddAssign, SubAssign};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -43,14 +43,14 @@ impl Key {
 
 /// What a request's `Cache-Control` asks for.
 #[derive(Clone, Copy)]
-pub(super) struct Wish {
+pub(super) struct CacheControl {
     max_age: Duration,
     /// Finish the download even if its reader leaves, because a later call will want the rest.
     read_ahead: bool,
 }
 
-impl Wish {
-    pub fn read(header: Option<HeaderValue>) -> Self {
+impl CacheControl {
+    pub fn parse(header: Option<HeaderValue>) -> Self {
         let text = header.as_ref().and_then(|value| value.to_str().ok()).unwrap_or_default();
         let directives = || text.split(',').map(str::trim);
         let seconds = directives().find_map(|directive| directive.strip_prefix("max-age=")?.parse().ok());
@@ -121,29 +121,34 @@ impl Cache {
     }
 
     /// A kept answer, whose body may still be coming in. One that is too old is dropped.
-    pub fn get(&self, key: &Key, wish: Wish) -> Option<Response<WasiBody>> {
+    pub fn get(&self, key: &Key, control: CacheControl) -> Option<Response<WasiBody>> {
         let mut state = self.lock();
         let entry = state.entries.get(key)?;
-        if entry.stored.elapsed() >= wish.max_age {
+        if entry.stored.elapsed() >= control.max_age {
             state.remove(key);
             return None;
         }
-        Some(marked(entry.head.clone(), entry.body.reader(), "repo-reader; hit"))
+        Some(with_cache_status(entry.head.clone(), entry.body.reader(), "repo-reader; hit"))
     }
 
     /// Passes a response on, and keeps it if it is worth keeping.
-    pub fn keep(self: &Arc<Self>, key: Key, wish: Wish, response: Response<WasiBody>) -> Response<WasiBody> {
+    pub fn store(
+        self: &Arc<Self>,
+        key: Key,
+        control: CacheControl,
+        response: Response<WasiBody>,
+    ) -> Response<WasiBody> {
         let (head, upstream) = response.into_parts();
         let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
         let length = header(CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0_u64);
         let is_web_page = header(CONTENT_TYPE).is_some_and(|media_type| media_type.starts_with("text/html"));
         let is_answer = (head.status == 200 && !is_web_page) || head.status.is_redirection();
         if !is_answer || length.saturating_add(ENTRY_OVERHEAD) > self.capacity {
-            return marked(head, upstream, "repo-reader; fwd=bypass");
+            return with_cache_status(head, upstream, "repo-reader; fwd=bypass");
         }
 
         let body = Arc::new(Spool::default());
-        let response = marked(head.clone(), body.reader(), "repo-reader; stored");
+        let response = with_cache_status(head.clone(), body.reader(), "repo-reader; stored");
         let mut state = self.lock();
         state.remove(&key);
         state.entries.put(key, Entry { head, body: body.clone(), stored: Instant::now(), usage: Usage::default() });
@@ -151,15 +156,16 @@ impl Cache {
 
         let cache = self.clone();
         tokio::spawn(async move {
-            let is_wanted = || cache.charge(&key, &body);
+            let is_wanted = || cache.account_for(&key, &body);
             let give_up = || cache.forget(&key, &body);
-            body.fill(upstream, wish.read_ahead, is_wanted, give_up).await;
+            body.fill(upstream, control.read_ahead, is_wanted, give_up).await;
         });
         response
     }
 
-    /// Counts a body at its present size, and makes room. False if it is no longer kept.
-    fn charge(&self, key: &Key, body: &Arc<Spool>) -> bool {
+    /// Counts a growing body at its present size, then evicts the least recently used entries until
+    /// all three limits hold. False if this body is no longer in the cache.
+    fn account_for(&self, key: &Key, body: &Arc<Spool>) -> bool {
         let usage = Usage::of(body);
         let mut state = self.lock();
         let Some(entry) = state.entries.get_mut(key).filter(|entry| Arc::ptr_eq(&entry.body, body)) else {
@@ -170,7 +176,7 @@ impl Cache {
         state.used += usage;
         loop {
             let Usage { bytes, memory, files } = state.used;
-            // Many small answers do not push out an archive, nor the other way round.
+            // Evict only what eases the limit that is passed, so that many small answers do not push out an archive.
             let helps = |usage: Usage| {
                 bytes > self.capacity || if usage.files > 0 { files > MAX_FILES } else { memory > MAX_MEMORY }
             };
@@ -193,7 +199,7 @@ impl Cache {
     }
 }
 
-fn marked(mut head: Parts, body: WasiBody, status: &'static str) -> Response<WasiBody> {
+fn with_cache_status(mut head: Parts, body: WasiBody, status: &'static str) -> Response<WasiBody> {
     head.headers.insert(CACHE_STATUS, HeaderValue::from_static(status));
     Response::from_parts(head, body)
 }

@@ -1,4 +1,4 @@
-//! The guest's way out: to the configured origins only, through the cache and shared connections.
+//! Sends the guest's requests: to the configured origins only, through the cache and shared connections.
 
 use std::error::Error as _;
 use std::io;
@@ -13,10 +13,10 @@ use repo_reader_remote::{Origin, Settings};
 use reqwest::{Client, redirect};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
-use super::cache::{Cache, Key, Wish};
+use super::cache::{Cache, CacheControl, Key};
 use super::progress::{self, Progress};
 
-/// Ends a download that goes on after its call, should the forge fall silent.
+/// Ends a download that goes on after its call, if the forge stops sending.
 const MAX_SILENCE: Duration = Duration::from_secs(300);
 
 pub(super) struct Network {
@@ -45,14 +45,14 @@ impl Network {
         let is_configured = |origin: &Origin| self.settings.forges().iter().any(|forge| forge.reaches(origin));
         let origin = Origin::of(request.uri()).filter(is_configured).ok_or(Error::HttpRequestDenied)?;
         let (mut head, body) = request.into_parts();
-        let wish = Wish::read(head.headers.remove(CACHE_CONTROL));
+        let control = CacheControl::parse(head.headers.remove(CACHE_CONTROL));
         let request = Request::from_parts(head, body.collect().await?.to_bytes());
 
         let started = Instant::now();
         let key = Key::of(&request);
-        let response = match self.cache.get(&key, wish) {
+        let response = match self.cache.get(&key, control) {
             Some(response) => response,
-            None => self.cache.keep(key, wish, self.fetch(&origin, request).await?),
+            None => self.cache.store(key, control, self.fetch(&origin, request).await?),
         };
         Ok(match self.on_progress {
             Some(report) => progress::watch(response, started, report),

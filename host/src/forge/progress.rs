@@ -1,4 +1,4 @@
-//! Word of long downloads.
+//! Reports the progress of long downloads.
 
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ pub enum Progress {
         /// Its length, if the forge has said.
         total: Option<u64>,
     },
-    /// It is over, well or badly.
+    /// It has finished or failed.
     Ended,
 }
 

@@ -1,4 +1,7 @@
-//! A body that can be read, by many, while it is still coming in.
+//! A response body that several readers can read while it is still being downloaded.
+//!
+//! One task appends to it and each reader keeps its own position. If the cache stops wanting the
+//! body, the rest of the download goes to one reader, and any other gets an error at that point.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -44,8 +47,8 @@ impl Spool {
         (state.length, state.file.is_some())
     }
 
-    /// Takes in `upstream` while `is_wanted`, and, unless it is to `read_ahead`, while anyone reads.
-    /// If it stops short it calls `give_up` before any reader can tell.
+    /// Stores `upstream` for as long as `is_wanted`. Without `read_ahead` it also stops when the last
+    /// reader leaves. If it stops early it calls `give_up` first, so a reader's retry misses the cache.
     pub async fn fill(
         &self,
         mut upstream: WasiBody,

@@ -1,6 +1,6 @@
 //! One request and its response, over wasi:http.
 
-use std::io;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use wasip2::http::outgoing_handler;
@@ -106,19 +106,8 @@ pub async fn send(
 }
 
 /// Bodies are a few hundred bytes, which a host takes without waiting for the connection.
-fn write_body(body: OutgoingBody, mut bytes: &[u8]) -> Option<()> {
-    let stream = body.write().ok()?;
-    while !bytes.is_empty() {
-        let room = stream.check_write().ok()?;
-        let (now, later) = bytes.split_at(bytes.len().min(usize::try_from(room).unwrap_or(usize::MAX)));
-        if now.is_empty() {
-            stream.subscribe().block();
-        } else {
-            stream.write(now).ok()?;
-        }
-        bytes = later;
-    }
-    drop(stream);
+fn write_body(body: OutgoingBody, bytes: &[u8]) -> Option<()> {
+    body.write().ok()?.write_all(bytes).ok()?;
     OutgoingBody::finish(body, None).ok()
 }
 
