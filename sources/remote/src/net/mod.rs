@@ -1,0 +1,12 @@
+//! HTTP for one call: a few requests at once, within the call's time, retried where that may help.
+
+mod client;
+mod exchange;
+mod executor;
+mod rate_limit;
+mod request;
+
+pub use client::{CallLimits, Client, Failure};
+pub use exchange::Response;
+pub use executor::{MAX_OPEN, Permit, block_on, now};
+pub use request::{MaxAge, Purpose, Request, encode};
