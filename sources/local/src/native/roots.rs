@@ -20,7 +20,7 @@ pub struct LocalRoots {
 
 impl LocalRoots {
     /// The default for [`with_held_limit`](Self::with_held_limit): 256 MiB.
-    pub const DEFAULT_HELD_LIMIT: u64 = 256 << 20;
+    pub const DEFAULT_HELD_LIMIT: u64 = repo_reader_settings::LIMIT_HELD_BYTES.default_number();
 
     /// Serves exactly these directories. One that lies inside a repository is a plain directory:
     /// nothing above it is read.
