@@ -67,7 +67,9 @@ impl Glob {
     }
 
     fn matches_in_full(&self, path: &str, is_directory: bool, case: Case) -> bool {
-        repo_reader_source::gitignore::matches(&self.pattern, path, is_directory, case)
+        let name_start = path.rfind('/').map(|slash| slash + 1);
+        let mode = gix_glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
+        self.pattern.matches_repo_relative_path(path.into(), name_start, Some(is_directory), case, mode)
     }
 
     /// Whether it matches `path` or a directory above it.

@@ -1,6 +1,7 @@
 //! The local source under the core, both compiled natively, on repositories that git made.
 
 mod git;
+mod gitignore;
 mod index;
 mod worktree;
 

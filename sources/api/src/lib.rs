@@ -19,9 +19,9 @@ pub mod gitignore;
 #[doc(hidden)]
 pub mod refs;
 
-pub use call::{Answer, Credentials, Outcome};
 use std::sync::Arc;
 
+pub use call::{Answer, Credentials, Outcome};
 pub use clock::{Clock, Unlimited};
 pub use directive::Directive;
 pub use fault::{Fault, FaultKind};

@@ -1,6 +1,7 @@
 //! A working tree, or a plain directory, as a snapshot.
 
 mod checkout;
+mod ignored;
 mod visible;
 
 use std::sync::Arc;

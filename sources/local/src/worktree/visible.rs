@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::gitignore::Ignored;
+use repo_reader_source::gitignore::Case;
 use repo_reader_source::{Child, EntryKind, Fault, Walk, join};
 
 use super::checkout::Checkout;
+use super::ignored::Ignored;
 use crate::root::OpenRoot;
 use crate::walk::{Listing, Tree, TreeWalk, sorted};
 
@@ -20,22 +21,26 @@ pub fn walk(
     depth: Option<u32>,
     first_key: &str,
 ) -> Result<Box<dyn Walk>, Fault> {
-    let ignored = rules_outside_the_tree(&checkout.open)?;
-    let tree = Visible { checkout, start: format!("{directory}/") };
+    let (ignored, case) = rules_outside_the_tree(&checkout.open)?;
+    let tree = Visible { checkout, case, start: format!("{directory}/") };
     Ok(Box::new(TreeWalk::start(tree, Some(ignored), directory, depth, first_key)?))
 }
 
 /// The user's `core.excludesFile`, then the repository's `info/exclude`.
-fn rules_outside_the_tree(open: &OpenRoot) -> Result<Ignored, Fault> {
-    let Some(git) = open.git()? else { return Ok(Ignored::default()) };
+fn rules_outside_the_tree(open: &OpenRoot) -> Result<(Ignored, Case), Fault> {
+    let Some(git) = open.git()? else { return Ok((Ignored::default(), Case::Sensitive)) };
     let (users, folds_case) = open.root.platform.ignore_settings(&git);
-    let start = if folds_case { Ignored::folding_case() } else { Ignored::default() };
+    let case = if folds_case { Case::Fold } else { Case::Sensitive };
     let files = users.map(|users| open.root.path.join(users)).into_iter().chain([git.common.join("info/exclude")]);
-    Ok(files.filter_map(|path| git.read(&path).ok()).fold(start, |outer, lines| outer.with("", &lines)))
+    Ok((
+        files.filter_map(|path| git.read(&path).ok()).fold(Ignored::default(), |outer, lines| outer.with("", &lines)),
+        case,
+    ))
 }
 
 struct Visible {
     checkout: Arc<Checkout>,
+    case: Case,
     /// The key of the directory asked for.
     start: String,
 }
@@ -91,7 +96,7 @@ impl Tree for Visible {
         let shown = children.into_iter().filter(|child| child.name != ".git").filter_map(|child| {
             let path = join(path, &child.name);
             if ignored.as_ref().is_some_and(|ignored| {
-                self.leads_to_start(&path) || !ignored.covers(&path, child.kind == EntryKind::Directory)
+                self.leads_to_start(&path) || !ignored.covers(&path, child.kind == EntryKind::Directory, self.case)
             }) {
                 return Some((child, ignored.clone()));
             }
