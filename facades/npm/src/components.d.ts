@@ -16,7 +16,6 @@ export type Variables = [string, string][];
 export type Credentials = { tag: "operator" } | { tag: "anonymous" } | { tag: "caller"; val: string };
 
 export interface Tools {
-  settingNames(): string[];
   describe(dialect: string, settings: Setting[]): string;
   call(name: string, request: Uint8Array, settings: Setting[]): Answer | Promise<Answer>;
   refuse(code: string, message: string, request: Uint8Array, settings: Setting[]): Answer;
@@ -55,9 +54,21 @@ export interface Routes {
   misconfigured(problem: string): RoutedResponse;
 }
 
+export interface Configuration {
+  variables: Variables;
+  core: Setting[];
+  seconds: number;
+}
+
+export interface SettingsTable {
+  variableNames(): string[];
+  optionNames(): string[];
+  configure(variables: Variables, options: [string, string[]][]): Configuration;
+}
+
 export function core(imports: object): Promise<{ tools: Tools }>;
 export function suspendingCore(imports: object): Promise<{ tools: Tools }>;
 export function forgeCore(
   imports: object,
 ): Promise<{ tools: Tools; setup: { beginCall(variables: Variables, credentials: Credentials): void } }>;
-export function routes(imports: object): Promise<{ routes: Routes }>;
+export function routes(imports: object): Promise<{ routes: Routes; settings: SettingsTable }>;

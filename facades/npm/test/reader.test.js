@@ -58,6 +58,14 @@ test("wrong options are named at once", async () => {
   assert.throws(() => memorySource({ "./a": "" }), /not a plain relative path/);
 });
 
+test("settings have the syntax that they have in every product", async () => {
+  const secrets = memorySource({ ".env": "KEY=1\n" });
+  const env = { REPO_READER_BUILTIN_EXCLUSIONS: "no", REPO_READER_LIMIT_SECONDS: " " };
+  const [file] = await (await createReader({ source: secrets, env })).readRepositoryFiles({ files: [".env"] });
+  assert.equal(file.content, "KEY=1\n");
+  await assert.rejects(createReader({ source, env: { REPO_READER_LIMIT_SECONDS: "0x10" } }), /number of seconds/);
+});
+
 test("a source's own error reaches the caller, and any other only the log", async () => {
   const errors = { "busy.txt": new SourceError("rate_limited", "Wait 5 s."), "broken.txt": new Error("token=secret") };
   const read = (path) => {

@@ -9,7 +9,6 @@ mod archive;
 mod blob;
 mod content;
 mod duo;
-mod lazy;
 mod lfs;
 mod listing;
 mod locate;

@@ -1,15 +1,14 @@
 //! A project and its commits, as the core sees them.
 
-use std::cell::{Cell, LazyCell};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repo_reader_source::{
-    Child, EntryKind, Fault, FaultKind, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot, Sweep,
-    Walk, split,
+    Child, EntryKind, Fault, FaultKind, LazyFile, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot,
+    Sweep, Walk, split,
 };
 
-use super::lazy::LazyFile;
 use super::open::Opener;
 use super::refs::HEAD;
 use super::repository::{Repository, out_of_requests};
@@ -118,7 +117,7 @@ impl Snapshot for Commit {
                 let (repository, commit, paths) = (self.repository.clone(), self.commit, paths.to_vec());
                 let fetch =
                     move || block_on(Opener::for_batch(&repository, commit, 1).open(&paths)).remove(0).into_file();
-                return vec![Opened::File(Box::new(LazyFile(LazyCell::new(fetch))))];
+                return vec![Opened::File(Box::new(LazyFile::new(fetch)))];
             }
             Opener::for_batch(&self.repository, self.commit, paths.len()).open(paths).await
         })
