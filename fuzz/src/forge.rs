@@ -50,7 +50,12 @@ pub fn reply(kind: &str, target: &str) -> Reply {
     let body = if is_archive(target) {
         return Reply { status: 200, headers: Vec::new(), body: gzip(&tar()) };
     } else if has("/graphql") {
-        json!({ "data": { "project": { "duoContextExclusionSettings": { "exclusionRules": ["*.log"] } } } }).to_string()
+        // One reply serves both queries.
+        let project = json!({
+            "duoContextExclusionSettings": { "exclusionRules": ["*.log"] },
+            "repository": { "blobs": { "nodes": [] } },
+        });
+        json!({ "data": { "project": project } }).to_string()
     } else if has("/tree") {
         tree(kind, target)
     } else if has("/blobs/") || (has("/raw") && PATHS.iter().any(|path| target.replace("%2F", "/").contains(path))) {

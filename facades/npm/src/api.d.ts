@@ -17,7 +17,10 @@ export interface SourceContext {
 
 /** Your own storage. A path is relative to the top, and has no empty, `.` or `..` part. */
 export interface Source {
-  /** Null, undefined or a 404 Response if there is no such file. It may be asked twice for a stream. */
+  /**
+   * Null, undefined or a 404 Response if there is no such file. It may be asked twice for a stream,
+   * and is asked for the exclusion files of every directory that a call touches.
+   */
   read(path: string, context: SourceContext): Awaitable<Content | null | undefined>;
 
   /**
@@ -65,6 +68,8 @@ export type Format = "json" | "xml" | "text";
 export interface Settings {
   exclude?: string[];
   builtinExclusions?: boolean;
+  /** More names of exclusion files, such as `.geminiignore`. */
+  exclusionFiles?: string[];
   defaultLines?: number;
   maxBytes?: number;
   format?: Format;
@@ -122,6 +127,8 @@ export interface Metadata {
   symlink_target?: string;
   commit?: string;
   found_line?: number;
+  /** With `find`: up to 10 later lines that hold the text. */
+  also_found?: number[];
 }
 
 export type FileResult = { path: string; ref: string } & (

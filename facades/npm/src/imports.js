@@ -14,6 +14,8 @@ import { DISPOSE, WitError } from "./wit.js";
 /** How many directories a look for suggestions goes through. */
 const SUGGESTION_EFFORT = 20;
 
+const EXCLUSION_FILES = [".aiignore", ".aiexclude", ".cursorignore"];
+
 const SOURCE_ERROR_CODES = [
   "project_not_found",
   "unsupported",
@@ -60,18 +62,21 @@ const treeEntry = ({ key }) =>
 /** @param {string} path */
 const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
 
+/** Whether the core is looking for exclusion files, nearly all of which are missing. @param {string[]} paths */
+const isProbe = (paths) => EXCLUSION_FILES.every((name) => paths.some((path) => nameOf(path) === name));
+
 /**
- * Runs one import's steps, and turns what they throw into a fault.
- * @template T @param {AbortSignal} signal @param {() => Steps<T>} steps
+ * Runs one import's steps if the call has time left, and turns what they throw into a fault.
+ * @template T @param {Deadline} deadline @param {() => Steps<T>} steps
  */
-function answer(signal, steps) {
+function answer(deadline, steps) {
   return run(
     (function* () {
       try {
-        signal.throwIfAborted();
+        deadline.check();
         return yield* steps();
       } catch (error) {
-        throw asFault(error, signal);
+        throw asFault(error, deadline.signal);
       }
     })(),
   );
@@ -97,8 +102,7 @@ class File {
 
   /** @param {bigint} offset @param {number} maxBytes */
   read(offset, maxBytes) {
-    this.#deadline.check();
-    return answer(this.#deadline.signal, () => this.#stored.read(Number(offset), maxBytes));
+    return answer(this.#deadline, () => this.#stored.read(Number(offset), maxBytes));
   }
 
   lfsObject() {
@@ -139,7 +143,9 @@ class Snapshot {
 
   /** @param {string[]} paths */
   open(paths) {
-    return answer(this.#context.signal, () => all(paths.map((path) => this.#open(path))));
+    // To the core, an exclusion file that is a directory is as good as missing, so no listing need tell them apart.
+    const tree = isProbe(paths) ? undefined : this.#tree;
+    return answer(this.deadline, () => all(paths.map((path) => this.#open(path, tree))));
   }
 
   /** @param {string} path @returns {Steps<File | undefined>} */
@@ -148,13 +154,14 @@ class Snapshot {
     return (yield* stored.open()) ? new File(stored, this.deadline) : undefined;
   }
 
-  /** @param {string} path */
-  *#open(path) {
+  /** @param {string} path @param {Tree | undefined} tree */
+  *#open(path, tree) {
     if (path === "") return { tag: "directory" };
     try {
+      this.deadline.check();
       const file = yield* this.file(path);
       if (file) return { tag: "file", val: file };
-      return { tag: this.#tree && (yield* this.#tree.entries(`${path}/`)).length > 0 ? "directory" : "missing" };
+      return { tag: tree && (yield* tree.entries(`${path}/`)).length > 0 ? "directory" : "missing" };
     } catch (error) {
       return { tag: "failed", val: asFault(error, this.#context.signal).payload };
     }
@@ -163,7 +170,7 @@ class Snapshot {
   /** @param {string} directory */
   children(directory) {
     const { tree } = this;
-    return answer(this.#context.signal, function* () {
+    return answer(this.deadline, function* () {
       const entries = yield* tree.entries(prefixOf(directory));
       return entries.map(treeEntry).map(({ path, kind }) => ({ name: nameOf(path), kind }));
     });
@@ -172,7 +179,7 @@ class Snapshot {
   /** @param {string} name */
   pathsNamed(name) {
     const { tree } = this;
-    return answer(this.#context.signal, function* () {
+    return answer(this.deadline, function* () {
       const [prefixes, paths] = [[""], /** @type {string[]} */ ([])];
       for (let at = 0; at < Math.min(prefixes.length, SUGGESTION_EFFORT); at += 1) {
         for (const { key } of yield* tree.entries(prefixes[at])) {
@@ -187,24 +194,24 @@ class Snapshot {
 
 class Walk {
   #walk;
-  #signal;
+  #deadline;
   /** @type {Entry[]} */
   #latest = [];
 
-  /** @param {TreeWalk} walk @param {AbortSignal} signal */
-  constructor(walk, signal) {
+  /** @param {TreeWalk} walk @param {Deadline} deadline */
+  constructor(walk, deadline) {
     this.#walk = walk;
-    this.#signal = signal;
+    this.#deadline = deadline;
   }
 
   /** @param {Snapshot} snapshot @param {string} directory @param {number | undefined} depth @param {string} firstKey */
   static start(snapshot, directory, depth, firstKey) {
     const walk = new TreeWalk(snapshot.tree, prefixOf(directory), depth ?? Infinity, firstKey);
-    return new Walk(walk, snapshot.deadline.signal);
+    return new Walk(walk, snapshot.deadline);
   }
 
   next() {
-    return answer(this.#signal, () => this.#next());
+    return answer(this.#deadline, () => this.#next());
   }
 
   *#next() {
@@ -230,7 +237,7 @@ class Sweep {
   /** @param {string} path */
   open(path) {
     const snapshot = this.#snapshot;
-    return answer(snapshot.deadline.signal, function* () {
+    return answer(snapshot.deadline, function* () {
       const file = yield* snapshot.file(path);
       if (!file) throw new Fault("unreadable", "The source lists this file, but cannot read it.");
       return file;
@@ -258,7 +265,7 @@ export function sourceImports(source, deadline) {
     /** @param {{ tag: string, val?: string }} revision */
     resolve({ tag, val: ref }) {
       const context = { project: this.#name, commit: undefined, signal };
-      return answer(signal, function* () {
+      return answer(deadline, function* () {
         if (!source.resolve) {
           if (tag !== "named") return new Snapshot(source, context, deadline);
           throw new Fault("unsupported", "Only the files as they stand can be read here, not git refs. Leave ref out.");
@@ -280,6 +287,7 @@ export function sourceImports(source, deadline) {
       unsupported();
     }
 
+    // A `Source` has no rules of its own, so it can never give the core a `#!` directive.
     exclusionRules() {
       return [];
     }

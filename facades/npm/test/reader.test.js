@@ -118,6 +118,47 @@ test("paging a listing gives every path once, in git's order", async () => {
   );
 });
 
+test("a file and a directory of like names keep their places wherever a page ends", async () => {
+  const paths = ["lib-x", "lib.rs", "lib/a", "lib0", "src", "src.rs", "z"];
+  const reader = await createReader({ source: memorySource(Object.fromEntries(paths.map((path) => [path, ""]))) });
+  for (let max_bytes = 300; max_bytes < 500; max_bytes += 20) {
+    const listed = [];
+    for (let more = {}; more;) {
+      const page = JSON.parse(await reader.call("list_repository_files", { depth: 9, max_bytes, ...more }));
+      listed.push(...page.entries.map((entry) => entry.path));
+      more = page.truncated && firstObjectIn(page.system_instruction);
+    }
+    assert.deepEqual(listed, ["lib-x", "lib.rs", "lib", ...paths.slice(2)]);
+  }
+});
+
+test("exclusion files count in every directory, cost no listing, and hold no directives", async () => {
+  const stored = memorySource({
+    ".aiignore": "#!prefix a/b\n",
+    "pkg/.geminiignore": "x\n",
+    "pkg/.rooignore": "y\n",
+    ...Object.fromEntries(["x", "y", "z"].map((name) => [`pkg/${name}`, name])),
+  });
+  const asked = [];
+  const reader = await createReader({
+    source: { read: (path) => (asked.push(path), stored.read(path)), list: () => assert.fail("a listing") },
+    settings: { exclude: ["#!prefix c"], exclusionFiles: [".geminiignore", ".rooignore"] },
+  });
+  const results = await reader.readRepositoryFiles({ files: ["pkg/x", "pkg/y", "pkg/z"] });
+  assert.deepEqual(
+    results.map((result) => result.content ?? result.error.code),
+    ["excluded", "excluded", "z"],
+  );
+  assert.ok(!asked.some((path) => path.includes("..")));
+});
+
+test("a sync source that never ends meets the time limit", async () => {
+  const endless = { read: () => null, list: (prefix) => [`${prefix}a/`, `${prefix}b/`].slice(0, 2 * (prefix.length < 99)) };
+  const reader = await createReader({ source: endless, settings: { limitSeconds: 0.2 } });
+  const page = JSON.parse(await reader.call("list_repository_files", { glob: "*.none" }));
+  assert.ok(page.truncated || page.error.code === "limit_exceeded", JSON.stringify(page));
+});
+
 test("the handler guards its routes", async () => {
   const handle = createHandler({ source, env: { REPO_READER_ACCESS_TOKEN: "open-sesame" } });
   const post = (body, headers = { authorization: "Bearer open-sesame" }) =>

@@ -1,4 +1,4 @@
-//! GitLab's REST API, and one GraphQL query.
+//! GitLab's REST API, and two GraphQL queries.
 
 use serde_json::{Value, json};
 
@@ -114,6 +114,20 @@ fn tree(state: &State, found: &Visible, commit: &str, request: &Request) -> Resu
 fn graphql(state: &State, request: &Request, is_member: bool) -> Reply {
     let body: Value = serde_json::from_slice(&request.body).unwrap();
     let query = body["query"].as_str().unwrap();
+    let variables = &body["variables"];
+    let path = variables["path"].as_str().unwrap();
+    let found = state.find(path, is_member).filter(|found| found.path.eq_ignore_ascii_case(path));
+    let answer = |project: Option<Value>| Reply::json(200, &json!({ "data": { "project": project } }));
+    if query.contains("project(fullPath: $path) { repository { blobs(ref: $ref, paths: $paths) { nodes { path } } } }")
+    {
+        let paths = variables["paths"].as_array().unwrap();
+        return answer(found.map(|found| {
+            let entries = found.project.tree(variables["ref"].as_str().unwrap(), true).unwrap_or_default();
+            let blobs = entries.iter().filter(|entry| entry.kind != "tree" && paths.contains(&json!(entry.path)));
+            let nodes: Vec<_> = blobs.take(100).map(|entry| json!({ "path": entry.path })).collect();
+            json!({ "repository": { "blobs": { "nodes": nodes } } })
+        }));
+    }
     assert!(query.contains("project(fullPath: $path) { duoContextExclusionSettings { exclusionRules } }"), "{query}");
     if !state.has_duo {
         let error = json!({
@@ -122,9 +136,5 @@ fn graphql(state: &State, request: &Request, is_member: bool) -> Reply {
         });
         return Reply::json(200, &json!({ "errors": [error] }));
     }
-    let path = body["variables"]["path"].as_str().unwrap();
-    let project = state.find(path, is_member).filter(|found| found.path.eq_ignore_ascii_case(path)).map(|found| {
-        json!({ "duoContextExclusionSettings": found.project.duo_rules.as_ref().map(|rules| json!({ "exclusionRules": rules })) })
-    });
-    Reply::json(200, &json!({ "data": { "project": project } }))
+    answer(found.map(|found| json!({ "duoContextExclusionSettings": { "exclusionRules": found.project.duo_rules } })))
 }

@@ -176,6 +176,39 @@ fn a_bad_archive_is_never_a_silent_miss() {
 }
 
 #[test]
+fn a_forge_that_fails_to_make_an_archive_is_searched_file_by_file() {
+    let repository = sample::small();
+    repository.write("z.txt", "needle\n").commit();
+    for (forge, route) in stand_ins(&repository.path).iter().zip(["/archive", "/tarball/"]) {
+        forge.server.spoil(route, usize::MAX, |_| Reply::new(502, "text/html", "Bad gateway"));
+        assert_eq!(
+            search(&Client::new(&forge.variables()), PROJECT, "needle", false),
+            git_grep(&repository, "needle", false)
+        );
+    }
+}
+
+#[test]
+fn a_submodule_keeps_its_place_among_like_names_wherever_a_page_ends() {
+    let repository = Repository::init(&[]);
+    for path in ["a.rs", "lib-x", "lib.rs", "lib0/a", "src.rs", "src/lib.rs", "z"] {
+        repository.write(path, "text\n");
+    }
+    repository.git(&["add", "--all"]);
+    for path in ["lib", "src/lib"] {
+        repository.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},{path}", "1".repeat(40))]);
+    }
+    repository.git(&["commit", "--quiet", "--message=Submodules"]);
+    for forge in stand_ins(&repository.path) {
+        let client = Client::new(&forge.variables());
+        for max_bytes in (400..700).step_by(20) {
+            let listed = list(&client, PROJECT, json!({ "depth": 9, "max_bytes": max_bytes }));
+            assert_eq!(listed, ls_tree(&repository), "{max_bytes}");
+        }
+    }
+}
+
+#[test]
 fn an_archive_slower_than_the_time_limit_is_searched_over_several_calls() {
     let repository = sample::small();
     repository.write("z.txt", "needle\n").commit();

@@ -56,8 +56,7 @@ fn passing_failures_are_retried() {
 
 #[test]
 fn one_failing_file_leaves_the_rest_served() {
-    let spoilers: [(Spoiler, &str); 4] = [
-        (|_| Reply::new(500, "text/plain", "Oops"), "HTTP 500"),
+    let spoilers: [(Spoiler, &str); 3] = [
         (|reply| reply.delivered(Delivery::CutShort), "broke off"),
         (|reply| reply.delivered(Delivery::CutShortUnframed), "cut short"),
         (|_| Reply::redirect(302, "/users/sign_in"), "sign-in page"),
@@ -76,6 +75,45 @@ fn one_failing_file_leaves_the_rest_served() {
             assert_eq!(outcome(&client.read_one("a.txt")), "alpha\n", "the failure was not cached");
         }
     });
+}
+
+#[test]
+fn a_file_that_fails_on_every_route_is_unavailable() {
+    let repository = sample::small();
+    let blob = repository.git(&["rev-parse", "HEAD:a.txt"]);
+    for forge in stand_ins(&repository.path) {
+        let parts = ["/files/a.txt".to_owned(), blob.trim().to_owned()];
+        forge.server.interfere(move |request, reply| {
+            let is_hit = parts.iter().any(|part| request.target.contains(part));
+            if is_hit { Reply::new(500, "text/plain", "Oops") } else { reply }
+        });
+        let entries = Client::new(&forge.variables()).read(json!(["a.txt", "b.txt"]));
+        assert_error(&entries[0], "unavailable", "HTTP 500");
+        assert_eq!(outcome(&entries[1]), "beta\n");
+    }
+}
+
+#[test]
+fn a_download_that_outlasts_the_call_is_limit_exceeded() {
+    on_each("big.txt", |forge, file| {
+        forge.server.spoil(file, ALWAYS, |reply| reply.delivered(Delivery::Trickled(Duration::from_millis(100))));
+        let last_line = json!({ "path": "big.txt", "line_start": -1 });
+        assert_error(
+            &Client::with_time_limit(&forge.variables(), 4).read_one(last_line),
+            "limit_exceeded",
+            "time limit",
+        );
+    });
+}
+
+#[test]
+fn a_commit_that_is_its_own_parent_ends_the_count() {
+    let repository = sample::small();
+    let head = repository.git(&["rev-parse", "HEAD"]).trim().to_owned();
+    let [gitlab, _] = stand_ins(&repository.path);
+    gitlab.server.spoil("/commits?", ALWAYS, move |_| Reply::json(200, &json!([{ "id": head, "parent_ids": [head] }])));
+    let file = json!({ "path": "a.txt", "ref": "main~99999999999" });
+    assert_error(&Client::new(&gitlab.variables()).read_one(file), "unsupported", "too far back");
 }
 
 #[test]

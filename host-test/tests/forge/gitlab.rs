@@ -24,6 +24,31 @@ fn duo_exclusions_apply_everywhere_and_before_fetching() {
 }
 
 #[test]
+fn a_duo_rule_excludes_what_either_of_gitlab_s_matchers_does_and_is_never_a_directive() {
+    let (repository, gitlab) = (sample::small(), LoopbackForge::gitlab());
+    repository
+        .write("config/prod/db.yml", "secret\n")
+        .write("docs/build/out", "built\n")
+        .write("#a#", "draft\n")
+        .commit();
+    let rules = ["#!prefix docs", "config/*.yml", "build/\n#!prefix config", "#*#"];
+    gitlab.add(PROJECT, Project { duo_rules: Some(rules.map(str::to_owned).into()), ..Project::at(&repository.path) });
+    let entries =
+        Client::new(&gitlab.variables()).read(json!(["config/prod/db.yml", "docs/build/out", "#a#", "a.txt"]));
+    assert_eq!(entries.iter().map(outcome).collect::<Vec<_>>(), ["excluded", "excluded", "excluded", "alpha\n"]);
+}
+
+#[test]
+fn a_failing_file_route_falls_back_to_the_blob_route() {
+    let repository = sample::small();
+    repository.write("docs/guide.md", "guide\n").commit();
+    let [gitlab, _] = stand_ins(&repository.path);
+    gitlab.server.spoil("/files/", usize::MAX, |_| Reply::new(500, "text/plain", "Oops"));
+    let entries = Client::new(&gitlab.variables()).read(json!(["a.txt", "docs/guide.md", "docs/gone.md"]));
+    assert_eq!(entries.iter().map(outcome).collect::<Vec<_>>(), ["alpha\n", "guide\n", "not_found"]);
+}
+
+#[test]
 fn an_edition_without_duo_is_served_but_rules_that_cannot_be_read_are_not_skipped() {
     let repository = sample::small();
     let [gitlab, _] = stand_ins(&repository.path);
@@ -35,6 +60,9 @@ fn an_edition_without_duo_is_served_but_rules_that_cannot_be_read_are_not_skippe
         Reply::new(404, "text/plain", ""),
         Reply::json(200, &json!({ "errors": [{ "message": "Timeout on Project.duoContextExclusionSettings" }] })),
         Reply::json(200, &json!({ "data": { "project": null } })),
+        Reply::json(200, &json!({ "data": { "project": { "duoContextExclusionSettings": null } } })),
+        Reply::json(200, &json!({ "data": { "project": { "duoContextExclusionSettings": {} } } })),
+        Reply::json(200, &json!({ "data": { "project": {} } })),
     ];
     for failure in failures {
         gitlab.server.spoil("graphql", usize::MAX, move |_| failure.clone());

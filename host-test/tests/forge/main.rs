@@ -6,6 +6,7 @@ mod browsing;
 mod cache;
 mod command_line;
 mod every_forge;
+mod exclusions;
 mod faults;
 mod gitlab;
 mod harness;

@@ -14,7 +14,11 @@ pub fn a_later_page_costs_at_most_the_ref(target: &Target) {
         for path in ["docs/guide.md", "big.txt", "links/file"] {
             target.server.take_requests();
             assert!(outcome(&client.read_one(page(path, 101))).starts_with("line 101 "));
-            let requests = target.server.take_requests();
+            let mut requests = target.server.take_requests();
+            // GitLab is asked about the exclusion files of a set of directories, and this is a new set.
+            if let Some(at) = requests.iter().position(|request| request.target.ends_with("/graphql")) {
+                requests.remove(at);
+            }
             assert_eq!(requests.len(), cost, "{} {path} at {git_ref:?}: {requests:#?}", target.name);
         }
         assert_eq!(target.server.connections(), connections, "connections are reused");

@@ -52,6 +52,8 @@ impl Sample {
         git(&["checkout", "--quiet", "-b", "feature/deep/name"]);
         repository.write("side.txt", "side\n").write("version.txt", "feature\n").commit();
         git(&["branch", "fix.diff"]);
+        git(&["branch", "worktrees/x"]);
+        git(&["tag", "worktrees/y"]);
         git(&["checkout", "--quiet", "main"]);
         repository.write("version.txt", "two\n").commit();
         git(&["branch", "both"]);

@@ -35,6 +35,10 @@ pub const MAX_CHILDREN: usize = 100_000;
 /// The most paths that [`Snapshot::paths_named`] should return.
 pub const MAX_PATHS_NAMED: usize = 100;
 
+/// The exclusion files that the core always looks for, in every directory.
+#[doc(hidden)]
+pub const EXCLUSION_FILES: [&str; 3] = [".aiignore", ".aiexclude", ".cursorignore"];
+
 /// The ref that names a working tree.
 pub const WORKTREE: &str = ":worktree";
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use flate2::bufread::MultiGzDecoder;
 use tar::{Header, PaxExtensions};
 
-use crate::net::{Response, now};
+use crate::net::Response;
 
 const BLOCK: u64 = 512;
 const BUFFER_BYTES: usize = 128 << 10;
@@ -22,7 +22,6 @@ pub struct Archive {
     /// Bytes to pass over before the next header.
     to_skip: u64,
     has_ended: bool,
-    deadline: Duration,
 }
 
 impl Archive {
@@ -31,7 +30,7 @@ impl Archive {
         response.park();
         response.give_up_at(deadline);
         let gzip = MultiGzDecoder::new(BufReader::with_capacity(BUFFER_BYTES, response));
-        Self { tar: BufReader::with_capacity(BUFFER_BYTES, gzip), next: None, to_skip: 0, has_ended: false, deadline }
+        Self { tar: BufReader::with_capacity(BUFFER_BYTES, gzip), next: None, to_skip: 0, has_ended: false }
     }
 
     /// The file at `path`, if the archive has it in at most `limit` bytes. Paths must ascend.
@@ -89,11 +88,7 @@ impl Archive {
 
     fn skip(&mut self) -> io::Result<()> {
         while self.to_skip > 0 {
-            // Inflating what the host has cached never waits, so nothing else would notice the time.
-            if self.tar.fill_buf()?.len() as u64 <= self.to_skip && now() >= self.deadline {
-                return Err(io::ErrorKind::TimedOut.into());
-            }
-            let length = self.to_skip.min(self.tar.buffer().len() as u64);
+            let length = self.to_skip.min(self.tar.fill_buf()?.len() as u64);
             if length == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }

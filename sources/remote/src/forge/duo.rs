@@ -1,37 +1,59 @@
 //! GitLab's Duo context exclusions.
 
-use repo_reader_source::Fault;
+use repo_reader_source::{Directive, Fault};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::routes::Routes;
 use crate::net::Client;
 
-/// The project's rules. An edition without the feature has none; any other failure is a fault.
-pub async fn exclusion_rules(client: &Client, routes: &Routes) -> Result<Vec<String>, Fault> {
-    let parse = |body: &[u8]| read_rules(&serde_json::from_slice(body).ok()?);
-    let answer = client.document(&routes.duo_exclusions(), parse).await;
-    let rules = answer.and_then(|answer| Ok(answer.ok_or_else(|| client.unavailable("has no GraphQL API."))?.0));
-    rules.map_err(|fault| {
-        let message = format!(
-            "The project's Duo context exclusions could not be read: {fault} The operator can do without them by \
-             setting REPO_READER_DUO_EXCLUSIONS=false."
-        );
-        Fault::new(fault.kind, message)
-    })
+/// What GraphQL said about a project's rules.
+enum Reply {
+    Rules(Vec<String>),
+    /// GraphQL gives null for an object that the token may not see. A project without rules has
+    /// settings all the same, with null in them.
+    Withheld,
 }
 
-fn read_rules(answer: &Value) -> Option<Vec<String>> {
-    if let Some(errors) = answer["errors"].as_array().filter(|errors| !errors.is_empty()) {
+/// The lines for `Project::exclusion_rules`. An edition without the feature has none. Any other
+/// reply that does not show the rules is a fault.
+pub async fn exclusion_rules(client: &Client, routes: &Routes) -> Result<Vec<String>, Fault> {
+    let parse = |body: &[u8]| read_reply(&serde_json::from_slice(body).ok()?);
+    let fault = match client.document(&routes.duo_exclusions(), parse).await {
+        Ok(Some((Reply::Rules(rules), _))) => return Ok(as_lines(&rules)),
+        Ok(Some((Reply::Withheld, _))) => {
+            client.unavailable(&format!("does not show them to this caller. {}", client.token_advice))
+        }
+        Ok(None) => client.unavailable("has no GraphQL API."),
+        Err(fault) if fault.is_out_of_time() => return Err(fault),
+        Err(fault) => fault,
+    };
+    let message = format!(
+        "The project's Duo context exclusions could not be read: {fault} The operator can do without them by setting \
+         REPO_READER_DUO_EXCLUSIONS=false."
+    );
+    Err(Fault::new(fault.kind, message))
+}
+
+/// None for a reply that is malformed or reports an error, which a retry may cure.
+fn read_reply(reply: &Value) -> Option<Reply> {
+    if let Some(errors) = reply["errors"].as_array().filter(|errors| !errors.is_empty()) {
         let lacks_field = |error: &Value| {
             error["extensions"]["code"] == "undefinedField"
                 && error["extensions"]["fieldName"] == "duoContextExclusionSettings"
         };
-        return errors.iter().all(lacks_field).then(Vec::new);
+        return errors.iter().all(lacks_field).then(|| Reply::Rules(Vec::new()));
     }
-    let project = answer["data"]["project"].as_object()?;
-    // For a field newer than itself, GitLab may answer null or leave it out.
-    match project.get("duoContextExclusionSettings").map_or(&Value::Null, |settings| &settings["exclusionRules"]) {
-        Value::Null => Some(Vec::new()),
-        rules => rules.as_array()?.iter().map(|rule| rule.as_str().map(str::to_owned)).collect(),
+    match reply.get("data")?["project"]["duoContextExclusionSettings"].get("exclusionRules") {
+        None => Some(Reply::Withheld),
+        Some(rules) => Some(Reply::Rules(Option::deserialize(rules).ok()?.unwrap_or_default())),
     }
+}
+
+/// A line that starts with `#` could pass for a directive, so the `#` is escaped. It then names a
+/// file, as it does for GitLab's own `fnmatch`, which knows no comments.
+fn as_lines(rules: &[String]) -> Vec<String> {
+    let lines = rules.iter().flat_map(|rule| rule.split(['\r', '\n']));
+    let escaped = lines.map(|line| if line.starts_with('#') { format!("\\{line}") } else { line.to_owned() });
+    (!rules.is_empty()).then(|| Directive::Duo.to_string()).into_iter().chain(escaped).collect()
 }

@@ -2,7 +2,7 @@
 //!
 //! Each layer imports only those before it: `routes` and `api` make requests; `listing`, `trees`,
 //! `refs` and `blob` fetch one kind of thing each; `repository` holds them for one project; `open`,
-//! `walk` and `sweep` serve the core from it; and `snapshot` puts the source traits on top.
+//! `probe`, `walk` and `sweep` serve the core from it; and `snapshot` puts the source traits on top.
 
 mod api;
 mod archive;
@@ -14,6 +14,7 @@ mod lfs;
 mod listing;
 mod locate;
 mod open;
+mod probe;
 mod refs;
 mod repository;
 mod routes;

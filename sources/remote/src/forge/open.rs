@@ -14,7 +14,7 @@ use super::content::{Content, Expected};
 use super::listing::Entry;
 use super::repository::Repository;
 use crate::Kind;
-use crate::net::{Purpose, Response};
+use crate::net::{Failure, Purpose, Response};
 use crate::object_id::ObjectId;
 
 pub const MAX_HELD_FILE_BYTES: usize = 1 << 20;
@@ -75,9 +75,10 @@ impl<'a> Opener<'a> {
         if path.split('/').any(|name| matches!(name, "" | "." | "..")) {
             return ByPath::Settled(Opened::Missing);
         }
+        let Api { client, routes } = &*self.repository.api;
         let listed = self.repository.trees.cache.find(self.commit, path);
         let may_be_file = matches!(listed, Err(_) | Ok(Some(Entry { kind: EntryKind::File, .. })));
-        let Some(request) = self.repository.api.routes.raw(self.commit, path).filter(|_| may_be_file) else {
+        let Some(request) = routes.raw(self.commit, path).filter(|_| may_be_file) else {
             return ByPath::Nothing;
         };
 
@@ -99,10 +100,14 @@ impl<'a> Opener<'a> {
                 kind => ByPath::Settled(as_kind(blob, kind.unwrap_or(EntryKind::File))),
             })
         };
-        match self.repository.api.client.fetch(&request, receive).await {
+        match client.try_fetch(&request, receive).await {
             Ok(reply) => reply,
-            Err(fault) if fault.kind == FaultKind::Unavailable => ByPath::Failed(fault),
-            Err(fault) => ByPath::Settled(Opened::Failed(fault)),
+            // GitLab's file route walks history, and can fail where its blob route works. Gitea has only the one.
+            Err(Failure::ServerError(_)) if routes.kind == Kind::GitLab => ByPath::Nothing,
+            Err(failure) => match failure.into_fault(client) {
+                fault if fault.kind == FaultKind::Unavailable => ByPath::Failed(fault),
+                fault => ByPath::Settled(Opened::Failed(fault)),
+            },
         }
     }
 

@@ -127,7 +127,8 @@ struct History<'a> {
 }
 
 impl History<'_> {
-    async fn parents_of(&mut self, commit: ObjectId) -> Result<&[ObjectId], Fault> {
+    /// Each commit is forgotten as it is passed, so a history that goes in a circle meets the page limit.
+    async fn parents_of(&mut self, commit: ObjectId) -> Result<Vec<ObjectId>, Fault> {
         if !self.parents.contains_key(&commit) {
             self.pages += 1;
             if self.pages > MAX_HISTORY_PAGES {
@@ -140,6 +141,6 @@ impl History<'_> {
                 self.parents.insert(found.sha, found.parent_ids);
             }
         }
-        self.parents.get(&commit).map(Vec::as_slice).ok_or_else(|| self.api.missing_object())
+        self.parents.remove(&commit).ok_or_else(|| self.api.missing_object())
     }
 }

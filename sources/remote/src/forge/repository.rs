@@ -41,7 +41,10 @@ impl Repository {
         let kind = client.forge.kind;
         let asked = Routes::new(&client.forge, path);
         let rules = async |routes: &Routes| match kind {
-            Kind::GitLab if settings.duo_exclusions => duo::exclusion_rules(&client, routes).await,
+            // GraphQL knows no project by number, so such a one is asked about below, by its path.
+            Kind::GitLab if settings.duo_exclusions && routes.path.contains('/') => {
+                duo::exclusion_rules(&client, routes).await
+            }
             _ => Ok(Vec::new()),
         };
         let project = asked.project();
@@ -55,7 +58,7 @@ impl Repository {
             );
             Fault::new(FaultKind::ProjectNotFound, message)
         })?;
-        if !is_project_path(kind, &about.full_name) {
+        if !is_project_path(kind, &about.full_name) || !about.full_name.contains('/') {
             return Err(client.unavailable("gave this project a name that cannot be used in a request."));
         }
         let routes = Routes::new(&client.forge, &about.full_name);

@@ -1,6 +1,6 @@
 //! Every URL that is asked of a forge, for one project.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Kind::{GitHub, GitLab, Gitea};
 use crate::net::{MaxAge, Purpose, Request, encode};
@@ -11,6 +11,8 @@ const ANYTHING: &str = "*/*";
 const GITEA_BARE_COMMITS: &str = "stat=false&files=false&verification=false";
 const DUO_QUERY: &str =
     "query($path: ID!) { project(fullPath: $path) { duoContextExclusionSettings { exclusionRules } } }";
+const BLOBS_QUERY: &str = "query($path: ID!, $ref: String!, $paths: [String!]!) { project(fullPath: $path) { repository \
+                           { blobs(ref: $ref, paths: $paths) { nodes { path } } } } }";
 
 /// A directory at a commit. GitLab finds it by path, the others by id.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,7 +105,7 @@ impl Routes {
                 GitHub => format!("/{list}?per_page=100"),
                 Gitea => format!("/{list}?limit=50"),
             };
-            self.json(&route, MaxAge::Recent).for_purpose(Purpose::Suggestion)
+            self.json(&route, MaxAge::Recent).for_purpose(Purpose::Optional)
         })
     }
 
@@ -167,9 +169,19 @@ impl Routes {
         Request::post(address, "application/vnd.git-lfs+json", &body, MaxAge::Recent)
     }
 
+    /// Asks GitLab which of these paths are blobs. Listings can tell as well, so it is tried only once.
+    pub fn blobs_at(&self, commit: ObjectId, paths: &[&str]) -> Request {
+        let variables = json!({ "path": self.path, "ref": commit.to_string(), "paths": paths });
+        self.graphql(BLOBS_QUERY, &variables, MaxAge::Forever).for_purpose(Purpose::Optional)
+    }
+
     pub fn duo_exclusions(&self) -> Request {
-        let body = json!({ "query": DUO_QUERY, "variables": { "path": self.path } });
-        Request::post(self.web.join("/api/graphql"), "application/json", &body, MaxAge::Recent)
+        self.graphql(DUO_QUERY, &json!({ "path": self.path }), MaxAge::Recent)
+    }
+
+    fn graphql(&self, query: &str, variables: &Value, max_age: MaxAge) -> Request {
+        let body = json!({ "query": query, "variables": variables });
+        Request::post(self.web.join("/api/graphql"), "application/json", &body, max_age)
     }
 }
 

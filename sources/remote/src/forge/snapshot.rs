@@ -11,16 +11,15 @@ use repo_reader_source::{
 
 use super::lazy::LazyFile;
 use super::open::Opener;
+use super::probe::{Prober, is_probe};
 use super::refs::HEAD;
 use super::repository::{Repository, out_of_requests};
 use super::routes::Directory;
 use super::sweep::ArchiveSweep;
+use super::trees::QUICK_PAGES;
 use super::walk::TreeWalk;
 use crate::net::{MaxAge, Purpose, block_on};
 use crate::object_id::ObjectId;
-
-/// The most pages of a whole tree to read for the sake of a suggestion.
-const SUGGESTION_PAGES: usize = 3;
 
 /// This many symlinks are followed even with no requests to spare, so that a page gets past its first entry.
 const MIN_LINKS_FOLLOWED: u32 = 8;
@@ -43,12 +42,11 @@ impl Project for ForgeProject {
                 ));
             }
         };
-        let is_default = !matches!(revision, Revision::Named(_));
         let commit = commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
         Ok(Box::new(Commit {
             repository: repository.clone(),
             commit,
-            is_default,
+            prober: Prober::default(),
             links_followed: Cell::new(None),
             has_asked_for_whole_tree: Cell::new(false),
         }))
@@ -70,7 +68,7 @@ impl Project for ForgeProject {
 struct Commit {
     repository: Arc<Repository>,
     commit: ObjectId,
-    is_default: bool,
+    prober: Prober,
     /// Counted once a walk has begun.
     links_followed: Cell<Option<u32>>,
     has_asked_for_whole_tree: Cell<bool>,
@@ -101,27 +99,20 @@ impl Snapshot for Commit {
         if matches!(paths, [path] if self.defers_link(path)) {
             return vec![Opened::Failed(out_of_requests())];
         }
-        block_on(async {
-            // The core starts with the exclusion files, which most projects lack. One listing
-            // says so, where asking for each would still need the listing to be sure.
-            if self.is_default
-                && paths.iter().all(|path| !path.contains('/'))
-                && let Err(fault) = self.repository.trees.own_entries(&Directory::top(self.commit), Purpose::Api).await
-            {
-                return paths.iter().map(|_| Opened::Failed(fault.clone())).collect();
-            }
+        if is_probe(paths) {
+            return block_on(self.prober.open(&self.repository, self.commit, paths));
+        }
+        let (repository, commit, owned) = (self.repository.clone(), self.commit, paths.to_vec());
+        let open = move || block_on(Opener::for_batch(&repository, commit, owned.len()).open(&owned));
+        match paths {
             // A name that is not UTF-8 is listed with U+FFFD, and may not open by it.
-            if let [path] = paths
-                && self.repository.trees.cache.shows(self.commit, path, EntryKind::File)
-                && !path.contains('\u{FFFD}')
+            [path]
+                if self.repository.trees.cache.shows(commit, path, EntryKind::File) && !path.contains('\u{FFFD}') =>
             {
-                let (repository, commit, paths) = (self.repository.clone(), self.commit, paths.to_vec());
-                let fetch =
-                    move || block_on(Opener::for_batch(&repository, commit, 1).open(&paths)).remove(0).into_file();
-                return vec![Opened::File(Box::new(LazyFile(LazyCell::new(fetch))))];
+                vec![Opened::File(Box::new(LazyFile(LazyCell::new(move || open().remove(0).into_file()))))]
             }
-            Opener::for_batch(&self.repository, self.commit, paths.len()).open(paths).await
-        })
+            _ => open(),
+        }
     }
 
     fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
@@ -130,9 +121,9 @@ impl Snapshot for Commit {
             Some(listing) => listing,
             None => block_on(async {
                 repository.api.require_spare_requests()?;
-                let directory = repository.trees.directory(self.commit, path, Purpose::Suggestion).await?;
+                let directory = repository.trees.directory(self.commit, path, Purpose::Optional).await?;
                 let directory = directory.ok_or_else(|| Fault::unreadable("That is not a directory."))?;
-                repository.trees.own_entries(&directory, Purpose::Suggestion).await
+                repository.trees.own_entries(&directory, Purpose::Optional).await
             })?,
         };
         let own = || listing.entries.iter().filter(|entry| split(entry.path()).0 == path);
@@ -146,7 +137,7 @@ impl Snapshot for Commit {
         let Repository { api, trees, .. } = &*self.repository;
         if api.require_spare_requests().is_ok() && !self.has_asked_for_whole_tree.replace(true) {
             // If this fails, the listings that are already held are still worth a look.
-            let _ = block_on(trees.deep_or_own(&Directory::top(self.commit), SUGGESTION_PAGES, Purpose::Suggestion));
+            let _ = block_on(trees.deep_or_own(&Directory::top(self.commit), QUICK_PAGES, Purpose::Optional));
         }
         let listings = trees.cache.listings(self.commit);
         let entries = listings.iter().flat_map(|listing| &listing.entries);

@@ -14,7 +14,7 @@ use super::content::{Content, Expected};
 use super::listing::Entry;
 use super::open::{MAX_HELD_FILE_BYTES, Opener};
 use super::repository::{Repository, out_of_requests};
-use crate::net::{MaxAge, Purpose, Response, block_on};
+use crate::net::{Failure, MaxAge, Purpose, Response, block_on};
 use crate::object_id::ObjectId;
 
 /// A file is checked before the core sees any of it, so it is held whole.
@@ -35,7 +35,7 @@ pub struct ArchiveSweep {
 enum State {
     Closed,
     Open(Box<Archive>),
-    /// The forge offers no archive.
+    /// The forge offers no archive, or fails to make one. Files are fetched one by one.
     Unavailable,
     Failed(Fault),
 }
@@ -56,13 +56,16 @@ impl ArchiveSweep {
             200 if response.is_web_page() => Err(client.unexpected_body(&response)),
             status => Ok((status == 200).then_some(response)),
         };
-        match block_on(client.fetch(&request, accept)) {
+        match block_on(client.try_fetch(&request, accept)) {
             Ok(Some(response)) => {
                 self.is_kept = response.is_kept();
                 State::Open(Box::new(Archive::new(response, client.limits.after_tenths(8))))
             }
-            Ok(None) | Err(Fault { kind: FaultKind::Unauthorized, .. }) => State::Unavailable,
-            Err(fault) => State::Failed(fault),
+            Ok(None)
+            | Err(Failure::ServerError(_) | Failure::Permanent(Fault { kind: FaultKind::Unauthorized, .. })) => {
+                State::Unavailable
+            }
+            Err(failure) => State::Failed(failure.into_fault(client)),
         }
     }
 
@@ -91,9 +94,8 @@ impl ArchiveSweep {
         if self.has_served || self.is_kept {
             return Fault::new(FaultKind::Deferred, "The project's archive is still coming in. Ask again to go on.");
         }
-        let message = "The project's archive is too long to reach this file in one call. Search a clone, or have the \
-                       operator raise the time limit.";
-        Fault::new(FaultKind::TooLarge, message)
+        let fault = self.repository.api.client.limits.out_of_time();
+        Fault::new(fault.kind, format!("{fault} The project's archive is too long to reach this file: search a clone."))
     }
 
     fn open_entry(&mut self, entry: &Entry) -> Result<Box<dyn File>, Fault> {

@@ -24,6 +24,9 @@ const MAX_GITLAB_PAGES: usize = 5;
 /// The fewest subdirectories for which many pages of a deep listing may beat a listing of each.
 const MANY_SUBDIRECTORIES: usize = 32;
 
+/// The most pages of a whole tree to read when it would only save requests or improve a suggestion.
+pub const QUICK_PAGES: usize = 3;
+
 pub struct Trees {
     api: Arc<Api>,
     pub cache: TreeCache,

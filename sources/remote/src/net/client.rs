@@ -20,7 +20,7 @@ const ATTEMPTS: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(150);
 const MAX_REDIRECTS: usize = 5;
 const MAX_SILENCE: Duration = Duration::from_secs(10);
-const SUGGESTION_TIME: Duration = Duration::from_secs(3);
+const OPTIONAL_TIME: Duration = Duration::from_secs(3);
 const MAX_DOCUMENT_BYTES: usize = 8 << 20;
 
 /// Requests kept back for what a call must still do after its last optional one.
@@ -49,6 +49,11 @@ impl CallLimits {
         self.after_tenths(9)
     }
 
+    pub fn out_of_time(&self) -> Fault {
+        // A host passes on what is left of the limit, which is a moment less than the operator set.
+        Fault::out_of_time(Duration::from_secs_f64((self.time.as_secs_f64() * 10.0).ceil() / 10.0))
+    }
+
     fn has_time_for(&self, wait: Duration) -> bool {
         executor::now() + wait + self.time / 30 < self.deadline()
     }
@@ -62,6 +67,8 @@ impl CallLimits {
 pub enum Failure {
     /// Another attempt may succeed.
     Transient(Fault),
+    /// A 5xx. It is transient too, and if it lasts, another route may still work.
+    ServerError(Fault),
     Permanent(Fault),
     RateLimited(RateLimit),
 }
@@ -87,13 +94,22 @@ impl Client {
     pub async fn fetch<T>(
         &self,
         request: &Request,
-        mut read: impl AsyncFnMut(Response) -> Result<T, Failure>,
+        read: impl AsyncFnMut(Response) -> Result<T, Failure>,
     ) -> Result<T, Fault> {
-        let attempts = if request.purpose == Purpose::Suggestion { 1 } else { ATTEMPTS };
-        let mut attempt = 0;
+        self.try_fetch(request, read).await.map_err(|failure| failure.into_fault(self))
+    }
+
+    /// As [`fetch`](Self::fetch), for a caller that needs to know how the last attempt failed.
+    pub async fn try_fetch<T>(
+        &self,
+        request: &Request,
+        mut read: impl AsyncFnMut(Response) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let attempts = if request.purpose == Purpose::Optional { 1 } else { ATTEMPTS };
+        let (mut attempt, mut earlier) = (0, None);
         loop {
             if let Some(until) = self.blocked_until.get() {
-                return Err(self.rate_limited(until.saturating_sub(executor::now())));
+                return Err(Failure::Permanent(self.rate_limited(until.saturating_sub(executor::now()))));
             }
             // What failed may have come from a cache.
             let max_age = if attempt == 0 { request.max_age } else { MaxAge::Fresh };
@@ -102,19 +118,25 @@ impl Client {
                 Err(failure) => Err(failure),
             };
             attempt += 1;
-            let can_wait = |wait| attempt < attempts && self.limits.has_time_for(wait);
-            match outcome {
+            let (wait, failure) = match outcome {
                 Ok(value) => return Ok(value),
-                Err(Failure::Transient(_)) if can_wait(backoff(attempt)) => executor::sleep(backoff(attempt)).await,
-                Err(Failure::Transient(fault) | Failure::Permanent(fault)) => return Err(fault),
-                Err(Failure::RateLimited(RateLimit { wait, .. })) if can_wait(wait) => executor::sleep(wait).await,
-                Err(Failure::RateLimited(RateLimit { wait, quota_spent })) => {
-                    if quota_spent && request.purpose == Purpose::Api {
-                        self.blocked_until.get_or_init(|| executor::now() + wait);
-                    }
-                    return Err(self.rate_limited(wait));
+                // When retries use up the time, the forge's failure is the cause to report.
+                Err(Failure::Permanent(fault)) if fault.is_out_of_time() => {
+                    return Err(earlier.unwrap_or(Failure::Permanent(fault)));
                 }
+                Err(failure @ Failure::Permanent(_)) => return Err(failure),
+                Err(failure @ Failure::RateLimited(RateLimit { wait, .. })) => (wait, failure),
+                Err(failure) => (backoff(attempt), failure),
+            };
+            if attempt == attempts || !self.limits.has_time_for(wait) {
+                let is_spent = matches!(failure, Failure::RateLimited(RateLimit { quota_spent: true, .. }));
+                if is_spent && request.purpose == Purpose::Api {
+                    self.blocked_until.get_or_init(|| executor::now() + wait);
+                }
+                return Err(failure);
             }
+            earlier = Some(failure);
+            executor::sleep(wait).await;
         }
     }
 
@@ -189,7 +211,7 @@ impl Client {
         let mut timeouts =
             Timeouts { silence: MAX_SILENCE.min(self.limits.time / 3), deadline: self.limits.deadline() };
         match request.purpose {
-            Purpose::Suggestion => timeouts.deadline = timeouts.deadline.min(executor::now() + SUGGESTION_TIME),
+            Purpose::Optional => timeouts.deadline = timeouts.deadline.min(executor::now() + OPTIONAL_TIME),
             Purpose::Archive => timeouts.silence = self.limits.time,
             Purpose::Api | Purpose::Download => {}
         }
@@ -237,15 +259,15 @@ impl Client {
             return Some(Failure::RateLimited(rate_limit));
         }
         let status = response.status;
+        let failed = || self.unavailable(&format!("failed (HTTP {status}). Try again later."));
         Some(match status {
             400 | 404 | 406 | 409 | 410 | 414 | 422 => return None,
             401 | 403 => {
                 let message = format!("{} refused access (HTTP {status}). {}", self.forge.web, self.token_advice);
                 Failure::Permanent(Fault::new(FaultKind::Unauthorized, message))
             }
-            202 | 408 | 500.. => {
-                Failure::Transient(self.unavailable(&format!("failed (HTTP {status}). Try again later.")))
-            }
+            202 | 408 => Failure::Transient(failed()),
+            500.. => Failure::ServerError(failed()),
             _ => Failure::Permanent(self.unavailable(&format!("gave an unexpected answer (HTTP {status})."))),
         })
     }
@@ -282,6 +304,9 @@ impl Client {
         let transient = |predicate| Failure::Transient(self.unavailable(predicate));
         let permanent = |predicate| Failure::Permanent(self.unavailable(predicate));
         match cause.into() {
+            TransportError::TimedOut if executor::now() >= self.limits.deadline() => {
+                Failure::Permanent(self.limits.out_of_time())
+            }
             TransportError::TimedOut
             | TransportError::Host(ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout) => {
                 transient("did not answer in time. Try again later, or ask for less at once.")
@@ -307,7 +332,7 @@ impl Failure {
     /// For a failure that will not be tried again.
     pub fn into_fault(self, client: &Client) -> Fault {
         match self {
-            Self::Transient(fault) | Self::Permanent(fault) => fault,
+            Self::Transient(fault) | Self::ServerError(fault) | Self::Permanent(fault) => fault,
             Self::RateLimited(rate_limit) => client.rate_limited(rate_limit.wait),
         }
     }

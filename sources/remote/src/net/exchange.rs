@@ -157,7 +157,11 @@ impl Response {
             *start += bytes.len();
             return Ok(bytes);
         }
-        let mut limit = None;
+        // A body that the host has cached never makes its reader wait, so the deadline is checked first.
+        if executor::now() >= self.timeouts.deadline {
+            return Err(TransportError::TimedOut);
+        }
+        let limit = self.timeouts.limit();
         loop {
             match self.stream.read(max_bytes as u64) {
                 Ok(bytes) if bytes.is_empty() => {}
@@ -170,7 +174,7 @@ impl Response {
                 }
                 Err(_) => return Err(TransportError::CutShort),
             }
-            if executor::now() >= *limit.get_or_insert_with(|| self.timeouts.limit()) {
+            if executor::now() >= limit {
                 return Err(TransportError::TimedOut);
             }
             executor::pause(Some(self.stream.subscribe())).await;

@@ -8,5 +8,5 @@ mod request;
 
 pub use client::{CallLimits, Client, Failure};
 pub use exchange::Response;
-pub use executor::{MAX_OPEN, Permit, block_on, now};
+pub use executor::{MAX_OPEN, Permit, block_on};
 pub use request::{MaxAge, Purpose, Request, encode};

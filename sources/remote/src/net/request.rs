@@ -36,8 +36,8 @@ impl MaxAge {
 pub enum Purpose {
     /// An answer of the API itself.
     Api,
-    /// The same, but only for a suggestion: one brief try.
-    Suggestion,
+    /// The same, but the call can do without it, as for a suggestion: one brief try.
+    Optional,
     /// An LFS object, which may come from another host.
     Download,
     /// The same, but the forge may take long to make it, and the next page will want it too.
