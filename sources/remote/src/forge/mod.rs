@@ -9,7 +9,6 @@ mod archive;
 mod blob;
 mod content;
 mod duo;
-mod lazy;
 mod lfs;
 mod listing;
 mod locate;
@@ -27,23 +26,13 @@ mod walk;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use repo_reader_source::{Fault, FaultKind, Location, Project, Source};
+use repo_reader_source::{Credentials, Fault, FaultKind, Location, Project, Source};
 
 use crate::lock::lock;
 use crate::net::{CallLimits, Client, block_on};
 use crate::{Forge, Kind, Settings};
 use repository::Repository;
 use snapshot::ForgeProject;
-
-/// Whose token a call may use.
-pub enum Credentials {
-    /// The operator's, for any allowed project.
-    Operator,
-    /// The operator's, but only for projects listed as public.
-    Anonymous,
-    /// The caller's own.
-    Caller(String),
-}
 
 /// The configured forges, for the length of one call.
 pub struct Forges {

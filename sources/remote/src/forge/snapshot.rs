@@ -1,15 +1,14 @@
 //! A project and its commits, as the core sees them.
 
-use std::cell::{Cell, LazyCell};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repo_reader_source::{
-    Child, EntryKind, Fault, FaultKind, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot, Sweep,
-    Walk, split,
+    Child, EntryKind, Fault, FaultKind, LazyFile, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot,
+    Sweep, Walk, split,
 };
 
-use super::lazy::LazyFile;
 use super::open::Opener;
 use super::probe::{Prober, is_probe};
 use super::refs::HEAD;
@@ -109,7 +108,7 @@ impl Snapshot for Commit {
             [path]
                 if self.repository.trees.cache.shows(commit, path, EntryKind::File) && !path.contains('\u{FFFD}') =>
             {
-                vec![Opened::File(Box::new(LazyFile(LazyCell::new(move || open().remove(0).into_file()))))]
+                vec![Opened::File(Box::new(LazyFile::new(move || open().remove(0).into_file())))]
             }
             _ => open(),
         }

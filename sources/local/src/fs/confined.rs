@@ -1,0 +1,65 @@
+//! Everything below one directory, and nothing else. Each name is opened from its parent's handle
+//! with symlinks refused, so no rename or new link, at any moment, leads outside.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use repo_reader_source::{EntryKind, split};
+
+use super::handles::{Directory, OpenFile};
+use crate::sync::lock;
+
+pub struct Confined {
+    top: Arc<dyn Directory>,
+    /// The directory reached last, where the next path is likely to start.
+    latest: Mutex<(String, Arc<dyn Directory>)>,
+}
+
+/// Where a path's directories ran out.
+pub struct Stop<'a> {
+    pub parent: Arc<dyn Directory>,
+    /// The path of the name in `parent` that did not open as a directory.
+    pub path: &'a str,
+    pub error: io::Error,
+}
+
+impl Confined {
+    pub fn new(top: Arc<dyn Directory>) -> Self {
+        Self { latest: Mutex::new((String::new(), top.clone())), top }
+    }
+
+    /// Goes down `path`, which should hold only directories.
+    pub fn descend<'a>(&self, path: &'a str) -> Result<Arc<dyn Directory>, Stop<'a>> {
+        let mut latest = lock(&self.latest);
+        let below_latest = path.strip_prefix(&latest.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let (mut end, mut parent) =
+            if below_latest { (latest.0.len(), latest.1.clone()) } else { (0, self.top.clone()) };
+        if end == path.len() {
+            return Ok(parent);
+        }
+        while end < path.len() {
+            let start = end + usize::from(end > 0);
+            end = path[start..].find('/').map_or(path.len(), |slash| start + slash);
+            match parent.subdirectory(&path[start..end]) {
+                Ok(child) => parent = child,
+                Err(error) => return Err(Stop { parent, path: &path[..end], error }),
+            }
+        }
+        *latest = (path.to_owned(), parent.clone());
+        Ok(parent)
+    }
+
+    pub fn directory(&self, path: &str) -> io::Result<Arc<dyn Directory>> {
+        self.descend(path).map_err(|stop| stop.error)
+    }
+
+    pub fn file(&self, path: &str) -> io::Result<Arc<dyn OpenFile>> {
+        let (directory, name) = split(path);
+        self.directory(directory)?.file(name)
+    }
+
+    pub fn stat(&self, path: &str) -> io::Result<(Option<EntryKind>, u64)> {
+        let (directory, name) = split(path);
+        self.directory(directory)?.stat(name)
+    }
+}
