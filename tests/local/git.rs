@@ -78,6 +78,23 @@ fn loose_packed_sha256_and_reftable() {
 }
 
 #[test]
+fn names_that_look_like_gits_own_resolve_as_git_resolves_them() {
+    for flags in [&[][..], &["--ref-format=reftable"]] {
+        let repository = with_history(flags);
+        let branches =
+            ["worktrees/x", "worktrees/y/z", "worktrees/y/UP", "main-worktree/x", "worktree/x", "bisect/x", "UP"];
+        let tags = ["worktrees/t", "main-worktree/t", "main-worktree/T"];
+        branches.iter().for_each(|name| drop(repository.git(&["branch", name, "topic/x"])));
+        tags.iter().for_each(|name| drop(repository.git(&["tag", name, "v1"])));
+        repository.git(&["worktree", "add", "--quiet", "--detach", repository.beside("x").to_str().unwrap(), "both"]);
+        let names = [&branches[..], &tags, &["worktrees/x/HEAD", "main-worktree/HEAD", "ORIG_HEAD"]].concat();
+        assert_as_git_shows(&repository.path, &names);
+        repository.git(&["pack-refs", "--all"]);
+        assert_as_git_shows(&repository.beside("x"), &names[..names.len() - 1]);
+    }
+}
+
+#[test]
 fn bare_linked_and_cloned() {
     let repository = with_history(&[]);
     let bare = clone(&repository, &["--bare"]);

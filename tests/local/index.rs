@@ -5,6 +5,7 @@ use std::sync::Arc;
 use repo_reader_fixtures::repository::Repository;
 use repo_reader_local::fs::Disk;
 use repo_reader_local::git::{Config, GitDirectory, index_file};
+use repo_reader_source::Unlimited;
 use serde_json::json;
 
 use crate::{listed, shown_by_git};
@@ -36,7 +37,7 @@ fn every_form_of_the_index_reads_as_git_reads_it() {
             entries.push((path.to_owned(), format!("{tag} {:o} {} 0\t{path}\n", entry.mode, entry.id)));
             Ok(())
         };
-        index_file::for_each_entry(&git, &mut visit).unwrap();
+        index_file::for_each_entry(&git, &Unlimited, &mut visit).unwrap();
         entries.sort();
         let lines: String = entries.into_iter().map(|(_, line)| line).collect();
         assert_eq!(lines, repository.git(&["ls-files", "--stage", "-t"]), "{format} {version}");

@@ -1,8 +1,13 @@
 //! The local source under the core, both compiled natively, on repositories that git made.
 
+mod clock;
+#[cfg(unix)]
+mod environment;
 mod git;
 mod gitignore;
 mod index;
+mod subtree;
+mod visible;
 mod worktree;
 
 use std::path::Path;

@@ -2,6 +2,8 @@ use std::time::Duration;
 
 /// How the message of a time-out starts. The WIT has no kind for one, so the core knows it by this.
 const OUT_OF_TIME: &str = "The call passed its time limit";
+/// Likewise for a path that a sparse checkout leaves out.
+const LEFT_OUT: &str = "The sparse checkout leaves this out";
 
 /// Why a source could not do something. Each case becomes the error code of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +56,16 @@ impl Fault {
     /// Whether this is [`out_of_time`](Self::out_of_time).
     pub fn is_out_of_time(&self) -> bool {
         self.kind == FaultKind::Unavailable && self.message.starts_with(OUT_OF_TIME)
+    }
+
+    /// The path is tracked, but a sparse checkout leaves it out of the working tree.
+    pub fn left_out() -> Self {
+        Self::unreadable(format!("{LEFT_OUT}. Give HEAD as ref to read it, or add it with git sparse-checkout add."))
+    }
+
+    /// Whether this is [`left_out`](Self::left_out).
+    pub fn is_left_out(&self) -> bool {
+        self.kind == FaultKind::Unreadable && self.message.starts_with(LEFT_OUT)
     }
 
     /// The working tree was asked of a bare repository or a forge.

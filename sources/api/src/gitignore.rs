@@ -82,7 +82,7 @@ impl Rules {
             let mut next = self.slots[slot(key, self.slots.len())];
             while let Some(position) = next.filter(|_| next > last) {
                 let rule = &self.rules[position as usize];
-                if rule.key == key && counts(rule) && rule.matches(path, name, is_directory, case) {
+                if rule.key == key && counts(rule) && rule.matches_named(path, name, is_directory, case) {
                     last = next;
                 }
                 next = rule.earlier;
@@ -119,9 +119,14 @@ impl Rule {
         self.pattern.mode.contains(Mode::NO_SUB_DIR) && !self.pattern.mode.contains(Mode::ABSOLUTE)
     }
 
+    /// Whether it matches `path` itself.
+    pub fn matches(&self, path: &str, is_directory: bool, case: Case) -> bool {
+        self.matches_named(path, crate::split(path).1, is_directory, case)
+    }
+
     /// Like git 2.47, this compares the text before the first wildcard by itself. A `**` right after
     /// that text then starts what is left of the pattern, and so crosses directories: `a**/b` matches `a/x/b`.
-    fn matches(&self, path: &str, name: &str, is_directory: bool, case: Case) -> bool {
+    fn matches_named(&self, path: &str, name: &str, is_directory: bool, case: Case) -> bool {
         let (literal, rest) = self.text().split_at(self.pattern.first_wildcard_pos.unwrap_or(self.text().len()));
         let subject = if self.is_for_names() { name } else { path };
         let Some((start, end)) = subject.as_bytes().split_at_checked(literal.len()) else { return false };

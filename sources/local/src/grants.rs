@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::{Fault, FaultKind, Project, Source};
+use repo_reader_source::{Clock, Fault, FaultKind, Project, Source, Unlimited};
 
 use crate::fs::{FileSystem, Preopens};
 use crate::git::{GitDirectory, ObjectStore};
@@ -20,7 +20,8 @@ impl Grants {
         for path in preopens.paths().map(|path| if path == "/" { path } else { path.trim_end_matches('/') }) {
             if roots.iter().all(|root| !root.has_path(path)) {
                 roots.extend(
-                    Root::new(Box::new(Sandbox(preopens.clone())), path.into(), Vec::new(), false).map(Arc::new),
+                    Root::new(Box::new(Sandbox(preopens.clone())), path.into(), Vec::new(), false, Arc::default())
+                        .map(Arc::new),
                 );
             }
         }
@@ -30,11 +31,15 @@ impl Grants {
 
 impl Source for Grants {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
+        self.open_project_within(name, &(Arc::new(Unlimited) as _))
+    }
+
+    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
         if self.0.is_empty() {
             let message = "No directory is granted. The operator can grant one in the runtime's policy.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
-        Ok(Box::new(LocalProject::new(names::choose(&self.0, name)?.clone(), 0)))
+        Ok(Box::new(LocalProject::new(names::choose(&self.0, name)?.clone(), 0, clock.clone())))
     }
 
     fn project_names(&self) -> Result<Vec<String>, Fault> {
@@ -49,7 +54,12 @@ impl Platform for Sandbox {
         self.0.clone()
     }
 
-    fn open_store(&self, _git: &Arc<GitDirectory>, _held_limit: u64) -> Result<Arc<dyn ObjectStore>, Fault> {
+    fn open_store(
+        &self,
+        _git: &Arc<GitDirectory>,
+        _held_limit: u64,
+        _clock: Arc<dyn Clock>,
+    ) -> Result<Arc<dyn ObjectStore>, Fault> {
         Err(Fault::no_refs())
     }
 }

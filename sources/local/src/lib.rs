@@ -8,6 +8,7 @@
 
 #![deny(missing_docs)]
 
+mod clock;
 pub mod fs;
 pub mod git;
 #[cfg(target_family = "wasm")]
@@ -15,8 +16,10 @@ mod grants;
 mod names;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod open_root;
 mod project;
 mod root;
+mod subtree;
 mod sync;
 mod walk;
 mod worktree;

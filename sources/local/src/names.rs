@@ -17,7 +17,7 @@ pub fn choose<'a>(roots: &'a [Arc<Root>], name: Option<&str>) -> Result<&'a Arc<
     };
     let is_origin =
         |url: &str| project_in(url).is_some_and(|own| own.eq_ignore_ascii_case(name.trim_end_matches(".git")));
-    let has_origin = |root: &Root| matches!(root.git_directory(), Ok(Some(git)) if git.config().get("remote.origin.url").is_some_and(is_origin));
+    let has_origin = |root: &Root| matches!(root.find_repository(), (top, Ok(git)) if top == root.path && git.config().get("remote.origin.url").is_some_and(is_origin));
     let tests: [&dyn Fn(&Root) -> bool; 3] =
         [&|root| root.has_path(name), &|root| root.has_directory_name(name), &has_origin];
     for test in tests {

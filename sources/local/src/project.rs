@@ -2,31 +2,38 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::{Fault, Project, Revision, Snapshot};
+use repo_reader_source::{Clock, Directive, Fault, Project, Revision, Snapshot, join};
 
 use crate::git::{CommitSnapshot, revision};
-use crate::root::{OpenRoot, Root};
+use crate::open_root::OpenRoot;
+use crate::root::Root;
+use crate::subtree::Subtree;
 use crate::worktree::Worktree;
+
+/// Every call passes these to the core, so there must be few.
+const MAX_LEFT_OUT: usize = 1000;
 
 pub struct LocalProject(Arc<OpenRoot>);
 
 impl LocalProject {
-    pub fn new(root: Arc<Root>, held_limit: u64) -> Self {
-        Self(Arc::new(OpenRoot::new(root, held_limit)))
+    pub fn new(root: Arc<Root>, held_limit: u64, clock: Arc<dyn Clock>) -> Self {
+        Self(Arc::new(OpenRoot::new(root, held_limit, clock)))
     }
-}
 
-impl Project for LocalProject {
-    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
+    fn whole_repository_at(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
         let name = match revision {
             Revision::Named(name) => name.to_owned(),
             _ if !self.0.root.is_bare => return Ok(Box::new(Worktree::open(self.0.clone())?)),
             Revision::Worktree => return Err(Fault::no_worktree()),
             Revision::Default | Revision::Rules => revision::default_name(&self.0.repository()?)?,
         };
-        let repository = self.0.repository()?;
-        let commit = revision::resolve(&repository, &name)?;
-        Ok(Box::new(CommitSnapshot::new(repository, commit, name)?))
+        Ok(Box::new(CommitSnapshot::at(self.0.repository()?, name)?))
+    }
+}
+
+impl Project for LocalProject {
+    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
+        Ok(Box::new(Subtree::new(self.whole_repository_at(revision)?, self.0.prefix.clone(), self.0.clock.clone())))
     }
 
     fn directories(&self) -> Vec<String> {
@@ -34,6 +41,23 @@ impl Project for LocalProject {
     }
 
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        revision::short_names(&self.0.repository()?)
+        let repository = self.0.repository()?;
+        self.0.clock.for_suggestions(|| revision::short_names(&repository))
+    }
+
+    fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
+        let (prefix, index) = (&self.0.prefix, self.0.sparse_index()?.unwrap_or_default());
+        let key = join(prefix, "");
+        let mut left_out: Vec<_> = index.left_out.iter().filter_map(|path| path.strip_prefix(&key)).collect();
+        // An older core would take what follows a line break for a rule.
+        left_out.retain(|path| !path.contains('\n'));
+        left_out.sort_by_cached_key(|path| path.matches('/').count());
+        left_out.truncate(MAX_LEFT_OUT);
+        let prefix = (!prefix.is_empty()).then_some(Directive::Prefix(prefix));
+        Ok(prefix
+            .into_iter()
+            .chain(left_out.into_iter().map(Directive::LeftOut))
+            .map(|line| line.to_string())
+            .collect())
     }
 }

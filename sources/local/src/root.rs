@@ -1,24 +1,31 @@
-//! One directory that the operator serves, and what a call opens in it.
+//! One directory that the operator serves.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use repo_reader_source::Fault;
+use repo_reader_source::gitignore::Case;
+use repo_reader_source::{Clock, Fault};
 
 use crate::fs::FileSystem;
 use crate::git::index::Index;
-use crate::git::{GitDirectory, ObjectStore, Repository, Spools};
+use crate::git::{GitDirectory, ObjectStore, Spools};
+use crate::sync::Cached;
 
 /// What differs between a native host and the sandbox.
 pub trait Platform: Send + Sync {
     fn files(&self) -> Arc<dyn FileSystem>;
 
     /// `held_limit` is for [`ObjectStore::held_limit`].
-    fn open_store(&self, git: &Arc<GitDirectory>, held_limit: u64) -> Result<Arc<dyn ObjectStore>, Fault>;
+    fn open_store(
+        &self,
+        git: &Arc<GitDirectory>,
+        held_limit: u64,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Arc<dyn ObjectStore>, Fault>;
 
     /// The user's own ignore file, and whether ignore rules disregard case.
-    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, bool) {
-        (None, git.config().is_true("core.ignorecase"))
+    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, Case) {
+        (None, if git.config().is_true("core.ignorecase") { Case::Fold } else { Case::Sensitive })
     }
 
     /// An absolute path with its symlinks resolved.
@@ -34,14 +41,22 @@ pub struct Root {
     /// Other spellings of `path`, such as the operator's.
     aliases: Vec<PathBuf>,
     pub is_bare: bool,
-    spools: Arc<Spools>,
+    pub spools: Arc<Spools>,
+    /// By the file's version.
+    pub index: Cached<Vec<u8>, Arc<Index>>,
 }
 
 impl Root {
     /// None for a directory inside `.git`, which is never served.
-    pub fn new(platform: Box<dyn Platform>, path: PathBuf, aliases: Vec<PathBuf>, is_bare: bool) -> Option<Self> {
+    pub fn new(
+        platform: Box<dyn Platform>,
+        path: PathBuf,
+        aliases: Vec<PathBuf>,
+        is_bare: bool,
+        spools: Arc<Spools>,
+    ) -> Option<Self> {
         let is_served = is_bare || path.iter().all(|name| name != ".git");
-        is_served.then(|| Self { platform, path, aliases, is_bare, spools: Arc::default() })
+        is_served.then(|| Self { platform, path, aliases, is_bare, spools, index: Cached::default() })
     }
 
     fn spellings(&self) -> impl Iterator<Item = &PathBuf> {
@@ -62,18 +77,22 @@ impl Root {
     /// As [`Project::directories`](repo_reader_source::Project::directories).
     pub fn directories(&self) -> Vec<String> {
         let portable = |path: &PathBuf| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let mut directories: Vec<_> = self.spellings().filter(|path| path.has_root()).map(portable).collect();
+        let mut directories: Vec<_> =
+            self.spellings().filter(|path| path.has_root() || path.starts_with("~")).map(portable).collect();
         directories.dedup();
         directories
     }
 
-    /// None for a plain directory. It is looked for in each call, since `git init` may come later.
-    pub fn git_directory(&self) -> Result<Option<GitDirectory>, Fault> {
+    /// The top of the working tree that holds the root, and its git directory. As git does, this looks in
+    /// each directory above. A root that is in no repository is its own top.
+    pub fn find_repository(&self) -> (&Path, Result<GitDirectory, Fault>) {
         let files = self.platform.files();
         if self.is_bare {
-            return Ok(Some(GitDirectory::at(files, self.path.clone())));
+            return (&self.path, GitDirectory::open(files, self.path.clone()));
         }
-        GitDirectory::of_worktree(&files, &self.path)
+        let found =
+            self.path.ancestors().find_map(|top| Some((top, GitDirectory::of_worktree(&files, top).transpose()?)));
+        found.unwrap_or((&self.path, Err(Fault::no_refs())))
     }
 }
 
@@ -86,37 +105,4 @@ pub fn is_bare(files: &dyn FileSystem, path: &Path) -> bool {
         && directory.stat("HEAD").is_ok()
         && has_directory("objects")
         && has_directory("refs")
-}
-
-/// A root during one call. Each part is opened only if the call needs it.
-pub struct OpenRoot {
-    pub root: Arc<Root>,
-    held_limit: u64,
-    git: OnceLock<Result<Option<Arc<GitDirectory>>, Fault>>,
-    repository: OnceLock<Result<Repository, Fault>>,
-    index: OnceLock<Index>,
-}
-
-impl OpenRoot {
-    pub fn new(root: Arc<Root>, held_limit: u64) -> Self {
-        Self { root, held_limit, git: OnceLock::new(), repository: OnceLock::new(), index: OnceLock::new() }
-    }
-
-    pub fn git(&self) -> Result<Option<Arc<GitDirectory>>, Fault> {
-        self.git.get_or_init(|| Ok(self.root.git_directory()?.map(Arc::new))).clone()
-    }
-
-    pub fn repository(&self) -> Result<Repository, Fault> {
-        let open = || {
-            let git = self.git()?.ok_or_else(Fault::no_refs)?;
-            let store = self.root.platform.open_store(&git, self.held_limit)?;
-            Ok(Repository::new(store, Some(git), self.root.spools.clone()))
-        };
-        self.repository.get_or_init(open).clone()
-    }
-
-    /// Empty in a plain directory.
-    pub fn index(&self) -> &Index {
-        self.index.get_or_init(|| self.git().ok().flatten().map(|git| Index::read(&git)).unwrap_or_default())
-    }
 }

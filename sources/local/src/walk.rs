@@ -1,13 +1,13 @@
 //! Walks a commit's tree or a working tree in git order.
 
 use std::cmp::Ordering;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use repo_reader_source::{Child, EntryKind, Fault, FaultKind, MAX_PATHS_NAMED, Snapshot, TreeEntry, Walk, join, split};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, TreeEntry, Walk, join};
 
 const BATCH: usize = 256;
-/// How far to look for a file of the same name elsewhere.
-const SUGGESTION_ENTRIES: usize = 50_000;
+
+type Result<T> = std::result::Result<T, Fault>;
 
 /// A directory's entries, in git order.
 pub type Listing<Node> = Arc<[(Child, Node)]>;
@@ -21,10 +21,13 @@ pub trait Tree: Send + 'static {
     const HAS_EMPTY_DIRECTORIES: bool;
 
     /// None if the directory proves to be a submodule.
-    fn list(&self, path: &str, node: &Self::Node) -> Result<Option<Listing<Self::Node>>, Fault>;
+    fn list(&self, path: &str, node: &Self::Node) -> Result<Option<Listing<Self::Node>>>;
 
     /// A file's size.
     fn size(&self, path: &str, node: &Self::Node) -> Option<u64>;
+
+    /// The call's clock.
+    fn clock(&self) -> &dyn Clock;
 }
 
 fn key(name: &str, kind: EntryKind) -> impl Iterator<Item = u8> {
@@ -38,9 +41,8 @@ fn compare(child: &Child, name: &str, kind: EntryKind) -> Ordering {
 }
 
 /// Puts entries in git order.
-pub fn sorted<Node>(mut entries: Vec<(Child, Node)>) -> Listing<Node> {
+pub fn sort<Node>(entries: &mut [(Child, Node)]) {
     entries.sort_by(|(left, _), (right, _)| compare(left, &right.name, right.kind));
-    entries.into()
 }
 
 /// The entry of this name.
@@ -58,26 +60,6 @@ pub fn children(entries: impl Iterator<Item = Result<Child>>, limit: usize) -> R
     Ok(children)
 }
 
-/// The first files of a snapshot, gathered once for all of a call's suggestions.
-#[derive(Default)]
-pub struct FileNames(OnceLock<Vec<String>>);
-
-impl FileNames {
-    /// As [`Snapshot::paths_named`].
-    pub fn matching(&self, snapshot: &dyn Snapshot, name: &str) -> Vec<String> {
-        let paths = self.0.get_or_init(|| {
-            let mut walk = snapshot.walk("", None, "").ok();
-            let batches = std::iter::from_fn(|| walk.as_mut()?.next_entries().ok().filter(|batch| !batch.is_empty()));
-            let entries = batches.flatten().take(SUGGESTION_ENTRIES);
-            entries
-                .filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Symlink))
-                .map(|entry| entry.path)
-                .collect()
-        });
-        paths.iter().filter(|path| split(path).1.eq_ignore_ascii_case(name)).take(MAX_PATHS_NAMED).cloned().collect()
-    }
-}
-
 /// A [`Walk`] of any [`Tree`], depth first, holding only the listings of the directories that it is in.
 ///
 /// Git shows a directory only if something shows below it. So entering a directory does not give it
@@ -86,13 +68,9 @@ impl FileNames {
 pub struct TreeWalk<T: Tree> {
     tree: T,
     open: Vec<Level<T::Node>>,
-    /// How many of the open directories have been given out, or must not be.
     announced: usize,
-    /// The key of the directory walked, which is empty for the top.
-    prefix: String,
     first_key: String,
-    /// The most components that a path given out may have.
-    deepest: usize,
+    depth: usize,
     batch: Vec<(TreeEntry, T::Node)>,
 }
 
@@ -104,13 +82,11 @@ struct Level<Node> {
 }
 
 impl<T: Tree> TreeWalk<T> {
-    /// As [`Snapshot::walk`], where `top` is the top directory.
-    pub fn start(tree: T, top: T::Node, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Self, Fault> {
-        let prefix = if directory.is_empty() { String::new() } else { format!("{directory}/") };
-        let deepest = depth.map_or(usize::MAX, |depth| prefix.matches('/').count().saturating_add(depth as usize));
-        let first_key = first_key.max(&prefix).to_owned();
-        let mut walk = Self { tree, open: Vec::new(), announced: 1, prefix, first_key, deepest, batch: Vec::new() };
-        walk.enter(String::new(), top)?;
+    /// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk), where `node` is that of `directory`.
+    pub fn start(tree: T, node: T::Node, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Self> {
+        let (depth, first_key) = (depth.map_or(usize::MAX, |depth| depth as usize), first_key.to_owned());
+        let mut walk = Self { tree, open: Vec::new(), announced: 1, first_key, depth, batch: Vec::new() };
+        walk.enter(directory.to_owned(), node)?;
         Ok(walk)
     }
 
@@ -128,12 +104,9 @@ impl<T: Tree> TreeWalk<T> {
 
     /// Gives out the open directories that were waiting for an entry.
     fn announce(&mut self) {
-        for depth in self.announced..self.open.len().min(self.deepest.saturating_add(1)) {
-            let Level { path, node, .. } = &self.open[depth];
-            let entry = TreeEntry { path: path.clone(), kind: EntryKind::Directory };
-            let key = entry.key();
-            if key >= self.first_key && key != self.prefix {
-                self.batch.push((entry, node.clone()));
+        for Level { path, node, .. } in self.open.iter().take(self.depth.saturating_add(1)).skip(self.announced) {
+            if key(path, EntryKind::Directory).ge(self.first_key.bytes()) {
+                self.batch.push((TreeEntry { path: path.clone(), kind: EntryKind::Directory }, node.clone()));
             }
         }
         self.announced = self.open.len();
@@ -141,9 +114,9 @@ impl<T: Tree> TreeWalk<T> {
 
     fn give(&mut self, entry: TreeEntry, node: T::Node) {
         self.announce();
-        if self.open.len() > self.deepest {
+        if self.open.len() > self.depth {
             // Below the depth asked for, only to learn that the directory is not empty.
-            self.open.truncate(self.deepest);
+            self.open.truncate(self.depth);
         } else if key(&entry.path, entry.kind).ge(self.first_key.bytes()) {
             self.batch.push((entry, node));
         }
@@ -157,28 +130,31 @@ impl<T: Tree> TreeWalk<T> {
         let Some((child, node)) = level.listing.get(level.next) else { return Ok(self.open.pop().is_some()) };
         level.next += 1;
         let (entry, node) = (TreeEntry { path: join(&level.path, &child.name), kind: child.kind }, node.clone());
-        let key = entry.key();
-        let holds_first_key = entry.kind == EntryKind::Directory && self.first_key.starts_with(&key);
-        if key < self.first_key && !holds_first_key {
+        let (key, is_directory) = (entry.key(), entry.kind == EntryKind::Directory);
+        if key < self.first_key && !(is_directory && self.first_key.starts_with(&key)) {
             return Ok(true);
         }
-        if !key.starts_with(&self.prefix) && !self.prefix.starts_with(&key) {
-            self.open.clear();
-        } else if entry.kind == EntryKind::Directory && (T::HAS_EMPTY_DIRECTORIES || depth < self.deepest) {
+        if is_directory && (T::HAS_EMPTY_DIRECTORIES || depth < self.depth) {
+            self.tree.clock().check()?;
             self.enter(entry.path, node)?;
         } else {
             self.give(entry, node);
         }
         Ok(true)
     }
-}
 
-type Result<T, E = Fault> = std::result::Result<T, E>;
+    /// Listing a directory is the slow step, so a call that is short of time gets its entries before one.
+    fn should_pause(&self) -> bool {
+        let next = self.open.last().and_then(|level| level.listing.get(level.next));
+        let would_list = next.is_some_and(|(child, _)| child.kind == EntryKind::Directory);
+        self.batch.len() >= BATCH || (would_list && !self.batch.is_empty() && self.tree.clock().is_running_short())
+    }
+}
 
 impl<T: Tree> Walk for TreeWalk<T> {
     fn next_entries(&mut self) -> Result<Vec<TreeEntry>> {
         self.batch.clear();
-        while self.batch.len() < BATCH && self.advance()? {}
+        while !self.should_pause() && self.advance()? {}
         Ok(self.batch.iter().map(|(entry, _)| entry.clone()).collect())
     }
 

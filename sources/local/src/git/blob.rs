@@ -42,20 +42,19 @@ impl Blob {
     fn read_large(&mut self, size: u64, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
         // A reader that does not go on where it stopped is paging, and later calls will want more pages.
         let jumps = offset != self.stream.as_ref().map_or(0, Inflating::position);
-        if let Some(bytes) = self.repository.spools().read(
-            self.id,
-            size,
-            offset,
-            max_bytes,
-            jumps.then_some(&|| self.start_stream(size)),
-        )? {
+        let (clock, key) =
+            (self.repository.clock(), (self.repository.directory().map(|git| git.common.clone()), self.id));
+        let start = || self.start_stream(size);
+        if let Some(bytes) =
+            self.repository.spools().read(key, size, offset, max_bytes, jumps.then_some(&start), &**clock)?
+        {
             return Ok(bytes);
         }
         let stream = match self.stream.take().filter(|stream| stream.position() <= offset) {
             Some(stream) => stream,
             None => self.start_stream(size)?,
         };
-        self.stream.insert(stream).read_at(offset, max_bytes)
+        self.stream.insert(stream).read_at(offset, max_bytes, &**clock)
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use gix_hash::ObjectId;
 use repo_reader_source::Fault;
 
 use super::config::Config;
@@ -11,6 +12,7 @@ use super::store::cause;
 use crate::fs::{FileSystem, is_absent};
 
 const MAX_SMALL_FILE_BYTES: u64 = 16 << 20;
+const GRANT_ACCESS: &str = "The operator can give this user read access.";
 
 /// A `.git` directory or a bare repository, for the length of one call.
 pub struct GitDirectory {
@@ -21,27 +23,68 @@ pub struct GitDirectory {
     /// Holds the objects, refs and configuration. It differs from `path` in a linked worktree.
     pub common: PathBuf,
     config: OnceLock<Config>,
+    is_sparse: OnceLock<bool>,
 }
 
 impl GitDirectory {
     /// The git directory at `path`.
     pub fn at(files: Arc<dyn FileSystem>, path: PathBuf) -> Self {
         let common = read_path(&*files, &path.join("commondir"), "").map_or(path.clone(), |common| path.join(common));
-        Self { files, path, common, config: OnceLock::new() }
+        Self { files, path, common, config: OnceLock::new(), is_sparse: OnceLock::new() }
     }
 
-    /// The git directory of the working tree at `top`. None if there is no `.git` there.
+    /// As [`at`](Self::at), if there is one. The fault is `Unsupported` if it is gone or out of reach.
+    pub fn open(files: Arc<dyn FileSystem>, path: PathBuf) -> Result<Self, Fault> {
+        let unsupported = |why| Err(Fault::unsupported(format!("Refs cannot be read here: {why} Or leave ref out.")));
+        match files.open_ambient_directory(&path).and_then(|directory| directory.stat("HEAD")) {
+            Ok(_) => Ok(Self::at(files, path)),
+            Err(error) if is_absent(&error) => {
+                unsupported("the git directory is gone. Run git worktree repair, or clone again.")
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                unsupported("the git directory is outside the grant. The operator can grant the main clone too.")
+            }
+            Err(error) => Err(does_not_open(&error)),
+        }
+    }
+
+    /// The git directory of the working tree at `top`. None if no working tree has its top there.
     pub fn of_worktree(files: &Arc<dyn FileSystem>, top: &Path) -> Result<Option<Self>, Fault> {
         let dot_git = top.join(".git");
-        let path = match files.open_ambient_directory(&dot_git) {
+        match files.open_ambient_directory(&dot_git).map(|directory| directory.stat("HEAD")) {
             // A linked worktree or a submodule has a file that says where the directory is.
-            Err(error) if error.kind() == ErrorKind::NotADirectory => {
-                read_path(&**files, &dot_git, "gitdir: ").map(|path| top.join(path))
-            }
-            Err(error) if is_absent(&error) => return Ok(None),
-            opened => opened.map(|_| dot_git),
+            Err(error) if error.kind() == ErrorKind::NotADirectory => match read_path(&**files, &dot_git, "gitdir: ") {
+                Err(error) if error.kind() == ErrorKind::InvalidData => Ok(None),
+                path => Self::open(files.clone(), top.join(path.map_err(|error| does_not_open(&error))?)).map(Some),
+            },
+            Err(error) | Ok(Err(error)) if is_absent(&error) || error.kind() == ErrorKind::Unsupported => Ok(None),
+            Err(error) | Ok(Err(error)) => Err(does_not_open(&error)),
+            Ok(Ok(_)) => Ok(Some(Self::at(files.clone(), dot_git))),
+        }
+    }
+
+    /// Whether the working tree has, or once had, a sparse checkout.
+    pub fn is_sparse(&self) -> bool {
+        *self.is_sparse.get_or_init(|| self.files.open_ambient_file(&self.path.join("info/sparse-checkout")).is_ok())
+    }
+
+    /// The fault to give if there is no permission to read a file that may hold a ref, or the object `id`.
+    /// Stores pass over such a file, or take it for damage.
+    pub fn denied(&self, id: Option<ObjectId>) -> Option<Fault> {
+        let packs = self.files.open_ambient_directory(&self.common.join("objects/pack"));
+        let packs =
+            packs.and_then(|packs| packs.entries()?.map(|pack| Ok(format!("objects/pack/{}", pack?.name))).collect());
+        // Where the packs cannot be listed, opening the directory itself shows why.
+        let packs: Vec<_> = packs.unwrap_or_else(|_| vec!["objects/pack".to_owned()]);
+        let loose = id.map(|id| id.to_string()).map(|hex| format!("objects/{}/{}", &hex[..2], &hex[2..]));
+        let is_denied = |name: &String| {
+            self.files
+                .open_ambient_file(&self.common.join(name))
+                .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
         };
-        Ok(Some(Self::at(files.clone(), path.map_err(|error| does_not_open(&error))?)))
+        let refs = ["HEAD", "packed-refs", "refs/heads", "refs/tags"].map(String::from);
+        let name = loose.into_iter().chain(packs).chain(refs).find(is_denied)?;
+        Some(Fault::unreadable(format!("There is no permission to read {name} in the git directory. {GRANT_ACCESS}")))
     }
 
     /// The bytes of one of git's small files.
@@ -71,11 +114,26 @@ impl GitDirectory {
 fn read_path(files: &dyn FileSystem, file: &Path, label: &str) -> io::Result<PathBuf> {
     let bytes = files.open_ambient_file(file)?.read_start(MAX_SMALL_FILE_BYTES)?;
     let text = String::from_utf8_lossy(&bytes);
-    let path = text.strip_prefix(label).ok_or_else(|| io::Error::other("its .git file names no directory"))?;
+    let path = text.strip_prefix(label).ok_or(ErrorKind::InvalidData)?;
     Ok(path.trim_end_matches(['\r', '\n']).into())
 }
 
 /// The fault for a repository that cannot be opened.
 pub fn does_not_open(error: &dyn std::error::Error) -> Fault {
-    Fault::unreadable(format!("The git repository does not open: {}.", cause(error)))
+    unreadable(error, |cause| format!("The git repository does not open: {cause}."))
+}
+
+/// The fault for a ref whose file cannot be read or parsed.
+pub fn unreadable_ref(error: &dyn std::error::Error) -> Fault {
+    unreadable(error, |cause| format!("The ref cannot be read: {cause}. Run git fsck."))
+}
+
+fn unreadable(error: &dyn std::error::Error, message: fn(&str) -> String) -> Fault {
+    Fault::unreadable(match cause(error) {
+        // gix keeps only the words of an I/O error.
+        cause if cause.to_lowercase().contains("permission denied") => {
+            format!("There is no permission to read a file in the git directory. {GRANT_ACCESS}")
+        }
+        cause => message(&cause),
+    })
 }

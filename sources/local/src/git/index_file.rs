@@ -7,6 +7,7 @@ use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
 use gix_hash::ObjectId;
+use repo_reader_source::Clock;
 
 use super::directory::GitDirectory;
 use crate::fs::spelling;
@@ -34,16 +35,16 @@ pub type Visit<'a> = &'a mut dyn FnMut(&str, Entry) -> io::Result<()>;
 ///
 /// A split index holds only the changes to a shared one. Its entries that have no path replace, in
 /// order, those of the shared index that a bitmap marks, and another bitmap marks the deleted ones.
-pub fn for_each_entry(git: &GitDirectory, visit: Visit<'_>) -> io::Result<()> {
+pub fn for_each_entry(git: &GitDirectory, clock: &dyn Clock, visit: Visit<'_>) -> io::Result<()> {
     let mut replacements = Vec::new();
-    let mut extensions = read(git, &git.path.join("index"), &mut |path, entry| {
+    let mut extensions = read(git, clock, &git.path.join("index"), &mut |path, entry| {
         replacements.extend(path.is_empty().then_some(entry));
         if path.is_empty() { Ok(()) } else { visit(path, entry) }
     })?;
     let Some(link) = link_extension(&mut extensions)? else { return Ok(()) };
     let (shared, bitmaps) = link.split_at_checked(git.hash_kind().len_in_bytes()).ok_or(ErrorKind::InvalidData)?;
     let shared = git.path.join(format!("sharedindex.{}", ObjectId::from_bytes_or_panic(shared)));
-    let most = git.files.open_ambient_file(&shared)?.size() as usize / STAT_BYTES;
+    let most = git.files.open_ambient_file(&shared).map_err(io::Error::other)?.size() as usize / STAT_BYTES;
     let (deleted, bitmaps) = set_bits(bitmaps, most)?;
     let (replaced, _) = set_bits(bitmaps, most)?;
     let mut positions = 0..;
@@ -55,18 +56,21 @@ pub fn for_each_entry(git: &GitDirectory, visit: Visit<'_>) -> io::Result<()> {
             Err(_) => visit(path, entry),
         }
     };
-    read(git, &shared, &mut changed).map(drop)
+    read(git, clock, &shared, &mut changed).map(drop)
 }
 
 /// Visits the entries of one file, and gives the rest of it.
-fn read(git: &GitDirectory, file: &Path, visit: Visit<'_>) -> io::Result<impl BufRead + use<>> {
+fn read(git: &GitDirectory, clock: &dyn Clock, file: &Path, visit: Visit<'_>) -> io::Result<impl BufRead + use<>> {
     let mut file = git.files.open_ambient_file(file)?.reader(0, 1 << 16);
     let (signature, version) = (take(&mut file)?, u32::from_be_bytes(take(&mut file)?));
     if &signature != b"DIRC" || !(2..=4).contains(&version) {
         return Err(ErrorKind::InvalidData.into());
     }
     let (mut path, mut id) = (Vec::new(), git.hash_kind().null());
-    for _ in 0..u32::from_be_bytes(take(&mut file)?) {
+    for position in 0..u32::from_be_bytes(take(&mut file)?) {
+        if position % 256 == 0 {
+            clock.check().map_err(io::Error::other)?;
+        }
         let stat: [u8; STAT_BYTES] = take(&mut file)?;
         file.read_exact(id.as_mut_slice())?;
         let is_extended = u16::from_be_bytes(take(&mut file)?) & EXTENDED_FLAG != 0;

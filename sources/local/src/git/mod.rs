@@ -13,7 +13,7 @@ mod spool;
 mod store;
 
 pub use config::Config;
-pub use directory::{GitDirectory, does_not_open};
+pub use directory::{GitDirectory, does_not_open, unreadable_ref};
 pub use repository::Repository;
 pub use snapshot::CommitSnapshot;
 pub use spool::Spools;

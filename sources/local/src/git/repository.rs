@@ -1,14 +1,22 @@
 //! A repository's objects, parsed, with the reason when one cannot be had.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use gix_hash::ObjectId;
-use gix_object::{CommitRefIter, Kind, TagRefIter};
-use repo_reader_source::{Fault, FaultKind};
+use gix_object::tree::EntryKind as Mode;
+use gix_object::{CommitRefIter, Kind, TagRefIter, TreeRefIter};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, Unlimited};
 
 use super::directory::GitDirectory;
 use super::spool::Spools;
 use super::store::{ObjectStore, damaged};
+use crate::fs::spelling;
+use crate::sync::lock;
+use crate::walk::{self, Listing};
+
+/// Parsed trees are kept for the paths that follow in the same directories, up to this many entries.
+const KEPT_TREE_ENTRIES: usize = 50_000;
 
 /// A repository during one call.
 #[derive(Clone)]
@@ -16,12 +24,30 @@ pub struct Repository {
     store: Arc<dyn ObjectStore>,
     directory: Option<Arc<GitDirectory>>,
     spools: Arc<Spools>,
+    clock: Arc<dyn Clock>,
+    trees: Arc<Mutex<KeptTrees>>,
+}
+
+#[derive(Default)]
+struct KeptTrees {
+    by_id: HashMap<ObjectId, Listing<ObjectId>>,
+    entries: usize,
 }
 
 impl Repository {
     /// A remote repository has no `directory`.
     pub fn new(store: Arc<dyn ObjectStore>, directory: Option<Arc<GitDirectory>>, spools: Arc<Spools>) -> Self {
-        Self { store, directory, spools }
+        Self { store, directory, spools, clock: Arc::new(Unlimited), trees: Arc::default() }
+    }
+
+    /// Makes every read of an object fail once the time is up.
+    pub fn within(self, clock: Arc<dyn Clock>) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The call's clock.
+    pub fn clock(&self) -> &Arc<dyn Clock> {
+        &self.clock
     }
 
     /// Where its objects and refs come from.
@@ -40,7 +66,7 @@ impl Repository {
 
     /// The kind and size of an object that should exist.
     pub fn header(&self, id: ObjectId) -> Result<(Kind, u64), Fault> {
-        self.store.header(id)?.ok_or_else(|| self.missing(id))
+        self.required(id, |store| store.header(id))
     }
 
     /// The bytes of an object that should exist, and be of this kind.
@@ -49,7 +75,7 @@ impl Repository {
         if kind == Kind::Tree && id.is_empty_tree() {
             return Ok(Vec::new());
         }
-        match self.store.object(id)?.ok_or_else(|| self.missing(id))? {
+        match self.required(id, |store| store.object(id))? {
             (found, bytes) if found == kind => Ok(bytes),
             (found, _) => Err(damaged(id, &std::io::Error::other(format!("it is a {found}, not a {kind}")))),
         }
@@ -66,6 +92,32 @@ impl Repository {
             return Err(Fault::new(FaultKind::TooLarge, message));
         }
         self.object(id, Kind::Blob)
+    }
+
+    /// A tree's entries, in git order.
+    pub fn tree(&self, id: ObjectId) -> Result<Listing<ObjectId>, Fault> {
+        let mut trees = lock(&self.trees);
+        if let Some(tree) = trees.by_id.get(&id) {
+            return Ok(tree.clone());
+        }
+        let mut entries = Vec::new();
+        for entry in TreeRefIter::from_bytes(&self.object(id, Kind::Tree)?, id.kind()) {
+            let entry = entry.map_err(|error| damaged(id, &error))?;
+            let kind = match entry.mode.kind() {
+                Mode::Blob | Mode::BlobExecutable => EntryKind::File,
+                Mode::Tree => EntryKind::Directory,
+                Mode::Link => EntryKind::Symlink,
+                Mode::Commit => EntryKind::Submodule,
+            };
+            entries.push((Child { name: spelling::to_text(entry.filename), kind }, entry.oid.to_owned()));
+        }
+        walk::sort(&mut entries);
+        // A very large tree counts as half the room, so that it and the small ones above it can stay together.
+        if trees.entries > KEPT_TREE_ENTRIES {
+            *trees = KeptTrees::default();
+        }
+        trees.entries += entries.len().clamp(1, KEPT_TREE_ENTRIES / 2);
+        Ok(trees.by_id.entry(id).or_insert(entries.into()).clone())
     }
 
     /// A commit's tree.
@@ -98,6 +150,22 @@ impl Repository {
     /// Whether history may end before its first commit.
     pub fn is_shallow(&self) -> bool {
         self.directory().is_some_and(|git| git.files.open_ambient_file(&git.common.join("shallow")).is_ok())
+    }
+
+    fn required<T>(
+        &self,
+        id: ObjectId,
+        find: impl FnOnce(&dyn ObjectStore) -> Result<Option<T>, Fault>,
+    ) -> Result<T, Fault> {
+        self.clock.check()?;
+        let found = find(&*self.store).and_then(|found| found.ok_or_else(|| self.missing(id)));
+        found.map_err(|fault| self.or_denied(fault, Some(id)))
+    }
+
+    /// `fault`, unless its true cause is a file that there is no permission to read.
+    pub(super) fn or_denied(&self, fault: Fault, id: Option<ObjectId>) -> Fault {
+        let may_be_denied = matches!(fault.kind, FaultKind::Unreadable | FaultKind::RefNotFound);
+        self.directory().filter(|_| may_be_denied).and_then(|git| git.denied(id)).unwrap_or(fault)
     }
 
     fn missing(&self, id: ObjectId) -> Fault {

@@ -13,6 +13,10 @@ const MAX_REF_NAMES: usize = 50_000;
 
 /// The commit that a [`Revision::Named`](repo_reader_source::Revision::Named) means.
 pub fn resolve(repository: &Repository, revision: &str) -> Result<ObjectId, Fault> {
+    find_commit(repository, revision).map_err(|fault| repository.or_denied(fault, None))
+}
+
+fn find_commit(repository: &Repository, revision: &str) -> Result<ObjectId, Fault> {
     let not_found = || {
         let shallow = "This clone is shallow, so git fetch --unshallow may bring it.";
         Fault::new(FaultKind::RefNotFound, if repository.is_shallow() { shallow } else { "" })
@@ -49,6 +53,7 @@ fn find_object(repository: &Repository, name: &str) -> Result<Option<ObjectId>, 
     if let Some(prefix) = Prefix::from_hex(name).ok().filter(|_| name.len() < full_length) {
         candidates = store.ids_with_prefix(prefix)?;
         candidates.retain(|&id| matches!(repository.peel_to_commit(id), Ok(Some(_))));
+        repository.clock().check()?;
     }
     if let Some(git) = repository.directory().filter(|_| candidates.is_empty()) {
         let names = git.config().remotes().into_iter().map(|remote| format!("refs/remotes/{remote}/{name}"));
@@ -85,13 +90,15 @@ pub fn default_name(repository: &Repository) -> Result<String, Fault> {
 }
 
 /// Branches and tags, with a remote-tracking branch under the name that it has on its remote.
+/// When the time is up, it gives those that it has.
 pub fn short_names(repository: &Repository) -> Result<Vec<String>, Fault> {
     let mut names = Vec::new();
     repository.store().for_each_ref(&mut |full, _| {
         let on_remote = || full.strip_prefix("refs/remotes/")?.split_once('/').map(|(_, branch)| branch);
         let name = full.strip_prefix("refs/heads/").or_else(|| full.strip_prefix("refs/tags/")).or_else(on_remote);
         names.extend(name.filter(|name| *name != "HEAD").map(str::to_owned));
-        if names.len() < MAX_REF_NAMES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        let has_room = names.len() < MAX_REF_NAMES && repository.clock().check().is_ok();
+        if has_room { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     names.sort_unstable();
     names.dedup();

@@ -1,77 +1,56 @@
 //! A commit's tree as a snapshot.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use gix_hash::ObjectId;
-use gix_object::tree::EntryKind as Mode;
-use gix_object::{Kind, TreeRefIter};
-use repo_reader_source::{Child, EntryKind, Fault, MAX_CHILDREN, Opened, Snapshot, Walk};
+use gix_object::Kind;
+use repo_reader_source::{Child, Clock, EntryKind, Fault, MAX_CHILDREN, Opened, Snapshot, Walk};
 
 use super::blob::Blob;
 use super::repository::Repository;
-use super::store::damaged;
+use super::revision;
 use crate::fs::spelling;
 use crate::sync::lock;
-use crate::walk::{self, FileNames, Listing, Tree, TreeWalk};
+use crate::walk::{self, Listing, Tree, TreeWalk};
 
 const MAX_SYMLINK_BYTES: u64 = 4096;
-/// Decoded trees are kept for the files that follow in the same directories.
-const KEPT_TREES: usize = 256;
 
 /// The files of one commit.
-#[derive(Clone)]
-pub struct CommitSnapshot(Arc<Inner>);
-
-struct Inner {
+pub struct CommitSnapshot {
     repository: Repository,
     name: String,
     commit: ObjectId,
     top: ObjectId,
-    trees: Mutex<HashMap<ObjectId, Listing<ObjectId>>>,
     /// The directory reached last, with its final slash, where the next path is likely to start.
     latest: Mutex<(String, ObjectId)>,
-    file_names: FileNames,
 }
 
 impl CommitSnapshot {
     /// `name` is what the snapshot is called when the caller gave no ref.
     pub fn new(repository: Repository, commit: ObjectId, name: String) -> Result<Self, Fault> {
         let top = repository.tree_of(commit)?;
-        let (trees, file_names) = Default::default();
-        let latest = Mutex::new((String::new(), top));
-        Ok(Self(Arc::new(Inner { repository, name, commit, top, trees, latest, file_names })))
+        Ok(Self { repository, name, commit, top, latest: Mutex::new((String::new(), top)) })
     }
 
-    fn tree(&self, id: ObjectId) -> Result<Listing<ObjectId>, Fault> {
-        let mut trees = lock(&self.0.trees);
-        if let Some(tree) = trees.get(&id) {
-            return Ok(tree.clone());
-        }
-        let bytes = self.0.repository.object(id, Kind::Tree)?;
-        let entries = TreeRefIter::from_bytes(&bytes, id.kind()).map(|entry| {
-            let entry = entry.map_err(|error| damaged(id, &error))?;
-            let kind = match entry.mode.kind() {
-                Mode::Blob | Mode::BlobExecutable => EntryKind::File,
-                Mode::Tree => EntryKind::Directory,
-                Mode::Link => EntryKind::Symlink,
-                Mode::Commit => EntryKind::Submodule,
-            };
-            Ok((Child { name: spelling::to_text(entry.filename), kind }, entry.oid.to_owned()))
-        });
-        let tree = walk::sorted(entries.collect::<Result<_, Fault>>()?);
-        if trees.len() == KEPT_TREES {
-            trees.clear();
-        }
-        trees.insert(id, tree.clone());
-        Ok(tree)
+    /// The commit that a revision means.
+    pub fn at(repository: Repository, revision: String) -> Result<Self, Fault> {
+        let commit = revision::resolve(&repository, &revision)?;
+        Self::new(repository, commit, revision)
+    }
+
+    /// The empty tree, if `path` is not a directory.
+    fn directory(&self, path: &str) -> Result<ObjectId, Fault> {
+        Ok(match self.descend(path)? {
+            Some((_, EntryKind::Directory, id)) => id,
+            _ => self.top.kind().empty_tree(),
+        })
     }
 
     /// Goes down `path` to its end, or to the first thing that is not a directory.
     fn descend<'a>(&self, path: &'a str) -> Result<Option<(&'a str, EntryKind, ObjectId)>, Fault> {
-        let mut latest = lock(&self.0.latest);
+        let mut latest = lock(&self.latest);
         let (mut end, mut id) =
-            if path.starts_with(&latest.0) { (latest.0.len().saturating_sub(1), latest.1) } else { (0, self.0.top) };
+            if path.starts_with(&latest.0) { (latest.0.len().saturating_sub(1), latest.1) } else { (0, self.top) };
         let mut kind = EntryKind::Directory;
         while end < path.len() && kind == EntryKind::Directory {
             let start = end + usize::from(end > 0);
@@ -79,7 +58,7 @@ impl CommitSnapshot {
             if end == path.len() && latest.0 != path[..start] {
                 *latest = (path[..start].to_owned(), id);
             }
-            let tree = self.tree(id)?;
+            let tree = self.repository.tree(id)?;
             let Some((child, child_id)) = walk::find(&tree, &path[start..end]) else { return Ok(None) };
             (kind, id) = (child.kind, *child_id);
         }
@@ -88,7 +67,7 @@ impl CommitSnapshot {
 
     /// Adds a file's blob to `blobs`.
     fn open_one(&self, path: &str, blobs: &mut Vec<ObjectId>) -> Result<Opened, Fault> {
-        let repository = &self.0.repository;
+        let repository = &self.repository;
         Ok(match self.descend(path)? {
             Some((_, EntryKind::Directory, _)) => Opened::Directory,
             Some((met, EntryKind::File, id)) if met == path => {
@@ -109,39 +88,31 @@ impl CommitSnapshot {
 
 impl Snapshot for CommitSnapshot {
     fn name(&self) -> String {
-        self.0.name.clone()
+        self.name.clone()
     }
 
     fn commit(&self) -> Option<String> {
-        Some(self.0.commit.to_string())
+        Some(self.commit.to_string())
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
         let mut blobs = Vec::new();
         let opened = paths.iter().map(|path| self.open_one(path, &mut blobs).unwrap_or_else(Opened::Failed)).collect();
-        self.0.repository.store().prefetch(&blobs);
+        self.repository.store().prefetch(&blobs);
         opened
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
-        match self.descend(directory)? {
-            Some((_, EntryKind::Directory, id)) => {
-                walk::children(self.tree(id)?.iter().map(|(child, _)| Ok(child.clone())), MAX_CHILDREN)
-            }
-            _ => Ok(Vec::new()),
-        }
-    }
-
-    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
-        Ok(self.0.file_names.matching(self, name))
+        let tree = self.repository.tree(self.directory(directory)?)?;
+        walk::children(tree.iter().map(|(child, _)| Ok(child.clone())), MAX_CHILDREN)
     }
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
-        Ok(Box::new(TreeWalk::start(self.clone(), self.0.top, directory, depth, first_key)?))
+        Ok(Box::new(TreeWalk::start(self.repository.clone(), self.directory(directory)?, directory, depth, first_key)?))
     }
 }
 
-impl Tree for CommitSnapshot {
+impl Tree for Repository {
     type Node = ObjectId;
 
     const HAS_EMPTY_DIRECTORIES: bool = false;
@@ -151,6 +122,10 @@ impl Tree for CommitSnapshot {
     }
 
     fn size(&self, _path: &str, node: &ObjectId) -> Option<u64> {
-        Some(self.0.repository.header(*node).ok()?.1)
+        Some(self.header(*node).ok()?.1)
+    }
+
+    fn clock(&self) -> &dyn Clock {
+        &**Repository::clock(self)
     }
 }

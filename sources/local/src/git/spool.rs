@@ -3,15 +3,16 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use gix_hash::ObjectId;
-use repo_reader_source::Fault;
+use repo_reader_source::{Clock, Fault};
 
 use super::store::damaged;
 use crate::sync::lock;
 
-/// For each repository. The least recently used spool goes first.
+/// For all repositories together. The least recently used spool goes first.
 const MAX_SPOOLED_BYTES: u64 = 1 << 30;
 const MAX_SPOOLS: usize = 8;
 const STEP_BYTES: u32 = 256 * 1024;
@@ -36,14 +37,17 @@ impl Inflating {
     }
 
     /// `offset` is not before the position.
-    pub fn read_at(&mut self, offset: u64, max_bytes: u32) -> Result<Vec<u8>, Fault> {
-        self.inflate(offset, max_bytes)
-            .map_err(|error| error.downcast().unwrap_or_else(|error| damaged(self.id, &error)))
+    pub fn read_at(&mut self, offset: u64, max_bytes: u32, clock: &dyn Clock) -> Result<Vec<u8>, Fault> {
+        let inflated = self.inflate(offset, max_bytes, clock);
+        inflated.map_err(|error| error.downcast().unwrap_or_else(|error| damaged(self.id, &error)))
     }
 
-    fn inflate(&mut self, offset: u64, max_bytes: u32) -> io::Result<Vec<u8>> {
+    fn inflate(&mut self, offset: u64, max_bytes: u32, clock: &dyn Clock) -> io::Result<Vec<u8>> {
         let offset = offset.min(self.size);
-        io::copy(&mut self.stream.by_ref().take(offset - self.position), &mut io::sink())?;
+        while self.position < offset {
+            clock.check().map_err(io::Error::other)?;
+            self.inflate(self.position, (offset - self.position).min(STEP_BYTES.into()) as u32, clock)?;
+        }
         let mut bytes = vec![0; (self.size - offset).min(max_bytes.into()) as usize];
         self.stream.read_exact(&mut bytes)?;
         self.position = offset + bytes.len() as u64;
@@ -55,10 +59,12 @@ impl Inflating {
     }
 }
 
-/// The spools of one repository, kept between calls.
+/// The spools of all repositories, kept between calls.
 #[derive(Default)]
-pub struct Spools(Mutex<Vec<(ObjectId, u64, SharedSpool)>>);
+pub struct Spools(Mutex<Vec<(Key, u64, SharedSpool)>>);
 
+/// A git directory and a blob. Nothing checks an object against its id, so repositories share no spool.
+type Key = (Option<PathBuf>, ObjectId);
 type SharedSpool = Arc<Mutex<Spool>>;
 type Start<'a> = &'a dyn Fn() -> Result<Inflating, Fault>;
 
@@ -73,37 +79,39 @@ impl Spools {
     /// no temporary file can be written, as in the sandbox: the caller then inflates by itself.
     pub(super) fn read(
         &self,
-        id: ObjectId,
+        key: Key,
         size: u64,
         offset: u64,
         max_bytes: u32,
         start: Option<Start<'_>>,
+        clock: &dyn Clock,
     ) -> Result<Option<Vec<u8>>, Fault> {
-        let spool = match (self.recall(id), start) {
+        let spool = match (self.recall(&key), start) {
             (Some(spool), _) => spool,
             (None, Some(start)) if size <= MAX_SPOOLED_BYTES => {
                 let Ok(file) = tempfile::tempfile() else { return Ok(None) };
-                self.keep(id, size, Spool { file, rest: Some(start()?) })
+                self.keep(key, size, Spool { file, rest: Some(start()?) })
             }
             (None, _) => return Ok(None),
         };
-        let result = lock(&spool).read(size, offset.min(size), max_bytes);
-        if !matches!(result, Ok(Some(_))) {
+        let result = lock(&spool).read(size, offset.min(size), max_bytes, clock);
+        // A spool that ran out of time is sound, and the next call goes on with it.
+        if !result.as_ref().map_or_else(Fault::is_out_of_time, Option::is_some) {
             lock(&self.0).retain(|(_, _, kept)| !Arc::ptr_eq(kept, &spool));
         }
         result
     }
 
-    fn recall(&self, id: ObjectId) -> Option<SharedSpool> {
+    fn recall(&self, key: &Key) -> Option<SharedSpool> {
         let mut spools = lock(&self.0);
-        let position = spools.iter().position(|(kept, ..)| *kept == id)?;
+        let position = spools.iter().position(|(kept, ..)| kept == key)?;
         spools[position..].rotate_left(1);
         spools.last().map(|(.., spool)| spool.clone())
     }
 
-    fn keep(&self, id: ObjectId, size: u64, spool: Spool) -> SharedSpool {
+    fn keep(&self, key: Key, size: u64, spool: Spool) -> SharedSpool {
         let (mut spools, spool) = (lock(&self.0), Arc::new(Mutex::new(spool)));
-        spools.push((id, size, spool.clone()));
+        spools.push((key, size, spool.clone()));
         while spools.len() > MAX_SPOOLS || spools.iter().map(|(_, size, _)| size).sum::<u64>() > MAX_SPOOLED_BYTES {
             spools.remove(0);
         }
@@ -112,17 +120,18 @@ impl Spools {
 }
 
 impl Spool {
-    fn read(&mut self, size: u64, offset: u64, max_bytes: u32) -> Result<Option<Vec<u8>>, Fault> {
+    fn read(&mut self, size: u64, offset: u64, max_bytes: u32, clock: &dyn Clock) -> Result<Option<Vec<u8>>, Fault> {
         let end = size.min(offset + u64::from(max_bytes));
         // The stream is taken out while in use. After a failure the file just ends short, and a
         // call that was waiting for this spool gets None, never wrong bytes.
         while let Some(mut rest) = self.rest.take_if(|rest| rest.position() < end) {
             let position = rest.position();
-            let bytes = rest.read_at(position, STEP_BYTES)?;
+            let bytes = rest.read_at(position, STEP_BYTES, clock)?;
             if self.file.seek(SeekFrom::Start(position)).and_then(|_| self.file.write_all(&bytes)).is_err() {
                 return Ok(None);
             }
             self.rest = (rest.position() < size).then_some(rest);
+            clock.check()?;
         }
         let mut bytes = vec![0; (end - offset) as usize];
         Ok(self.file.seek(SeekFrom::Start(offset)).and_then(|_| self.file.read_exact(&mut bytes)).ok().map(|()| bytes))

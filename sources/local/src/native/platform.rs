@@ -2,7 +2,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use repo_reader_source::Fault;
+use repo_reader_source::gitignore::Case;
+use repo_reader_source::{Clock, Fault};
 
 use super::store::{GixStore, KeptRepository};
 use crate::fs::{Disk, FileSystem};
@@ -18,12 +19,17 @@ impl Platform for Native {
         Arc::new(Disk)
     }
 
-    fn open_store(&self, git: &Arc<GitDirectory>, held_limit: u64) -> Result<Arc<dyn ObjectStore>, Fault> {
+    fn open_store(
+        &self,
+        git: &Arc<GitDirectory>,
+        held_limit: u64,
+        _clock: Arc<dyn Clock>,
+    ) -> Result<Arc<dyn ObjectStore>, Fault> {
         Ok(Arc::new(GixStore::open(self.0.clone(), git.clone(), held_limit)?))
     }
 
     /// These two are the only settings taken from the system's and the user's configuration.
-    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, bool) {
+    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, Case) {
         let mut permissions = gix::open::Permissions::all();
         permissions.config.git_binary = false;
         let options = gix::open::Options::default().permissions(permissions).with_trust(gix::sec::Trust::Full);
@@ -36,7 +42,8 @@ impl Platform for Native {
                 env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from).join("git/ignore")
             }
         };
-        (Some(users), config.and_then(|config| config.boolean("core.ignoreCase")) == Some(true))
+        let folds_case = config.and_then(|config| config.boolean("core.ignoreCase")) == Some(true);
+        (Some(users), if folds_case { Case::Fold } else { Case::Sensitive })
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {

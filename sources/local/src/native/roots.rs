@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use repo_reader_source::{Fault, FaultKind, Project, Source};
+use repo_reader_source::{Clock, Fault, FaultKind, Project, Source, Unlimited};
 
 use super::platform::Native;
 use crate::fs::Disk;
+use crate::git::Spools;
 use crate::names;
 use crate::project::LocalProject;
 use crate::root::{self, Root};
@@ -22,12 +23,12 @@ impl LocalRoots {
     /// The default for [`with_held_limit`](Self::with_held_limit): 256 MiB.
     pub const DEFAULT_HELD_LIMIT: u64 = repo_reader_settings::LIMIT_HELD_BYTES.default_number();
 
-    /// Serves exactly these directories. One that lies inside a repository is a plain directory:
-    /// nothing above it is read.
+    /// Serves exactly these directories. One that lies inside a repository has that repository's refs,
+    /// and its ignore and exclusion files apply, but nothing outside the directory is served.
     pub fn open(directories: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut roots: Vec<Arc<Root>> = Vec::new();
+        let (mut roots, spools) = (Vec::<Arc<Root>>::new(), Arc::default());
         for directory in directories {
-            let root = open_root(directory.as_ref())?;
+            let root = open_root(directory.as_ref(), &spools)?;
             if roots.iter().all(|other| other.path != root.path) {
                 roots.push(Arc::new(root));
             }
@@ -35,15 +36,14 @@ impl LocalRoots {
         Ok(Self { roots, held_limit: Self::DEFAULT_HELD_LIMIT })
     }
 
-    /// Serves the repository that `directory` is in, or else `directory` itself. If that is the home
-    /// directory or above, where desktop programs start their servers, it serves nothing.
+    /// Serves the repository that `directory` is in, or else `directory` itself. The home directory and
+    /// those above it, where desktop programs start their servers, are never chosen.
     pub fn around(directory: &Path) -> Result<Self> {
-        let top = directory
-            .ancestors()
-            .find(|path| (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git"))
-            .unwrap_or(directory);
-        let too_wide = top.parent().is_none() || std::env::home_dir().is_some_and(|home| home.starts_with(top));
-        Self::open(if too_wide { &[] } else { std::slice::from_ref(&top) })
+        let home = std::env::home_dir().unwrap_or_default();
+        let mut allowed = directory.ancestors().take_while(|path| path.parent().is_some() && !home.starts_with(path));
+        let is_top =
+            |path: &&Path| (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git");
+        Self::open(allowed.clone().find(is_top).or_else(|| allowed.next()).as_slice())
     }
 
     /// Sets the largest git object that is held in memory because it cannot be streamed.
@@ -67,24 +67,31 @@ impl LocalRoots {
     }
 }
 
-fn open_root(given: &Path) -> Result<Root> {
+fn open_root(given: &Path, spools: &Arc<Spools>) -> Result<Root> {
     let path = gix::path::realpath(given).map_err(|error| anyhow::anyhow!("{error}"));
     let path = path.with_context(|| format!("cannot open the root {}", given.display()))?;
     ensure!(path.is_dir(), "the root {} is not a directory", given.display());
-    let aliases = [given.to_owned()].into_iter().chain(std::path::absolute(given)).collect();
+    let mut aliases: Vec<_> = [given.to_owned()].into_iter().chain(std::path::absolute(given)).collect();
+    let home = std::env::home_dir().filter(|home| home.parent().is_some());
+    let from_home = |path: &Path| Some(Path::new("~").join(path.strip_prefix(home.as_ref()?).ok()?));
+    aliases.extend(Vec::from_iter(aliases.iter().chain([&path]).filter_map(|path| from_home(path))));
     let bare = root::is_bare(&Disk, &path);
-    let root = Root::new(Box::new(Native::default()), path, aliases, bare);
+    let root = Root::new(Box::new(Native::default()), path, aliases, bare, spools.clone());
     root.with_context(|| format!("the root {} is inside .git, which is never served", given.display()))
 }
 
 impl Source for LocalRoots {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
+        self.open_project_within(name, &(Arc::new(Unlimited) as _))
+    }
+
+    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
         if self.roots.is_empty() {
             let message = "No local project is served. Run repo-reader in a repository, or with --root DIR.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
         let root = names::choose(&self.roots, name)?;
-        Ok(Box::new(LocalProject::new(root.clone(), self.held_limit)))
+        Ok(Box::new(LocalProject::new(root.clone(), self.held_limit, clock.clone())))
     }
 
     fn project_names(&self) -> Result<Vec<String>, Fault> {

@@ -5,11 +5,14 @@ use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use flate2::bufread::ZlibDecoder;
 use gix::odb::pack;
+use gix::refs::Target;
 use gix::{Repository, ThreadSafeRepository};
 use gix_hash::{ObjectId, Prefix};
 use gix_object::Kind;
@@ -17,17 +20,17 @@ use repo_reader_source::Fault;
 
 use super::reftable::ask_git;
 use crate::fs::{Disk, FileSystem};
-use crate::git::{GitDirectory, ObjectStore, cause, damaged, does_not_open};
-use crate::sync::lock;
+use crate::git::{GitDirectory, ObjectStore, damaged, does_not_open, unreadable_ref};
+use crate::sync::{Cached, lock};
 
-/// Room for delta bases, which neighbouring files in a search share.
-const PACK_CACHE_BYTES: usize = 16 << 20;
 const COMPRESSED_BUFFER_BYTES: usize = 64 << 10;
+/// As in git.
+const MAX_SYMBOLIC_REFS: usize = 5;
 const MAX_REOPENINGS: usize = 2;
 
 /// Changes when git packs objects or refs, or is configured anew.
 #[derive(Clone, PartialEq)]
-struct Stamp(PathBuf, [Option<(SystemTime, u64)>; 4]);
+pub struct Stamp(PathBuf, [Option<(SystemTime, u64)>; 4]);
 
 impl Stamp {
     fn of(git: &GitDirectory) -> Self {
@@ -39,23 +42,39 @@ impl Stamp {
     }
 }
 
-/// The repository as it was last opened.
-#[derive(Default)]
-pub struct KeptRepository(Mutex<Option<(ThreadSafeRepository, Stamp)>>);
+/// The repository as it was last opened. Dropping it unmaps its packs.
+pub type KeptRepository = Cached<Stamp, ThreadSafeRepository>;
 
-impl KeptRepository {
-    /// A handle for one call. Opening anew lets go of packs that `git gc` has deleted.
-    fn current(&self, git: &GitDirectory) -> Result<(Repository, Stamp), Fault> {
-        let (mut kept, stamp) = (lock(&self.0), Stamp::of(git));
-        // Trust only decides which programs a repository may configure, and none is run.
-        let options = || gix::open::Options::isolated().with_trust(gix::sec::Trust::Full).open_path_as_is(true);
-        let shared = match kept.take() {
-            Some((shared, then)) if then == stamp => shared,
-            _ => ThreadSafeRepository::open_opts(&git.path, options()).map_err(|error| does_not_open(&error))?,
-        };
-        let mut repository = kept.insert((shared, stamp.clone())).0.to_thread_local();
-        repository.objects.set_pack_cache(|| Box::new(pack::cache::lru::MemoryCappedHashmap::new(PACK_CACHE_BYTES)));
-        Ok((repository, stamp))
+/// A handle for one call. Opening anew lets go of packs that `git gc` has deleted.
+fn current(kept: &KeptRepository, git: &GitDirectory, cache_bytes: usize) -> Result<(Repository, Stamp), Fault> {
+    // Trust only decides which programs a repository may configure, and none is run.
+    let options = || gix::open::Options::isolated().with_trust(gix::sec::Trust::Full).open_path_as_is(true);
+    let open = || ThreadSafeRepository::open_opts(&git.path, options()).map_err(|error| does_not_open(&error));
+    let stamp = Stamp::of(git);
+    let mut repository = kept.get_or_make(stamp.clone(), open)?.to_thread_local();
+    repository.objects.set_pack_cache(move || Box::new(pack::cache::lru::MemoryCappedHashmap::new(cache_bytes)));
+    Ok((repository, stamp))
+}
+
+/// One call's room for delta bases, which neighbouring files in a search share. Only a few calls at a
+/// time get a large one, so that the caches of all calls together stay small.
+struct PackCache(usize);
+
+static LARGE_PACK_CACHES_LEFT: AtomicUsize = AtomicUsize::new(4);
+
+impl PackCache {
+    const LARGE: usize = 16 << 20;
+    const SMALL: usize = 1 << 20;
+
+    fn take() -> Self {
+        let is_large = LARGE_PACK_CACHES_LEFT.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok();
+        Self(if is_large { Self::LARGE } else { Self::SMALL })
+    }
+}
+
+impl Drop for PackCache {
+    fn drop(&mut self) {
+        LARGE_PACK_CACHES_LEFT.fetch_add(usize::from(self.0 == Self::LARGE), Relaxed);
     }
 }
 
@@ -64,11 +83,13 @@ pub struct GixStore {
     git: Arc<GitDirectory>,
     open: Mutex<(Repository, Stamp)>,
     held_limit: u64,
+    cache: PackCache,
 }
 
 impl GixStore {
     pub fn open(kept: Arc<KeptRepository>, git: Arc<GitDirectory>, held_limit: u64) -> Result<Self, Fault> {
-        Ok(Self { open: Mutex::new(kept.current(&git)?), kept, git, held_limit })
+        let cache = PackCache::take();
+        Ok(Self { open: Mutex::new(current(&kept, &git, cache.0)?), kept, git, held_limit, cache })
     }
 
     /// `git gc` can move an object while it is looked for, so a miss is not believed if the packs have
@@ -80,7 +101,7 @@ impl GixStore {
             if matches!(found, Ok(Some(_))) || Stamp::of(&self.git) == open.1 {
                 break;
             }
-            *open = self.kept.current(&self.git)?;
+            *open = current(&self.kept, &self.git, self.cache.0)?;
             found = find(&open.0);
         }
         found.map_err(|error| damaged(id, &error))
@@ -131,17 +152,22 @@ impl ObjectStore for GixStore {
             let id = ask_git(&self.git, &["rev-parse", "--verify", "--quiet", "--end-of-options", name])?;
             return Ok(ObjectId::from_hex(id.as_bytes()).ok());
         }
-        let repository = &lock(&self.open).0;
-        let Ok(partial) = <&gix::refs::PartialNameRef>::try_from(name) else { return Ok(None) };
-        match repository.try_find_reference(partial) {
-            // gix also tries longer names. An unborn branch is the one thing that a symbolic ref does not lead to.
-            Ok(found) => Ok(found
-                .filter(|reference| reference.name().as_bstr().len() <= name.len())
-                .and_then(|mut reference| Some(reference.follow_to_object().ok()?.detach()))),
-            // A name too long for the file system.
-            Err(_) if name.len() > 200 => Ok(None),
-            Err(error) => Err(Fault::unreadable(format!("The ref cannot be read: {}. Run git fsck.", cause(&error)))),
+        let (repository, mut name) = (&lock(&self.open).0, gix::bstr::BString::from(name));
+        for _ in 0..MAX_SYMBOLIC_REFS {
+            let Ok(partial) = <&gix::refs::PartialNameRef>::try_from(&name) else { break };
+            let found = match repository.refs.try_find(partial) {
+                // A name too long for the file system.
+                Err(_) if name.len() > 200 => None,
+                found => found.map_err(|error| unreadable_ref(&error))?,
+            };
+            // gix also tries longer names.
+            match found.filter(|found| found.name.as_bstr().len() <= name.len()).map(|found| found.target) {
+                Some(Target::Object(id)) => return Ok(Some(id)),
+                Some(Target::Symbolic(target)) => name = target.into_inner(),
+                None => break,
+            }
         }
+        Ok(None)
     }
 
     fn head_branch(&self) -> Result<Option<String>, Fault> {

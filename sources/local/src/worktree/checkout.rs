@@ -2,27 +2,33 @@
 
 use std::sync::{Arc, OnceLock};
 
-use repo_reader_source::{Child, EntryKind, Fault, File, LazyFile, Opened, split};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, File, LazyFile, Opened, Snapshot, split};
 
 use crate::fs::{Confined, Stop, StoredFile, io_fault, is_absent, special_file};
-use crate::git::lfs;
-use crate::root::OpenRoot;
+use crate::git::index::prefixes;
+use crate::git::{CommitSnapshot, lfs};
+use crate::open_root::OpenRoot;
 use crate::walk;
+
+/// What a walk gives for the entries of a directory that it cannot list. It fails to open, so that a
+/// search reports the directory as not searched.
+pub const UNLISTED: &str = "*";
 
 pub struct Checkout {
     pub open: Arc<OpenRoot>,
     pub files: Confined,
-    is_sparse: OnceLock<bool>,
+    head: OnceLock<Option<CommitSnapshot>>,
 }
 
 impl Checkout {
     pub fn new(open: Arc<OpenRoot>) -> Result<Self, Fault> {
-        let top = open.root.platform.files().open_ambient_directory(&open.root.path).map_err(io_fault)?;
-        Ok(Self { open, files: Confined::new(top), is_sparse: OnceLock::new() })
+        let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
+        Ok(Self { open, files: Confined::new(top), head: OnceLock::new() })
     }
 
     /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path.
     pub fn look_up(self: &Arc<Self>, path: &str) -> Result<Opened, Fault> {
+        self.open.clock.check()?;
         if path.is_empty() {
             return Ok(Opened::Directory);
         }
@@ -34,7 +40,7 @@ impl Checkout {
         let (directory, name) = split(met);
         let kind = match parent.stat(name) {
             Err(error) if is_absent(&error) => {
-                return self.absent_submodule(directory).map_or_else(|| self.absent(path), Ok);
+                return self.absent_submodule(directory)?.map_or_else(|| self.absent(path), Ok);
             }
             stat => stat.map_err(io_fault)?.0,
         };
@@ -47,39 +53,49 @@ impl Checkout {
             }
             (Some(EntryKind::Directory), Some(error)) => Err(io_fault(error)),
             (_, Some(_)) => Ok(Opened::Missing),
-            (Some(EntryKind::Directory), None) => Ok(self.absent_submodule(path).unwrap_or(Opened::Directory)),
+            (Some(EntryKind::Directory), None) => Ok(self.absent_submodule(path)?.unwrap_or(Opened::Directory)),
             (Some(_), None) => Ok(Opened::File(self.file(path))),
             (None, None) => Err(io_fault(special_file())),
         }
     }
 
     /// Git leaves an empty directory where a submodule is not checked out.
-    fn absent_submodule(&self, path: &str) -> Option<Opened> {
-        let is_empty = !path.is_empty() && self.files.directory(path).ok()?.entries().ok()?.next().is_none();
-        let commit = is_empty.then(|| self.open.index().submodule_commit(path))??;
-        Some(Opened::Submodule { path: path.to_owned(), commit: commit.to_string() })
+    fn absent_submodule(&self, path: &str) -> Result<Option<Opened>, Fault> {
+        let is_empty = || Some(self.files.directory(path).ok()?.entries().ok()?.next().is_none());
+        if path.is_empty() || is_empty() != Some(true) {
+            return Ok(None);
+        }
+        let commit = self.open.index()?.submodule_commit(path);
+        Ok(commit.map(|commit| Opened::Submodule { path: path.to_owned(), commit: commit.to_string() }))
     }
 
-    /// A file that a sparse checkout leaves out exists all the same, which matters if it holds
-    /// exclusion rules.
+    /// A path that a sparse checkout leaves out exists all the same, which matters if it holds exclusion rules.
     fn absent(&self, path: &str) -> Result<Opened, Fault> {
-        let is_sparse = || {
-            let git = self.open.git().ok().flatten();
-            git.is_some_and(|git| git.files.open_ambient_file(&git.path.join("info/sparse-checkout")).is_ok())
+        let Some(index) = self.open.sparse_index()? else { return Ok(Opened::Missing) };
+        // A sparse index does not say what a left-out directory holds, but HEAD does.
+        let head_lacks_it = || {
+            let head = self.head.get_or_init(|| CommitSnapshot::at(self.open.repository().ok()?, "HEAD".into()).ok());
+            head.as_ref().is_some_and(|head| matches!(head.open(&[path.to_owned()])[..], [Opened::Missing]))
         };
-        if *self.is_sparse.get_or_init(is_sparse) && self.open.index().leaves_out(path) {
-            return Err(Fault::unreadable(
-                "The sparse checkout leaves this file out. Add it with git sparse-checkout add.",
-            ));
+        match prefixes(path).find(|above| index.left_out.contains(*above)) {
+            Some(left_out) if left_out == path || !head_lacks_it() => Err(Fault::left_out()),
+            _ => Ok(Opened::Missing),
         }
-        Ok(Opened::Missing)
+    }
+
+    /// If `path` stands in for the entries of a directory, why they could not be listed.
+    pub fn why_unlisted(&self, path: &str) -> Option<Fault> {
+        let (directory, name) = split(path);
+        (name == UNLISTED)
+            .then(|| self.children(directory, 0).err().filter(|fault| fault.kind == FaultKind::Unreadable))?
     }
 
     /// Opened at first use, so that a large batch does not hold a descriptor for each file.
     pub fn file(self: &Arc<Self>, path: &str) -> Box<dyn File> {
         let (checkout, path) = (self.clone(), path.to_owned());
         Box::new(LazyFile::new(move || {
-            let stored = StoredFile(checkout.files.file(&path).map_err(io_fault)?);
+            let opened = checkout.files.file(&path);
+            let stored = StoredFile(opened.map_err(|error| checkout.why_unlisted(&path).unwrap_or(io_fault(error)))?);
             Ok(Box::new(CheckedOutFile { stored, open: checkout.open.clone() }))
         }))
     }
@@ -90,7 +106,13 @@ impl Checkout {
             Err(error) if is_absent(&error) => return Ok(None),
             opened => opened.map_err(io_fault)?,
         };
-        walk::children(directory.entries().map_err(io_fault)?.map(|entry| entry.map_err(io_fault)), limit).map(Some)
+        let entries = directory.entries().map_err(io_fault)?.enumerate().map(|(position, entry)| {
+            if position % 256 == 255 {
+                self.open.clock.check()?;
+            }
+            entry.map_err(io_fault)
+        });
+        walk::children(entries, limit).map(Some)
     }
 }
 

@@ -8,18 +8,16 @@ use std::sync::Arc;
 
 use repo_reader_source::{Child, Fault, File, MAX_CHILDREN, Opened, Snapshot, Sweep, WORKTREE, Walk};
 
-use crate::root::OpenRoot;
-use crate::walk::FileNames;
+use crate::open_root::OpenRoot;
 use checkout::Checkout;
 
-pub struct Worktree {
-    checkout: Arc<Checkout>,
-    file_names: FileNames,
-}
+/// Its paths are from the top of the repository.
+#[derive(Clone)]
+pub struct Worktree(Arc<Checkout>);
 
 impl Worktree {
     pub fn open(open: Arc<OpenRoot>) -> Result<Self, Fault> {
-        Ok(Self { checkout: Arc::new(Checkout::new(open)?), file_names: FileNames::default() })
+        Ok(Self(Arc::new(Checkout::new(open)?)))
     }
 }
 
@@ -29,30 +27,24 @@ impl Snapshot for Worktree {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        paths.iter().map(|path| self.checkout.look_up(path).unwrap_or_else(Opened::Failed)).collect()
+        paths.iter().map(|path| self.0.look_up(path).unwrap_or_else(Opened::Failed)).collect()
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
-        Ok(self.checkout.children(directory, MAX_CHILDREN)?.unwrap_or_default())
-    }
-
-    fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
-        Ok(self.file_names.matching(self, name))
+        Ok(self.0.children(directory, MAX_CHILDREN)?.unwrap_or_default())
     }
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
-        visible::walk(self.checkout.clone(), directory, depth, first_key)
+        visible::walk(self.0.clone(), directory, depth, first_key)
     }
 
     fn sweep(&self) -> Option<Box<dyn Sweep>> {
-        Some(Box::new(WalkedFiles(self.checkout.clone())))
+        Some(Box::new(self.clone()))
     }
 }
 
 /// Opens files without first asking what they are, since the walk has said.
-struct WalkedFiles(Arc<Checkout>);
-
-impl Sweep for WalkedFiles {
+impl Sweep for Worktree {
     fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
         Ok(self.0.file(path))
     }

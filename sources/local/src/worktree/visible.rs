@@ -1,111 +1,195 @@
 //! Walks a working tree as git shows it: tracked or untracked, but not ignored.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use repo_reader_source::gitignore::Case;
-use repo_reader_source::{Child, EntryKind, Fault, Walk, join};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, Walk, join};
 
-use super::checkout::Checkout;
+use super::checkout::{Checkout, UNLISTED};
 use super::ignored::Ignored;
-use crate::root::OpenRoot;
-use crate::walk::{Listing, Tree, TreeWalk, sorted};
+use crate::git::GitDirectory;
+use crate::git::index::{Index, prefixes};
+use crate::walk::{self, Listing, Tree, TreeWalk};
 
-/// In the sandbox, as many names as fit in its memory.
+/// In the sandbox, as much as fits in its memory.
 const MAX_WALKED_CHILDREN: usize = if cfg!(target_family = "wasm") { 400_000 } else { usize::MAX };
 const MAX_GITIGNORE_BYTES: u64 = if cfg!(target_family = "wasm") { 1 << 20 } else { 16 << 20 };
 
-/// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk).
+/// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk). The directory is entered even if it is
+/// ignored or a submodule, since it was named outright.
 pub fn walk(
     checkout: Arc<Checkout>,
     directory: &str,
     depth: Option<u32>,
     first_key: &str,
 ) -> Result<Box<dyn Walk>, Fault> {
-    let (ignored, case) = rules_outside_the_tree(&checkout.open)?;
-    let tree = Visible { checkout, case, start: format!("{directory}/") };
-    Ok(Box::new(TreeWalk::start(tree, Some(ignored), directory, depth, first_key)?))
-}
-
-/// The user's `core.excludesFile`, then the repository's `info/exclude`.
-fn rules_outside_the_tree(open: &OpenRoot) -> Result<(Ignored, Case), Fault> {
-    let Some(git) = open.git()? else { return Ok((Ignored::default(), Case::Sensitive)) };
-    let (users, folds_case) = open.root.platform.ignore_settings(&git);
-    let case = if folds_case { Case::Fold } else { Case::Sensitive };
-    let files = users.map(|users| open.root.path.join(users)).into_iter().chain([git.common.join("info/exclude")]);
-    Ok((
-        files.filter_map(|path| git.read(&path).ok()).fold(Ignored::default(), |outer, lines| outer.with("", &lines)),
-        case,
-    ))
+    let open = &checkout.open;
+    // In a submodule or a nested clone, it is that repository's index and rules that count.
+    let nested = prefixes(directory).rev().take_while(|path| path.len() > open.prefix.len()).find_map(|path| {
+        checkout.files.stat(&join(path, ".git")).ok()?;
+        Some((path, Arc::new(GitDirectory::of_worktree(&open.root.platform.files(), &open.top.join(path)).ok()??)))
+    });
+    let (top, git) = match nested {
+        Some((path, git)) => (path, Some(git)),
+        None => ("", open.git()?),
+    };
+    let tree = Visible { checkout, git, top: top.to_owned(), start: directory.to_owned(), index: OnceCell::new() };
+    let ignored = tree.rules_at_start();
+    Ok(Box::new(TreeWalk::start(tree, Some(Arc::new(ignored)), directory, depth, first_key)?))
 }
 
 struct Visible {
     checkout: Arc<Checkout>,
-    case: Case,
-    /// The key of the directory asked for.
+    /// The innermost repository that holds `start`, and the path of its top.
+    git: Option<Arc<GitDirectory>>,
+    top: String,
     start: String,
+    index: OnceCell<Result<Arc<Index>, Fault>>,
 }
 
 impl Visible {
-    /// A directory that was named outright is entered, even if it is ignored or a submodule.
-    fn leads_to_start(&self, path: &str) -> bool {
-        path.is_empty() || self.start.strip_prefix(path).is_some_and(|rest| rest.starts_with('/'))
+    /// The user's `core.excludesFile`, the repository's `info/exclude`, and each `.gitignore` down to `start`.
+    fn rules_at_start(&self) -> Ignored {
+        let (open, mut ignored) = (&self.checkout.open, Ignored::new(Case::Sensitive));
+        if let Some(git) = &self.git {
+            let (users, case) = open.root.platform.ignore_settings(git);
+            let users = users.map(|users| open.top.join(&self.top).join(users));
+            ignored = Ignored::new(case);
+            for file in users.into_iter().chain([git.common.join("info/exclude")]) {
+                ignored.add(&self.top, &git.read(&file).unwrap_or_default());
+            }
+        }
+        let (mut parent, mut is_ignored) = (self.top.as_str(), false);
+        for directory in prefixes(&self.start).filter(|path| path.len() > self.top.len()) {
+            ignored.add(parent, &self.gitignore(parent));
+            (parent, is_ignored) = (directory, is_ignored || ignored.covers(directory, true));
+        }
+        // The project as a whole is not asked for by name, so its own rules hold, whatever they ignore.
+        let is_named = self.start != open.prefix && self.start != self.top;
+        if is_named {
+            ignored.add(&self.start, &self.gitignore(&self.start));
+        }
+        if self.start != self.top {
+            ignored.lift_for(&self.start, is_ignored);
+        }
+        if !is_named {
+            ignored.add(&self.start, &self.gitignore(&self.start));
+        }
+        ignored
+    }
+
+    /// Empty if there is none, or if it is a symlink, which git does not follow either.
+    fn gitignore(&self, directory: &str) -> Vec<u8> {
+        let file = self.checkout.files.file(&join(directory, ".gitignore"));
+        file.and_then(|file| file.read_start(MAX_GITIGNORE_BYTES)).unwrap_or_default()
+    }
+
+    /// The index, and what it calls `path`.
+    fn indexed<'a>(&self, path: &'a str) -> Result<(&Index, &'a str), Fault> {
+        let read = || match &self.git {
+            Some(git) if !self.top.is_empty() => Index::read(git, self.clock()).map(Arc::new),
+            _ => self.checkout.open.index(),
+        };
+        let index = self.index.get_or_init(read).as_ref().map_err(Fault::clone)?;
+        Ok((index, path[self.top.len()..].trim_start_matches('/')))
+    }
+
+    fn tracks(&self, path: &str) -> Result<bool, Fault> {
+        self.indexed(path).map(|(index, path)| index.tracks(path))
     }
 
     /// Git also stays out of an untracked repository inside its own.
-    fn is_submodule(&self, path: &str, children: &[Child]) -> bool {
-        let Checkout { open, files, .. } = &*self.checkout;
-        let is_pinned = || open.index().submodule_commit(path).is_some();
-        let is_repository =
-            |git: &Child| git.kind != EntryKind::Directory || files.stat(&join(path, ".git/HEAD")).is_ok();
-        match children.iter().find(|child| child.name == ".git") {
-            None => children.is_empty() && is_pinned(),
-            Some(git) => {
-                is_pinned() || (is_repository(git) && !open.index().tracks(path) && matches!(open.git(), Ok(Some(_))))
-            }
+    fn is_submodule(&self, path: &str, children: &[Child]) -> Result<bool, Fault> {
+        let dot_git = children.iter().find(|child| child.name == ".git");
+        if self.git.is_none() || (dot_git.is_none() && !children.is_empty()) {
+            return Ok(false);
         }
+        let is_repository = dot_git.is_some_and(|git| {
+            git.kind != EntryKind::Directory || self.checkout.files.stat(&join(path, ".git/HEAD")).is_ok()
+        });
+        let (index, own_path) = self.indexed(path)?;
+        // A root of which git knows nothing, such as a folder of clones under a repository of dotfiles,
+        // is walked like any plain directory.
+        let prefix = &self.checkout.open.prefix;
+        let is_gits = prefix.is_empty() || !self.top.is_empty() || index.tracks(prefix);
+        Ok(index.submodule_commit(own_path).is_some() || (is_repository && is_gits && !index.tracks(own_path)))
     }
 
-    fn gitignore(&self, directory: &str, children: &[Child]) -> Option<Vec<u8>> {
-        let child = children.iter().find(|child| child.name == ".gitignore")?;
-        self.checkout.files.file(&join(directory, &child.name)).ok()?.read_start(MAX_GITIGNORE_BYTES).ok()
+    /// A submodule `lib` sorts before `lib.rs`, and a directory `lib/` after it. Where a name in between
+    /// makes that matter, the directory is looked into now; otherwise the walk learns it on entering.
+    fn sort<Node>(&self, path: &str, entries: &mut [(Child, Node)]) -> Result<(), Fault> {
+        walk::sort(entries);
+        for at in 1..entries.len() {
+            let (before, child) = (&entries[at - 1].0, &entries[at].0);
+            if child.kind == EntryKind::Directory && before.name.starts_with(&child.name) {
+                let path = join(path, &child.name);
+                if self.is_submodule(&path, &self.children(&path)?)? {
+                    entries[at].0.kind = EntryKind::Submodule;
+                }
+            }
+        }
+        walk::sort(entries);
+        Ok(())
+    }
+
+    fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
+        match self.checkout.children(path, MAX_WALKED_CHILDREN) {
+            Ok(Some(children)) => Ok(children),
+            // Removed or replaced since its parent was listed.
+            Ok(None) if !path.contains('\u{FFFD}') => Ok(Vec::new()),
+            Err(fault) if path == self.start || fault.is_out_of_time() => Err(fault),
+            _ => Ok(vec![Child { name: UNLISTED.to_owned(), kind: EntryKind::File }]),
+        }
     }
 }
 
 impl Tree for Visible {
     /// The ignore rules from above; none inside an ignored directory, where only tracked files show.
-    type Node = Option<Ignored>;
+    type Node = Option<Arc<Ignored>>;
 
     const HAS_EMPTY_DIRECTORIES: bool = true;
 
     fn list(&self, path: &str, ignored: &Self::Node) -> Result<Option<Listing<Self::Node>>, Fault> {
-        let children = match self.checkout.children(path, MAX_WALKED_CHILDREN) {
-            Ok(Some(children)) => children,
-            // Removed or replaced since its parent was listed.
-            Ok(None) if !path.contains('\u{FFFD}') => Vec::new(),
-            Err(fault) if path.is_empty() => return Err(fault),
-            // A stand-in that fails to open, so that a search reports the directory as not searched.
-            _ => vec![Child { name: "*".to_owned(), kind: EntryKind::File }],
-        };
-        if !self.leads_to_start(path) && self.is_submodule(path, &children) {
-            return Ok(None);
-        }
-        let ignored = ignored
-            .as_ref()
-            .map(|outer| self.gitignore(path, &children).map_or(outer.clone(), |lines| outer.with(path, &lines)));
-
-        let shown = children.into_iter().filter(|child| child.name != ".git").filter_map(|child| {
-            let path = join(path, &child.name);
-            if ignored.as_ref().is_some_and(|ignored| {
-                self.leads_to_start(&path) || !ignored.covers(&path, child.kind == EntryKind::Directory, self.case)
-            }) {
-                return Some((child, ignored.clone()));
+        let (children, mut ignored) = (self.children(path)?, ignored.clone());
+        if path != self.start {
+            if self.is_submodule(path, &children)? {
+                return Ok(None);
             }
-            self.checkout.open.index().tracks(&path).then_some((child, None))
-        });
-        Ok(Some(sorted(shown.collect())))
+            if let Some(ignored) = ignored.as_mut().filter(|_| children.iter().any(|child| child.name == ".gitignore"))
+            {
+                Arc::make_mut(ignored).add(path, &self.gitignore(path));
+            }
+        }
+        let is_unlisted = children.len() == 1 && self.checkout.why_unlisted(&join(path, &children[0].name)).is_some();
+        let mut shown = Vec::with_capacity(children.len());
+        for child in children.into_iter().filter(|child| child.name != ".git") {
+            if is_unlisted || ignored.as_ref().is_some_and(|ignored| ignored.is_empty()) {
+                shown.push((child, ignored.clone()));
+                continue;
+            }
+            let (path, is_directory) = (join(path, &child.name), child.kind == EntryKind::Directory);
+            let is_tracked = self.tracks(&path)?;
+            // A tracked file shows whatever the rules say. A directory's verdict matters for what it holds.
+            let node = if is_tracked && !is_directory {
+                None
+            } else {
+                self.clock().check()?;
+                ignored.clone().filter(|ignored| !ignored.covers(&path, is_directory))
+            };
+            if is_tracked || node.is_some() {
+                shown.push((child, node));
+            }
+        }
+        self.sort(path, &mut shown)?;
+        Ok(Some(shown.into()))
     }
 
     fn size(&self, path: &str, _node: &Self::Node) -> Option<u64> {
         Some(self.checkout.files.stat(path).ok()?.1)
+    }
+
+    fn clock(&self) -> &dyn Clock {
+        &*self.checkout.open.clock
     }
 }

@@ -1,0 +1,133 @@
+//! Roots inside a repository, and sparse checkouts.
+
+use std::path::Path;
+
+use repo_reader_fixtures::repository::Repository;
+use repo_reader_source::{Opened, Revision, Source};
+use serde_json::json;
+
+use crate::{assert_error, at, call, listed, read, roots, shown_by_git};
+
+fn monorepo() -> Repository {
+    let repository = Repository::init(&[]);
+    repository.write(".gitignore", "*.log\n/apps/pkg/out\n").write("apps/.gitignore", "tmp/\n").write("outside", "top");
+    repository
+        .write("apps/pkg/a", "old")
+        .write("apps/pkg/d/b", "b")
+        .write("apps/pkg2/c", "c")
+        .write("apps/pkg/kept.log", "");
+    repository.symlink("apps/pkg/up", "../pkg2/c").symlink("apps/pkg/d/link", "../a");
+    repository.git(&["add", "--force", "apps/pkg/kept.log"]);
+    repository.commit();
+    repository
+}
+
+fn directives(root: &Path) -> Vec<String> {
+    roots(root).open_project(None).unwrap().exclusion_rules().unwrap()
+}
+
+#[test]
+fn a_package_has_its_repositorys_rules_and_refs_and_nothing_else_of_it() {
+    let repository = monorepo();
+    for path in ["a", "new", "new.log", "out", "tmp/x"] {
+        repository.write(&format!("apps/pkg/{path}"), "new");
+    }
+    let root = repository.path.join("apps/pkg");
+    assert_eq!(listed(&root, json!({ "max_bytes": 300 })), shown_by_git(&root));
+    let committed = repository.git(&["ls-tree", "-r", "--name-only", "HEAD:apps/pkg"]);
+    assert_eq!(listed(&root, json!({ "ref": "main", "max_bytes": 300 })), Vec::from_iter(committed.lines()));
+    assert_eq!(directives(&root), ["#!prefix apps/pkg"]);
+
+    for (git_ref, content) in [("", "new"), ("main", "old")] {
+        assert_eq!(at(&root, git_ref, "d/link")["content"], content);
+        for path in ["../pkg2/c", "../../outside", "d/../../pkg2/c", "up"] {
+            assert_error(&at(&root, git_ref, path), "invalid_path", "");
+        }
+        assert_error(&at(&root, git_ref, "x/b"), "not_found", "Near paths: d/b");
+        assert!(!at(&root, git_ref, "x/c").to_string().contains("pkg2"));
+        let found = call(
+            &roots(&root),
+            "search_repository",
+            &json!({ "pattern": "^(b|c|top)$", "regex": true, "ref": git_ref }),
+        );
+        assert_eq!(json!([found["files"][0]["path"], found["files"][1]]), json!(["d/b", null]));
+    }
+}
+
+#[test]
+fn snapshots_open_the_files_above_a_package_as_far_as_the_top() {
+    let repository = monorepo();
+    repository.symlink("apps/.aiignore", ".gitignore").commit();
+    std::fs::write(repository.beside("above"), "").unwrap();
+    let project = roots(&repository.path.join("apps/pkg")).open_project(None).unwrap();
+    for revision in [Revision::Default, Revision::Named("HEAD")] {
+        let paths = ["../../../above", "../../outside", "../.aiignore"].map(String::from);
+        match &project.resolve(revision).unwrap().open(&paths)[..] {
+            [Opened::Missing, Opened::File(file), Opened::Symlink { path, .. }] => {
+                assert_eq!((file.size(), path.as_str()), (Some(3), "../.aiignore"));
+            }
+            _ => panic!("{revision:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_package_is_empty_in_a_commit_that_has_a_link_in_its_place() {
+    let repository = monorepo();
+    repository.symlink("pkg", "apps/pkg2").commit();
+    std::fs::remove_file(repository.path.join("pkg")).unwrap();
+    let root = repository.write("pkg/own", "").path.join("pkg");
+    assert_error(&at(&root, "HEAD", "c"), "not_found", "");
+    assert_error(&call(&roots(&root), "list_repository_files", &json!({ "ref": "HEAD" })), "not_found", "");
+}
+
+#[test]
+fn a_root_that_the_repository_above_ignores_or_does_not_know_shows_its_files() {
+    for rules in ["", "*", "/*", "work/", "work/**"] {
+        let home = Repository::init(&[]);
+        home.write(".gitignore", rules).write(".profile", "").git(&["add", "--force", ".profile"]);
+        home.commit();
+        home.write("work/all/.gitignore", "*.log").write("work/all/a.log", "").write("work/all/app/b", "");
+        home.git(&["init", "--quiet", "work/all/app"]);
+        assert_eq!(listed(&home.path.join("work/all"), json!({})), [".gitignore", "app/b"], "{rules}");
+    }
+}
+
+#[test]
+fn a_working_tree_whose_git_directory_is_gone_is_a_plain_directory() {
+    let directory = Repository::plain();
+    directory.write(".git", "gitdir: ../gone\n").write("a", "a");
+    assert_eq!(listed(&directory.path, json!({})), ["a"]);
+    assert_error(&at(&directory.path, "HEAD", "a"), "unsupported", "git directory is gone");
+}
+
+#[test]
+fn what_a_sparse_checkout_leaves_out_is_named_with_the_ref_that_reads_it() {
+    for (arguments, left_out) in [
+        (&["--cone", "apps/pkg"][..], &["docs", "apps/pkg2"][..]),
+        (&["--cone", "--sparse-index", "apps/pkg"], &["docs", "apps/pkg2"]),
+        (&["--no-cone", "/apps/pkg/", "!b", ".gitignore"], &["docs", "outside", "apps/pkg2", "apps/pkg/d/b"]),
+    ] {
+        let repository = monorepo();
+        repository.write("docs/deep/page", "page").commit();
+        repository.git(&[&["sparse-checkout", "set"], arguments].concat());
+        let root = &repository.path;
+        assert_eq!(directives(root), Vec::from_iter(left_out.iter().map(|path| format!("#!left-out {path}"))));
+
+        let tagged = repository.git(&["ls-files", "-t"]);
+        let skipped: Vec<_> = tagged.lines().filter_map(|line| line.strip_prefix("S ")).collect();
+        assert!(skipped.contains(&"docs/deep/page"));
+        for path in skipped {
+            assert_error(&read(root, json!(path)), "unreadable", "sparse checkout leaves this out. Give HEAD as ref");
+            assert_eq!(at(root, "HEAD", path)["content"], repository.git(&["show", &format!("HEAD:{path}")]));
+        }
+        assert_error(
+            &call(&roots(root), "list_repository_files", &json!({ "path": "docs/deep" })),
+            "unreadable",
+            "sparse",
+        );
+        assert_error(&read(root, json!("docs/never")), "not_found", "");
+        let inside = left_out.iter().filter_map(|path| Some(format!("#!left-out {}", path.strip_prefix("apps/")?)));
+        assert_eq!(directives(&root.join("apps"))[1..], Vec::from_iter(inside));
+    }
+}
