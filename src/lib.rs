@@ -3,16 +3,17 @@
 //! It does no I/O of its own. Bytes come through [`repo_reader_source::Source`], which the
 //! component fills from its `source` import and native tests fill from memory.
 //!
-//! A read goes `request` → `repository` (refs, paths, exclusions) → `text` (decoding, lines)
-//! → `read` (windows, budget, hints) → `render`.
+//! Each of the `tools` parses its `request`, finds files through `repository` (refs, paths,
+//! exclusions), turns them into lines with `text`, and gives its answer to `render`.
 
 #![deny(missing_docs)]
+// Features gate only the table of tools and the imports, so only the fullest component uses everything.
+#![cfg_attr(not(all(target_arch = "wasm32", feature = "browse")), allow(dead_code, unused_imports))]
 
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
 mod near;
-mod order;
 mod render;
 mod repository;
 mod request;
@@ -21,5 +22,4 @@ mod text;
 mod tools;
 
 pub use settings::SETTING_NAMES;
-pub use tools::definitions::describe;
-pub use tools::{Answer, Host, Outcome, call, refuse};
+pub use tools::{Answer, Host, Outcome, call, describe, refuse};

@@ -1,7 +1,5 @@
 //! Which names a mistaken one may have meant.
 
-use crate::order::sorted_by_key;
-
 /// Edit distance is quadratic, and nobody mistypes a name this long.
 const MAX_COMPARED_BYTES: usize = 256;
 
@@ -9,7 +7,8 @@ const MAX_COMPARED_BYTES: usize = 256;
 pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = wanted.to_lowercase();
     let rank = |name: &'a str| Some((distance(&wanted, &name.to_lowercase())?, name));
-    sorted_by_key(candidates.into_iter().filter_map(rank), |ranked| *ranked).into_iter().map(|(_, name)| name).collect()
+    let ranked: std::collections::BTreeSet<_> = candidates.into_iter().filter_map(rank).collect();
+    ranked.into_iter().map(|(_, name)| name).collect()
 }
 
 fn distance(wanted: &str, name: &str) -> Option<usize> {

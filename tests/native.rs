@@ -1,6 +1,8 @@
 //! The rules that `host-test` checks on the component, checked on the core compiled natively.
 //! This is quick to rebuild, so it is what a debugger or cargo-mutants runs.
 
+#[path = "../host-test/tests/core/browse.rs"]
+mod browse;
 #[path = "../host-test/tests/core/rules/mod.rs"]
 mod rules;
 
@@ -15,4 +17,8 @@ fn connect(source: Arc<dyn Source>, settings: &[(&str, &str)]) -> impl FnMut(&[u
         let host = Host { source: &*source, running_short: &|| false };
         repo_reader_core::call(host, "read_repository_files", arguments, &settings).text
     }
+}
+
+fn call(source: Arc<dyn Source>, tool: &str, arguments: &[u8]) -> String {
+    repo_reader_core::call(Host { source: &*source, running_short: &|| false }, tool, arguments, &[]).text
 }

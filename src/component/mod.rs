@@ -1,25 +1,12 @@
 //! The component's edge: generated bindings, and conversions to and from them.
 
+mod bindings;
 mod imports;
 mod typed;
 
-use repo_reader_source::Source;
-
+use self::bindings::exports::repo_reader::reader::tools as wit;
+use self::bindings::{Core, pairs};
 use crate::tools::{self, Answer, Host, Outcome};
-use bindings::exports::repo_reader::reader::tools as wit;
-
-mod bindings {
-    #[cfg(not(feature = "browse"))]
-    wit_bindgen::generate!({ world: "core" });
-    #[cfg(feature = "browse")]
-    wit_bindgen::generate!({ world: "browsing-core" });
-}
-
-struct Core;
-
-bindings::export!(Core with_types_in bindings);
-
-const SOURCE: &dyn Source = &imports::Imported;
 
 impl wit::Guest for Core {
     fn setting_names() -> Vec<String> {
@@ -31,17 +18,13 @@ impl wit::Guest for Core {
     }
 
     fn call(name: String, arguments: Vec<u8>, settings: Vec<wit::Setting>) -> wit::Answer {
-        let host = Host { source: SOURCE, running_short: &imports::running_short };
+        let host = Host { source: &imports::Imported, running_short: &imports::running_short };
         tools::call(host, &name, &arguments, &pairs(settings)).into()
     }
 
     fn refuse(code: String, message: String, arguments: Vec<u8>, settings: Vec<wit::Setting>) -> wit::Answer {
         tools::refuse(&code, &message, &arguments, &pairs(settings)).into()
     }
-}
-
-fn pairs(settings: Vec<wit::Setting>) -> Vec<(String, String)> {
-    settings.into_iter().map(|setting| (setting.name, setting.value)).collect()
 }
 
 impl From<Answer> for wit::Answer {

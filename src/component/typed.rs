@@ -1,11 +1,14 @@
 //! The typed `read-repository-files`.
 
 use super::bindings::exports::repo_reader::reader::reader as wit;
-use super::{Core, SOURCE, pairs};
-use crate::error::{Code, Error};
-use crate::render::{self, Escaping, FileFrame, Format, Metadata, Out};
+use super::bindings::{Core, pairs};
+use super::imports::Imported;
+use crate::error::Error;
+use crate::render::{self, Escaping, Out};
 use crate::settings::Settings;
-use crate::tools::read::{self, FileRequest, Request, Window};
+use crate::tools::read::answer::{FileEntry, Metadata};
+use crate::tools::read::request::{Asked, FileRequest, Request};
+use crate::tools::read::{budget, fetch};
 
 impl wit::Guest for Core {
     fn read_repository_files(
@@ -13,17 +16,18 @@ impl wit::Guest for Core {
         settings: Vec<wit::Setting>,
     ) -> Result<Vec<wit::FileResult>, wit::Error> {
         let settings = Settings::parse(&pairs(settings))?;
-        let frame = FileFrame {
-            format: Format::Json,
-            include_metadata: request.include_metadata.unwrap_or(true),
-            line_numbers: false,
+        let project_path = request.project_path.filter(|project| !project.is_empty());
+        settings.limits.check_length("project_path", project_path.as_deref())?;
+        let request = Request {
+            project_path,
+            files: request.files.into_iter().map(|file| Asked { file: file.into(), mistake: None }).collect(),
+            include_metadata: request.include_metadata,
+            max_bytes: settings.max_bytes,
+            ..Request::default()
         };
-        let project = request.project_path.filter(|project| !project.is_empty());
-        settings.limits.check_length("project_path", project.as_deref())?;
-        let files = request.files.into_iter().map(FileRequest::from).collect();
-        let request = Request { project, files, include_commit: false, frame, max_bytes: settings.max_bytes };
-        let entries = read::fetch(SOURCE, request.checked(&settings.limits)?, &settings)?;
-        let (fitted, _) = read::fit(&entries, frame, settings.max_bytes)?;
+        let request = request.checked(&settings.limits)?;
+        let entries = fetch::fetch(&Imported, &request, &settings)?;
+        let (fitted, _) = budget::fit(&entries, &request)?;
 
         let results = fitted.into_iter().zip(&entries).map(|(fitted, entry)| {
             let next = entry.page.as_ref().ok().zip(fitted.cut).and_then(|(page, cut)| {
@@ -37,12 +41,14 @@ impl wit::Guest for Core {
                     column_start: Some(next.column),
                 })
             });
-            let outcome = fitted.entry.body.map_err(|error| error.clone().into()).map(|shown| {
-                let mut content = Vec::with_capacity(shown.length);
-                Out::to(&mut content).escaped_part(Escaping::Plain, shown.text, 0..shown.length);
-                let metadata = frame.include_metadata.then(|| shown.metadata.into());
-                wit::Page { content: render::into_string(content), metadata, system_instruction: shown.hint, next }
-            });
+            let FileEntry { metadata, content, system_instruction, error, .. } = fitted.entry;
+            let mut text = Vec::new();
+            if let Some(lines) = content {
+                Out::to(&mut text).escaped_part(Escaping::Plain, lines.text, lines.part);
+            }
+            let (metadata, system_instruction) = (metadata.map(Into::into), system_instruction.map(|hint| hint.0));
+            let page = wit::Page { content: render::into_string(text), metadata, system_instruction, next };
+            let outcome = error.map_or(Ok(page), |error| Err(typed_error(error.code, error.message)));
             wit::FileResult { path: entry.path.clone(), ref_: entry.git_ref.clone(), outcome }
         });
         Ok(results.collect())
@@ -53,14 +59,15 @@ impl From<wit::FileRequest> for FileRequest {
     fn from(file: wit::FileRequest) -> Self {
         let given = |number: Option<i64>| number.filter(|&number| number != 0);
         let signed = |number: Option<u64>| given(number.map(|number| number.try_into().unwrap_or(i64::MAX)));
-        let window = Window {
+        Self {
+            path: Some(file.path),
+            r#ref: file.ref_.filter(|name| !name.is_empty()),
             line_start: given(file.line_start),
             line_end: given(file.line_end),
             max_lines: signed(file.max_lines),
             column_start: signed(file.column_start),
-            find: None,
-        };
-        Self { path: file.path, git_ref: file.ref_.filter(|name| !name.is_empty()), window, ..Self::default() }
+            ..Self::default()
+        }
     }
 }
 
@@ -68,12 +75,12 @@ impl From<Metadata<'_>> for wit::Metadata {
     fn from(metadata: Metadata<'_>) -> Self {
         Self {
             total_lines: metadata.total_lines,
-            returned_lines: wit::LineRange { start: metadata.start, end: metadata.end },
+            returned_lines: wit::LineRange { start: metadata.returned_lines.start, end: metadata.returned_lines.end },
             truncated: metadata.truncated,
             size_bytes: metadata.size_bytes,
             encoding: metadata.encoding.map(str::to_owned),
-            bom: metadata.bom,
-            lossy: metadata.lossy,
+            bom: metadata.bom.is_some(),
+            lossy: metadata.lossy.is_some(),
             symlink_target: metadata.symlink_target.map(str::to_owned),
         }
     }
@@ -81,28 +88,32 @@ impl From<Metadata<'_>> for wit::Metadata {
 
 impl From<Error> for wit::Error {
     fn from(error: Error) -> Self {
-        let code = match error.code {
-            Code::InvalidRequest => wit::ErrorCode::InvalidRequest,
-            Code::ProjectNotFound => wit::ErrorCode::ProjectNotFound,
-            Code::LimitExceeded => wit::ErrorCode::LimitExceeded,
-            Code::Deferred => wit::ErrorCode::Deferred,
-            Code::NotFound => wit::ErrorCode::NotFound,
-            Code::RefNotFound => wit::ErrorCode::RefNotFound,
-            Code::InvalidPath => wit::ErrorCode::InvalidPath,
-            Code::InvalidRange => wit::ErrorCode::InvalidRange,
-            Code::IsDirectory => wit::ErrorCode::IsDirectory,
-            Code::Binary => wit::ErrorCode::Binary,
-            Code::LfsPointer => wit::ErrorCode::LfsPointer,
-            Code::Submodule => wit::ErrorCode::Submodule,
-            Code::Excluded => wit::ErrorCode::Excluded,
-            Code::Unreadable => wit::ErrorCode::Unreadable,
-            Code::Unsupported => wit::ErrorCode::Unsupported,
-            Code::TooLarge => wit::ErrorCode::TooLarge,
-            Code::Unauthorized => wit::ErrorCode::Unauthorized,
-            Code::RateLimited => wit::ErrorCode::RateLimited,
-            Code::Unavailable => wit::ErrorCode::Unavailable,
-            Code::NoMatch => wit::ErrorCode::Other,
-        };
-        Self { code, message: error.message }
+        typed_error(error.code.name(), &error.message)
     }
+}
+
+fn typed_error(code: &str, message: &str) -> wit::Error {
+    let code = match code {
+        "invalid_request" => wit::ErrorCode::InvalidRequest,
+        "project_not_found" => wit::ErrorCode::ProjectNotFound,
+        "limit_exceeded" => wit::ErrorCode::LimitExceeded,
+        "deferred" => wit::ErrorCode::Deferred,
+        "not_found" => wit::ErrorCode::NotFound,
+        "ref_not_found" => wit::ErrorCode::RefNotFound,
+        "invalid_path" => wit::ErrorCode::InvalidPath,
+        "invalid_range" => wit::ErrorCode::InvalidRange,
+        "is_directory" => wit::ErrorCode::IsDirectory,
+        "binary" => wit::ErrorCode::Binary,
+        "lfs_pointer" => wit::ErrorCode::LfsPointer,
+        "submodule" => wit::ErrorCode::Submodule,
+        "excluded" => wit::ErrorCode::Excluded,
+        "unreadable" => wit::ErrorCode::Unreadable,
+        "unsupported" => wit::ErrorCode::Unsupported,
+        "too_large" => wit::ErrorCode::TooLarge,
+        "unauthorized" => wit::ErrorCode::Unauthorized,
+        "rate_limited" => wit::ErrorCode::RateLimited,
+        "unavailable" => wit::ErrorCode::Unavailable,
+        _ => wit::ErrorCode::Other,
+    };
+    wit::Error { code, message: message.to_owned() }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::stride::{STRIDE_BYTES, Stride};
+use super::format::Format;
 use crate::text::{LONE_CR, REPLACED};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +15,6 @@ pub enum Escaping {
     /// A name or message in the text format, which must not break its line.
     OneLine,
     /// Only the marks are undone.
-    #[cfg(target_arch = "wasm32")]
     Plain,
 }
 
@@ -23,33 +22,22 @@ pub enum Escaping {
 pub struct Out<'a> {
     buffer: Option<&'a mut Vec<u8>>,
     length: usize,
-    /// Where the first character that was replaced stood, in the text that it came from.
-    pub first_lossy: Option<usize>,
-}
-
-pub fn measure(write: impl FnOnce(&mut Out<'_>)) -> usize {
-    let mut out = Out::counting();
-    write(&mut out);
-    out.length
-}
-
-/// A buffer that `length` bytes of output will not outgrow.
-pub fn buffer_for(length: usize) -> Vec<u8> {
-    Vec::with_capacity(length + 2 * STRIDE_BYTES)
+    /// Whether a character had to be replaced.
+    pub lossy: bool,
 }
 
 impl<'a> Out<'a> {
     pub fn to(buffer: &'a mut Vec<u8>) -> Self {
-        Self { buffer: Some(buffer), length: 0, first_lossy: None }
+        Self { buffer: Some(buffer), length: 0, lossy: false }
     }
 
     pub fn counting() -> Self {
-        Self { buffer: None, length: 0, first_lossy: None }
+        Self { buffer: None, length: 0, lossy: false }
     }
 
     /// A count that goes on from this one's, to try more output with.
     pub fn count_so_far(&self) -> Out<'static> {
-        Out { buffer: None, length: self.length, first_lossy: self.first_lossy }
+        Out { buffer: None, length: self.length, lossy: self.lossy }
     }
 
     pub fn length(&self) -> usize {
@@ -57,18 +45,12 @@ impl<'a> Out<'a> {
     }
 
     #[inline]
-    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+    pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.length += bytes.len();
         if let Some(buffer) = &mut self.buffer {
             buffer.extend_from_slice(bytes);
         }
         self
-    }
-
-    /// What another `Out` has written.
-    #[cfg(feature = "browse")]
-    pub fn rendered(&mut self, output: &[u8]) -> &mut Self {
-        self.bytes(output)
     }
 
     pub fn raw(&mut self, markup: &str) -> &mut Self {
@@ -86,14 +68,6 @@ impl<'a> Out<'a> {
     /// A JSON string, with its quotes.
     pub fn json(&mut self, text: &str) -> &mut Self {
         self.raw("\"").escaped(Escaping::Json, text.as_bytes()).raw("\"")
-    }
-
-    pub fn xml(&mut self, text: &str) -> &mut Self {
-        self.escaped(Escaping::XmlText, text.as_bytes())
-    }
-
-    pub fn attribute(&mut self, name: &str, value: &str) -> &mut Self {
-        self.raw(" ").raw(name).raw("=\"").escaped(Escaping::XmlAttribute, value.as_bytes()).raw("\"")
     }
 
     pub fn one_line(&mut self, text: &str) -> &mut Self {
@@ -118,40 +92,17 @@ impl<'a> Out<'a> {
     /// Writes `part` of `text`. How a character is written never depends on where `part` ends.
     pub fn escaped_part(&mut self, escaping: Escaping, text: &[u8], part: Range<usize>) -> &mut Self {
         let mut at = part.start;
-        loop {
-            if escaping == Escaping::Json {
-                at = self.common_json(text, at..part.end);
-            }
-            let Some(plain) = escaping.find_special(&text[at..part.end]) else { break };
+        while let Some(plain) = escaping.find_special(&text[at..part.end]) {
             self.bytes(&text[at..at + plain]);
             at += plain;
-            at = (at + self.special(escaping, &text[at..], at)).min(part.end);
+            at = (at + self.special(escaping, &text[at..])).min(part.end);
         }
         self.bytes(&text[at..part.end])
     }
 
-    /// Writes `part` up to a rare character or the last few bytes of `text`, and says where that is.
-    fn common_json(&mut self, text: &[u8], part: Range<usize>) -> usize {
-        let (mut at, mut length) = (part.start, self.length);
-        while let Some(ahead) = text[at..].first_chunk() {
-            let stride = Stride::at(ahead);
-            let is_whole = stride.is_common() && part.end - at >= STRIDE_BYTES;
-            if !is_whole {
-                let stride = stride.common_part(part.end - at);
-                length += stride.write(self.buffer.as_deref_mut());
-                at += stride.length;
-                break;
-            }
-            length += stride.write(self.buffer.as_deref_mut());
-            at += STRIDE_BYTES;
-        }
-        self.length = length;
-        at
-    }
-
     /// Writes the character that `rest` starts with, and says how many bytes that took.
     #[inline]
-    fn special(&mut self, escaping: Escaping, rest: &[u8], position: usize) -> usize {
+    fn special(&mut self, escaping: Escaping, rest: &[u8]) -> usize {
         use Escaping::{Json, OneLine, TextLines, XmlAttribute, XmlText};
         let (written, taken): (&[u8], _) = match (escaping, rest) {
             (Json, [b'\n', ..]) => (b"\\n", 1),
@@ -174,9 +125,9 @@ impl<'a> Out<'a> {
             (XmlAttribute, [b'\n', ..]) => (b"&#10;", 1),
             (XmlAttribute, [b'\t', ..]) => (b"&#9;", 1),
             (XmlAttribute, [b'"', ..]) => (b"&quot;", 1),
-            (XmlText | XmlAttribute, [0xEF, 0xBF, 0xBE | 0xBF, ..]) => return self.replace(rest, 3, position),
+            (XmlText | XmlAttribute, [0xEF, 0xBF, 0xBE | 0xBF, ..]) => return self.replace(rest, 3),
             (XmlText | XmlAttribute | OneLine, [0..0x20, ..]) | (_, [REPLACED, ..]) => {
-                return self.replace(rest, 1, position);
+                return self.replace(rest, 1);
             }
             (_, [LONE_CR, ..]) => (b"\r", 2),
             (TextLines | OneLine, _) => match line_break_length(rest) {
@@ -184,7 +135,7 @@ impl<'a> Out<'a> {
                 Some(length)
                     if escaping == OneLine || !matches!(rest[length..], [b'\n' | LONE_CR, ..] | [b'\r', b'\n', ..]) =>
                 {
-                    return self.replace(rest, length, position);
+                    return self.replace(rest, length);
                 }
                 _ => (&rest[..1], 1),
             },
@@ -194,9 +145,9 @@ impl<'a> Out<'a> {
         taken
     }
 
-    /// A control character's picture, or else U+FFFD.
-    fn replace(&mut self, rest: &[u8], length: usize, position: usize) -> usize {
-        self.first_lossy.get_or_insert(position);
+    /// Writes the Unicode picture of a control character, and U+FFFD for anything else.
+    fn replace(&mut self, rest: &[u8], length: usize) -> usize {
+        self.lossy = true;
         self.bytes(&if rest[0] < 0x20 { [0xE2, 0x90, 0x80 + rest[0]] } else { [0xEF, 0xBF, 0xBD] });
         length
     }
@@ -213,6 +164,15 @@ fn line_break_length(rest: &[u8]) -> Option<usize> {
 }
 
 impl Escaping {
+    /// How a file's own text is written.
+    pub fn of_content(format: Format) -> Self {
+        match format {
+            Format::Json => Self::Json,
+            Format::Xml => Self::XmlText,
+            Format::Text => Self::TextLines,
+        }
+    }
+
     #[inline]
     fn find_special(self, text: &[u8]) -> Option<usize> {
         let may_be_special = self.table();
@@ -227,7 +187,6 @@ impl Escaping {
             Self::XmlAttribute => &const { table(true, b"&<>\"\xEF", b"") },
             Self::TextLines => &const { table(false, b"\r\x0B\x0C\x1C\x1D\x1E\xC2\xE2", b"") },
             Self::OneLine => &const { table(true, b"\xC2\xE2", b"") },
-            #[cfg(target_arch = "wasm32")]
             Self::Plain => &const { table(false, b"", b"") },
         }
     }

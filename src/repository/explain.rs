@@ -4,11 +4,10 @@ use repo_reader_source::{EntryKind, TreeEntry, join, split};
 
 use super::exclusions::Exclusions;
 use super::path::components;
-use super::project::View;
 use super::resolve::{Found, Target};
+use super::view::View;
 use crate::error::{Code, Error, Result, shorten};
 use crate::near::nearest;
-use crate::order::sorted_by_key;
 use crate::text::TextFile;
 
 const NEAR_PATHS: usize = 3;
@@ -43,7 +42,7 @@ impl View {
         let children = self.children(&target.path).unwrap_or_default();
         let mut entries: Vec<_> =
             children.iter().map(|child| TreeEntry { path: child.name.clone(), kind: child.kind }).collect();
-        entries = sorted_by_key(entries, TreeEntry::key);
+        entries.sort_by_cached_key(TreeEntry::key);
         let shown = |entry: &&TreeEntry| {
             !rules.covers(&join(&target.asked, &entry.path), entry.kind == EntryKind::Directory)
                 && self.shows(&join(&target.path, &entry.path), entry.kind, rules).unwrap_or(false)
@@ -63,7 +62,8 @@ impl View {
         self.find_near("", &wanted, &mut 16, &mut near);
         let mut elsewhere = self.snapshot.paths_named(split(&target.path).1).unwrap_or_default();
         let shared_names = |path: &String| components(path).filter(|name| wanted.contains(name)).count();
-        elsewhere = sorted_by_key(elsewhere, |path| (std::cmp::Reverse(shared_names(path)), path.clone()));
+        elsewhere.sort_unstable();
+        elsewhere.sort_by_cached_key(|path| usize::MAX - shared_names(path));
         near.extend(elsewhere);
 
         let mut suggested: Vec<String> = Vec::new();

@@ -71,7 +71,6 @@ impl Glob {
     }
 
     /// Whether it matches `path` or a directory above it.
-    #[cfg(feature = "browse")]
     pub fn covers(&self, path: &str, is_directory: bool) -> bool {
         let path = nfc(path);
         path::prefixes(&path).any(|prefix| self.matches(prefix, is_directory || prefix.len() < path.len(), self.case))

@@ -8,9 +8,11 @@ mod project;
 mod refs;
 mod resolve;
 mod url;
+mod view;
 
-pub use project::{Repository, View};
+pub use exclusions::Exclusions;
+pub use glob::Glob;
+pub use project::Repository;
 pub use resolve::Found;
 pub use url::{Pasted, is_url};
-#[cfg(feature = "browse")]
-pub use {exclusions::Exclusions, glob::Glob};
+pub use view::View;

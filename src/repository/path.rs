@@ -8,8 +8,8 @@ pub fn escape_error() -> Error {
     Code::InvalidPath.error("The path leads out of the repository. Give a path inside it, relative to its top.")
 }
 
-/// The readings of `asked`, to be tried in order until one exists.
-pub fn readings(asked: &str, directories: &[String]) -> Vec<Result<String>> {
+/// The paths that `asked` may mean, to be tried in order until one exists.
+pub fn candidates(asked: &str, directories: &[String]) -> Vec<Result<String>> {
     if asked.contains('\0') {
         return vec![Code::InvalidPath.fail("A path cannot hold a NUL character. Take it out.")];
     }
@@ -21,15 +21,15 @@ pub fn readings(asked: &str, directories: &[String]) -> Vec<Result<String>> {
         let other_forms = |spelling: &String| [spelling.nfc().collect::<String>(), spelling.nfd().collect()];
         spellings.extend(spellings.iter().flat_map(other_forms).collect::<Vec<_>>());
     }
-    let mut readings = Vec::new();
+    let mut candidates = Vec::new();
     for spelling in &spellings {
-        for reading in inside(spelling, directories).into_iter().chain([spelling.as_str()]).map(normalise) {
-            if !readings.contains(&reading) {
-                readings.push(reading);
+        for candidate in inside(spelling, directories).into_iter().chain([spelling.as_str()]).map(normalise) {
+            if !candidates.contains(&candidate) {
+                candidates.push(candidate);
             }
         }
     }
-    readings
+    candidates
 }
 
 /// The rest of an absolute path that starts with one of `directories`.

@@ -1,12 +1,13 @@
 //! One project for the length of a call: its refs, each resolved once, and its exclusion rules.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use repo_reader_source::{Child, FaultKind, Project, Revision, Snapshot, Source, WORKTREE};
+use repo_reader_source::{FaultKind, Project, Revision, Source, WORKTREE};
 
 use super::exclusions::{EXCLUSION_FILES, Exclusions};
 use super::resolve::Found;
+use super::view::View;
 use super::{path, refs};
 use crate::error::{Code, Error, Result, echo, shorten};
 use crate::settings::Settings;
@@ -20,15 +21,6 @@ pub struct Repository {
     project: Box<dyn Project>,
     directories: Vec<String>,
     ref_names: OnceCell<Vec<String>>,
-}
-
-/// A snapshot, and what has been learned about it.
-pub struct View {
-    pub snapshot: Box<dyn Snapshot>,
-    pub commit: Option<String>,
-    /// Where the project's top is on the host.
-    pub(super) directories: Vec<String>,
-    pub(super) last_listing: RefCell<Option<(String, Rc<[Child]>)>>,
 }
 
 impl Repository {
@@ -80,8 +72,7 @@ impl Repository {
             }
             _ => fault.into(),
         })?;
-        let (commit, directories) = (snapshot.commit(), self.directories.clone());
-        Ok(Rc::new(View { snapshot, commit, directories, last_listing: RefCell::default() }))
+        Ok(Rc::new(View::new(snapshot, self.directories.clone())))
     }
 
     fn ref_names(&self) -> &[String] {

@@ -4,7 +4,6 @@ use repo_reader_source::{Revision, WORKTREE, refs};
 
 use crate::error::{Code, Error, Result, echo};
 use crate::near::nearest;
-use crate::order::sorted_by_key;
 
 const SUGGESTED_REFS: usize = 3;
 
@@ -38,7 +37,8 @@ pub fn not_found(given: &str, remark: &str, names: &[String]) -> Error {
             || name.strip_suffix(given).is_some_and(|start| start.ends_with(['/', 'v']))
             || given.strip_suffix(name).is_some_and(|start| start.ends_with(['/', 'v']))
     };
-    let mut near = sorted_by_key(names().filter(related), |name| *name);
+    let mut near: Vec<_> = names().filter(related).collect();
+    near.sort_unstable();
     near.extend(nearest(given, names().filter(|name| !related(name))));
     near.dedup();
     near.truncate(SUGGESTED_REFS);

@@ -1,14 +1,11 @@
 //! Follows a path, symlink by symlink, with the exclusion rules checked at every step.
 
-use std::rc::Rc;
-
-use repo_reader_source::{Child, Fault, FaultKind, File, Opened, join, split};
+use repo_reader_source::{Fault, FaultKind, File, Opened, join, split};
 
 use super::exclusions::{Exclusions, excluded, is_git_directory};
 use super::path::{self, escape_error};
-use super::project::View;
+use super::view::View;
 use crate::error::{Code, Result};
-use crate::order::sorted_by_key;
 
 /// As on Linux.
 const MAX_SYMLINKS: usize = 40;
@@ -16,7 +13,7 @@ const MAX_SYMLINKS: usize = 40;
 /// Where a path led.
 pub struct Target {
     pub found: Found,
-    /// The path as asked for, once tidied.
+    /// The path as asked for, once normalised.
     pub asked: String,
     /// The path with no symlink in it.
     pub path: String,
@@ -30,26 +27,26 @@ pub enum Found {
     Missing,
 }
 
-/// One path on its way to a target.
-struct Trail {
+/// The state of one path while its symlinks are followed.
+struct Lookup {
     /// Every path that has stood for it, the one to open next being last.
     names: Vec<String>,
-    /// What a link's text has from a `..` on. It applies once the path before is known to be a
-    /// real directory; to cancel it against a name that is a symlink would read another file.
+    /// The rest of a link's text, from a `..` on. It waits until the path before it is known to be a
+    /// real directory, because `link/..` is not the directory that holds `link`.
     after: Vec<String>,
-    /// The path and `after` at each link taken. To be there again is a loop, and a forge charges
-    /// a request for each turn.
+    /// The path and `after` at each link taken. Meeting one again shows a loop at once, which
+    /// matters where each link costs a request.
     links: Vec<(String, Vec<String>)>,
 }
 
 impl View {
     /// Resolves paths as a request gave them, opening them together.
     pub fn resolve(&self, asked: &[&str], rules: &Exclusions) -> Vec<Result<Target>> {
-        let readings: Vec<_> = asked.iter().map(|asked| path::readings(asked, &self.directories)).collect();
-        let mut targets = self.follow(readings.iter().map(|readings| readings[0].clone()), Some(rules));
+        let candidates: Vec<_> = asked.iter().map(|asked| path::candidates(asked, &self.directories)).collect();
+        let mut targets = self.follow(candidates.iter().map(|candidates| candidates[0].clone()), Some(rules));
         let is_missing = |target: &Result<Target>| matches!(target, Ok(Target { found: Found::Missing, .. }));
-        for (target, readings) in targets.iter_mut().zip(readings).filter(|(target, _)| is_missing(target)) {
-            let mut others = readings.into_iter().skip(1).flat_map(|reading| self.follow([reading], Some(rules)));
+        for (target, candidates) in targets.iter_mut().zip(candidates).filter(|(target, _)| is_missing(target)) {
+            let mut others = candidates.into_iter().skip(1).flat_map(|candidate| self.follow([candidate], Some(rules)));
             if let Some(other) = others.find(|other| !is_missing(other)) {
                 *target = other;
             }
@@ -57,7 +54,7 @@ impl View {
         targets
     }
 
-    /// Resolves paths that are already tidy.
+    /// Resolves paths that are already normalised.
     pub(super) fn resolve_exactly(&self, paths: &[&str], rules: Option<&Exclusions>) -> Vec<Result<Target>> {
         self.follow(paths.iter().map(|path| Ok((*path).to_owned())), rules)
     }
@@ -69,60 +66,61 @@ impl View {
     ) -> Vec<Result<Target>> {
         let (mut done, mut pending) = (Vec::new(), Vec::new());
         for (index, path) in paths.into_iter().enumerate() {
-            let mut trail = Trail { names: Vec::new(), after: Vec::new(), links: Vec::new() };
-            match path.and_then(|path| trail.go_to(path, rules)) {
-                Ok(()) => pending.push((index, trail)),
+            let mut lookup = Lookup { names: Vec::new(), after: Vec::new(), links: Vec::new() };
+            match path.and_then(|path| lookup.go_to(path, rules)) {
+                Ok(()) => pending.push((index, lookup)),
                 Err(error) => done.push((index, Err(error))),
             }
         }
         while !pending.is_empty() {
-            let paths: Vec<_> = pending.iter().map(|(_, trail)| trail.path().to_owned()).collect();
+            let paths: Vec<_> = pending.iter().map(|(_, lookup)| lookup.path().to_owned()).collect();
             let mut results = self.snapshot.open(&paths).into_iter();
-            for (index, mut trail) in std::mem::take(&mut pending) {
+            for (index, mut lookup) in std::mem::take(&mut pending) {
                 let opened =
                     results.next().unwrap_or_else(|| Opened::Failed(Fault::unreadable("The source gave no result.")));
-                match self.step(&mut trail, opened, rules) {
-                    Ok(None) => pending.push((index, trail)),
-                    Ok(Some(found)) => done.push((index, Ok(trail.into_target(found)))),
+                match self.step(&mut lookup, opened, rules) {
+                    Ok(None) => pending.push((index, lookup)),
+                    Ok(Some(found)) => done.push((index, Ok(lookup.into_target(found)))),
                     Err(error) => done.push((index, Err(error))),
                 }
             }
         }
-        sorted_by_key(done, |(index, _)| *index).into_iter().map(|(_, target)| target).collect()
+        done.sort_by_cached_key(|(index, _)| *index);
+        done.into_iter().map(|(_, target)| target).collect()
     }
 
-    /// None means that the trail goes on.
-    fn step(&self, trail: &mut Trail, opened: Opened, rules: Option<&Exclusions>) -> Result<Option<Found>> {
+    /// None means that the lookup goes on.
+    fn step(&self, lookup: &mut Lookup, opened: Opened, rules: Option<&Exclusions>) -> Result<Option<Found>> {
         let met = match &opened {
             Opened::Symlink { path, .. } | Opened::Submodule { path, .. } => Some(path.as_str()),
-            Opened::File(_) | Opened::Directory => Some(trail.path()),
+            Opened::File(_) | Opened::Directory => Some(lookup.path()),
             Opened::Missing | Opened::Failed(_) => None,
         };
         if let (Some(met), Some(rules)) = (met, rules) {
-            self.check_stored_name(met, met != trail.path() || matches!(opened, Opened::Directory), rules)?;
+            self.check_stored_name(met, met != lookup.path() || matches!(opened, Opened::Directory), rules)?;
         }
         let found = match opened {
-            Opened::Symlink { path, target } => return self.take_link(trail, &path, &target, rules).map(|()| None),
-            Opened::Directory if !trail.after.is_empty() => {
-                let (directory, after) = (trail.path().to_owned(), std::mem::take(&mut trail.after));
-                return trail.walk(&directory, after, rules).map(|()| None);
+            Opened::Symlink { path, target } => return self.take_link(lookup, &path, &target, rules).map(|()| None),
+            Opened::Directory if !lookup.after.is_empty() => {
+                let (directory, after) = (lookup.path().to_owned(), std::mem::take(&mut lookup.after));
+                return lookup.walk(&directory, after, rules).map(|()| None);
             }
-            Opened::File(file) if trail.after.is_empty() => return Ok(Some(Found::File(file))),
+            Opened::File(file) if lookup.after.is_empty() => return Ok(Some(Found::File(file))),
             Opened::File(_) | Opened::Missing => Ok(Found::Missing),
             Opened::Directory => Ok(Found::Directory),
             Opened::Submodule { path, commit } => Ok(Found::Submodule { path, commit }),
             Opened::Failed(fault) => Err(fault.into()),
         };
         // A rule for directories only must not tell one that exists from one that does not.
-        rules.map_or(Ok(()), |rules| trail.names.iter().try_for_each(|name| rules.check(name, true)))?;
+        rules.map_or(Ok(()), |rules| lookup.names.iter().try_for_each(|name| rules.check(name, true)))?;
         found.map(Some)
     }
 
-    fn take_link(&self, trail: &mut Trail, link: &str, text: &str, rules: Option<&Exclusions>) -> Result<()> {
-        let place = (trail.path().to_owned(), trail.after.clone());
-        let advances = trail.links.len() < MAX_SYMLINKS && !trail.links.contains(&place);
-        trail.links.push(place);
-        let below = trail.path().strip_prefix(link).filter(|_| advances && !text.contains('\0'));
+    fn take_link(&self, lookup: &mut Lookup, link: &str, text: &str, rules: Option<&Exclusions>) -> Result<()> {
+        let place = (lookup.path().to_owned(), lookup.after.clone());
+        let advances = lookup.links.len() < MAX_SYMLINKS && !lookup.links.contains(&place);
+        lookup.links.push(place);
+        let below = lookup.path().strip_prefix(link).filter(|_| advances && !text.contains('\0'));
         let Some(below) = below.map(str::to_owned) else {
             return Code::Unreadable.fail("The path is a loop of symlinks. Continue without it.");
         };
@@ -132,8 +130,8 @@ impl View {
             _ => (split(link).0, text),
         };
         let mut names: Vec<_> = path::components(text).chain(path::components(&below)).map(str::to_owned).collect();
-        names.append(&mut trail.after);
-        trail.walk(directory, names, rules)
+        names.append(&mut lookup.after);
+        lookup.walk(directory, names, rules)
     }
 
     /// A file system may open a file by a name other than its own. Where that could dodge a rule,
@@ -156,20 +154,9 @@ impl View {
         }
         rules.check(&stored, is_directory)
     }
-
-    pub(super) fn children(&self, directory: &str) -> Result<Rc<[Child]>, Fault> {
-        let mut last = self.last_listing.borrow_mut();
-        if let Some((_, children)) = last.as_ref().filter(|(listed, _)| listed == directory) {
-            return Ok(children.clone());
-        }
-        *last = None;
-        let children: Rc<[Child]> = self.snapshot.children(directory)?.into();
-        *last = Some((directory.to_owned(), children.clone()));
-        Ok(children)
-    }
 }
 
-impl Trail {
+impl Lookup {
     fn path(&self) -> &str {
         self.names.last().map_or("", String::as_str)
     }

@@ -1,46 +1,123 @@
-//! A request field's declaration, which both the parser and the schemas are made from.
+//! A request field's declaration, which the parser, the error messages and the schemas are all made from.
 
-pub struct Field {
+use super::given::Given;
+use crate::error::{Code, Result};
+use crate::render::Format;
+
+/// A field that is read as a `T`.
+pub struct Field<T> {
+    declared: Declared,
+    pub read: fn(Given<'_>) -> Result<T>,
+}
+
+/// All that is known of a field but how to read it.
+#[derive(Clone, Copy)]
+pub struct Declared {
     pub name: &'static str,
     pub kind: Kind,
     pub required: bool,
     /// `{lines}`, `{bytes}`, `{format}` and `{files}` stand for the operator's settings.
     pub description: &'static str,
+    /// Another name that is accepted.
+    pub alias: Option<&'static str>,
+    /// What other tools call it, parted by spaces. These are not accepted, since their meanings vary.
+    pub mistaken_names: &'static str,
 }
 
 #[derive(Clone, Copy)]
 pub enum Kind {
-    Text,
-    Integer,
-    Flag,
-    Format,
-    List(&'static [Field]),
+    /// A JSON Schema type.
+    Plain(&'static str),
+    Choice(&'static [&'static str]),
+    List(&'static [Declared]),
 }
 
-impl Field {
-    pub const fn new(name: &'static str, kind: Kind, description: &'static str) -> Self {
-        Self { name, kind, required: false, description }
-    }
+/// Declares a request: the struct, and each field's [`Field`]. It gets `FIELDS`, for the schemas, and `parse`.
+macro_rules! request {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident { $($field:ident: $type:ty = $declaration:expr,)+ }) => {
+        $(#[$meta])* $vis struct $name { $(pub $field: $type,)+ }
 
-    pub const fn text(name: &'static str, description: &'static str) -> Self {
-        Self::new(name, Kind::Text, description)
-    }
+        impl $name {
+            pub const FIELDS: &[$crate::request::Declared] = &[$($declaration.named(stringify!($field))),+];
 
-    pub const fn integer(name: &'static str, description: &'static str) -> Self {
-        Self::new(name, Kind::Integer, description)
-    }
+            pub fn parse(fields: &$crate::request::Fields<'_>) -> $crate::error::Result<Self> {
+                Ok(Self { $($field: ($declaration.read)(fields.get(stringify!($field)))?,)+ })
+            }
+        }
+    };
+}
+pub(crate) use request;
 
-    pub const fn flag(name: &'static str, description: &'static str) -> Self {
-        Self::new(name, Kind::Flag, description)
+impl<T> Field<T> {
+    pub const fn new(kind: Kind, description: &'static str, read: fn(Given<'_>) -> Result<T>) -> Self {
+        let declared = Declared { name: "", kind, required: false, description, alias: None, mistaken_names: "" };
+        Self { declared, read }
     }
 
     pub const fn required(self) -> Self {
-        Self { required: true, ..self }
+        Self { declared: Declared { required: true, ..self.declared }, ..self }
+    }
+
+    pub const fn alias(self, name: &'static str) -> Self {
+        Self { declared: Declared { alias: Some(name), ..self.declared }, ..self }
+    }
+
+    pub const fn mistaken_for(self, mistaken_names: &'static str) -> Self {
+        Self { declared: Declared { mistaken_names, ..self.declared }, ..self }
+    }
+
+    /// `name` is a Rust identifier, so `ref` comes as `r#ref`.
+    pub const fn named(self, name: &'static str) -> Declared {
+        Declared {
+            name: if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name },
+            ..self.declared
+        }
     }
 }
 
-pub const PROJECT_PATH: Field =
-    Field::text("project_path", "Repository, such as group/project. Optional if there is only one.");
-pub const REF: Field = Field::text("ref", "Branch, tag or commit. Default: the working tree, else the default branch.");
-pub const FORMAT: Field = Field::new("format", Kind::Format, "Default {format}; text costs the fewest tokens.");
-pub const MAX_BYTES: Field = Field::integer("max_bytes", "Ceiling on the whole answer. Default {bytes}.");
+pub const STRING: Kind = Kind::Plain("string");
+
+pub const fn text(description: &'static str) -> Field<Option<String>> {
+    Field::new(STRING, description, |given| given.text())
+}
+
+pub const fn integer(description: &'static str) -> Field<Option<i64>> {
+    Field::new(Kind::Plain("integer"), description, |given| given.integer())
+}
+
+pub const fn count(description: &'static str) -> Field<Option<u64>> {
+    Field::new(Kind::Plain("integer"), description, |given| given.count())
+}
+
+pub const fn flag(description: &'static str) -> Field<Option<bool>> {
+    Field::new(Kind::Plain("boolean"), description, |given| given.flag())
+}
+
+pub const PROJECT_PATH: Field<Option<String>> =
+    Field::new(STRING, "Repository, such as group/project. Optional if there is only one.", |given| {
+        let project = given.text_or_digits()?;
+        given.settings.limits.check_length(given.name, project.as_deref()).map(|()| project)
+    })
+    .mistaken_for("project project_id repo repository root");
+
+pub const REF: Field<Option<String>> =
+    text("Branch, tag or commit. Default: the working tree, else the default branch.")
+        .mistaken_for("branch tag commit sha rev revision");
+
+pub const PATH_NAMES: &str = "file file_path filename name dir directory folder";
+
+pub const FORMAT: Field<Format> =
+    Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}; text costs the fewest tokens.", |given| {
+        Ok(given.choice("json, xml or text", Format::named)?.unwrap_or(given.settings.format))
+    });
+
+pub const MAX_BYTES: Field<usize> =
+    Field::new(Kind::Plain("integer"), "Ceiling on the whole answer. Default {bytes}.", |given| {
+        let Some(asked) = given.count()? else { return Ok(given.settings.max_bytes) };
+        let limit = given.settings.limits.answer_bytes;
+        usize::try_from(asked).ok().filter(|&budget| budget <= limit).ok_or_else(|| {
+            Code::LimitExceeded
+                .error(format!("max_bytes is over the limit of {limit}. Lower it, and read on in pages."))
+        })
+    })
+    .mistaken_for("budget max_tokens max_chars");

@@ -1,10 +1,10 @@
-//! A file as blocks of one size, so that no answer depends on how a source parts its reads.
+//! A file as blocks of one size, so that no answer depends on how a source splits its reads.
 
 use repo_reader_source::File;
 
 use crate::error::{Code, Error, Result};
 
-/// Also the stretch in which CR line ends are looked for.
+/// The first block also decides whether a lone CR ends a line.
 pub const BLOCK: usize = 64 * 1024;
 
 /// The first blocks are kept, so that a further pass over a small file reads nothing.
@@ -29,7 +29,6 @@ impl Blocks {
         self.declared_size
     }
 
-    #[cfg(feature = "browse")]
     pub fn keeps_all(&self) -> bool {
         self.declared_size.is_some_and(|size| size < (KEPT_BLOCKS * BLOCK) as u64)
     }

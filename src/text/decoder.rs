@@ -2,16 +2,16 @@
 
 use encoding_rs::DecoderResult;
 
+use super::encoding::{Encoding, Layout};
+use super::marked::{LONE_CR, REPLACED, starts_char};
 use super::scan::{count_multibyte, is_ascii};
-use super::sniff::Layout;
-use super::{Encoding, LONE_CR, REPLACED, starts_char};
 
 pub struct Decoder {
     characters: Characters,
     lone_crs: Option<LoneCrs>,
 }
 
-/// What speaks for and against UTF-8.
+/// The valid and invalid UTF-8 sequences so far, which decide whether the file is UTF-8.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub multibyte: u64,

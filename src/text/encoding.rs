@@ -10,6 +10,16 @@ pub enum Encoding {
     Other(&'static encoding_rs::Encoding),
 }
 
+/// How to turn a file into lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub encoding: Encoding,
+    /// False while UTF-8 is only presumed, and the rest of the file may yet say otherwise.
+    pub certain: bool,
+    pub mark_bytes: usize,
+    pub cr_ends_lines: bool,
+}
+
 impl Encoding {
     pub fn for_label(label: &str) -> Option<Self> {
         let label = label.trim().to_ascii_lowercase();

@@ -1,51 +1,25 @@
 //! Passes over a text file.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use repo_reader_source::{FaultKind, File};
+use repo_reader_source::{FaultKind, File, MemoryFile};
 
 use super::binary::{self, LfsPointer};
 use super::blocks::{self, BLOCK, Blocks};
 use super::decoder::Decoder;
-use super::index::{self, Survey};
-use super::sniff::{self, Layout};
-use super::{Encoding, LONE_CR, count_newlines};
+use super::encoding::{Encoding, Layout};
+use super::index::{self, Facts, LineIndex};
+use super::marked::LONE_CR;
+use super::scan::count_newlines;
+use super::sink::{Chunk, Sink};
+use super::sniff;
 use crate::error::Result;
-
-/// What is true of a whole file.
-#[derive(Clone, Copy)]
-pub struct Facts {
-    pub total_lines: u64,
-    pub size_bytes: u64,
-    pub encoding: Encoding,
-    pub bom: bool,
-}
-
-/// A stretch of marked text.
-pub struct Chunk<'a> {
-    pub text: &'a [u8],
-    /// The line that it starts in, perhaps midway.
-    pub first_line: u64,
-    /// The line that the next chunk starts in.
-    pub next_line: u64,
-    pub last: bool,
-}
-
-/// Takes what it needs from a pass.
-pub trait Sink {
-    /// The first line that it still needs any of. None when it has all it wants.
-    fn wanted_line(&self) -> Option<u64>;
-
-    fn take(&mut self, chunk: &Chunk<'_>);
-
-    /// Forgets what it took, because the file proved to be in another encoding.
-    fn restart(&mut self);
-}
 
 pub struct TextFile {
     blocks: Blocks,
     named_encoding: Option<Encoding>,
-    survey: Option<Rc<Survey>>,
+    lines: Option<Rc<LineIndex>>,
 }
 
 impl TextFile {
@@ -60,13 +34,13 @@ impl TextFile {
                 Err(fault) => return Err(fault.into()),
             };
         }
-        Ok(Self { blocks, named_encoding: None, survey: None })
+        Ok(Self { blocks, named_encoding: None, lines: None })
     }
 
     /// Overrides detection for the passes that follow.
     pub fn read_as(&mut self, encoding: Option<Encoding>) {
         if encoding != self.named_encoding {
-            (self.named_encoding, self.survey) = (encoding, None);
+            (self.named_encoding, self.lines) = (encoding, None);
         }
     }
 
@@ -75,43 +49,42 @@ impl TextFile {
         let size = self.blocks.declared_size();
         let id = size.is_none_or(index::worth_keeping).then(|| self.blocks.file.content_id()).flatten();
         let key = id.map(|id| (id, self.named_encoding));
-        let recalled =
-            || index::recall(key.as_ref()?).filter(|kept| size.is_none_or(|size| size == kept.facts.size_bytes));
-        let survey = if let Some(survey) = self.survey.take().or_else(recalled) {
-            self.revisit(&survey, sink)?;
-            survey
+        let cached =
+            || index::cached(key.as_ref()?).filter(|kept| size.is_none_or(|size| size == kept.facts.size_bytes));
+        let lines = if let Some(lines) = self.lines.take().or_else(cached) {
+            self.later_pass(&lines, sink)?;
+            lines
         } else {
             let layout = self.sniff()?;
-            let survey = Rc::new(self.survey(layout, sink)?);
-            if let Some(key) = key.filter(|_| index::worth_keeping(survey.facts.size_bytes)) {
-                index::keep(key, survey.clone());
+            let lines = Rc::new(self.first_pass(layout, sink)?);
+            if let Some(key) = key.filter(|_| index::worth_keeping(lines.facts.size_bytes)) {
+                index::keep(key, lines.clone());
             }
-            survey
+            lines
         };
-        Ok(self.survey.insert(survey).facts)
+        Ok(self.lines.insert(lines).facts)
     }
 
     /// Whether the stored bytes alone show that the text does not hold `needle`, which `holds` looks
     /// for. Every encoding that can be detected stores ASCII as it is, but for UTF-16 and UTF-32.
     /// Only a file whose blocks are all kept is looked at, so that a scan reads nothing twice.
-    #[cfg(feature = "browse")]
     pub fn surely_lacks(&mut self, needle: &[u8], holds: impl Fn(&[u8]) -> bool) -> Result<bool> {
         if !needle.is_ascii() || !self.blocks.keeps_all() || self.sniff()?.encoding != Encoding::Utf8 {
             return Ok(false);
         }
-        let mut seam = Vec::new();
+        let mut boundary = Vec::new();
         for index in 0.. {
             let block = self.blocks.get(index)?;
-            if !seam.is_empty() {
-                seam.extend_from_slice(&block[..needle.len().min(block.len())]);
+            if !boundary.is_empty() {
+                boundary.extend_from_slice(&block[..needle.len().min(block.len())]);
             }
-            if holds(&seam) || holds(block) {
+            if holds(&boundary) || holds(block) {
                 return Ok(false);
             }
             if block.len() < BLOCK {
                 break;
             }
-            seam = block[BLOCK.saturating_sub(needle.len())..].to_vec();
+            boundary = block[BLOCK.saturating_sub(needle.len())..].to_vec();
         }
         Ok(true)
     }
@@ -128,10 +101,11 @@ impl TextFile {
         let size = self.blocks.declared_size();
         let head = self.blocks.get(0)?;
         let size = size.or((head.len() < BLOCK).then_some(head.len() as u64));
-        Layout::sniff(head, self.named_encoding).ok_or_else(|| binary::error(head, size))
+        sniff::layout(head, self.named_encoding).ok_or_else(|| binary::error(head, size))
     }
 
-    fn survey(&mut self, layout: Layout, sink: &mut dyn Sink) -> Result<Survey> {
+    /// Reads the whole file, to count its lines and settle its encoding.
+    fn first_pass(&mut self, layout: Layout, sink: &mut dyn Sink) -> Result<LineIndex> {
         let mut decoder = Decoder::new(&layout);
         let (mut line, mut size_bytes, mut ends_amid_line) = (1, 0, false);
         let (mut block_lines, mut ascii_blocks) = (Vec::new(), 0);
@@ -157,27 +131,28 @@ impl TextFile {
         if !layout.certain && tally.invalid > 0 && tally.multibyte <= tally.invalid {
             let encoding = sniff::legacy_encoding(&mut self.blocks, ascii_blocks)?;
             sink.restart();
-            return self.survey(Layout { encoding, certain: true, ..layout }, sink);
+            return self.first_pass(Layout { encoding, certain: true, ..layout }, sink);
         }
         let total_lines = line - 1 + u64::from(ends_amid_line);
         let facts = Facts { total_lines, size_bytes, encoding: layout.encoding, bom: layout.mark_bytes > 0 };
-        Ok(Survey { layout, facts, block_lines })
+        Ok(LineIndex { layout, facts, block_lines })
     }
 
-    fn revisit(&mut self, survey: &Survey, sink: &mut dyn Sink) -> Result<()> {
-        let mut decoder = Decoder::new(&survey.layout);
+    /// Reads only the blocks that `sink` wants, and fails if they no longer agree with the index.
+    fn later_pass(&mut self, lines: &LineIndex, sink: &mut dyn Sink) -> Result<()> {
+        let mut decoder = Decoder::new(&lines.layout);
         let mut index = 0;
-        while let Some(wanted) = sink.wanted_line().filter(|_| index < survey.block_lines.len()) {
-            if survey.block_before(wanted) > index {
-                (index, decoder) = (survey.block_before(wanted), Decoder::new(&survey.layout));
+        while let Some(wanted) = sink.wanted_line().filter(|_| index < lines.block_lines.len()) {
+            if lines.block_before(wanted) > index {
+                (index, decoder) = (lines.block_before(wanted), Decoder::new(&lines.layout));
             }
-            let chunk = decode(&mut decoder, &survey.layout, index, self.blocks.get(index)?, survey.block_lines[index]);
+            let chunk = decode(&mut decoder, &lines.layout, index, self.blocks.get(index)?, lines.block_lines[index]);
             index += 1;
-            let as_surveyed = match survey.block_lines.get(index) {
+            let as_indexed = match lines.block_lines.get(index) {
                 Some(&next_line) => !chunk.last && chunk.next_line == next_line,
-                None => chunk.last && chunk.next_line.abs_diff(survey.facts.total_lines) <= 1,
+                None => chunk.last && chunk.next_line.abs_diff(lines.facts.total_lines) <= 1,
             };
-            if !as_surveyed {
+            if !as_indexed {
                 return Err(blocks::changed());
             }
             sink.take(&chunk);
@@ -206,5 +181,15 @@ impl Sink for Whole {
 
     fn restart(&mut self) {
         self.0.clear();
+    }
+}
+
+/// A small document, such as a request, by the same rules as a file.
+pub fn decode_whole(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    match simdutf8::basic::from_utf8(bytes) {
+        Ok(text) if memchr::memchr(0, bytes).is_none() => {
+            Ok(Cow::Borrowed(text.strip_prefix('\u{FEFF}').unwrap_or(text)))
+        }
+        _ => TextFile::open(Box::new(MemoryFile(bytes.to_vec())), u64::MAX)?.into_string().map(Cow::Owned),
     }
 }

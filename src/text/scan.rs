@@ -1,7 +1,7 @@
 //! Passes over every byte of a text, 16 at a time.
 //!
-//! A host that can interrupt the guest checks at each turn of a loop, and saves the vector registers
-//! to do so. So a turn here covers a long stretch, and carries only a number to the next.
+//! A host that can interrupt the guest adds a check to every loop iteration, which spills the vector
+//! registers. So an iteration here covers a stretch of 15 vectors, and keeps no vector for the next.
 
 use wide::u8x16;
 
@@ -44,10 +44,9 @@ pub fn is_ascii(text: &[u8]) -> bool {
     stretches.iter().all(|stretch| top_bits(stretch) == 0) && rest.is_ascii()
 }
 
-/// A number of first positions at which `needle` surely does not start. It looks for the two bytes
-/// at `places` in the needle, so rare ones take it furthest.
-#[cfg(feature = "browse")]
-pub fn clear_of(text: &[u8], needle: &[u8], places: [usize; 2]) -> usize {
+/// How many bytes at the start of `text` begin no match of `needle`. It compares only the two bytes
+/// at `places` in the needle, so it skips furthest when those are rare.
+pub fn skippable_bytes(text: &[u8], needle: &[u8], places: [usize; 2]) -> usize {
     let [firsts, seconds] = places.map(|place| text.get(place..).unwrap_or_default().as_chunks().0);
     let [first, second] = places.map(|place| u8x16::splat(needle[place]));
     let is_clear = |firsts, seconds| {

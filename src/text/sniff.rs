@@ -6,57 +6,46 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 use super::binary::{self, NUL_SEARCH_BYTES};
 use super::blocks::{BLOCK, Blocks};
 use super::decoder::Decoder;
-use super::{Encoding, line_end};
+use super::encoding::{Encoding, Layout};
+use super::marked::line_end;
 use crate::error::Result;
 
 /// The detector is slow, and learns little from more than this.
 const LEGACY_SAMPLE_BYTES: usize = 4096;
 const LEGACY_CONTEXT_BYTES: usize = 16;
 
-/// How to turn a file into lines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
-    pub encoding: Encoding,
-    /// False while UTF-8 is only presumed, and the rest of the file may yet say otherwise.
-    pub certain: bool,
-    pub mark_bytes: usize,
-    pub cr_ends_lines: bool,
+/// From the first block. None means binary.
+pub fn layout(head: &[u8], named: Option<Encoding>) -> Option<Layout> {
+    let (marked, has_nul) = (Encoding::from_mark(head), binary::has_nul(head));
+    let (encoding, mark_bytes) = match (named, marked) {
+        // The label utf-16 does not tell the byte order, so there the mark decides.
+        (Some(named), Some((marked, length))) if named == marked || named.unit_bytes() == length => {
+            (Some(marked), length)
+        }
+        (Some(named), _) => (Some(named), 0),
+        (None, Some((marked, length))) => (Some(marked), length),
+        (None, None) if binary::has_signature(head) => return None,
+        (None, None) => (has_nul.then(|| unmarked_utf16(head)).flatten(), 0),
+    };
+    let mut layout = Layout {
+        encoding: encoding.unwrap_or(Encoding::Utf8),
+        certain: encoding.is_some(),
+        mark_bytes,
+        cr_ends_lines: false,
+    };
+    if layout.encoding.unit_bytes() == 1 && has_nul {
+        return None;
+    }
+    layout.cr_ends_lines = has_only_crs(&layout, head);
+    Some(layout)
 }
 
-impl Layout {
-    /// From the first block. None means binary.
-    pub fn sniff(head: &[u8], named: Option<Encoding>) -> Option<Self> {
-        let (marked, has_nul) = (Encoding::from_mark(head), binary::has_nul(head));
-        let (encoding, mark_bytes) = match (named, marked) {
-            // The label utf-16 does not tell the byte order, so there the mark has the last word.
-            (Some(named), Some((marked, length))) if named == marked || named.unit_bytes() == length => {
-                (Some(marked), length)
-            }
-            (Some(named), _) => (Some(named), 0),
-            (None, Some((marked, length))) => (Some(marked), length),
-            (None, None) if binary::has_signature(head) => return None,
-            (None, None) => (has_nul.then(|| unmarked_utf16(head)).flatten(), 0),
-        };
-        let mut layout = Self {
-            encoding: encoding.unwrap_or(Encoding::Utf8),
-            certain: encoding.is_some(),
-            mark_bytes,
-            cr_ends_lines: false,
-        };
-        if layout.encoding.unit_bytes() == 1 && has_nul {
-            return None;
-        }
-        layout.cr_ends_lines = layout.has_only_crs(head);
-        Some(layout)
-    }
-
-    fn has_only_crs(&self, head: &[u8]) -> bool {
-        let mut decoder = Decoder::new(self);
-        let text = if self.encoding.unit_bytes() == 1 { head } else { decoder.feed(&head[self.mark_bytes..], false) };
-        // A CR at the block's very end may be half of a CRLF.
-        let judged = &text[..text.len() - usize::from(head.len() == BLOCK)];
-        memchr::memchr(b'\n', text).is_none() && memchr::memchr(b'\r', judged).is_some()
-    }
+fn has_only_crs(layout: &Layout, head: &[u8]) -> bool {
+    let mut decoder = Decoder::new(layout);
+    let text = if layout.encoding.unit_bytes() == 1 { head } else { decoder.feed(&head[layout.mark_bytes..], false) };
+    // A CR at the block's very end may be half of a CRLF.
+    let judged = &text[..text.len() - usize::from(head.len() == BLOCK)];
+    memchr::memchr(b'\n', text).is_none() && memchr::memchr(b'\r', judged).is_some()
 }
 
 fn unmarked_utf16(head: &[u8]) -> Option<Encoding> {
@@ -103,9 +92,10 @@ pub fn legacy_encoding(blocks: &mut Blocks, first_block: usize) -> Result<Encodi
         while start < block.len() && fed < LEGACY_SAMPLE_BYTES {
             let line = &block[start..line_end(block, start)];
             if inside_fed_line || !line.is_ascii() {
-                // Of a long line, only from just before its first telling byte.
-                let telling = if inside_fed_line { 0 } else { line.iter().take_while(|byte| byte.is_ascii()).count() };
-                let sample = &line[telling.saturating_sub(LEGACY_CONTEXT_BYTES)..];
+                // Of a long line, only from just before its first byte that is not ASCII.
+                let ascii_bytes =
+                    if inside_fed_line { 0 } else { line.iter().take_while(|byte| byte.is_ascii()).count() };
+                let sample = &line[ascii_bytes.saturating_sub(LEGACY_CONTEXT_BYTES)..];
                 let sample = &sample[..sample.len().min(LEGACY_SAMPLE_BYTES)];
                 detector.feed(sample, false);
                 fed += sample.len();

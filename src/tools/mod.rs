@@ -1,26 +1,20 @@
 //! The JSON interface: a tool's name and arguments in, rendered text out.
 
-#[cfg(feature = "browse")]
-pub mod browse;
-pub mod definitions;
+mod definitions;
+mod list;
+mod paging;
 pub mod read;
+mod scope;
+mod search;
+mod tool;
 
 pub use repo_reader_source::Outcome;
-use repo_reader_source::Source;
+pub use tool::Host;
+use tool::Tool;
 
 use crate::error::{Code, Error, Result, echo};
-use crate::render::{self, Format};
-use crate::request::{self, Fields};
 use crate::settings::Settings;
-
-/// What the core is given to work with.
-#[derive(Clone, Copy)]
-pub struct Host<'a> {
-    /// Where the bytes come from.
-    pub source: &'a dyn Source,
-    /// Whether a listing or search should answer now with what it has.
-    pub running_short: &'a dyn Fn() -> bool,
-}
+use crate::{render, request};
 
 /// What a tool said.
 #[derive(Debug)]
@@ -35,25 +29,21 @@ pub struct Answer {
     pub code: Option<String>,
 }
 
-/// One tool: its definition for a model, and its code.
-pub(crate) struct Tool {
-    pub name: &'static str,
-    pub title: &'static str,
-    pub description: &'static str,
-    pub fields: &'static [request::Field],
-    pub output_schema: fn() -> serde_json::Value,
-    pub run: Run,
-}
-
-type Run = fn(Host<'_>, &Fields<'_>, Format, &Settings) -> Result<(Vec<u8>, Outcome)>;
-
-pub(crate) const TOOLS: &[Tool] = &[
+const TOOLS: &[Tool] = &[
     read::TOOL,
     #[cfg(feature = "browse")]
-    crate::tools::browse::LIST_TOOL,
+    list::TOOL,
     #[cfg(feature = "browse")]
-    crate::tools::browse::SEARCH_TOOL,
+    search::TOOL,
 ];
+
+/// The tools' definitions as a JSON array, or what is wrong with `dialect` or `settings`.
+pub fn describe(dialect: &str, settings: &[(String, String)]) -> Result<String, String> {
+    let settings = Settings::parse(settings).map_err(|error| error.message)?;
+    let definitions: Option<Vec<_>> = TOOLS.iter().map(|tool| definitions::define(tool, dialect, &settings)).collect();
+    let unknown = || format!("There is no dialect '{}'. Use mcp, openai, anthropic, gemini or full.", echo(dialect));
+    Ok(serde_json::Value::from(definitions.ok_or_else(unknown)?).to_string())
+}
 
 /// Runs a tool on JSON `arguments`, under the operator's `settings`.
 pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
@@ -61,10 +51,10 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
         let settings = Settings::parse(settings)?;
         let tool = find_tool(name)?;
         let text = request::decode(arguments, &settings.limits)?;
-        let fields = request::top_level(&text, tool, &settings.limits)?;
-        let format = fields.format()?.unwrap_or(settings.format);
-        let (rendered, outcome) = (tool.run)(host, &fields, format, &settings)?;
-        Ok(Answer { text: render::into_string(rendered), media_type: format.media_type(), outcome, code: None })
+        let fields = request::top_level(&text, tool.name, tool.fields, &settings)?;
+        let format = (request::FORMAT.read)(fields.get("format"))?;
+        let (text, outcome) = (tool.run)(host, &fields)?;
+        Ok(Answer { text, media_type: format.media_type(), outcome, code: None })
     };
     run().unwrap_or_else(|error: Error| refuse(error.code.name(), &error.message, arguments, settings))
 }
@@ -72,7 +62,7 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
 /// Renders a refusal in the format that `arguments` ask for, as far as they can be read.
 pub fn refuse(code: &str, message: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
     let settings = Settings::parse(settings).unwrap_or_default();
-    let format = request::wanted_format(arguments, &settings.limits).unwrap_or(settings.format);
+    let format = request::wanted_format(arguments, &settings).unwrap_or(settings.format);
     Answer {
         text: render::refusal(format, code, message),
         media_type: format.media_type(),

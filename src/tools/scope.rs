@@ -4,19 +4,30 @@ use std::rc::Rc;
 
 use repo_reader_source::{EntryKind, TreeEntry, Walk, split};
 
-use super::cursor::Cursor;
+use super::paging::Cursor;
+use super::tool::Host;
 use crate::error::{Code, Result, echo};
 use crate::repository::{Exclusions, Found, Glob, Pasted, Repository, View};
-use crate::request::{Field, Fields};
+use crate::request::{Field, PATH_NAMES, STRING, text};
 use crate::settings::Settings;
-use crate::tools::Host;
 
-pub const PATH: Field = Field::text("path", "A directory or file. Default: the top.");
-pub const GLOB: Field =
-    Field::text("glob", "Only paths that match, in gitignore syntax: *.py matches at any depth. ! inverts.");
+pub const PATH: Field<Option<String>> = text("A directory or file. Default: the top.").mistaken_for(PATH_NAMES);
+pub const GLOB: Field<Option<String>> =
+    Field::new(STRING, "Only paths that match, in gitignore syntax: *.py matches at any depth. ! inverts.", |given| {
+        given.lines()
+    })
+    .mistaken_for("pattern include filter");
 
 /// Each costs a match against every path.
 const MAX_GLOBS: usize = 32;
+
+/// The fields of a request that choose its scope.
+pub struct Selection {
+    pub project_path: Option<String>,
+    pub r#ref: Option<String>,
+    pub path: Option<String>,
+    pub glob: Option<String>,
+}
 
 pub struct Scope {
     pub view: Rc<View>,
@@ -32,14 +43,11 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn open(host: Host<'_>, fields: &Fields<'_>, settings: &Settings) -> Result<Self> {
-        let text = |name| {
-            fields.text(name).and_then(|value| settings.limits.check_length(name, value.as_deref()).map(|()| value))
-        };
-        let (mut project, mut git_ref, mut path) =
-            (fields.project_path(&settings.limits)?, text("ref")?, text("path")?);
-        let glob = fields.lines("glob")?;
-        settings.limits.check_length("glob", glob.as_deref())?;
+    pub fn open(host: Host<'_>, selection: Selection, settings: &Settings) -> Result<Self> {
+        let Selection { project_path: mut project, r#ref: mut git_ref, mut path, glob } = selection;
+        for (name, value) in [("ref", &git_ref), ("path", &path), ("glob", &glob)] {
+            settings.limits.check_length(name, value.as_deref())?;
+        }
         let globs = glob.map(|glob| parse_globs(&glob)).transpose()?.unwrap_or_default();
         let in_path = Pasted::from_path(host.source, path.as_deref().unwrap_or_default())?;
         path.take_if(|_| in_path.is_some());
@@ -61,16 +69,8 @@ impl Scope {
             Found::Submodule { .. } | Found::Missing => return Err(view.explain(&target, &rules)),
         };
         let alias = (target.via_symlink && only.is_none()).then_some(target.asked);
-        Ok(Self {
-            view,
-            git_ref: git_ref.unwrap_or(default_ref),
-            rules,
-            directory,
-            alias,
-            only,
-            globs,
-            _repository: repository,
-        })
+        let git_ref = git_ref.unwrap_or(default_ref);
+        Ok(Self { view, git_ref, rules, directory, alias, only, globs, _repository: repository })
     }
 
     pub fn is_one_file(&self) -> bool {

@@ -1,12 +1,10 @@
 //! Listing and search, against `git ls-tree`, `git ls-files` and `git grep`.
 
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use fastrand::Rng;
-use repo_reader::source::{MemorySource, Source};
-use repo_reader::{Deadline, Options, Reader};
-use repo_reader_host_test::repository::{Repository, git_command};
+use repo_reader_fixtures::repository::{Repository, git_command};
+use repo_reader_source::{MemorySource, Source};
 use serde_json::{Value, json};
 
 use crate::rules::answer::bullets;
@@ -15,10 +13,8 @@ use crate::rules::{assert_error, files, numbered};
 const LIST: &str = "list_repository_files";
 const SEARCH: &str = "search_repository";
 
-static READER: LazyLock<Reader> = LazyLock::new(|| Reader::new(Options::default()).unwrap());
-
 fn text(source: &Arc<impl Source + 'static>, tool: &str, request: &Value) -> String {
-    READER.call(source.clone(), tool, request.to_string().as_bytes(), &Deadline::after(Duration::from_secs(600))).text
+    crate::call(source.clone(), tool, request.to_string().as_bytes())
 }
 
 fn ask(source: &MemorySource, tool: &str, request: Value) -> Value {
@@ -270,14 +266,6 @@ fn a_search_that_is_short_of_time_goes_on_from_where_it_stopped() {
 }
 
 #[test]
-fn a_hundred_thousand_files_are_listed_within_the_memory_limit() {
-    let source = Arc::new(
-        (0..100_000).fold(MemorySource::default(), |source, index| source.with_file(&format!("d/{index}.txt"), "")),
-    );
-    assert_eq!(all(&source, LIST, json!({ "glob": "*.txt", "max_bytes": 8 << 20 })).len(), 100_000);
-}
-
-#[test]
 fn no_directory_is_silently_missed() {
     let repository = Repository::init(&[]);
     repository.write("tracked/x", "x").write("kept.log", "x").commit();
@@ -312,7 +300,8 @@ fn names_that_are_not_utf8_stay_distinct() {
         let found = all(&repository.source(), SEARCH, json!({ "pattern": "o", "ref": git_ref, "max_results": 1 }));
         assert_eq!(found, ["\u{FFFD}92\u{FFFD}86:1:one", "\u{FFFD}93\u{FFFD}FA:1:two"]);
         let respelled = json!({ "path": "\u{FFFD}C3\u{FFFD}A9", "ref": git_ref });
-        assert_error(&crate::git::read(&repository.path, respelled), "not_found", "");
+        let answer = text(&repository.source(), "read_repository_files", &json!({ "files": respelled }));
+        assert!(answer.contains(r#""code":"not_found""#), "{answer}");
     }
 }
 

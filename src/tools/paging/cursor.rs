@@ -4,9 +4,11 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use crate::error::{Code, Result, echo};
-use crate::request::{Field, Fields};
+use crate::render::Instruction;
+use crate::request::{Field, Given, STRING};
 
-pub const CURSOR: Field = Field::text("cursor", "From system_instruction, for the next page.");
+pub const CURSOR: Field<Cursor> =
+    Field::new(STRING, "From system_instruction, for the next page.", Cursor::parse).mistaken_for("offset page after");
 
 /// Everything before this place has been given. It is encoded, since a hint holds no text from the
 /// repository, and a file's name is such text.
@@ -19,8 +21,8 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    pub fn parse(fields: &Fields<'_>) -> Result<Self> {
-        let Some(text) = fields.text("cursor")? else { return Ok(Self::default()) };
+    fn parse(given: Given<'_>) -> Result<Self> {
+        let Some(text) = given.text()? else { return Ok(Self::default()) };
         let decode = || {
             let (key, line) = text.split_once('.')?;
             Some(Self { key: String::from_utf8(URL_SAFE_NO_PAD.decode(key).ok()?).ok()?, line: line.parse().ok()? })
@@ -36,8 +38,13 @@ impl Cursor {
         Self { key: format!("{key}\0"), line: 0 }
     }
 
-    pub fn hint(&self, what: &str) -> String {
+    /// The most that a cursor at or just past `key` adds to a hint.
+    pub fn key_bytes(key: &str) -> usize {
+        (key.len() + 1).div_ceil(3) * 4
+    }
+
+    pub fn hint(&self, what: &str) -> Instruction {
         let (key, line) = (URL_SAFE_NO_PAD.encode(&self.key), self.line);
-        format!("{what}. For the next page, add to the same request: {{\"cursor\": \"{key}.{line}\"}}")
+        Instruction(format!("{what}. For the next page, add to the same request: {{\"cursor\": \"{key}.{line}\"}}"))
     }
 }

@@ -1,14 +1,7 @@
-//! `list_repository_files` and `search_repository`, which only the larger world has.
+//! What every tool shares whose answer is a list in pages.
 
 mod cursor;
-mod list;
-mod literal;
-mod matcher;
 mod results;
-mod scope;
-mod search;
-mod searcher;
 
-pub use list::TOOL as LIST_TOOL;
-pub use search::TOOL as SEARCH_TOOL;
-pub use searcher::{Excerpt, Match};
+pub use cursor::{CURSOR, Cursor};
+pub use results::{Head, Results};

@@ -1,50 +1,66 @@
 //! A page of results that grows item by item, and can always be closed within the budget.
 
-use super::cursor::Cursor;
-use crate::error::{Code, Error};
-use crate::render::{Format, Out, buffer_for, measure};
+use repo_reader_source::Outcome;
 
-/// What differs between a listing's frame and a search's.
-pub struct Frame {
-    pub xml_root: &'static str,
-    pub json_list: &'static str,
-    pub truncated: &'static str,
+use super::cursor::Cursor;
+use crate::error::{Code, Error, Result};
+use crate::render::{self, ErrorNode, Format, Instruction, Items, Node, Place, Value, answer, object_schema};
+
+/// The fields that a tool's answer starts with. Its text template ends in `{*}`, for those that follow.
+pub trait Head: Node {
+    type Item: Node;
+    /// The name of the list.
+    const LIST: &str;
+    /// How the hint starts.
+    const UNFINISHED: &str;
+    /// Whether the answer may have `skipped`.
+    const SKIPS: bool = false;
 }
 
-pub struct Results<'a> {
-    pub format: Format,
-    frame: &'static Frame,
-    git_ref: &'a str,
+answer! {
+    struct Skipped<'a>("skipped", "==> {path} skipped\n{error}") {
+        path: &'a str = Attribute,
+        error: ErrorNode<'a> = Body,
+    }
+}
+
+/// What JSON adds for the first item in `skipped`.
+const SKIPPED_LIST_BYTES: usize = r#","skipped":[]"#.len();
+
+pub struct Results<H: Head> {
+    head: H,
+    pub items: Items<H::Item>,
+    skipped: Items<Skipped<'static>>,
     budget: usize,
-    pub items: Vec<u8>,
-    /// The files that a search could not read, as they will be written.
-    pub skipped: Vec<u8>,
-    /// The size of the page with no items, and with a hint whose cursor is empty.
+    /// The size of the page with no items, and with a hint whose cursor has an empty key.
     frame_bytes: usize,
 }
 
-const JSON_SKIPPED: &str = "],\"skipped\":[";
-
-impl<'a> Results<'a> {
-    pub fn new(format: Format, frame: &'static Frame, git_ref: &'a str, budget: usize) -> Self {
+impl<H: Head> Results<H> {
+    pub fn new(head: H, format: Format, budget: usize) -> Self {
         let mut results =
-            Self { format, frame, git_ref, budget, items: Vec::new(), skipped: Vec::new(), frame_bytes: 0 };
-        let longest = Cursor { key: String::new(), line: u32::MAX.into() };
-        results.frame_bytes = measure(|out| results.write(out, Some(&longest))) + JSON_SKIPPED.len();
+            Self { head, items: Items::new(format, 1), skipped: Items::new(format, 1), budget, frame_bytes: 0 };
+        let hint = Cursor { key: String::new(), line: u32::MAX.into() }.hint(H::UNFINISHED);
+        results.frame_bytes = render::measure(format, &results.tree(&Some(hint)), 0) + SKIPPED_LIST_BYTES;
         results
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.items.is_empty() && self.skipped.is_empty()
+    /// Checks that there is room for `more` bytes, and then for a cursor at or just past `key`.
+    /// The error is the budget that would have room.
+    pub fn make_room(&self, more: usize, key: &str) -> Result<(), usize> {
+        let needed = self.frame_bytes + self.items.bytes() + self.skipped.bytes() + more + Cursor::key_bytes(key);
+        if needed <= self.budget { Ok(()) } else { Err(needed) }
     }
 
-    /// The budget needed for `more` bytes of items, and a cursor at or just past `key`.
-    pub fn needed(&self, more: usize, key: &str) -> usize {
-        self.frame_bytes + self.items.len() + self.skipped.len() + more + (key.len() + 1).div_ceil(3) * 4
+    /// Adds an item if it fits. Fails as [`Self::make_room`] does.
+    pub fn add(&mut self, item: &Value<'_>, key: &str) -> Result<(), usize> {
+        self.make_room(self.items.cost(item), key).map(|()| self.items.push(item))
     }
 
-    pub fn has_room(&self, more: usize, key: &str) -> bool {
-        self.needed(more, key) <= self.budget
+    /// Reports a file that could not be read, if that fits. Fails as [`Self::make_room`] does.
+    pub fn skip(&mut self, path: &str, error: &Error) -> Result<(), usize> {
+        let skipped = Skipped { path, error: error.into() };
+        self.make_room(self.skipped.cost(&skipped.value()), path).map(|()| self.skipped.push(&skipped.value()))
     }
 
     pub fn too_small(&self, needed: usize) -> Error {
@@ -53,48 +69,44 @@ impl<'a> Results<'a> {
             .error(format!("max_bytes is {budget}, too small for the next result. Raise it to {needed} or more."))
     }
 
-    pub fn finish(self, next: Option<&Cursor>) -> Result<Vec<u8>, Error> {
-        let mut rendered = buffer_for(self.needed(0, next.map_or("", |cursor| &cursor.key)));
-        self.write(&mut Out::to(&mut rendered), next);
-        if rendered.len() > self.budget { Err(self.too_small(rendered.len())) } else { Ok(rendered) }
-    }
-
-    fn write(&self, out: &mut Out<'_>, next: Option<&Cursor>) {
-        let hint = next.map(|cursor| cursor.hint(self.frame.truncated));
-        match self.format {
-            Format::Json => {
-                out.raw("{\"ref\":")
-                    .json(self.git_ref)
-                    .raw(",\"")
-                    .raw(self.frame.json_list)
-                    .raw("\":[")
-                    .rendered(&self.items);
-                out.raw(if self.skipped.is_empty() { "" } else { JSON_SKIPPED }).rendered(&self.skipped);
-                out.raw("],\"truncated\":").flag(hint.is_some());
-                if let Some(hint) = &hint {
-                    out.raw(",\"system_instruction\":").json(hint);
-                }
-                out.raw("}");
-            }
-            Format::Xml => {
-                out.raw("<")
-                    .raw(self.frame.xml_root)
-                    .attribute("ref", self.git_ref)
-                    .raw(" truncated=\"")
-                    .flag(hint.is_some());
-                out.raw("\">\n").rendered(&self.items).rendered(&self.skipped);
-                if let Some(hint) = &hint {
-                    out.raw("  <system_instruction>").xml(hint).raw("</system_instruction>\n");
-                }
-                out.raw("</").raw(self.frame.xml_root).raw(">");
-            }
-            Format::Text => {
-                out.raw("==> @ ").word(self.git_ref).raw("\n").rendered(&self.items).rendered(&self.skipped);
-                match &hint {
-                    Some(hint) => out.raw(hint).raw("\n"),
-                    None => out.raw(if self.is_empty() { "No results.\n" } else { "" }),
-                };
+    /// The answer, with a hint if there is a `next` page.
+    pub fn finish(self, next: Option<Cursor>) -> Result<(String, Outcome)> {
+        let hint = next.map(|cursor| cursor.hint(H::UNFINISHED));
+        let tree = self.tree(&hint);
+        match render::measure(self.items.format, &tree, 0) {
+            length if length > self.budget => Err(self.too_small(length)),
+            length => {
+                let outcome = if self.skipped.bytes() == 0 { Outcome::Served } else { Outcome::Partial };
+                Ok((render::render(self.items.format, &tree, length), outcome))
             }
         }
+    }
+
+    fn tree<'a>(&'a self, hint: &'a Option<Instruction>) -> Value<'a> {
+        let Value::Object(head) = self.head.value() else { unreachable!("a head is declared with answer!") };
+        let skipped = if self.skipped.bytes() == 0 { Value::Absent } else { self.skipped.value() };
+        let page = head.with(H::LIST, Place::Element, self.items.value()).with("skipped", Place::Element, skipped);
+        let page = match (self.items.format, hint, self.items.bytes() + self.skipped.bytes()) {
+            (Format::Text, None, 0) => page.with("", Place::Element, Value::Instruction("No results.")),
+            (Format::Text, ..) => page,
+            _ => page.with("truncated", Place::Attribute, Value::Flag(hint.is_some())),
+        };
+        Value::Object(page.with("system_instruction", Place::Element, hint.value()))
+    }
+
+    pub fn schema() -> serde_json::Value {
+        let mut own = object_schema(&[
+            (H::LIST, true, Vec::<H::Item>::schema),
+            ("truncated", true, bool::schema),
+            ("skipped", false, Vec::<Skipped<'_>>::schema),
+            ("system_instruction", false, Instruction::schema),
+        ]);
+        let mut schema = H::schema();
+        if let (Some(all), Some(own)) = (schema["properties"].as_object_mut(), own["properties"].as_object_mut()) {
+            own.retain(|name, _| H::SKIPS || name != "skipped");
+            all.append(own);
+        }
+        schema["required"].as_array_mut().into_iter().for_each(|all| all.extend([H::LIST.into(), "truncated".into()]));
+        schema
     }
 }

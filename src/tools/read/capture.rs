@@ -1,12 +1,18 @@
 //! Keeps each window's text as a file streams past, and no more of it than could be returned.
+//!
+//! One pass over a file fills the captures of all its windows. Each keeps the bytes from its first
+//! line and column up to its last line, or up to a cap that starts out as the budget. When all the
+//! captures together outgrow their pool of memory, the cap is lowered and the longest are clipped.
+//!
+//! Invariant: a capture holds a prefix of its window that ends on a whole character, and is at
+//! least as long as the part that the budget will return.
 
 use super::window::Span;
-use crate::order::sorted_by_key;
 use crate::text::{self, Chunk, LONE_CR, Sink};
 
 /// Below this, windows together never need trimming at an ordinary budget.
 const MIN_POOL_BYTES: usize = 4 << 20;
-/// Enough for the 200 bytes that any file is owed, and to see what follows them.
+/// Enough for the 200 bytes that every file gets, and to see what follows them.
 const MIN_WINDOW_BYTES: usize = 4096;
 
 /// The text of one window.
@@ -43,18 +49,19 @@ impl Captures {
     }
 
     /// Sets the slots, spans and first columns for the next pass.
-    pub fn aim(&mut self, windows: Vec<(usize, Span, u64)>) {
+    pub fn start_pass(&mut self, windows: Vec<(usize, Span, u64)>) {
         self.active = windows;
         self.restart();
     }
 
-    /// Lowers the cap on a window until all fit the pool. The budget is shared just so, and is the
-    /// smaller, so what goes could not have been returned.
+    /// Lowers the cap until all captures fit the pool. The pool is larger than the budget and is
+    /// shared by the same rule, so the text that is dropped would not have been returned.
     fn trim_to_pool(&mut self) {
         if self.slots.iter().map(|slot| slot.text.len()).sum::<usize>() <= self.pool_bytes {
             return;
         }
-        let lengths = sorted_by_key(self.slots.iter().map(|slot| slot.text.len()), |length| *length);
+        let mut lengths: Vec<_> = self.slots.iter().map(|slot| slot.text.len()).collect();
+        lengths.sort_unstable();
         let mut left = self.pool_bytes;
         for (index, &length) in lengths.iter().enumerate() {
             let share = left / (lengths.len() - index);
@@ -162,7 +169,7 @@ mod tests {
         let kept = |budget: usize, last_lines: &[u64]| {
             let mut captures = Captures::new(last_lines.len(), budget);
             let window = |(slot, &last): (usize, &u64)| (slot, Span { first: 1, last, range_end: None }, 1);
-            captures.aim(last_lines.iter().enumerate().map(window).collect());
+            captures.start_pass(last_lines.iter().enumerate().map(window).collect());
             captures.take(&Chunk { text: &text, first_line: 1, next_line: 300_001, last: true });
             captures.slots.iter().map(|slot| (slot.text.len(), slot.clipped)).collect::<Vec<_>>()
         };
@@ -180,7 +187,7 @@ mod tests {
         const CAP: usize = 100_000;
         for (lines, clipped) in [(CAP as u64 / 10, false), (CAP as u64 / 10 + 1, true)] {
             let mut captures = Captures::new(1, CAP);
-            captures.aim(vec![(0, Span { first: 1, last: lines, range_end: None }, 1)]);
+            captures.start_pass(vec![(0, Span { first: 1, last: lines, range_end: None }, 1)]);
             let mut capacities = std::collections::BTreeSet::new();
             for line in 1..=lines {
                 captures.take(&Chunk { text: b"123456789\n", first_line: line, next_line: line + 1, last: false });

@@ -8,15 +8,14 @@ use super::capture::Captures;
 use super::find::LineFinder;
 use super::hint::HintContext;
 use super::page::{Entry, Page};
-use super::request::{FileRequest, Request};
+use super::request::{Asked, FileRequest, Request};
 use super::window::{Span, invalid_range};
 use crate::error::{Code, Error, Result};
-use crate::order::sorted_by_key;
 use crate::repository::{Found, Pasted, Repository, View, is_url};
 use crate::settings::Settings;
 use crate::text::{Facts, TextFile};
 
-/// One entry on its way to a page.
+/// The state of one entry while it is read.
 struct Job {
     request: FileRequest,
     /// What to read, once any URL has been taken apart.
@@ -41,14 +40,14 @@ struct Fetch<'a> {
     settings: &'a Settings,
 }
 
-pub fn fetch(source: &dyn Source, request: Request, settings: &Settings) -> Result<Vec<Entry>> {
-    let pasted = Pasted::from_project(source, request.project.as_deref())?;
-    let project = pasted.as_ref().map(|pasted| pasted.location.project.clone()).or(request.project);
+pub fn fetch(source: &dyn Source, request: &Request, settings: &Settings) -> Result<Vec<Entry>> {
+    let pasted = Pasted::from_project(source, request.project_path.as_deref())?;
+    let project = pasted.as_ref().map(|pasted| pasted.location.project.clone()).or(request.project_path.clone());
     let jobs: Vec<_> =
-        request.files.into_iter().map(|file| Job::new(source, file, &project, pasted.as_ref())).collect();
+        request.files.iter().map(|asked| Job::new(source, asked.clone(), &project, pasted.as_ref())).collect();
     let mut fetch = Fetch { captures: Captures::new(jobs.len(), request.max_bytes), jobs, settings };
 
-    // An entry whose URL could not be placed belongs to no project.
+    // An entry whose URL names no known forge belongs to no project.
     let placed =
         (0..fetch.jobs.len()).filter(|&slot| fetch.jobs[slot].outcome.is_none() || !is_url(&fetch.jobs[slot].path));
     let projects = group_by(placed, |slot| fetch.jobs[slot].project.clone());
@@ -59,13 +58,8 @@ pub fn fetch(source: &dyn Source, request: Request, settings: &Settings) -> Resu
             Ok(()) => {}
         }
     }
-    let captures = fetch.captures.slots.into_iter();
-    Ok(fetch
-        .jobs
-        .into_iter()
-        .zip(captures)
-        .map(|(job, capture)| job.into_entry(capture, request.include_commit, settings))
-        .collect())
+    let entry = |(job, capture): (Job, _)| job.into_entry(capture, request.include_commit == Some(true), settings);
+    Ok(fetch.jobs.into_iter().zip(fetch.captures.slots).map(entry).collect())
 }
 
 /// Groups in order of first appearance.
@@ -102,9 +96,9 @@ impl Fetch<'_> {
             let past_limit: Vec<_> = files.into_iter().skip(limit).flat_map(|(_, slots)| slots).collect();
             self.fail(&past_limit, &Code::Deferred.error(format!("One call reads {limit} files here. Ask again.")));
         }
-        let refs = group_by(self.unfinished(slots), |slot| self.jobs[slot].git_ref.clone());
+        let mut refs = group_by(self.unfinished(slots), |slot| self.jobs[slot].git_ref.clone());
         // The default comes first, so that a ref which names it shares its snapshot.
-        let refs = sorted_by_key(refs, |(git_ref, _)| git_ref.is_some());
+        refs.sort_by_cached_key(|(git_ref, _)| usize::from(git_ref.is_some()));
         let mut views: Vec<(Rc<View>, Vec<usize>)> = Vec::new();
         for (git_ref, slots) in refs {
             match repository.view(git_ref.as_deref()) {
@@ -157,9 +151,9 @@ impl Fetch<'_> {
     /// from the end or look for text take a second, over only the blocks that they need.
     fn read_windows(&mut self, file: &mut TextFile, slots: &[usize]) -> Result<()> {
         let default_lines = self.settings.default_lines;
-        let window = |slot: usize| &self.jobs[slot].request.window;
+        let window = |slot: usize| &self.jobs[slot].request;
         let early = |&slot: &usize| Some((slot, window(slot).span_in_advance(default_lines)?, window(slot).column()));
-        self.captures.aim(slots.iter().filter_map(early).collect());
+        self.captures.start_pass(slots.iter().filter_map(early).collect());
         let facts = file.scan(&mut self.captures)?;
 
         let (mut outcomes, mut late) = (Vec::new(), Vec::new());
@@ -186,7 +180,7 @@ impl Fetch<'_> {
             outcomes.push(outcome);
         }
         if !late.is_empty() {
-            self.captures.aim(late);
+            self.captures.start_pass(late);
             file.scan(&mut self.captures)?;
         }
         slots.iter().zip(outcomes).for_each(|(&slot, outcome)| self.jobs[slot].outcome = Some(outcome));
@@ -202,14 +196,10 @@ fn no_match(first: u64, last: u64, Facts { total_lines, .. }: Facts) -> Error {
 }
 
 impl Job {
-    fn new(
-        source: &dyn Source,
-        mut request: FileRequest,
-        project: &Option<String>,
-        project_url: Option<&Pasted>,
-    ) -> Self {
-        let (mut project, mut path, mut git_ref) = (project.clone(), request.path.clone(), request.git_ref.clone());
-        let mut mistake = request.mistake.take();
+    fn new(source: &dyn Source, asked: Asked, project: &Option<String>, project_url: Option<&Pasted>) -> Self {
+        let Asked { file: mut request, mut mistake } = asked;
+        let (mut project, mut git_ref) = (project.clone(), request.r#ref.clone());
+        let mut path = request.path.clone().unwrap_or_default();
         let own_url = if mistake.is_none() { Pasted::from_path(source, &path) } else { Ok(None) };
         let own_url = own_url.unwrap_or_else(|error| {
             mistake = Some(error);
@@ -220,8 +210,8 @@ impl Job {
             git_ref = git_ref.or_else(|| location.git_ref.clone());
             if own_url.is_some() || path.is_empty() {
                 path = location.path.clone().unwrap_or_else(|| ".".to_owned());
-                if let (Some((first, last)), None, None) = (lines, request.window.line_start, request.window.line_end) {
-                    (request.window.line_start, request.window.line_end) = (Some(*first), *last);
+                if let (Some((first, last)), None, None) = (lines, request.line_start, request.line_end) {
+                    (request.line_start, request.line_end) = (Some(*first), *last);
                 }
             }
         }
@@ -236,20 +226,21 @@ impl Job {
     }
 
     fn into_entry(self, capture: super::capture::Capture, include_commit: bool, settings: &Settings) -> Entry {
-        let FileRequest { path, git_ref, window, encoding, .. } = self.request;
-        let path = if path.is_empty() { self.path } else { path };
+        let column = self.request.column();
+        let FileRequest { path, r#ref: git_ref, find, encoding, .. } = self.request;
+        let path = path.filter(|path| !path.is_empty()).unwrap_or(self.path);
         let outcome = self.outcome.unwrap_or_else(|| Code::Unreadable.fail("The source gave no result."));
         let page = outcome.and_then(|Scanned { facts, span, found_line }| {
             if capture.column_past_line {
                 return Err(invalid_range("column_start is past the end of its line", facts.total_lines));
             }
             let (style, default_lines) = (settings.hint_style, settings.default_lines);
-            let (had_column, had_find) = (window.column() > 1, window.find.is_some());
+            let (had_column, had_find) = (column > 1, find.is_some());
             Ok(Page {
                 text: capture.text,
                 clipped: capture.clipped,
                 span,
-                column: window.column(),
+                column,
                 facts,
                 symlink_target: self.symlink_target,
                 commit: self.commit.filter(|_| include_commit),

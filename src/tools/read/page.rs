@@ -1,12 +1,13 @@
 //! A window that has been read, and what to say about any first part of it.
 
+use super::answer::{FileEntry, LineRange, Metadata};
 use super::hint::{Continuation, HintContext};
 use super::window::Span;
 use crate::error::Result;
-use crate::render::{Metadata, Shown};
+use crate::render::Instruction;
 use crate::text::{self, Encoding, Facts};
 
-/// One entry of the answer, before the budget has its say.
+/// One entry of the answer, before it is cut to the budget.
 pub struct Entry {
     pub path: String,
     pub git_ref: String,
@@ -54,38 +55,38 @@ impl Page {
             .then(|| Continuation::new(&self.span, line, column, self.facts.total_lines, &self.hint))
     }
 
-    pub fn show(&self, cut: Cut) -> Shown<'_> {
+    /// The metadata and hint that go with `cut`.
+    pub fn entry(&self, cut: Cut) -> FileEntry<'_> {
         let continuation = self.continuation(cut);
         let start = self.span.first.min(self.facts.total_lines);
         let partial = continuation.is_some() || start > 1 || self.column > 1;
         let metadata = Metadata {
-            start,
-            end: start + cut.whole_lines.saturating_sub(1),
+            returned_lines: LineRange { start, end: start + cut.whole_lines.saturating_sub(1) },
             truncated: continuation.is_some(),
             size_bytes: partial.then_some(self.facts.size_bytes),
-            lossy: cut.lossy,
+            lossy: cut.lossy.then_some(true),
             ..self.longest_metadata()
         };
-        Shown { text: &self.text, length: cut.length, metadata, hint: continuation.map(|next| next.hint(&self.hint)) }
+        let system_instruction = continuation.map(|next| Instruction(next.hint(&self.hint)));
+        FileEntry { metadata: Some(metadata), system_instruction, ..FileEntry::default() }
     }
 
-    /// With the longest metadata and hint that any page of this file could have.
-    pub fn show_at_worst(&self) -> Shown<'_> {
-        let hint = Continuation::longest(&self.facts).hint(&self.hint);
-        Shown { text: b"unended", length: 7, metadata: self.longest_metadata(), hint: Some(hint) }
+    /// The longest metadata and hint that any page of this file could have.
+    pub fn longest_entry(&self) -> FileEntry<'_> {
+        let system_instruction = Some(Instruction(Continuation::longest(&self.facts).hint(&self.hint)));
+        FileEntry { metadata: Some(self.longest_metadata()), system_instruction, ..FileEntry::default() }
     }
 
     fn longest_metadata(&self) -> Metadata<'_> {
         let Facts { total_lines, size_bytes, encoding, bom } = self.facts;
         Metadata {
             total_lines,
-            start: total_lines,
-            end: total_lines,
+            returned_lines: LineRange { start: total_lines, end: total_lines },
             truncated: true,
             size_bytes: Some(size_bytes),
             encoding: (encoding != Encoding::Utf8).then(|| encoding.name()),
-            bom,
-            lossy: true,
+            bom: bom.then_some(true),
+            lossy: Some(true),
             symlink_target: self.symlink_target.as_deref(),
             commit: self.commit.as_deref(),
             found_line: self.found_line,

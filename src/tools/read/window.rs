@@ -1,19 +1,10 @@
 //! Which lines a request means.
 
+use super::request::FileRequest;
 use crate::error::{Code, Error, Result};
 
 /// Lines shown above the one that `find` found.
 const LINES_ABOVE_FOUND: u64 = 5;
-
-/// A window as it was asked for. No number in it is 0.
-#[derive(Clone, Default)]
-pub struct Window {
-    pub line_start: Option<i64>,
-    pub line_end: Option<i64>,
-    pub max_lines: Option<i64>,
-    pub column_start: Option<i64>,
-    pub find: Option<String>,
-}
 
 /// A window in line numbers. Its ends may lie past the file's.
 #[derive(Clone, Copy)]
@@ -30,11 +21,7 @@ impl Span {
     }
 }
 
-impl Window {
-    pub fn column(&self) -> u64 {
-        self.column_start.map_or(1, |column| column.max(1).unsigned_abs())
-    }
-
+impl FileRequest {
     /// The span, if it does not depend on the file, so that the first pass can capture it.
     pub fn span_in_advance(&self, default_lines: u64) -> Option<Span> {
         let from_the_top = |line: Option<i64>| line.is_none_or(|line| line > 0);

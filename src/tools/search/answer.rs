@@ -1,75 +1,62 @@
-//! The results of `search_repository`, in each format.
+//! The answer of `search_repository`.
 
-use super::{Escaping, Format, Out};
-use crate::error::Error;
-use crate::tools::browse::{Excerpt, Match};
+use super::searcher::{Excerpt, Match};
+use crate::render::{Format, Items, Node, Object, Place, Value, answer};
+use crate::tools::paging::Head;
 
-pub fn file_start(out: &mut Out<'_>, format: Format, path: &str, first: bool) {
-    match format {
-        Format::Json => out.raw(if first { "{\"path\":" } else { ",{\"path\":" }).json(path).raw(",\"matches\":["),
-        Format::Xml => out.raw("  <file").attribute("path", path).raw(">\n"),
-        Format::Text => out.raw("==> ").word(path).raw("\n"),
-    };
-}
-
-pub fn file_end(format: Format) -> &'static str {
-    match format {
-        Format::Json => "]}",
-        Format::Xml => "  </file>\n",
-        Format::Text => "",
+answer! {
+    pub struct Matches<'a>("repository_matches", "==> @ {ref}\n{*}") {
+        r#ref: &'a str = Attribute,
     }
 }
 
-pub fn write(out: &mut Out<'_>, format: Format, found: &Match, first: bool) {
-    if format == Format::Json {
-        return json(out.raw(if first { "" } else { "," }), found);
+impl<'a> Head for Matches<'a> {
+    type Item = FileMatches<'a>;
+    const LIST: &'static str = "files";
+    const UNFINISHED: &'static str = "Search not finished";
+    const SKIPS: bool = true;
+}
+
+answer! {
+    pub struct FileMatches<'a>("file", "==> {path}\n{*}") {
+        path: &'a str = Attribute,
+        matches: Items<MatchNode> = Element,
     }
-    let excerpts = found.before.iter().chain([&found.excerpt]).chain(&found.after);
-    for (line, Excerpt { text, column }) in (found.line - found.before.len() as u64..).zip(excerpts) {
-        let (element, mark) = if line == found.line { ("match", "|") } else { ("context", "-") };
-        if format == Format::Xml {
-            out.raw("    <").raw(element).raw(" line=\"").number(line);
-            if let Some(column) = column {
-                out.raw("\" column=\"").number(*column);
-            }
-            out.raw("\">").escaped(Escaping::XmlText, text).raw("</").raw(element).raw(">\n");
-        } else {
-            out.number(line);
-            if let Some(column) = column {
-                out.raw(":").number(*column);
-            }
-            out.raw(mark).escaped(Escaping::TextLines, text).raw("\n");
+}
+
+answer! {
+    pub struct MatchNode("match", "{line}{:column}|{text}\n") {
+        line: u64 = Attribute,
+        text: Vec<u8> = Body,
+        column: Option<u64> = Attribute,
+        before: Option<Vec<Vec<u8>>> = Element,
+        after: Option<Vec<Vec<u8>>> = Element,
+    }
+}
+
+impl MatchNode {
+    /// JSON holds the context inside its match.
+    pub fn new(found: &Match, format: Format) -> Self {
+        let marked = |line: &Excerpt| [&line.text, line.column.map_or("", |_| "…").as_bytes()].concat();
+        let context = |lines: &[Excerpt]| {
+            (format == Format::Json && !lines.is_empty()).then(|| lines.iter().map(marked).collect())
+        };
+        let Excerpt { text, column } = found.excerpt.clone();
+        Self { line: found.line, text, column, before: context(&found.before), after: context(&found.after) }
+    }
+
+    /// XML and text give each line of context a place of its own, beside the match.
+    pub fn in_context<'a>(&'a self, found: &'a Match, format: Format) -> Value<'a> {
+        if format == Format::Json {
+            return self.value();
         }
+        let context = |(line, excerpt): (u64, &'a Excerpt)| {
+            let object = Object::new("context", "{line}{:column}-{text}\n")
+                .with("line", Place::Attribute, Value::Number(line))
+                .with("column", Place::Attribute, excerpt.column.value());
+            Value::Object(object.with("text", Place::Body, excerpt.text.value()))
+        };
+        let before = (found.line - found.before.len() as u64..).zip(&found.before).map(context);
+        Value::List(before.chain([self.value()]).chain((found.line + 1..).zip(&found.after).map(context)).collect())
     }
-}
-
-fn json(out: &mut Out<'_>, found: &Match) {
-    out.raw("{\"line\":").number(found.line).raw(",\"text\":\"").escaped(Escaping::Json, &found.excerpt.text).raw("\"");
-    if let Some(column) = found.excerpt.column {
-        out.raw(",\"column\":").number(column);
-    }
-    for (name, lines) in
-        [("before", &found.before), ("after", &found.after)].into_iter().filter(|(_, lines)| !lines.is_empty())
-    {
-        out.raw(",\"").raw(name).raw("\":[");
-        for (index, Excerpt { text, column }) in lines.iter().enumerate() {
-            out.raw(if index == 0 { "\"" } else { ",\"" }).escaped(Escaping::Json, text).raw(if column.is_some() {
-                "…\""
-            } else {
-                "\""
-            });
-        }
-        out.raw("]");
-    }
-    out.raw("}");
-}
-
-pub fn skipped(out: &mut Out<'_>, format: Format, path: &str, error: &Error, first: bool) {
-    let (out, end) = match format {
-        Format::Json => (out.raw(if first { "{\"path\":" } else { ",{\"path\":" }).json(path).raw(",\"error\":"), "}"),
-        Format::Xml => (out.raw("  <skipped").attribute("path", path).raw(">"), "</skipped>\n"),
-        Format::Text => (out.raw("==> ").word(path).raw(" skipped\n"), ""),
-    };
-    super::error(out, format, error.code.name(), &error.message);
-    out.raw(end);
 }

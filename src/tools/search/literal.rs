@@ -4,7 +4,7 @@ use memchr::arch::all::packedpair::Pair;
 use memchr::memmem::Finder;
 use regex_syntax::hir::{self, Hir, HirKind};
 
-use crate::text::clear_of;
+use crate::text::skippable_bytes;
 
 pub struct Literal {
     finder: Finder<'static>,
@@ -24,12 +24,12 @@ impl Literal {
         self.finder.needle()
     }
 
-    /// A number of first positions of `text` at which it surely does not start.
-    pub fn clear_start(&self, text: &[u8]) -> usize {
-        clear_of(text, self.bytes(), self.rarest)
+    /// How many bytes of `text` a search can skip, since no match starts in them.
+    pub fn skippable(&self, text: &[u8]) -> usize {
+        skippable_bytes(text, self.bytes(), self.rarest)
     }
 
     pub fn is_in(&self, text: &[u8]) -> bool {
-        self.finder.find(&text[self.clear_start(text)..]).is_some()
+        self.finder.find(&text[self.skippable(text)..]).is_some()
     }
 }

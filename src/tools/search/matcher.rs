@@ -15,10 +15,10 @@ const MAX_COMPILED_BYTES: usize = 2 << 20;
 const MAX_NESTING: u32 = 50;
 
 pub struct Matcher {
-    /// Finds likely lines in a stretch of many. It cannot match across a line end, so a failed
+    /// Finds likely lines in a text of many. It cannot match across a line end, so a failed
     /// candidate is never scanned twice.
     across_lines: meta::Regex,
-    /// Has the last word on one line without its terminator, if the pattern asks about line ends.
+    /// Confirms a likely line, without its terminator. Needed only for `$` and Unicode word boundaries.
     on_one_line: Option<meta::Regex>,
     pub literal: Option<Literal>,
 }
@@ -45,8 +45,9 @@ impl Matcher {
     /// The first matching line of `lines` from `from`, a line's start, and the match in that line.
     pub fn find(&self, lines: &[u8], mut from: usize) -> Option<(Range<usize>, Range<usize>)> {
         while from < lines.len() {
-            let clear = self.literal.as_ref().map_or(0, |literal| literal.clear_start(&lines[from..]));
-            let end = self.across_lines.search_half(&Input::new(lines).range(from + clear..).earliest(true))?.offset();
+            let skipped = self.literal.as_ref().map_or(0, |literal| literal.skippable(&lines[from..]));
+            let end =
+                self.across_lines.search_half(&Input::new(lines).range(from + skipped..).earliest(true))?.offset();
             if end == lines.len() && lines.ends_with(b"\n") {
                 return None;
             }

@@ -1,20 +1,22 @@
 //! `search_repository`.
 
-use repo_reader_source::{EntryKind, File};
-use serde_json::Value;
+mod answer;
+mod literal;
+mod matcher;
+mod searcher;
 
-use super::cursor::{CURSOR, Cursor};
-use super::matcher::Matcher;
-use super::results::{Frame, Results};
-use super::scope::{GLOB, PATH, Scope};
-use super::searcher::{MAX_LINE_BYTES, Query, Searcher};
+use repo_reader_source::{EntryKind, File, Outcome};
+
+use self::answer::{FileMatches, MatchNode, Matches};
+use self::matcher::Matcher;
+use self::searcher::{MAX_LINE_BYTES, Query, Searcher};
+use super::paging::{CURSOR, Cursor, Results};
+use super::scope::{GLOB, PATH, Scope, Selection};
+use super::tool::{Host, Tool};
 use crate::error::{Code, Error, Result};
-use crate::render::{Format, Out, matches};
-use crate::request::{FORMAT, Field, Fields, MAX_BYTES, PROJECT_PATH, REF};
-use crate::settings::Settings;
+use crate::render::{Format, Items, Node};
+use crate::request::{FORMAT, Field, Fields, MAX_BYTES, PROJECT_PATH, REF, STRING, count, flag, request};
 use crate::text::TextFile;
-use crate::tools::definitions::{answer_object, error_schema, list_of, of_type};
-use crate::tools::{Host, Outcome, Tool};
 
 const DEFAULT_RESULTS: u64 = 100;
 const MAX_CONTEXT_LINES: u64 = 20;
@@ -26,28 +28,33 @@ pub const TOOL: Tool = Tool {
     title: "Search repository",
     description: "Find the lines that hold a text or match a regex, at any git ref. Sorted by path, in pages. \
         Binary files are passed over; any other file that could not be searched is in skipped.",
-    fields: &[
-        PROJECT_PATH,
-        REF,
-        Field::text("pattern", "Literal text within one line, unless regex is true.").required(),
-        Field::flag("regex", "Rust regex syntax. Default false."),
-        Field::flag("ignore_case", "Default false."),
-        PATH,
-        GLOB,
-        Field::integer("context_lines", "Lines around each match, up to 20. Default 0."),
-        Field::integer("max_results", "Most matches in a page. Default 100."),
-        CURSOR,
-        FORMAT,
-        MAX_BYTES,
-    ],
-    output_schema,
+    fields: Request::FIELDS,
+    output_schema: Results::<Matches>::schema,
     run,
 };
 
-static FRAME: Frame = Frame { xml_root: "repository_matches", json_list: "files", truncated: "Search not finished" };
+request! {
+    struct Request {
+        project_path: Option<String> = PROJECT_PATH,
+        r#ref: Option<String> = REF,
+        pattern: Option<String> =
+            Field::new(STRING, "Literal text within one line, unless regex is true.", |given| given.text_or_digits())
+            .required()
+            .mistaken_for("search query text find"),
+        regex: Option<bool> = flag("Rust regex syntax. Default false."),
+        ignore_case: Option<bool> = flag("Default false.").mistaken_for("case_insensitive case_sensitive"),
+        path: Option<String> = PATH,
+        glob: Option<String> = GLOB,
+        context_lines: Option<u64> = count("Lines around each match, up to 20. Default 0.").mistaken_for("context"),
+        max_results: Option<u64> = count("Most matches in a page. Default 100.").mistaken_for("limit count max_count"),
+        cursor: Cursor = CURSOR,
+        format: Format = FORMAT,
+        max_bytes: usize = MAX_BYTES,
+    }
+}
 
 struct Search<'a> {
-    results: Results<'a>,
+    results: Results<Matches<'a>>,
     query: Query<'a>,
     matches_left: usize,
     file_limit: u64,
@@ -62,35 +69,34 @@ enum Stop {
     Full(usize),
 }
 
-fn run(host: Host<'_>, fields: &Fields<'_>, format: Format, settings: &Settings) -> Result<(Vec<u8>, Outcome)> {
-    let pattern = fields
-        .text_or_digits("pattern")?
-        .ok_or_else(|| Code::InvalidRequest.error("pattern is missing. Give the text to look for."))?;
-    let matcher =
-        Matcher::new(&pattern, fields.flag("regex")? == Some(true), fields.flag("ignore_case")? == Some(true))?;
-    let context_lines = fields.count("context_lines")?.unwrap_or(0);
+fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
+    let request = Request::parse(fields)?;
+    let Request { project_path, r#ref, path, glob, cursor: start, format, max_bytes, .. } = request;
+    let pattern =
+        request.pattern.ok_or(Code::InvalidRequest.error("pattern is missing. Give the text to look for."))?;
+    let matcher = Matcher::new(&pattern, request.regex == Some(true), request.ignore_case == Some(true))?;
+    let context_lines = request.context_lines.unwrap_or(0);
     if context_lines > MAX_CONTEXT_LINES {
         return Code::InvalidRequest
             .fail(format!("context_lines is over the limit of {MAX_CONTEXT_LINES}. Read the file for more."));
     }
-    let matches_left = usize::try_from(fields.count("max_results")?.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
-    let (max_bytes, start) = (fields.budget(settings)?, Cursor::parse(fields)?);
-    let scope = Scope::open(host, fields, settings)?;
+    let matches_left = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
+    let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
 
     let (context_lines, running_short) = (context_lines as usize, host.running_short);
     let query = Query { matcher: &matcher, context_lines, running_short, first_line: 0, max_matches: 0, max_bytes };
-    let results = Results::new(format, &FRAME, &scope.git_ref, max_bytes);
-    let mut search = Search { results, query, matches_left, file_limit: settings.limits.file_bytes, reached: None };
+    let results = Results::new(Matches { r#ref: &scope.git_ref }, format, max_bytes);
+    let file_limit = fields.settings.limits.file_bytes;
+    let mut search = Search { results, query, matches_left, file_limit, reached: None };
     let next = match (search.through(&scope, &start)?, search.reached) {
         (None, _) => None,
-        (Some(Stop::At(cursor)), reached) if reached.is_none() || search.results.has_room(0, &cursor.key) => {
+        (Some(Stop::At(cursor)), reached) if reached.is_none() || search.results.make_room(0, &cursor.key).is_ok() => {
             Some(cursor)
         }
         (Some(Stop::Full(needed)), None) => return Err(search.results.too_small(needed)),
         (Some(_), reached) => reached,
     };
-    let outcome = if search.results.skipped.is_empty() { Outcome::Served } else { Outcome::Partial };
-    Ok((search.results.finish(next.as_ref())?, outcome))
+    search.results.finish(next)
 }
 
 impl Search<'_> {
@@ -118,7 +124,7 @@ impl Search<'_> {
                 Err(error) if error.code == Code::Deferred || error.code.is_about_source() => {
                     return if advanced { here(entry) } else { Err(error) };
                 }
-                Err(error) => self.skip(&entry.path, &error),
+                Err(error) => self.report(&entry.path, &error, 0, Cursor::after(&entry.path)),
             };
             if stop.is_some() {
                 return Ok(stop);
@@ -136,32 +142,31 @@ impl Search<'_> {
             return Ok(None);
         }
         let max_matches = self.matches_left.min(MAX_HELD_LINES / (1 + 2 * self.query.context_lines));
-        let max_bytes = self.query.max_bytes.saturating_sub(self.results.items.len());
+        let max_bytes = self.query.max_bytes.saturating_sub(self.results.items.bytes());
         let mut searcher = Searcher::new(Query { first_line, max_matches, max_bytes, ..self.query });
         let total_lines = file.scan(&mut searcher)?.total_lines;
 
-        let (format, mut item, mut stop) = (self.results.format, Vec::new(), None);
-        let ending = matches::file_end(format);
+        let (format, mut stop) = (self.results.items.format, None);
+        let mut shown = FileMatches { path, matches: Items::new(format, 2) };
+        let frame_bytes = self.results.items.cost(&shown.value());
         // An overlong line is reported in its turn, and ends the page so that the next goes on past it.
         let overlong = searcher.overlong_line.filter(|&line| searcher.stopped_at.is_none_or(|stopped| line < stopped));
-        let mut written = 0;
         for found in searcher.matches.iter().take_while(|found| overlong.is_none_or(|line| found.line < line)) {
-            item.clear();
-            let out = &mut Out::to(&mut item);
-            if written == 0 {
-                matches::file_start(out, format, path, self.results.items.is_empty());
-            }
-            matches::write(out, format, found, written == 0);
-            if !self.results.has_room(item.len() + ending.len(), path) {
-                stop = Some(self.full(item.len() + ending.len(), path, found.line));
+            let node = MatchNode::new(found, format);
+            let item = node.in_context(found, format);
+            if let Err(needed) =
+                self.results.make_room(frame_bytes + shown.matches.bytes() + shown.matches.cost(&item), path)
+            {
+                stop = Some(self.full(needed, path, found.line));
                 break;
             }
-            self.results.items.extend_from_slice(&item);
+            shown.matches.push(&item);
             self.reached = Some(Cursor { key: path.to_owned(), line: found.line + 1 });
-            written += 1;
+            self.matches_left -= 1;
         }
-        self.results.items.extend_from_slice(if written > 0 { ending.as_bytes() } else { &[] });
-        self.matches_left -= written;
+        if shown.matches.bytes() > 0 {
+            self.results.items.push(&shown.value());
+        }
 
         let at = |line| Some(Stop::At(Cursor { key: path.to_owned(), line })).filter(|_| line <= total_lines);
         Ok(stop.or_else(|| match overlong {
@@ -175,39 +180,13 @@ impl Search<'_> {
         }))
     }
 
-    fn skip(&mut self, path: &str, error: &Error) -> Option<Stop> {
-        self.report(path, error, 0, Cursor::after(path))
-    }
-
+    /// Puts `error` in `skipped`. It is about `line`, and the search goes on from `past`.
     fn report(&mut self, path: &str, error: &Error, line: u64, past: Cursor) -> Option<Stop> {
-        let mut item = Vec::new();
-        matches::skipped(&mut Out::to(&mut item), self.results.format, path, error, self.results.skipped.is_empty());
-        if !self.results.has_room(item.len(), path) {
-            return Some(self.full(item.len(), path, line));
-        }
-        self.results.skipped.extend_from_slice(&item);
-        self.reached = Some(past);
-        None
+        let skipped = self.results.skip(path, error).map(|()| self.reached = Some(past));
+        skipped.err().map(|needed| self.full(needed, path, line))
     }
 
-    fn full(&self, item_bytes: usize, path: &str, line: u64) -> Stop {
-        match self.reached {
-            Some(_) => Stop::At(Cursor { key: path.to_owned(), line }),
-            None => Stop::Full(self.results.needed(item_bytes, path)),
-        }
+    fn full(&self, needed: usize, path: &str, line: u64) -> Stop {
+        if self.reached.is_some() { Stop::At(Cursor { key: path.to_owned(), line }) } else { Stop::Full(needed) }
     }
-}
-
-fn output_schema() -> Value {
-    let (string, integer) = (|| of_type("string"), || of_type("integer"));
-    let found = answer_object(
-        &[("line", integer()), ("text", string())],
-        &[("column", integer()), ("before", list_of(string())), ("after", list_of(string()))],
-    );
-    let file = answer_object(&[("path", string()), ("matches", list_of(found))], &[]);
-    let skipped = answer_object(&[("path", string()), ("error", error_schema())], &[]);
-    answer_object(
-        &[("ref", string()), ("files", list_of(file)), ("truncated", of_type("boolean"))],
-        &[("skipped", list_of(skipped)), ("system_instruction", string())],
-    )
 }

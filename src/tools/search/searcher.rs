@@ -48,7 +48,8 @@ pub struct Searcher<'a> {
     partial: Option<Vec<u8>>,
     /// The latest lines that no match has shown.
     recent: VecDeque<Excerpt>,
-    after_owed: usize,
+    /// Lines of context that the latest match still lacks.
+    after_pending: usize,
     held_bytes: usize,
 }
 
@@ -62,7 +63,7 @@ impl<'a> Searcher<'a> {
             overlong_line: None,
             partial: Some(Vec::new()),
             recent,
-            after_owed: 0,
+            after_pending: 0,
             held_bytes: 0,
         }
     }
@@ -74,33 +75,33 @@ impl<'a> Searcher<'a> {
         }
         let mut from = after_lines(lines, self.query.first_line.saturating_sub(line)).unwrap_or(lines.len());
         line = line.max(self.query.first_line);
-        self.pass_over(&lines[..from]);
+        self.keep_context(&lines[..from]);
         while let Some((range, found)) = self.query.matcher.find(lines, from) {
             line += count_newlines(&lines[from..range.start]);
-            self.pass_over(&lines[from..range.start]);
+            self.keep_context(&lines[from..range.start]);
             if self.matches.len() >= self.query.max_matches || self.held_bytes > self.query.max_bytes {
                 self.stopped_at = Some(line);
                 return;
             }
             let (excerpt, before) =
                 (Excerpt::around(&lines[range.clone()], found), Vec::from(std::mem::take(&mut self.recent)));
-            self.held_bytes += before.iter().chain([&excerpt]).map(Excerpt::weight).sum::<usize>();
+            self.held_bytes += before.iter().chain([&excerpt]).map(Excerpt::least_cost).sum::<usize>();
             self.matches.push(Match { line, excerpt, before, after: Vec::new() });
-            (self.after_owed, from, line) = (self.query.context_lines, range.end, line + 1);
+            (self.after_pending, from, line) = (self.query.context_lines, range.end, line + 1);
         }
-        if more_follows || self.after_owed > 0 {
-            self.pass_over(&lines[from..]);
+        if more_follows || self.after_pending > 0 {
+            self.keep_context(&lines[from..]);
         }
     }
 
     /// Keeps what may be context among lines that do not match.
-    fn pass_over(&mut self, mut lines: &[u8]) {
-        while let Some(latest) = self.matches.last_mut().filter(|_| self.after_owed > 0 && !lines.is_empty()) {
+    fn keep_context(&mut self, mut lines: &[u8]) {
+        while let Some(latest) = self.matches.last_mut().filter(|_| self.after_pending > 0 && !lines.is_empty()) {
             let (line, rest) = lines.split_at(line_end(lines, 0));
             let excerpt = Excerpt::around(line, 0..0);
-            self.held_bytes += excerpt.weight();
+            self.held_bytes += excerpt.least_cost();
             latest.after.push(excerpt);
-            (lines, self.after_owed) = (rest, self.after_owed - 1);
+            (lines, self.after_pending) = (rest, self.after_pending - 1);
         }
         let context_lines = self.query.context_lines;
         let start = (0..context_lines).fold(lines.len(), |end, _| line_start(lines, end.saturating_sub(1)));
@@ -109,13 +110,13 @@ impl<'a> Searcher<'a> {
         self.recent.drain(..self.recent.len().saturating_sub(context_lines));
     }
 
-    fn hold(&mut self, piece: &[u8], line: u64) {
+    fn extend_partial(&mut self, piece: &[u8], line: u64) {
         if let Some(partial) = &mut self.partial {
             partial.extend_from_slice(piece);
             if partial.len() > MAX_LINE_BYTES {
                 let start = [&partial[..EXCERPT_BYTES + 4], b"\n"].concat();
                 self.partial = None;
-                self.pass_over(&start);
+                self.keep_context(&start);
                 self.overlong_line = self.overlong_line.or((line >= self.query.first_line).then_some(line));
             }
         }
@@ -131,7 +132,7 @@ impl Sink for Searcher<'_> {
         let (mut text, mut line) = (chunk.text, chunk.first_line);
         if self.partial.as_ref().is_none_or(|partial| !partial.is_empty()) {
             let (end_of_line, rest) = text.split_at(line_end(text, 0));
-            self.hold(end_of_line, line);
+            self.extend_partial(end_of_line, line);
             if !end_of_line.ends_with(b"\n") && !chunk.last {
                 return;
             }
@@ -142,7 +143,7 @@ impl Sink for Searcher<'_> {
         }
         let (lines, unfinished) = text.split_at(if chunk.last { text.len() } else { line_start(text, text.len()) });
         self.search(lines, line, !chunk.last);
-        self.hold(unfinished, chunk.next_line);
+        self.extend_partial(unfinished, chunk.next_line);
         if !chunk.last && chunk.next_line > self.query.first_line.max(1) && (self.query.running_short)() {
             self.stopped_at.get_or_insert(chunk.next_line);
         }
@@ -166,7 +167,7 @@ impl Excerpt {
     }
 
     /// The least that it can cost in an answer.
-    fn weight(&self) -> usize {
+    fn least_cost(&self) -> usize {
         self.text.len() + 3
     }
 }

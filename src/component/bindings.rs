@@ -1,0 +1,15 @@
+//! The generated bindings.
+
+#[cfg(not(feature = "browse"))]
+wit_bindgen::generate!({ world: "core" });
+#[cfg(feature = "browse")]
+wit_bindgen::generate!({ world: "browsing-core" });
+
+/// The type that the exports are implemented on.
+pub struct Core;
+
+export!(Core);
+
+pub fn pairs(settings: Vec<exports::repo_reader::reader::tools::Setting>) -> Vec<(String, String)> {
+    settings.into_iter().map(|setting| (setting.name, setting.value)).collect()
+}

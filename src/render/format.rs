@@ -1,0 +1,36 @@
+//! The three formats.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Json,
+    Xml,
+    Text,
+}
+
+impl Format {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Json, Self::Xml, Self::Text].into_iter().find(|format| format.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Xml => "xml",
+            Self::Text => "text",
+        }
+    }
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Json => "application/json",
+            Self::Xml => "application/xml",
+            Self::Text => "text/plain",
+        }
+    }
+
+    /// What stands between two items of a list.
+    pub fn separator(self) -> &'static str {
+        if self == Self::Json { "," } else { "" }
+    }
+}
