@@ -21,5 +21,5 @@ mod settings;
 mod text;
 mod tools;
 
-pub use settings::SETTING_NAMES;
+pub use settings::setting_names;
 pub use tools::{Answer, Host, Outcome, call, describe, refuse};

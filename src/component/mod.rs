@@ -6,11 +6,11 @@ mod typed;
 
 use self::bindings::exports::repo_reader::reader::tools as wit;
 use self::bindings::{Core, pairs};
-use crate::tools::{self, Answer, Host, Outcome};
+use crate::tools::{self, Host};
 
 impl wit::Guest for Core {
     fn setting_names() -> Vec<String> {
-        crate::SETTING_NAMES.iter().map(|&name| name.to_owned()).collect()
+        crate::setting_names()
     }
 
     fn describe(dialect: String, settings: Vec<wit::Setting>) -> Result<String, String> {
@@ -27,14 +27,4 @@ impl wit::Guest for Core {
     }
 }
 
-impl From<Answer> for wit::Answer {
-    fn from(answer: Answer) -> Self {
-        let outcome = match answer.outcome {
-            Outcome::Served => wit::Outcome::Served,
-            Outcome::Partial => wit::Outcome::Partial,
-            Outcome::Failed => wit::Outcome::Failed,
-            Outcome::Refused => wit::Outcome::Refused,
-        };
-        Self { text: answer.text, media_type: answer.media_type.to_owned(), outcome, code: answer.code }
-    }
-}
+repo_reader_source::convert!(answer in wit);

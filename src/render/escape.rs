@@ -19,6 +19,7 @@ pub enum Escaping {
 }
 
 /// Where output goes: to a buffer, or only onto a count.
+#[derive(Default)]
 pub struct Out<'a> {
     buffer: Option<&'a mut Vec<u8>>,
     length: usize,
@@ -32,7 +33,7 @@ impl<'a> Out<'a> {
     }
 
     pub fn counting() -> Self {
-        Self { buffer: None, length: 0, lossy: false }
+        Self::default()
     }
 
     /// A count that goes on from this one's, to try more output with.
@@ -91,8 +92,8 @@ impl<'a> Out<'a> {
 
     /// Writes `part` of `text`. How a character is written never depends on where `part` ends.
     pub fn escaped_part(&mut self, escaping: Escaping, text: &[u8], part: Range<usize>) -> &mut Self {
-        let mut at = part.start;
-        while let Some(plain) = escaping.find_special(&text[at..part.end]) {
+        let (mut at, may_be_special) = (part.start, escaping.table());
+        while let Some(plain) = text[at..part.end].iter().position(|&byte| may_be_special[usize::from(byte)]) {
             self.bytes(&text[at..at + plain]);
             at += plain;
             at = (at + self.special(escaping, &text[at..])).min(part.end);
@@ -171,12 +172,6 @@ impl Escaping {
             Format::Xml => Self::XmlText,
             Format::Text => Self::TextLines,
         }
-    }
-
-    #[inline]
-    fn find_special(self, text: &[u8]) -> Option<usize> {
-        let may_be_special = self.table();
-        text.iter().position(|&byte| may_be_special[usize::from(byte)])
     }
 
     /// The bytes that can start a character which is not written as it is.

@@ -8,26 +8,13 @@ mod scope;
 mod search;
 mod tool;
 
-pub use repo_reader_source::Outcome;
+pub use repo_reader_source::{Answer, Outcome};
 pub use tool::Host;
 use tool::Tool;
 
 use crate::error::{Code, Error, Result, echo};
 use crate::settings::Settings;
 use crate::{render, request};
-
-/// What a tool said.
-#[derive(Debug)]
-pub struct Answer {
-    /// What to show the model.
-    pub text: String,
-    /// The text's media type.
-    pub media_type: &'static str,
-    /// How much was served.
-    pub outcome: Outcome,
-    /// The error code of a refusal.
-    pub code: Option<String>,
-}
 
 const TOOLS: &[Tool] = &[
     read::TOOL,
@@ -54,7 +41,7 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
         let fields = request::top_level(&text, tool.name, tool.fields, &settings)?;
         let format = (request::FORMAT.read)(fields.get("format"))?;
         let (text, outcome) = (tool.run)(host, &fields)?;
-        Ok(Answer { text, media_type: format.media_type(), outcome, code: None })
+        Ok(Answer { text, media_type: format.media_type().to_owned(), outcome, code: None })
     };
     run().unwrap_or_else(|error: Error| refuse(error.code.name(), &error.message, arguments, settings))
 }
@@ -63,12 +50,8 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
 pub fn refuse(code: &str, message: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
     let settings = Settings::parse(settings).unwrap_or_default();
     let format = request::wanted_format(arguments, &settings).unwrap_or(settings.format);
-    Answer {
-        text: render::refusal(format, code, message),
-        media_type: format.media_type(),
-        outcome: Outcome::Refused,
-        code: Some(code.to_owned()),
-    }
+    let (text, media_type) = (render::refusal(format, code, message), format.media_type().to_owned());
+    Answer { text, media_type, outcome: Outcome::Refused, code: Some(code.to_owned()) }
 }
 
 fn find_tool(name: &str) -> Result<&'static Tool> {

@@ -1,0 +1,152 @@
+//! The directories that a runtime grants, through wasi:filesystem.
+
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use repo_reader_source::{Child, EntryKind};
+use wasip2::filesystem::preopens;
+use wasip2::filesystem::types::{Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags};
+
+use super::handles::{Directory, FileSystem, OpenFile, special_file};
+
+/// The directories that the runtime grants, each under the path that it gives.
+pub struct Preopens(Vec<(Descriptor, String)>);
+
+impl Preopens {
+    /// Asks the runtime for them.
+    pub fn from_runtime() -> Self {
+        Self(preopens::get_directories())
+    }
+
+    /// The path of each.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(_, path)| path.as_str())
+    }
+
+    /// The innermost grant that holds `path`, and the rest of the path from there.
+    fn locate(&self, path: &Path) -> io::Result<(&Descriptor, String)> {
+        let path = without_dots(path);
+        let rests = self.0.iter().filter_map(|(grant, granted)| {
+            let rest = path.strip_prefix(without_dots(granted.as_ref())).ok()?;
+            (!rest.has_root() && !rest.starts_with("..")).then(|| (grant, format!("./{}", rest.display())))
+        });
+        let outside = || io::Error::new(ErrorKind::Unsupported, "it is outside the granted directories");
+        rests.min_by_key(|(_, rest)| rest.len()).ok_or_else(outside)
+    }
+}
+
+/// A grant has no parent to open, so a `..` that may lead into another grant is resolved by name.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components().filter(|component| *component != Component::CurDir) {
+        if component == Component::ParentDir && plain.file_name().is_some() {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+impl FileSystem for Preopens {
+    fn open_ambient_directory(&self, path: &Path) -> io::Result<Arc<dyn Directory>> {
+        let (grant, rest) = self.locate(path)?;
+        open_directory(grant, PathFlags::SYMLINK_FOLLOW, &rest)
+    }
+
+    fn open_ambient_file(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>> {
+        let (grant, rest) = self.locate(path)?;
+        open_file(grant, PathFlags::SYMLINK_FOLLOW, &rest)
+    }
+}
+
+/// This and [`open_file`] look before they open, because opening a FIFO blocks.
+fn open_directory(parent: &Descriptor, flags: PathFlags, path: &str) -> io::Result<Arc<dyn Directory>> {
+    if parent.stat_at(flags, path).map_err(io_error)?.type_ != DescriptorType::Directory {
+        return Err(ErrorKind::NotADirectory.into());
+    }
+    Ok(Arc::new(parent.open_at(flags, path, OpenFlags::DIRECTORY, DescriptorFlags::READ).map_err(io_error)?))
+}
+
+fn open_file(parent: &Descriptor, flags: PathFlags, path: &str) -> io::Result<Arc<dyn OpenFile>> {
+    match parent.stat_at(flags, path).map_err(io_error)?.type_ {
+        DescriptorType::RegularFile => {}
+        DescriptorType::Directory => return Err(ErrorKind::IsADirectory.into()),
+        _ => return Err(special_file()),
+    }
+    let descriptor = parent.open_at(flags, path, OpenFlags::empty(), DescriptorFlags::READ).map_err(io_error)?;
+    // An editor may have replaced the file since the first look.
+    Ok(Arc::new(GrantedFile { size: descriptor.stat().map_err(io_error)?.size, descriptor }))
+}
+
+impl Directory for Descriptor {
+    fn stat(&self, name: &str) -> io::Result<(Option<EntryKind>, u64)> {
+        let stat = self.stat_at(PathFlags::empty(), name).map_err(io_error)?;
+        Ok((kind_of(stat.type_), stat.size))
+    }
+
+    fn subdirectory(&self, name: &str) -> io::Result<Arc<dyn Directory>> {
+        open_directory(self, PathFlags::empty(), name)
+    }
+
+    fn file(&self, name: &str) -> io::Result<Arc<dyn OpenFile>> {
+        open_file(self, PathFlags::empty(), name)
+    }
+
+    fn link_target(&self, name: &str) -> io::Result<Option<String>> {
+        match self.readlink_at(name) {
+            // Runtimes withhold a target that is an absolute path.
+            Err(ErrorCode::NotPermitted) => Ok(None),
+            target => target.map(Some).map_err(io_error),
+        }
+    }
+
+    fn entries(&self) -> io::Result<Box<dyn Iterator<Item = io::Result<Child>> + '_>> {
+        let stream = self.read_directory().map_err(io_error)?;
+        let entries = std::iter::from_fn(move || stream.read_directory_entry().transpose());
+        Ok(Box::new(entries.filter_map(|entry| match entry {
+            Ok(entry) => {
+                let kind = kind_of(entry.type_).or_else(|| Directory::stat(self, &entry.name).ok()?.0)?;
+                Some(Ok(Child { name: entry.name, kind }))
+            }
+            // WASI cannot spell this name. A stand-in lets a search report that it missed a file.
+            Err(ErrorCode::IllegalByteSequence) => Some(Ok(Child { name: "\u{FFFD}".into(), kind: EntryKind::File })),
+            Err(code) => Some(Err(io_error(code))),
+        })))
+    }
+}
+
+fn kind_of(stored: DescriptorType) -> Option<EntryKind> {
+    match stored {
+        DescriptorType::RegularFile => Some(EntryKind::File),
+        DescriptorType::Directory => Some(EntryKind::Directory),
+        DescriptorType::SymbolicLink => Some(EntryKind::Symlink),
+        _ => None,
+    }
+}
+
+struct GrantedFile {
+    descriptor: Descriptor,
+    size: u64,
+}
+
+impl OpenFile for GrantedFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        Ok(self.descriptor.read(length as u64, offset).map_err(io_error)?.0)
+    }
+}
+
+fn io_error(code: ErrorCode) -> io::Error {
+    match code {
+        ErrorCode::NoEntry => ErrorKind::NotFound.into(),
+        ErrorCode::NotDirectory => ErrorKind::NotADirectory.into(),
+        ErrorCode::NameTooLong => ErrorKind::InvalidFilename.into(),
+        ErrorCode::Access | ErrorCode::NotPermitted => ErrorKind::PermissionDenied.into(),
+        other => io::Error::other(other.name()),
+    }
+}

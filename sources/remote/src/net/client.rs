@@ -1,0 +1,321 @@
+//! Requests to one forge: the token, redirects, retries, and error messages.
+//!
+//! No message quotes a response, which could echo a token or hold anything at all.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use repo_reader_source::{Fault, FaultKind};
+use serde::de::DeserializeOwned;
+use wasip2::http::types::ErrorCode;
+
+use super::exchange::{self, Response, Timeouts, TransportError};
+use super::executor;
+use super::rate_limit::RateLimit;
+use super::request::{MaxAge, Purpose, Request};
+use crate::{Address, Forge, Kind};
+
+const ATTEMPTS: u32 = 3;
+const FIRST_BACKOFF: Duration = Duration::from_millis(150);
+const MAX_REDIRECTS: usize = 5;
+const MAX_SILENCE: Duration = Duration::from_secs(10);
+const SUGGESTION_TIME: Duration = Duration::from_secs(3);
+const MAX_DOCUMENT_BYTES: usize = 8 << 20;
+
+/// Requests kept back for what a call must still do after its last optional one.
+const RESERVED_REQUESTS: u32 = 10;
+
+/// The time and the requests that one call has.
+pub struct CallLimits {
+    started: Duration,
+    time: Duration,
+    request_limit: u32,
+    requests: AtomicU32,
+}
+
+impl CallLimits {
+    pub fn starting_now(time: Duration, request_limit: u32) -> Self {
+        Self { started: executor::now(), time, request_limit, requests: AtomicU32::new(0) }
+    }
+
+    /// When this many tenths of the time have passed.
+    pub fn after_tenths(&self, tenths: u32) -> Duration {
+        self.started.saturating_add(self.time / 10 * tenths)
+    }
+
+    /// The last tenth is for answering with what there is.
+    fn deadline(&self) -> Duration {
+        self.after_tenths(9)
+    }
+
+    fn has_time_for(&self, wait: Duration) -> bool {
+        executor::now() + wait + self.time / 30 < self.deadline()
+    }
+
+    pub fn has_spare_requests(&self) -> bool {
+        self.requests.load(Relaxed) + RESERVED_REQUESTS < self.request_limit
+    }
+}
+
+/// How one attempt failed.
+pub enum Failure {
+    /// Another attempt may succeed.
+    Transient(Fault),
+    Permanent(Fault),
+    RateLimited(RateLimit),
+}
+
+pub struct Client {
+    pub forge: Forge,
+    pub limits: Arc<CallLimits>,
+    pub token: Option<String>,
+    /// What to tell a caller whom the forge refuses.
+    pub token_advice: String,
+    /// When the quota resets, once the forge has said that it is spent. No request is sent after that.
+    blocked_until: OnceLock<Duration>,
+}
+
+impl Client {
+    pub fn new(forge: Forge, token: Option<String>, token_advice: String, limits: Arc<CallLimits>) -> Self {
+        Self { forge, limits, token, token_advice, blocked_until: OnceLock::new() }
+    }
+
+    /// Sends `request`, follows its redirects and hands the response to `read`, which gets a 200 or a
+    /// 4xx that means "no such thing". A transient failure, `read`'s own included, is retried with
+    /// backoff, and a rate limit is waited out, as long as the call has attempts and time left.
+    pub async fn fetch<T>(
+        &self,
+        request: &Request,
+        mut read: impl AsyncFnMut(Response) -> Result<T, Failure>,
+    ) -> Result<T, Fault> {
+        let attempts = if request.purpose == Purpose::Suggestion { 1 } else { ATTEMPTS };
+        let mut attempt = 0;
+        loop {
+            if let Some(until) = self.blocked_until.get() {
+                return Err(self.rate_limited(until.saturating_sub(executor::now())));
+            }
+            // What failed may have come from a cache.
+            let max_age = if attempt == 0 { request.max_age } else { MaxAge::Fresh };
+            let outcome = match self.follow(request, max_age).await {
+                Ok(response) => read(response).await,
+                Err(failure) => Err(failure),
+            };
+            attempt += 1;
+            let can_wait = |wait| attempt < attempts && self.limits.has_time_for(wait);
+            match outcome {
+                Ok(value) => return Ok(value),
+                Err(Failure::Transient(_)) if can_wait(backoff(attempt)) => executor::sleep(backoff(attempt)).await,
+                Err(Failure::Transient(fault) | Failure::Permanent(fault)) => return Err(fault),
+                Err(Failure::RateLimited(RateLimit { wait, .. })) if can_wait(wait) => executor::sleep(wait).await,
+                Err(Failure::RateLimited(RateLimit { wait, quota_spent })) => {
+                    if quota_spent && request.purpose == Purpose::Api {
+                        self.blocked_until.get_or_init(|| executor::now() + wait);
+                    }
+                    return Err(self.rate_limited(wait));
+                }
+            }
+        }
+    }
+
+    /// A short answer, as `parse` reads it, and whether it came from a cache. None if there is no
+    /// such thing.
+    pub async fn document<T>(
+        &self,
+        request: &Request,
+        parse: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<(T, bool)>, Fault> {
+        self.fetch(request, async |mut response: Response| {
+            if response.status != 200 {
+                response.discard().await;
+                return Ok(None);
+            }
+            let body = response.whole(MAX_DOCUMENT_BYTES).await.map_err(|cause| self.broken(cause))?;
+            let parsed = body.and_then(|body| parse(&body)).ok_or_else(|| self.unexpected_body(&response))?;
+            Ok(Some((parsed, response.was_cached())))
+        })
+        .await
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<Option<T>, Fault> {
+        Ok(self.document(request, |body| serde_json::from_slice(body).ok()).await?.map(|(value, _)| value))
+    }
+
+    /// Makes the host drop what it has cached for `request`.
+    pub async fn forget(&self, request: &Request) {
+        let _ = self.follow(request, MaxAge::Fresh).await;
+    }
+
+    async fn follow(&self, request: &Request, max_age: MaxAge) -> Result<Response, Failure> {
+        let mut address = request.address.clone();
+        let mut by_cached_redirect = false;
+        for _ in 0..=MAX_REDIRECTS {
+            let mut response = self.send(request, &address, max_age).await?;
+            if response.status == 200 {
+                return Ok(response);
+            }
+            if !matches!(response.status, 301 | 302 | 303 | 307 | 308) {
+                if by_cached_redirect {
+                    return Err(Failure::Transient(self.unavailable("sent a link that has expired. Try again.")));
+                }
+                return self.refusal(&mut response).await.map_or(Ok(response), Err);
+            }
+            by_cached_redirect |= response.was_cached();
+            let failure = if by_cached_redirect { Failure::Transient } else { Failure::Permanent };
+            address = self.redirect(request, &address, &response).map_err(failure)?;
+            response.discard().await;
+        }
+        Err(Failure::Permanent(self.unavailable("redirects without end. Have the operator check its URL.")))
+    }
+
+    async fn send(&self, request: &Request, address: &Address, max_age: MaxAge) -> Result<Response, Failure> {
+        let read_ahead = if request.purpose == Purpose::Archive { ", read-ahead" } else { "" };
+        let mut headers = vec![
+            ("accept", request.accept.to_owned()),
+            ("user-agent", concat!("repo-reader/", env!("CARGO_PKG_VERSION")).to_owned()),
+            ("cache-control", format!("max-age={}{read_ahead}", max_age.seconds())),
+        ];
+        if let Some((media_type, body)) = &request.body {
+            headers.extend([("content-type", (*media_type).to_owned()), ("content-length", body.len().to_string())]);
+        }
+        if address.origin == request.address.origin {
+            match &request.credentials {
+                Some(given) => headers.extend(given.iter().map(|(name, value)| (name.as_str(), value.clone()))),
+                None => headers.extend(self.token.iter().map(|token| ("authorization", format!("Bearer {token}")))),
+            }
+        }
+        let headers: Vec<_> = headers.into_iter().map(|(name, value)| (name.to_owned(), value.into_bytes())).collect();
+
+        let mut timeouts =
+            Timeouts { silence: MAX_SILENCE.min(self.limits.time / 3), deadline: self.limits.deadline() };
+        match request.purpose {
+            Purpose::Suggestion => timeouts.deadline = timeouts.deadline.min(executor::now() + SUGGESTION_TIME),
+            Purpose::Archive => timeouts.silence = self.limits.time,
+            Purpose::Api | Purpose::Download => {}
+        }
+        self.limits.requests.fetch_add(1, Relaxed);
+        let body = request.body.as_ref().map(|(_, body)| body.as_str());
+        let response = exchange::send(address, &headers, body, timeouts).await.map_err(|cause| self.broken(cause))?;
+        self.limits.requests.fetch_sub(response.was_cached().into(), Relaxed);
+        Ok(response)
+    }
+
+    fn redirect(&self, request: &Request, from: &Address, response: &Response) -> Result<Address, Fault> {
+        let target = response.header("location").and_then(|location| match location.strip_prefix('/') {
+            Some(rest) if !rest.starts_with('/') => Address::parse(&format!("{}{location}", from.origin)),
+            _ => Address::parse(location),
+        });
+        let target = target.ok_or_else(|| self.unavailable("sent a redirect that cannot be followed."))?;
+        if request.is_download() {
+            self.check_download(&target, request.purpose)?;
+        } else if target.below(&self.forge.api).is_none() {
+            return Err(self.unavailable(&format!(
+                "redirected out of its API, to a page on {}: a sign-in page, perhaps. Have the operator check the \
+                 forge's URL, the token and any proxy.",
+                target.origin
+            )));
+        }
+        Ok(target)
+    }
+
+    /// Refuses a download from an origin that the operator has not allowed.
+    pub fn check_download(&self, address: &Address, purpose: Purpose) -> Result<(), Fault> {
+        if self.forge.reaches(&address.origin) {
+            return Ok(());
+        }
+        let fault = self.unavailable(&format!(
+            "keeps this download on {}. The operator can allow that origin in REPO_READER_DOWNLOAD_ORIGINS.",
+            address.origin
+        ));
+        // One file out of reach must not stop a search, as a failing forge does.
+        Err(if purpose == Purpose::Archive { fault } else { Fault::unreadable(fault.message) })
+    }
+
+    /// None if the status only says that there is no such thing.
+    async fn refusal(&self, response: &mut Response) -> Option<Failure> {
+        if let Some(rate_limit) = RateLimit::read(response).await {
+            return Some(Failure::RateLimited(rate_limit));
+        }
+        let status = response.status;
+        Some(match status {
+            400 | 404 | 406 | 409 | 410 | 414 | 422 => return None,
+            401 | 403 => {
+                let message = format!("{} refused access (HTTP {status}). {}", self.forge.web, self.token_advice);
+                Failure::Permanent(Fault::new(FaultKind::Unauthorized, message))
+            }
+            202 | 408 | 500.. => {
+                Failure::Transient(self.unavailable(&format!("failed (HTTP {status}). Try again later.")))
+            }
+            _ => Failure::Permanent(self.unavailable(&format!("gave an unexpected answer (HTTP {status})."))),
+        })
+    }
+
+    fn rate_limited(&self, wait: Duration) -> Fault {
+        let seconds = wait.as_secs_f64().ceil() as u64;
+        let advice = if self.token.is_none() { " A token would raise the limit." } else { "" };
+        let message = format!("{} is limiting requests. Retry in {seconds} s.{advice}", self.forge.web);
+        Fault::new(FaultKind::RateLimited, message)
+    }
+
+    /// `predicate` finishes a sentence about the forge.
+    pub fn unavailable(&self, predicate: &str) -> Fault {
+        Fault::new(FaultKind::Unavailable, format!("{} {predicate}", self.forge.web))
+    }
+
+    /// For a 200 whose body is not the thing asked for.
+    pub fn unexpected_body(&self, response: &Response) -> Failure {
+        if response.is_web_page() {
+            let forge = match self.forge.kind {
+                Kind::GitLab => "GitLab",
+                Kind::GitHub => "GitHub",
+                Kind::Gitea => "Gitea",
+            };
+            return Failure::Permanent(self.unavailable(&format!(
+                "answered with a web page, such as a proxy's sign-in page, not as {forge}'s API. Have the operator \
+                 check the forge's URL and any proxy."
+            )));
+        }
+        Failure::Transient(self.unavailable("sent an answer that is wrong or cut short. Try again."))
+    }
+
+    pub fn broken(&self, cause: impl Into<TransportError>) -> Failure {
+        let transient = |predicate| Failure::Transient(self.unavailable(predicate));
+        let permanent = |predicate| Failure::Permanent(self.unavailable(predicate));
+        match cause.into() {
+            TransportError::TimedOut
+            | TransportError::Host(ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout) => {
+                transient("did not answer in time. Try again later, or ask for less at once.")
+            }
+            TransportError::CutShort => transient("broke off its answer. Try again."),
+            TransportError::Unsendable => permanent("cannot be asked for that: it does not fit in an HTTP request."),
+            TransportError::Host(ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited) => {
+                permanent("is out of this runtime's bounds. Have the operator allow outgoing requests to it.")
+            }
+            TransportError::Host(
+                ErrorCode::TlsCertificateError | ErrorCode::TlsProtocolError | ErrorCode::TlsAlertReceived(_),
+            ) => permanent(
+                "could not be reached securely. Have the operator check that its certificate is trusted here.",
+            ),
+            TransportError::Host(_) => {
+                transient("could not be reached. Try again later, or have the operator check its URL and any proxy.")
+            }
+        }
+    }
+}
+
+impl Failure {
+    /// For a failure that will not be tried again.
+    pub fn into_fault(self, client: &Client) -> Fault {
+        match self {
+            Self::Transient(fault) | Self::Permanent(fault) => fault,
+            Self::RateLimited(rate_limit) => client.rate_limited(rate_limit.wait),
+        }
+    }
+}
+
+/// Doubles each time, give or take a half. The clock's low digits are random enough to keep
+/// callers out of step.
+fn backoff(attempt: u32) -> Duration {
+    let jitter = (executor::now().as_micros() as u32).wrapping_mul(2_654_435_761) >> 22;
+    FIRST_BACKOFF * (1 << (attempt - 1)) * (512 + jitter) / 1024
+}
