@@ -19,10 +19,9 @@ pub enum Escaping {
 }
 
 /// Where output goes: to a buffer, or only onto a count.
-#[derive(Default)]
 pub struct Out<'a> {
     buffer: Option<&'a mut Vec<u8>>,
-    length: usize,
+    pub length: usize,
     /// Whether a character had to be replaced.
     pub lossy: bool,
 }
@@ -33,16 +32,12 @@ impl<'a> Out<'a> {
     }
 
     pub fn counting() -> Self {
-        Self::default()
+        Self { buffer: None, length: 0, lossy: false }
     }
 
     /// A count that goes on from this one's, to try more output with.
     pub fn count_so_far(&self) -> Out<'static> {
         Out { buffer: None, length: self.length, lossy: self.lossy }
-    }
-
-    pub fn length(&self) -> usize {
-        self.length
     }
 
     #[inline]
@@ -60,10 +55,6 @@ impl<'a> Out<'a> {
 
     pub fn number(&mut self, number: u64) -> &mut Self {
         self.raw(itoa::Buffer::new().format(number))
-    }
-
-    pub fn flag(&mut self, flag: bool) -> &mut Self {
-        self.raw(if flag { "true" } else { "false" })
     }
 
     /// A JSON string, with its quotes.

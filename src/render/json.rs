@@ -9,7 +9,7 @@ pub fn write(out: &mut Out<'_>, value: &Value<'_>) {
     match value {
         Value::Absent => out.raw("null"),
         Value::Number(number) => out.number(*number),
-        Value::Flag(flag) => out.flag(*flag),
+        Value::Flag(flag) => out.raw(&flag.to_string()),
         Value::Text(text) | Value::Instruction(text) => out.json(text),
         Value::Marked(line) => out.raw("\"").escaped(Escaping::Json, line).raw("\""),
         Value::Lines(lines) => {

@@ -16,7 +16,7 @@ pub fn write(out: &mut Out<'_>, value: &Value<'_>, place: Place) {
     match value {
         Value::Absent => {}
         Value::Number(number) => _ = out.number(*number),
-        Value::Flag(flag) => _ = out.flag(*flag),
+        Value::Flag(flag) => _ = out.raw(&flag.to_string()),
         Value::Text(text) if place == Place::Body => _ = out.one_line(text),
         Value::Text(text) => _ = out.word(text),
         Value::Instruction(text) => text.lines().for_each(|line| _ = out.one_line(line).raw("\n")),

@@ -34,7 +34,7 @@ fn write(out: &mut Out<'_>, format: Format, value: &Value<'_>, depth: usize) {
 pub fn measure(format: Format, value: &Value<'_>, depth: usize) -> usize {
     let mut out = Out::counting();
     write(&mut out, format, value, depth);
-    out.length()
+    out.length
 }
 
 /// A whole answer. With room for it all from the start, a large one is never copied to grow.

@@ -44,7 +44,7 @@ fn element(out: &mut Out<'_>, name: &str, value: &Value<'_>, depth: usize) {
 fn content(out: &mut Out<'_>, value: &Value<'_>, escaping: Escaping) {
     match value {
         Value::Number(number) => _ = out.number(*number),
-        Value::Flag(flag) => _ = out.flag(*flag),
+        Value::Flag(flag) => _ = out.raw(&flag.to_string()),
         Value::Text(text) | Value::Instruction(text) => _ = out.escaped(escaping, text.as_bytes()),
         Value::Marked(line) => _ = out.escaped(escaping, line),
         Value::Lines(lines) => lines.write(out, Format::Xml),

@@ -181,11 +181,7 @@ impl Lookup {
     }
 
     fn into_target(self, found: Found) -> Target {
-        Target {
-            found,
-            asked: self.names[0].clone(),
-            path: self.path().to_owned(),
-            via_symlink: !self.links.is_empty(),
-        }
+        let (asked, path) = (self.names[0].clone(), self.path().to_owned());
+        Target { found, asked, path, via_symlink: !self.links.is_empty() }
     }
 }

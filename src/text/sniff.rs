@@ -27,17 +27,9 @@ pub fn layout(head: &[u8], named: Option<Encoding>) -> Option<Layout> {
         (None, None) if binary::has_signature(head) => return None,
         (None, None) => (has_nul.then(|| unmarked_utf16(head)).flatten(), 0),
     };
-    let mut layout = Layout {
-        encoding: encoding.unwrap_or(Encoding::Utf8),
-        certain: encoding.is_some(),
-        mark_bytes,
-        cr_ends_lines: false,
-    };
-    if layout.encoding.unit_bytes() == 1 && has_nul {
-        return None;
-    }
-    layout.cr_ends_lines = has_only_crs(&layout, head);
-    Some(layout)
+    let (certain, encoding) = (encoding.is_some(), encoding.unwrap_or(Encoding::Utf8));
+    let layout = Layout { encoding, certain, mark_bytes, cr_ends_lines: false };
+    (encoding.unit_bytes() > 1 || !has_nul).then(|| Layout { cr_ends_lines: has_only_crs(&layout, head), ..layout })
 }
 
 fn has_only_crs(layout: &Layout, head: &[u8]) -> bool {

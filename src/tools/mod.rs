@@ -41,7 +41,7 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
         let fields = request::top_level(&text, tool.name, tool.fields, &settings)?;
         let format = (request::FORMAT.read)(fields.get("format"))?;
         let (text, outcome) = (tool.run)(host, &fields)?;
-        Ok(Answer { text, media_type: format.media_type().to_owned(), outcome, code: None })
+        Ok(Answer::new(text, format.media_type(), outcome, None))
     };
     run().unwrap_or_else(|error: Error| refuse(error.code.name(), &error.message, arguments, settings))
 }
@@ -50,8 +50,7 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
 pub fn refuse(code: &str, message: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
     let settings = Settings::parse(settings).unwrap_or_default();
     let format = request::wanted_format(arguments, &settings).unwrap_or(settings.format);
-    let (text, media_type) = (render::refusal(format, code, message), format.media_type().to_owned());
-    Answer { text, media_type, outcome: Outcome::Refused, code: Some(code.to_owned()) }
+    Answer::new(render::refusal(format, code, message), format.media_type(), Outcome::Refused, Some(code.to_owned()))
 }
 
 fn find_tool(name: &str) -> Result<&'static Tool> {

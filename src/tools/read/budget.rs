@@ -142,7 +142,7 @@ impl<'a> Sizer<'a> {
         let in_names = self.request.format == Format::Xml && names.into_iter().flatten().any(loses_a_character);
         let cut = Cut { length, whole_lines, lossy: content.lossy || in_names };
         let entry = FileEntry { content: Some(self.lines(page, length..length, 0)), ..page.entry(cut) };
-        let mut fitted = self.measured(entry, content.length(), Some(cut));
+        let mut fitted = self.measured(entry, content.length, Some(cut));
         fitted.entry.content = Some(self.lines(page, 0..length, 0));
         fitted
     }
@@ -169,7 +169,7 @@ impl<'a> Sizer<'a> {
             let mut longer = content.count_so_far();
             self.lines(page, length..end, lines).write(&mut longer, self.request.format);
             // Only the last few cuts need the whole entry measured.
-            if longer.length() > sure_room {
+            if longer.length > sure_room {
                 let candidate = self.cut_at(page, end, lines + 1, &longer);
                 if candidate.cost > share {
                     break;
@@ -193,7 +193,7 @@ impl<'a> Sizer<'a> {
             while length < most {
                 let end = text::floor_boundary(line, length + step).min(most);
                 let mut longer = content.count_so_far();
-                if longer.escaped_part(escaping, &page.text, length..end).length() > room {
+                if longer.escaped_part(escaping, &page.text, length..end).length > room {
                     break;
                 }
                 (content, length) = (longer, end);

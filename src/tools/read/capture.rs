@@ -92,12 +92,8 @@ impl Sink for Captures {
 
     fn restart(&mut self) {
         for &(slot, span, column) in &self.active {
-            self.slots[slot] = Capture {
-                open: Some(span),
-                columns_to_skip: column - 1,
-                column_past_line: column > 1,
-                ..Capture::default()
-            };
+            let (open, columns_to_skip, column_past_line) = (Some(span), column - 1, column > 1);
+            self.slots[slot] = Capture { open, columns_to_skip, column_past_line, ..Capture::default() };
         }
     }
 }

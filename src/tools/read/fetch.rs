@@ -161,11 +161,8 @@ impl Fetch<'_> {
             let window = window(*slot);
             let outcome = window.bounds(facts.total_lines).and_then(|(first, range_end)| {
                 let Some(text) = &window.find else {
-                    return Ok(Scanned {
-                        facts,
-                        span: window.span_from(first, range_end, default_lines),
-                        found_line: None,
-                    });
+                    let span = window.span_from(first, range_end, default_lines);
+                    return Ok(Scanned { facts, span, found_line: None });
                 };
                 let mut finder = LineFinder::new(text, first);
                 file.scan(&mut finder)?;
@@ -216,9 +213,8 @@ impl Job {
             }
         }
         if path.is_empty() {
-            mistake.get_or_insert(
-                Code::InvalidRequest.error("This entry has no path. Give one, from the repository's top."),
-            );
+            let message = "This entry has no path. Give one, from the repository's top.";
+            mistake.get_or_insert(Code::InvalidRequest.error(message));
         }
         let project = project.or_else(|| Repository::holding(source, &path));
         let (default_ref, symlink_target, commit) = Default::default();
