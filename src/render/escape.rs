@@ -62,10 +62,6 @@ impl<'a> Out<'a> {
         self.raw("\"").escaped(Escaping::Json, text.as_bytes()).raw("\"")
     }
 
-    pub fn one_line(&mut self, text: &str) -> &mut Self {
-        self.escaped(Escaping::OneLine, text.as_bytes())
-    }
-
     /// A path or ref in the text format: bare if it is one plain word, else as a JSON string.
     pub fn word(&mut self, text: &str) -> &mut Self {
         if !text.is_empty() && !text.contains(|c: char| c.is_whitespace() || c.is_control() || c == '"') {

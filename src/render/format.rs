@@ -14,19 +14,11 @@ impl Format {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Json => "json",
-            Self::Xml => "xml",
-            Self::Text => "text",
-        }
+        ["json", "xml", "text"][self as usize]
     }
 
     pub fn media_type(self) -> &'static str {
-        match self {
-            Self::Json => "application/json",
-            Self::Xml => "application/xml",
-            Self::Text => "text/plain",
-        }
+        ["application/json", "application/xml", "text/plain"][self as usize]
     }
 
     /// What stands between two items of a list.

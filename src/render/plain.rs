@@ -17,9 +17,11 @@ pub fn write(out: &mut Out<'_>, value: &Value<'_>, place: Place) {
         Value::Absent => {}
         Value::Number(number) => _ = out.number(*number),
         Value::Flag(flag) => _ = out.raw(&flag.to_string()),
-        Value::Text(text) if place == Place::Body => _ = out.one_line(text),
+        Value::Text(text) if place == Place::Body => _ = out.escaped(Escaping::OneLine, text.as_bytes()),
         Value::Text(text) => _ = out.word(text),
-        Value::Instruction(text) => text.lines().for_each(|line| _ = out.one_line(line).raw("\n")),
+        Value::Instruction(text) => {
+            text.lines().for_each(|line| _ = out.escaped(Escaping::OneLine, line.as_bytes()).raw("\n"))
+        }
         Value::Marked(line) => _ = out.escaped(Escaping::TextLines, line),
         Value::Lines(lines) => {
             lines.write(out, Format::Text);

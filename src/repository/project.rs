@@ -28,10 +28,8 @@ impl Repository {
     pub fn holding(source: &dyn Source, path: &str) -> Option<String> {
         let is_absolute = path.starts_with('/') || path.get(1..2) == Some(":");
         let roots = is_absolute.then(|| source.project_names().ok())?.filter(|roots| roots.len() > 1)?;
-        roots
-            .into_iter()
-            .filter(|root| path::inside(path, std::slice::from_ref(root)).is_some())
-            .max_by_key(String::len)
+        let holds_path = |root: &String| path::inside(path, std::slice::from_ref(root)).is_some();
+        roots.into_iter().filter(holds_path).max_by_key(String::len)
     }
 
     pub fn open(source: &dyn Source, name: Option<&str>) -> Result<Self> {

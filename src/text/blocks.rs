@@ -12,7 +12,7 @@ const KEPT_BLOCKS: usize = 4;
 
 pub struct Blocks {
     pub file: Box<dyn File>,
-    declared_size: Option<u64>,
+    pub declared_size: Option<u64>,
     size_limit: u64,
     kept: Vec<Vec<u8>>,
     latest: Vec<u8>,
@@ -23,10 +23,6 @@ impl Blocks {
         let blocks = Self { declared_size: file.size(), file, size_limit, kept: Vec::new(), latest: Vec::new() };
         blocks.check_limit(blocks.declared_size.unwrap_or(0))?;
         Ok(blocks)
-    }
-
-    pub fn declared_size(&self) -> Option<u64> {
-        self.declared_size
     }
 
     pub fn keeps_all(&self) -> bool {

@@ -26,7 +26,7 @@ impl TextFile {
     /// Opens the file, or the Git LFS object that it stands for.
     pub fn open(file: Box<dyn File>, size_limit: u64) -> Result<Self> {
         let mut blocks = Blocks::new(file, size_limit)?;
-        let may_be_pointer = blocks.declared_size().is_none_or(|size| size < BLOCK as u64);
+        let may_be_pointer = blocks.declared_size.is_none_or(|size| size < BLOCK as u64);
         if may_be_pointer && let Some(pointer) = LfsPointer::parse(blocks.get(0)?) {
             blocks = match blocks.file.lfs_object(&pointer.oid, pointer.size) {
                 Ok(object) => Blocks::new(object, size_limit)?,
@@ -46,7 +46,7 @@ impl TextFile {
 
     /// Feeds `sink`. The first pass reads the whole file; later ones read only what `sink` wants.
     pub fn scan(&mut self, sink: &mut dyn Sink) -> Result<Facts> {
-        let size = self.blocks.declared_size();
+        let size = self.blocks.declared_size;
         let id = size.is_none_or(index::worth_keeping).then(|| self.blocks.file.content_id()).flatten();
         let key = id.map(|id| (id, self.named_encoding));
         let cached =
@@ -98,7 +98,7 @@ impl TextFile {
     }
 
     fn sniff(&mut self) -> Result<Layout> {
-        let size = self.blocks.declared_size();
+        let size = self.blocks.declared_size;
         let head = self.blocks.get(0)?;
         let size = size.or((head.len() < BLOCK).then_some(head.len() as u64));
         sniff::layout(head, self.named_encoding).ok_or_else(|| binary::error(head, size))

@@ -249,6 +249,7 @@ fn xml_and_text() {
         2
     );
     assert_eq!(text(&source, LIST, &json!({ "format": "text" })), "==> @ :worktree\nfile \"a <b>\" 8\ndirectory d\n");
+    assert_eq!(text(&source, SEARCH, &json!({ "pattern": "4", "format": "text" })), "==> @ :worktree\nNo results.\n");
 }
 
 #[test]

@@ -100,7 +100,8 @@ fn definitions_are_small_and_portable() {
 
 #[test]
 fn a_hundred_thousand_files_are_listed_within_the_memory_limit() {
-    let source = (0..100_000).fold(MemorySource::default(), |source, index| source.with_file(&format!("d/{index}.txt"), ""));
+    let source =
+        (0..100_000).fold(MemorySource::default(), |source, index| source.with_file(&format!("d/{index}.txt"), ""));
     let answer = crate::call(Arc::new(source), "list_repository_files", br#"{"glob": "*.txt", "max_bytes": 8388608}"#);
     assert_eq!(serde_json::from_str::<Value>(&answer).unwrap()["entries"].as_array().unwrap().len(), 100_000);
 }

@@ -38,11 +38,6 @@ impl Cursor {
         Self { key: format!("{key}\0"), line: 0 }
     }
 
-    /// The most that a cursor at or just past `key` adds to a hint.
-    pub fn key_bytes(key: &str) -> usize {
-        (key.len() + 1).div_ceil(3) * 4
-    }
-
     pub fn hint(&self, what: &str) -> Instruction {
         let (key, line) = (URL_SAFE_NO_PAD.encode(&self.key), self.line);
         Instruction(format!("{what}. For the next page, add to the same request: {{\"cursor\": \"{key}.{line}\"}}"))

@@ -48,7 +48,8 @@ impl<H: Head> Results<H> {
     /// Checks that there is room for `more` bytes, and then for a cursor at or just past `key`.
     /// The error is the budget that would have room.
     pub fn make_room(&self, more: usize, key: &str) -> Result<(), usize> {
-        let needed = self.frame_bytes + self.items.bytes() + self.skipped.bytes() + more + Cursor::key_bytes(key);
+        let cursor_bytes = (key.len() + 1).div_ceil(3) * 4;
+        let needed = self.frame_bytes + self.items.bytes() + self.skipped.bytes() + more + cursor_bytes;
         if needed <= self.budget { Ok(()) } else { Err(needed) }
     }
 
@@ -87,7 +88,7 @@ impl<H: Head> Results<H> {
         let skipped = if self.skipped.bytes() == 0 { Value::Absent } else { self.skipped.value() };
         let page = head.with(H::LIST, Place::Element, self.items.value()).with("skipped", Place::Element, skipped);
         let page = match (self.items.format, hint, self.items.bytes() + self.skipped.bytes()) {
-            (Format::Text, None, 0) => page.with("", Place::Element, Value::Instruction("No results.")),
+            (Format::Text, None, 0) => page.with("empty", Place::Element, Value::Instruction("No results.")),
             (Format::Text, ..) => page,
             _ => page.with("truncated", Place::Attribute, Value::Flag(hint.is_some())),
         };

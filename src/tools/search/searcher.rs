@@ -55,17 +55,9 @@ pub struct Searcher<'a> {
 
 impl<'a> Searcher<'a> {
     pub fn new(query: Query<'a>) -> Self {
-        let (matches, recent) = Default::default();
-        Self {
-            query,
-            matches,
-            stopped_at: None,
-            overlong_line: None,
-            partial: Some(Vec::new()),
-            recent,
-            after_pending: 0,
-            held_bytes: 0,
-        }
+        let (matches, stopped_at, overlong_line, recent) = Default::default();
+        let partial = Some(Vec::new());
+        Self { query, matches, stopped_at, overlong_line, partial, recent, after_pending: 0, held_bytes: 0 }
     }
 
     /// `lines` are whole, and the first is number `line`.
