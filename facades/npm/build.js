@@ -56,6 +56,8 @@ for (const [name, { file, options }] of Object.entries(COMPONENTS)) {
     wasiShim: false,
     base64Cutoff: 0,
     minify: true,
+    // Or the error of a WIT result would be thrown as a bare string.
+    noComponentErrorWrapping: false,
     emitTypescriptDeclarations: false,
     ...options,
   });
