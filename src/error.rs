@@ -9,56 +9,43 @@ const ECHO_CHARS: usize = 80;
 /// A source words its own faults, but must not crowd out the files that were served.
 const FAULT_CHARS: usize = 600;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Code {
-    InvalidRequest,
-    ProjectNotFound,
-    LimitExceeded,
-    Deferred,
-    NotFound,
-    RefNotFound,
-    InvalidPath,
-    InvalidRange,
-    NoMatch,
-    IsDirectory,
-    Binary,
-    LfsPointer,
-    Submodule,
-    Excluded,
-    Unreadable,
-    Unsupported,
-    TooLarge,
-    Unauthorized,
-    RateLimited,
-    Unavailable,
+macro_rules! codes {
+    ($($case:ident = $name:literal,)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Code { $($case,)+ }
+
+        impl Code {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$case => $name,)+ }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidRequest = "invalid_request",
+    ProjectNotFound = "project_not_found",
+    LimitExceeded = "limit_exceeded",
+    Deferred = "deferred",
+    NotFound = "not_found",
+    RefNotFound = "ref_not_found",
+    InvalidPath = "invalid_path",
+    InvalidRange = "invalid_range",
+    NoMatch = "no_match",
+    IsDirectory = "is_directory",
+    Binary = "binary",
+    LfsPointer = "lfs_pointer",
+    Submodule = "submodule",
+    Excluded = "excluded",
+    Unreadable = "unreadable",
+    Unsupported = "unsupported",
+    TooLarge = "too_large",
+    Unauthorized = "unauthorized",
+    RateLimited = "rate_limited",
+    Unavailable = "unavailable",
 }
 
 impl Code {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::InvalidRequest => "invalid_request",
-            Self::ProjectNotFound => "project_not_found",
-            Self::LimitExceeded => "limit_exceeded",
-            Self::Deferred => "deferred",
-            Self::NotFound => "not_found",
-            Self::RefNotFound => "ref_not_found",
-            Self::InvalidPath => "invalid_path",
-            Self::InvalidRange => "invalid_range",
-            Self::NoMatch => "no_match",
-            Self::IsDirectory => "is_directory",
-            Self::Binary => "binary",
-            Self::LfsPointer => "lfs_pointer",
-            Self::Submodule => "submodule",
-            Self::Excluded => "excluded",
-            Self::Unreadable => "unreadable",
-            Self::Unsupported => "unsupported",
-            Self::TooLarge => "too_large",
-            Self::Unauthorized => "unauthorized",
-            Self::RateLimited => "rate_limited",
-            Self::Unavailable => "unavailable",
-        }
-    }
-
     /// The source failed as a whole, rather than at one path.
     pub fn is_about_source(self) -> bool {
         matches!(self, Self::ProjectNotFound | Self::Unauthorized | Self::RateLimited | Self::Unavailable)

@@ -1,0 +1,62 @@
+//! The answer of `search_repository`.
+
+use super::searcher::{Excerpt, Match};
+use crate::render::{Format, Items, Node, Object, Place, Value, answer};
+use crate::tools::paging::Head;
+
+answer! {
+    pub struct Matches<'a>("repository_matches", "==> @ {ref}\n{*}") {
+        r#ref: &'a str = Attribute,
+    }
+}
+
+impl<'a> Head for Matches<'a> {
+    type Item = FileMatches<'a>;
+    const LIST: &'static str = "files";
+    const UNFINISHED: &'static str = "Search not finished";
+    const SKIPS: bool = true;
+}
+
+answer! {
+    pub struct FileMatches<'a>("file", "==> {path}\n{*}") {
+        path: &'a str = Attribute,
+        matches: Items<MatchNode> = Element,
+    }
+}
+
+answer! {
+    pub struct MatchNode("match", "{line}{:column}|{text}\n") {
+        line: u64 = Attribute,
+        text: Vec<u8> = Body,
+        column: Option<u64> = Attribute,
+        before: Option<Vec<Vec<u8>>> = Element,
+        after: Option<Vec<Vec<u8>>> = Element,
+    }
+}
+
+impl MatchNode {
+    /// JSON holds the context inside its match.
+    pub fn new(found: &Match, format: Format) -> Self {
+        let marked = |line: &Excerpt| [&line.text, line.column.map_or("", |_| "…").as_bytes()].concat();
+        let context = |lines: &[Excerpt]| {
+            (format == Format::Json && !lines.is_empty()).then(|| lines.iter().map(marked).collect())
+        };
+        let Excerpt { text, column } = found.excerpt.clone();
+        Self { line: found.line, text, column, before: context(&found.before), after: context(&found.after) }
+    }
+
+    /// XML and text give each line of context a place of its own, beside the match.
+    pub fn in_context<'a>(&'a self, found: &'a Match, format: Format) -> Value<'a> {
+        if format == Format::Json {
+            return self.value();
+        }
+        let context = |(line, excerpt): (u64, &'a Excerpt)| {
+            let object = Object::new("context", "{line}{:column}-{text}\n")
+                .with("line", Place::Attribute, Value::Number(line))
+                .with("column", Place::Attribute, excerpt.column.value());
+            Value::Object(object.with("text", Place::Body, excerpt.text.value()))
+        };
+        let before = (found.line - found.before.len() as u64..).zip(&found.before).map(context);
+        Value::List(before.chain([self.value()]).chain((found.line + 1..).zip(&found.after).map(context)).collect())
+    }
+}
