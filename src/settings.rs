@@ -23,6 +23,8 @@ pub struct Settings {
     pub builtin_exclusions: bool,
     /// Gitignore patterns, as the operator typed them.
     pub exclude: String,
+    /// Names of exclusion files besides the three that always count.
+    pub exclusion_files: Vec<String>,
     pub default_lines: u64,
     pub format: Format,
     pub hint_style: HintStyle,
@@ -74,6 +76,7 @@ impl Settings {
         Ok(Self {
             builtin_exclusions: values.switch(&table::BUILTIN_EXCLUSIONS)?,
             exclude: values.each(&table::EXCLUDE).flat_map(|patterns| [patterns, "\n"]).collect(),
+            exclusion_files: values.list(&table::EXCLUSION_FILES).map(file_name).collect::<Result<_, _>>()?,
             default_lines: values.number(&table::DEFAULT_LINES)?,
             format: Format::named(values.choice(&table::FORMAT)?).unwrap_or(Format::Json),
             hint_style: if values.choice(&table::HINT_STYLE)? == "entry" {
@@ -85,4 +88,15 @@ impl Settings {
             limits,
         })
     }
+}
+
+/// A path would never match a file's name, and its rules would silently not apply.
+fn file_name(name: &str) -> Result<String, String> {
+    if name.contains(['/', '\\', '\0']) || matches!(name, "." | "..") {
+        let name = echo(name);
+        return Err(format!(
+            "The operator's setting exclusion-files holds '{name}': use names such as .geminiignore, not paths."
+        ));
+    }
+    Ok(name.to_owned())
 }
