@@ -1,7 +1,8 @@
-//! `cargo xtask bench [speed|scale|agreement]`: the tables of docs/performance.md.
+//! `cargo xtask bench [speed|scale|ignore|agreement]`: the tables of docs/performance.md.
 
 mod agreement;
 mod floor;
+mod ignore;
 mod mcp;
 mod scale;
 mod speed;
@@ -15,7 +16,8 @@ fn main() {
     {
         return floor::serve(recording, files);
     }
-    let parts: [(&str, fn()); 3] = [("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run)];
+    let parts: &[(&str, fn())] =
+        &[("speed", speed::run), ("scale", scale::run), ("ignore", ignore::run), ("agreement", agreement::run)];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();
         println!();
