@@ -31,8 +31,7 @@ impl Preopens {
             let rest = path.strip_prefix(without_dots(granted.as_ref())).ok()?;
             (!rest.has_root() && !rest.starts_with("..")).then(|| (grant, format!("./{}", rest.display())))
         });
-        let outside = || io::Error::new(ErrorKind::Unsupported, "it is outside the granted directories");
-        rests.min_by_key(|(_, rest)| rest.len()).ok_or_else(outside)
+        rests.min_by_key(|(_, rest)| rest.len()).ok_or_else(outside_the_grants)
     }
 }
 
@@ -141,12 +140,18 @@ impl OpenFile for GrantedFile {
     }
 }
 
+fn outside_the_grants() -> io::Error {
+    io::Error::new(ErrorKind::Unsupported, "it is not permitted, or outside the granted directories")
+}
+
 fn io_error(code: ErrorCode) -> io::Error {
     match code {
         ErrorCode::NoEntry => ErrorKind::NotFound.into(),
         ErrorCode::NotDirectory => ErrorKind::NotADirectory.into(),
         ErrorCode::NameTooLong => ErrorKind::InvalidFilename.into(),
-        ErrorCode::Access | ErrorCode::NotPermitted => ErrorKind::PermissionDenied.into(),
+        ErrorCode::Access => ErrorKind::PermissionDenied.into(),
+        // This is how a runtime refuses a symlink that leads out of a grant.
+        ErrorCode::NotPermitted => outside_the_grants(),
         other => io::Error::other(other.name()),
     }
 }

@@ -88,7 +88,8 @@ impl Spools {
     ) -> Result<Option<Vec<u8>>, Fault> {
         let spool = match (self.recall(&key), start) {
             (Some(spool), _) => spool,
-            (None, Some(start)) if size <= MAX_SPOOLED_BYTES => {
+            // In the sandbox, even asking where temporary files go would panic.
+ (None, Some(start)) if size <= MAX_SPOOLED_BYTES && !cfg!(target_family = "wasm") => {
                 let Ok(file) = tempfile::tempfile() else { return Ok(None) };
                 self.keep(key, size, Spool { file, rest: Some(start()?) })
             }
