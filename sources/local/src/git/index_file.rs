@@ -1,6 +1,6 @@
 //! Reads git's index one entry at a time: versions 2 to 4 of gitformat-index(5), split or not.
 //!
-//! gix-index is not used because it holds the file and every entry at once, over 200 bytes for each,
+//! gix-index is not used because it holds the file and every entry at once, about 250 bytes for each,
 //! which for a large repository is more memory than the plugin has.
 
 use std::io::{self, BufRead, ErrorKind, Read};
