@@ -1,5 +1,6 @@
 //! Checks with stock tools that are too slow or too scarce to install for every test run.
 
+mod agents;
 mod cargo_component;
 mod deno;
 mod forges;
@@ -30,6 +31,9 @@ const CHECKS: &[Check] = &[
     Check { name: "wassette", program: "wassette", run: wassette::check },
     Check { name: "deno", program: "deno", run: deno::check },
     Check { name: "cargo-component", program: "cargo-component", run: cargo_component::check },
+    Check { name: "claude-code", program: "claude", run: agents::claude_code },
+    Check { name: "codex", program: "codex", run: agents::codex },
+    Check { name: "gemini", program: "gemini", run: agents::gemini },
     Check { name: "github-openapi", program: "npm", run: forges::github_openapi },
     Check { name: forges::LIVE, program: "git", run: forges::live },
 ];
