@@ -63,8 +63,10 @@ async function faultsWithVariables(modeVariables) {
   const exported = Object.assign({}, RULES, modeVariables, ...forges.map(({ variables }) => variables));
   const answers = await read(exported, [...PRIVATE_READS, ...FORGE_READS]);
 
-  const leaked = PRIVATE_FILES.filter((_, index) => answers[index].error?.code !== "excluded");
-  const found = leaked.map((path) => `${path} was not excluded`);
+  const found = PRIVATE_FILES.flatMap((path, index) => {
+    const outcome = answers[index].error?.code ?? "served";
+    return outcome === "excluded" ? [] : `${path} was ${outcome}, not excluded`;
+  });
   for (const { forge, token, requests } of forges) {
     const received = requests.join("\n");
     if (!received.includes(token)) found.push(`${forge} got no token in ${requests.length} requests`);
