@@ -17,6 +17,8 @@ const suspending = (asyncImports) => ({
   asyncExports: ["repo-reader:reader/tools#call"],
 });
 
+const SYNC = { perfSyncFastPath: true };
+
 const SOURCE_WAITS = [
   ...within("repo-reader:reader/source", [
     "[method]project.resolve",
@@ -29,11 +31,16 @@ const SOURCE_WAITS = [
 ];
 const WASI_WAITS = within("wasi:io/poll", ["poll", "[method]pollable.block"]);
 
-const COMPONENTS = {
-  core: { file: "npm-core.wasm", options: { perfSyncFastPath: true } },
+/** The components that a Worker can use. */
+const PORTABLE = {
+  core: { file: "npm-core.wasm", options: SYNC },
   suspendingCore: { file: "npm-core.wasm", options: suspending(SOURCE_WAITS) },
   forgeCore: { file: "npm-forge-core.wasm", options: suspending(WASI_WAITS) },
-  routes: { file: "npm-routes.wasm", options: { perfSyncFastPath: true } },
+  routes: { file: "npm-routes.wasm", options: SYNC },
+};
+const WITH_FILESYSTEM = {
+  directoryCore: { file: "npm-directory-core.wasm", options: SYNC },
+  suspendingDirectoryCore: { file: "npm-directory-core.wasm", options: suspending(WASI_WAITS) },
 };
 
 const [products, stage] = process.argv.slice(2);
@@ -45,10 +52,12 @@ for (const name of ["package.json", "README.md", "src"]) {
   await cp(join(import.meta.dirname, name), join(stage, name), { recursive: true });
 }
 
-/** Modules are named for their bytes, so the core ships once though three components hold it. */
-const modules = new Set();
-const glue = [];
-for (const [name, { file, options }] of Object.entries(COMPONENTS)) {
+/**
+ * Writes a component's glue and its core modules. A module is named for its bytes, so one that
+ * several components hold ships once.
+ * @param {[string, { file: string, options: Parameters<typeof transpileBytes>[1] }]} component
+ */
+async function transpile([name, { file, options }]) {
   const { files } = await transpileBytes(await readFile(join(products, file)), {
     name,
     instantiation: "async",
@@ -59,24 +68,35 @@ for (const [name, { file, options }] of Object.entries(COMPONENTS)) {
     emitTypescriptDeclarations: false,
     ...options,
   });
-  const own = [];
+  await writeFile(join(generated, `${name}.js`), files[`${name}.js`]);
+  const modules = [];
   for (const [path, bytes] of Object.entries(files).filter(([path]) => path.endsWith(".wasm"))) {
     const id = `module_${createHash("sha256").update(bytes).digest("hex").slice(0, 12)}`;
     await writeFile(join(generated, `${id}.wasm`), bytes);
-    modules.add(id);
-    own.push(`"${path}": ${id}`);
+    modules.push({ path, id });
   }
-  await writeFile(join(generated, `${name}.js`), files[`${name}.js`]);
-  glue.push(`import * as ${name}Glue from "./${name}.js";
-export const ${name} = (imports) => ${name}Glue.instantiate((path) => load({ ${own} }[path]), imports);`);
+  return { name, ids: modules.map(({ id }) => id), byPath: `{ ${modules.map(({ path, id }) => `"${path}": ${id}`)} }` };
 }
 
+const portable = await Promise.all(Object.entries(PORTABLE).map(transpile));
+const all = [...portable, ...(await Promise.all(Object.entries(WITH_FILESYSTEM).map(transpile)))];
+
+/** @param {typeof all} components */
+const modulesOf = (components) => [...new Set(components.flatMap(({ ids }) => ids))];
+
 // Workers may not compile at run time, so there a bundler must see each module imported.
-const bundled = [...[...modules].map((id) => `import ${id} from "./${id}.wasm";`), "const load = (module) => module;"];
+const bundled = [
+  ...modulesOf(portable).map((id) => `import ${id} from "./${id}.wasm";`),
+  ...portable.map(({ name, byPath }) => `import * as ${name}Glue from "./${name}.js";
+export const ${name} = (imports) => ${name}Glue.instantiate((path) => (${byPath})[path], imports);`),
+];
+// Elsewhere a component is loaded when it is first used, which keeps the command's start short.
 const onDisk = [
   `import { readFile } from "node:fs/promises";`,
-  ...[...modules].map((id) => `const ${id} = { url: new URL("./${id}.wasm", import.meta.url) };`),
+  ...modulesOf(all).map((id) => `const ${id} = { url: new URL("./${id}.wasm", import.meta.url) };`),
   "const load = (module) => (module.compiled ??= readFile(module.url).then((bytes) => WebAssembly.compile(bytes)));",
+  ...all.map(({ name, byPath }) => `export const ${name} = async (imports) =>
+  (await import("./${name}.js")).instantiate((path) => load(${byPath}[path]), imports);`),
 ];
-await writeFile(join(generated, "bundled.js"), [...bundled, ...glue, ""].join("\n"));
-await writeFile(join(generated, "on-disk.js"), [...onDisk, ...glue, ""].join("\n"));
+await writeFile(join(generated, "bundled.js"), `${bundled.join("\n")}\n`);
+await writeFile(join(generated, "on-disk.js"), `${onDisk.join("\n")}\n`);

@@ -30,6 +30,24 @@ impl Values {
         }
     }
 
+    /// Applies each use of a setting's flag, after its variable. A forge's flag that stands alone is none.
+    pub fn set_from_flags(&mut self, setting: &'static Setting, uses: &[Option<&str>]) -> Result<(), String> {
+        let given: Vec<_> = uses.iter().flatten().copied().collect();
+        // An unset shell variable must not turn a list of allowed projects into "all".
+        if matches!(setting.kind, Kind::List | Kind::Forge(_)) && given.iter().any(|value| value.trim().is_empty()) {
+            return Err(format!("--{} was given an empty value", setting.name));
+        }
+        match setting.kind {
+            Kind::List => self.set(setting, &given.join(",")),
+            // A bare flag must not send the token of the variable's forge to the public one.
+            Kind::Forge(public) if given.is_empty() && !uses.is_empty() && self.text(setting).is_none() => {
+                self.set(setting, public);
+            }
+            _ => given.iter().for_each(|value| self.set(setting, value)),
+        }
+        Ok(())
+    }
+
     /// These settings as environment variables, for a source's `setup`.
     pub fn variables(&self, group: &[&Setting]) -> Vec<(String, String)> {
         self.among(group).map(|(setting, value)| (setting.variable(), value.clone())).collect()

@@ -1,4 +1,4 @@
-use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, ROUTES, chain};
+use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, FULL_SOURCE, ROUTES, chain};
 
 fn main() -> anyhow::Result<()> {
     if repo_reader_builder::target_is_wasm() {
@@ -32,9 +32,10 @@ fn main() -> anyhow::Result<()> {
 fn publish_npm_parts(builder: &Builder) -> anyhow::Result<()> {
     let (source, core) = (builder.small_component(&FORGE_SOURCE)?, builder.small_component(&BROWSING_CORE)?);
     builder.publish("npm-core.wasm", &core)?;
-    builder.publish(
-        "npm-forge-core.wasm",
-        &chain(&[&source, &core], &["repo-reader:reader/tools", "repo-reader:reader/setup"])?,
-    )?;
+    let exports = ["repo-reader:reader/tools", "repo-reader:reader/setup"];
+    builder.publish("npm-forge-core.wasm", &chain(&[&source, &core], &exports)?)?;
+    // No Worker carries this one, so it is made of the plugin's parts, which are built for speed.
+    let (source, core) = (builder.component(&FULL_SOURCE)?, builder.component(&BROWSING_CORE)?);
+    builder.publish("npm-directory-core.wasm", &chain(&[&source, &core], &exports)?)?;
     builder.publish("npm-routes.wasm", &builder.small_component(&ROUTES)?)
 }

@@ -40,6 +40,13 @@ export interface ForgeSource {
   readonly [forge]: true;
 }
 
+declare const directory: unique symbol;
+
+/** A working tree, a bare repository or a plain directory. */
+export interface DirectorySource {
+  readonly [directory]: true;
+}
+
 export type SourceErrorCode =
   | "project_not_found"
   | "unsupported"
@@ -79,11 +86,12 @@ export interface Settings {
   limitFiles?: number;
   limitPathBytes?: number;
   limitFileBytes?: number;
+  limitHeldBytes?: number;
   limitSeconds?: number;
 }
 
 export interface ReaderOptions {
-  source: Source | ForgeSource;
+  source: Source | ForgeSource | DirectorySource;
   settings?: Settings;
   /** Added to the variables that `forgeSource` was given. */
   env?: Env;
@@ -154,6 +162,12 @@ export function createReader(options: ReaderOptions): Promise<Reader>;
 
 /** Serves `POST /v1/tools/{name}`, `POST /mcp`, `GET /openapi.json` and `GET /healthz`. */
 export function createHandler(options: ReaderOptions): (request: Request) => Promise<Response>;
+
+/**
+ * A directory on this machine, and its git refs if it is in a repository. For Node and Deno; it needs
+ * no JSPI and no git. Throws if there is no such directory.
+ */
+export function directorySource(path: string | URL): DirectorySource;
 
 /** Files held in memory, by path. */
 export function memorySource(files: Record<string, string | Uint8Array>): Source;

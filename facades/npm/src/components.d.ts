@@ -34,17 +34,19 @@ export interface RoutedResponse {
   body: string;
 }
 
-interface ToolCall {
+export interface ToolCall {
   tool: string;
   body: Uint8Array;
   credentials: Credentials;
-  reply?: object;
+  reply?: { id: string };
 }
 
 export interface Router {
   admit(head: Head): { tag: "respond"; val: RoutedResponse } | { tag: "read-body"; val: number };
   route(head: Head, body: Uint8Array): { tag: "respond"; val: RoutedResponse } | { tag: "call"; val: ToolCall };
   finish(head: Head, reply: object | undefined, answer: Answer): RoutedResponse;
+  routeMessage(message: Uint8Array): ReturnType<Router["route"]>;
+  answerMessage(reply: object, answer: Answer): string;
 }
 
 export interface Routes {
@@ -56,6 +58,7 @@ export interface Routes {
 
 export interface Configuration {
   variables: Variables;
+  localVariables: Variables;
   core: Setting[];
   seconds: number;
 }
@@ -66,9 +69,30 @@ export interface SettingsTable {
   configure(variables: Variables, options: [string, string[]][]): Configuration;
 }
 
-export function core(imports: object): Promise<{ tools: Tools }>;
-export function suspendingCore(imports: object): Promise<{ tools: Tools }>;
-export function forgeCore(
-  imports: object,
-): Promise<{ tools: Tools; setup: { beginCall(variables: Variables, credentials: Credentials): void } }>;
-export function routes(imports: object): Promise<{ routes: Routes; settings: SettingsTable }>;
+export interface Invocation {
+  command: { tag: "mcp" } | { tag: "call"; val: string } | { tag: "schema"; val: string };
+  configuration: Configuration;
+  roots: string[];
+  forges?: string;
+  callLimit: number;
+  requestLimit: number;
+}
+
+export interface CommandLine {
+  parse(
+    words: string[],
+    variables: Variables,
+    pathSeparator: string,
+  ): { tag: "print"; val: string } | { tag: "run"; val: Invocation };
+}
+
+/** A core. It has `setup` if it is composed with its source. */
+export interface Instance {
+  tools: Tools;
+  setup?: { beginCall(variables: Variables, credentials: Credentials): void };
+}
+
+export function core(imports: object): Promise<Instance>;
+export function suspendingCore(imports: object): Promise<Instance>;
+export function forgeCore(imports: object): Promise<Instance>;
+export function routes(imports: object): Promise<{ routes: Routes; settings: SettingsTable; commandLine: CommandLine }>;

@@ -3,6 +3,7 @@
 import { routes as instantiateRoutes } from "#components";
 
 import { createService } from "./service.js";
+import { readPast } from "./streams.js";
 
 /** @import { RoutedResponse } from "#components" */
 /** @import { ReaderOptions } from "./api.js" */
@@ -21,7 +22,7 @@ async function prepare(options) {
   let service, router;
   try {
     service = await createService(options);
-    const { variables, isForge: forgeOnly } = service;
+    const { variables, readsForges: forgeOnly } = service;
     const projects = forgeOnly ? "Give project_path as group/project, or paste a project's or a file's URL." : "";
     router = routes.Router.create({ variables, definitions: service.describe("full"), projects, forgeOnly });
   } catch (error) {
@@ -34,23 +35,11 @@ async function prepare(options) {
     const admission = router.admit(head);
     if (admission.tag === "respond") return admission.val;
     // A body that broke off is refused as an empty one is.
-    const step = router.route(head, await readPast(request.body, admission.val).catch(() => new Uint8Array()));
+    const step = router.route(head, await readPast(request.body ?? [], admission.val).catch(() => new Uint8Array()));
     if (step.tag === "respond") return step.val;
     const { tool, body, credentials, reply } = step.val;
     return router.finish(head, reply, await service.call(tool, body, credentials, request.signal));
   };
-}
-
-/** The whole body, or one byte more than `limit`. @param {ReadableStream<Uint8Array<ArrayBuffer>> | null} body @param {number} limit */
-async function readPast(body, limit) {
-  const chunks = [];
-  let room = limit + 1;
-  for await (const chunk of body ?? []) {
-    chunks.push(chunk.subarray(0, room));
-    room -= chunk.length;
-    if (room <= 0) break;
-  }
-  return new Uint8Array(await new Blob(chunks).arrayBuffer());
 }
 
 /** @param {RoutedResponse} routed */

@@ -1,57 +1,47 @@
-// The core joined to a source and the operator's settings: what the reader and the handler both call.
+// The core joined to a source and the operator's settings: what the reader, the handler and the command all call.
 
-import { core, forgeCore, routes, suspendingCore } from "#components";
+import { routes } from "#components";
 
+import { backendOf } from "./backend.js";
 import { Deadline, TimeUp } from "./deadline.js";
-import { NeedsJspi } from "./errors.js";
-import { forgeEnvironment } from "./forge.js";
-import { sourceImports } from "./imports.js";
 import { configure } from "./settings.js";
-import { hasJspi } from "./steps.js";
-import { wasiImports } from "./wasi.js";
 
-/** @import { Answer, Credentials } from "#components" */
-/** @import { ReaderOptions, Source } from "./api.js" */
+/** @import { Answer, Configuration, Credentials } from "#components" */
+/** @import { ReaderOptions } from "./api.js" */
+/** @import { Backend } from "./backend.js" */
 
-/** A core for the functions that make no use of a source. */
-async function idleCore() {
-  return (await core(sourceImports({ read: () => null }, new Deadline(Infinity)))).tools;
-}
+/** @typedef {Awaited<ReturnType<typeof startService>>} Service */
 
 /** @param {ReaderOptions} options */
 export async function createService(options) {
-  const isForge = forgeEnvironment(options?.source) !== undefined;
-  const source = /** @type {Source} */ (options?.source);
-  if (!isForge && typeof source?.read !== "function") {
-    throw new TypeError("source must be memorySource(files), forgeSource(env) or an object with a read function.");
-  }
-  if (isForge && !hasJspi) throw new NeedsJspi("The forge source");
-
-  const { env, settings: given = {} } = options;
+  const backend = backendOf(options?.source);
   const stray = Object.keys(options).find((key) => !["source", "env", "settings"].includes(key));
   if (stray) throw new TypeError(`There is no option ${stray}. Put a setting in settings.`);
+  const { settings: table } = await routes({});
+  return startService(backend, configure(table, { ...backend.env, ...options.env }, options.settings ?? {}));
+}
 
-  const [idle, { settings: table }] = await Promise.all([idleCore(), routes({})]);
-  const { variables, core: settings, seconds } = configure(table, { ...forgeEnvironment(source), ...env }, given);
+/** Rejects if a setting is wrong. @param {Backend} backend @param {Configuration} configuration */
+export async function startService(backend, configuration) {
+  const { variables, localVariables, core: settings, seconds } = configuration;
 
   /**
    * Each call has an instance of its own, so nothing of one caller's is there for the next.
    * @param {Credentials} credentials @param {Deadline} deadline
    */
   async function instantiate(credentials, deadline) {
-    if (!isForge) return (await (hasJspi ? suspendingCore : core)(sourceImports(source, deadline))).tools;
-    const { tools, setup } = await forgeCore(wasiImports(deadline));
-    setup.beginCall(variables, credentials);
+    const { tools, setup } = await backend.instantiate(deadline);
+    setup?.beginCall(backend.readsForges ? variables : localVariables, credentials);
     return tools;
   }
 
-  // Both throw on a wrong setting.
+  // For the functions that make no use of the source.
+  const idle = await instantiate({ tag: "operator" }, new Deadline(seconds));
   idle.describe("mcp", settings);
-  if (isForge) await instantiate({ tag: "operator" }, new Deadline(seconds));
 
   return {
     variables,
-    isForge,
+    readsForges: backend.readsForges ?? false,
 
     /** @param {string} dialect */
     describe: (dialect) => idle.describe(dialect, settings),
@@ -68,15 +58,10 @@ export async function createService(options) {
       } catch (error) {
         if (error instanceof TimeUp) {
           const message = `The call passed its time limit of ${seconds} s. Ask for less at once, or have the operator raise it.`;
-          return (await idleCore()).refuse("limit_exceeded", message, request, settings);
+          return idle.refuse("limit_exceeded", message, request, settings);
         }
         if (!(error instanceof WebAssembly.RuntimeError)) throw error;
-        return (await idleCore()).refuse(
-          "unavailable",
-          `The reader failed: ${error.message}. Try again.`,
-          request,
-          settings,
-        );
+        return idle.refuse("unavailable", `The reader failed: ${error.message}. Try again.`, request, settings);
       }
     },
   };

@@ -66,10 +66,7 @@ impl Forges {
 
     /// Tells a model how to name a project on a forge, and which are allowed.
     pub fn describe(&self) -> String {
-        match self.settings.allowed_projects() {
-            [] => self.settings.describe(),
-            allowed => format!("{} Allowed there: {}.", self.settings.describe(), allowed.join(", ")),
-        }
+        self.settings.describe_with_allowed()
     }
 
     /// The source for one call: `local`, and the forges beside it.

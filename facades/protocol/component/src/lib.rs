@@ -1,5 +1,6 @@
 //! What the npm package shares with the Rust products, as a component. Its WIT is internal.
 
+mod command_line;
 mod routes;
 mod settings;
 

@@ -1,6 +1,6 @@
 //! Converts between the WIT interface `routes` and the library of the same name.
 
-use repo_reader_protocol::mcp::Reply;
+use repo_reader_protocol::mcp::{self, Handling, Reply};
 use repo_reader_protocol::{Admission, Catalog, Deployment, Head, Policy, Response, Router, Step};
 use repo_reader_settings::Values;
 
@@ -40,14 +40,44 @@ impl wit::GuestRouter for Router {
                 tool: call.tool,
                 body: call.arguments,
                 credentials: call.credentials.into(),
-                reply: call.reply.map(|Reply { id, handshake_free }| wit::Reply { id, handshake_free }),
+                reply: call.reply.map(Into::into),
             }),
         }
     }
 
+    fn route_message(&self, message: Vec<u8>) -> wit::Step {
+        if message.trim_ascii().is_empty() {
+            return wit::Step::Respond(wit::Response { status: 202, headers: Vec::new(), body: String::new() });
+        }
+        match mcp::handle(self.catalog(), None, &message) {
+            Handling::Respond(response) => wit::Step::Respond(response.into()),
+            Handling::Call { tool, arguments, reply } => wit::Step::Call(wit::ToolCall {
+                tool,
+                body: arguments,
+                credentials: wit::Credentials::Operator,
+                reply: Some(reply.into()),
+            }),
+        }
+    }
+
+    fn answer_message(&self, reply: wit::Reply, answer: wit::Answer) -> String {
+        mcp::call_result(self.catalog(), &reply.into(), answer.into())
+    }
+
     fn finish(&self, head: wit::RequestHead, reply: Option<wit::Reply>, answer: wit::Answer) -> wit::Response {
-        let reply = reply.map(|wit::Reply { id, handshake_free }| Reply { id, handshake_free });
-        Router::finish(self, &head.into(), reply.as_ref(), answer.into()).into()
+        Router::finish(self, &head.into(), reply.map(Reply::from).as_ref(), answer.into()).into()
+    }
+}
+
+impl From<Reply> for wit::Reply {
+    fn from(Reply { id, handshake_free }: Reply) -> Self {
+        Self { id, handshake_free }
+    }
+}
+
+impl From<wit::Reply> for Reply {
+    fn from(wit::Reply { id, handshake_free }: wit::Reply) -> Self {
+        Self { id, handshake_free }
     }
 }
 

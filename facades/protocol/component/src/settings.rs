@@ -1,13 +1,13 @@
 //! The table of settings, for a host that is not written in Rust.
 
-use repo_reader_settings::{ALL, CORE, Kind, LIMIT_SECONDS, Setting, Values};
+use repo_reader_settings::{ALL, CORE, HOST, Kind, LIMIT_HELD_BYTES, LIMIT_SECONDS, Setting, Values};
 
 use crate::bindings::Component;
 use crate::bindings::exports::repo_reader::routes::settings as wit;
 
 /// The settings that the JavaScript API takes by name. The others come only as variables.
 fn options() -> impl Iterator<Item = &'static Setting> {
-    CORE.iter().copied().chain([&LIMIT_SECONDS])
+    CORE.iter().copied().chain([&LIMIT_SECONDS, &LIMIT_HELD_BYTES])
 }
 
 impl wit::Guest for Component {
@@ -32,10 +32,15 @@ impl wit::Guest for Component {
                 _ => entries.iter().for_each(|entry| values.set(setting, entry)),
             }
         }
-        Ok(wit::Configuration {
-            variables: values.variables(ALL),
-            core: values.for_core().into_iter().map(|(name, value)| wit::Setting { name, value }).collect(),
-            seconds: values.seconds(&LIMIT_SECONDS)?.as_secs_f64(),
-        })
+        configuration(&values)
     }
+}
+
+pub fn configuration(values: &Values) -> Result<wit::Configuration, String> {
+    Ok(wit::Configuration {
+        variables: values.variables(ALL),
+        local_variables: values.variables(HOST),
+        core: values.for_core().into_iter().map(|(name, value)| wit::Setting { name, value }).collect(),
+        seconds: values.seconds(&LIMIT_SECONDS)?.as_secs_f64(),
+    })
 }

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
 
@@ -63,23 +63,11 @@ pub fn values(matches: &ArgMatches) -> Result<Values> {
         let inherited = env::var_os(&variable).unwrap_or_default();
         values.set(setting, inherited.to_str().with_context(|| format!("{variable} is not UTF-8"))?);
 
-        let given: Vec<&str> = given::<String>(matches, setting).map(String::as_str).collect();
-        // An unset shell variable must not turn a list of allowed projects into "all".
-        let may_be_empty = !matches!(setting.kind, Kind::List | Kind::Forge(_));
-        ensure!(
-            may_be_empty || given.iter().all(|it| !it.trim().is_empty()),
-            "--{} was given an empty value",
-            setting.name
-        );
-        match setting.kind {
-            Kind::List => values.set(setting, &given.join(",")),
-            // A bare flag must not send the token of the variable's forge to the public one.
-            Kind::Forge(public) if given.is_empty() && values.text(setting).is_none() => {
-                let is_given = places(matches).any(|place| place.contains_id(setting.name));
-                values.set(setting, if is_given { public } else { "" });
-            }
-            _ => given.iter().for_each(|value| values.set(setting, value)),
+        let mut uses: Vec<_> = given::<String>(matches, setting).map(|value| Some(value.as_str())).collect();
+        if matches!(setting.kind, Kind::Forge(_)) && places(matches).any(|place| place.contains_id(setting.name)) {
+            uses.push(None);
         }
+        values.set_from_flags(setting, &uses).map_err(Error::msg)?;
     }
     Ok(values)
 }

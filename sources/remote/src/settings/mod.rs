@@ -123,9 +123,12 @@ impl Settings {
         format!("Give project_path as {}, or paste a project's or a file's URL.", forms.join(", "))
     }
 
-    /// The operator's list of allowed projects. It is empty if all are.
-    pub fn allowed_projects(&self) -> &[String] {
-        self.allowed.entries()
+    /// As [`describe`](Self::describe), with the allowed projects if not all are.
+    pub fn describe_with_allowed(&self) -> String {
+        match self.allowed.entries() {
+            [] => self.describe(),
+            allowed => format!("{} Allowed there: {}.", self.describe(), allowed.join(", ")),
+        }
     }
 
     fn only_project(&self) -> Option<&str> {

@@ -1,0 +1,51 @@
+// What runs behind each kind of source: a component, and the imports that it gets for one call.
+
+import { core, forgeCore, suspendingCore } from "#components";
+
+import { NeedsJspi } from "./errors.js";
+import { sourceImports } from "./imports.js";
+import { hasJspi } from "./steps.js";
+import { wasiImports } from "./wasi.js";
+
+/** @import { Instance } from "#components" */
+/** @import { Env, Source } from "./api.js" */
+/** @import { Deadline } from "./deadline.js" */
+
+/**
+ * @typedef {object} Backend
+ * @property {(deadline: Deadline) => Promise<Instance>} instantiate
+ * @property {boolean} [readsForges] Whether it gets the forges' variables.
+ * @property {Env} [env] Variables that came with the source.
+ */
+
+/** Kept aside, so that logging a source shows no token. @type {WeakMap<object, Backend>} */
+const backends = new WeakMap();
+
+/** A source that is only a handle for `backend`. @param {Backend} backend */
+export function sourceFor(backend) {
+  const source = {};
+  backends.set(source, backend);
+  return source;
+}
+
+/** @type {typeof import("./api.js").forgeSource} */
+export function forgeSource(env) {
+  /** @param {Deadline} deadline */
+  async function instantiate(deadline) {
+    if (!hasJspi) throw new NeedsJspi("The forge source");
+    return forgeCore(wasiImports(deadline));
+  }
+  return /** @type {import("./api.js").ForgeSource} */ (sourceFor({ instantiate, readsForges: true, env: { ...env } }));
+}
+
+/** @param {object} source @returns {Backend} */
+export function backendOf(source) {
+  const [known, own] = [backends.get(source), /** @type {Source} */ (source)];
+  if (known) return known;
+  if (typeof own?.read !== "function") {
+    throw new TypeError(
+      "source must be directorySource(path), memorySource(files), forgeSource(env) or an object with a read function.",
+    );
+  }
+  return { instantiate: (deadline) => (hasJspi ? suspendingCore : core)(sourceImports(own, deadline)) };
+}

@@ -1,0 +1,82 @@
+// Which directories are served, and which others the sandbox must see in order to serve them.
+
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve, sep } from "node:path";
+
+/** @import { Grant } from "./wasi-filesystem.js" */
+
+/** None for what is not there, or may not be seen. @template T @param {() => T} look */
+function ifPossible(look) {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {string[]} parts */
+const stat = (...parts) => ifPossible(() => statSync(join(...parts)));
+
+/** @param {string} directory */
+const isBare = (directory) =>
+  stat(directory, "HEAD")?.isFile() && stat(directory, "objects")?.isDirectory() && stat(directory, "refs")?.isDirectory();
+
+/** The top of the working tree or bare repository that holds `directory`. @param {string} directory @returns {string | undefined} */
+function repositoryAround(directory) {
+  if (basename(directory) !== ".git" && (stat(directory, ".git") || isBare(directory))) return directory;
+  return dirname(directory) === directory ? undefined : repositoryAround(dirname(directory));
+}
+
+/** The real path of a directory that the operator named. @param {string | URL} given */
+export function openRoot(given) {
+  if (given === "") throw new Error("a root must not be empty");
+  const path = typeof given === "string" ? given.replace(/^~(?=$|[/\\])/, () => homedir()) : given;
+  let real;
+  try {
+    real = realpathSync.native(path);
+  } catch (cause) {
+    throw new Error(`cannot open the root ${given}: ${/** @type {Error} */ (cause).message}`, { cause });
+  }
+  if (!statSync(real).isDirectory()) throw new Error(`the root ${given} is not a directory`);
+  if (real.split(sep).includes(".git")) throw new Error(`the root ${given} is inside .git, which is never served`);
+  return real;
+}
+
+/** Whether this is the home directory or above it, where desktop programs start their servers. @param {string} root */
+export function isTooWide(root) {
+  const home = ifPossible(() => realpathSync.native(homedir())) ?? "";
+  return dirname(root) === root || `${home}${sep}`.startsWith(`${root}${sep}`);
+}
+
+/** The repository that `directory` is in, or else `directory` itself, unless that is too wide. @param {string} directory */
+export function rootsAround(directory) {
+  return [openRoot(repositoryAround(directory) ?? directory)].filter((root) => !isTooWide(root));
+}
+
+/** The git directory that a small file names, as `.git` does in a linked worktree. @param {string} file */
+function gitDirectoryNamedIn(file) {
+  if (!stat(file)?.isFile()) return undefined;
+  const named = ifPossible(() => resolve(dirname(file), readFileSync(file, "utf8").replace(/^gitdir: |[\r\n]+$/g, "")));
+  return named && stat(named, "HEAD")?.isFile() ? named : undefined;
+}
+
+/**
+ * The roots, and for each the rest of its repository: the exclusion files above a package of a
+ * monorepo are there, and so are its refs and objects.
+ * @param {string[]} roots @returns {Grant[]}
+ */
+export function grantsFor(roots) {
+  const portable = (/** @type {string} */ path) => path.replaceAll(sep, "/");
+  const supporting = roots.flatMap((root) => {
+    const top = repositoryAround(root);
+    const own = top && gitDirectoryNamedIn(join(top, ".git"));
+    const common = own && gitDirectoryNamedIn(join(own, "commondir"));
+    return [top, own, common].flatMap((path) => (path && path !== root ? [path] : []));
+  });
+  return [
+    ...roots.map((root) => ({ path: root, name: portable(root) })),
+    // The source offers each grant as a project unless its name leads through `.git`, as this spelling does.
+    ...supporting.map((path) => ({ path: realpathSync.native(path), name: `${portable(path)}/.git/..` })),
+  ];
+}
