@@ -24,5 +24,7 @@ pub fn bench(parts: &[String]) -> Result<()> {
         .args(parts)
         .env("BENCH_NODE", javascript::node()?.get_program())
         .env("BENCH_FILESYSTEM_SERVER", server)
+        .env("BENCH_FILESYSTEM_PACKAGE", format!("{FILESYSTEM_SERVER}@{FILESYSTEM_SERVER_VERSION}"))
+        .env("BENCH_NPM_TARBALL", crate::npm::pack()?)
         .env("BENCH_RIPGREP", RIPGREP.find_or_install()?))
 }

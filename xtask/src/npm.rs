@@ -14,7 +14,7 @@ use crate::workspace::{WASM_TARGET, products_dir, root, run, target_dir};
 const OLD_NODE: Program = Program { name: "node", major: 20, conda_package: "nodejs=20" };
 
 /// The tests that import the package by its name.
-const USER_TESTS: &[&str] = &["async.test.js", "reader.test.js", "table.js", "without-jspi.js"];
+const USER_TESTS: &[&str] = &["async.test.js", "directory.test.js", "reader.test.js", "table.js", "without-jspi.js"];
 
 /// Builds the tarball, and gives its path.
 pub fn pack() -> Result<PathBuf> {
@@ -26,7 +26,11 @@ pub fn pack() -> Result<PathBuf> {
         .current_dir(&stage)
         .args(["pack", "--loglevel=warn", "--pack-destination", ".."])
         .stdout(Stdio::null()))?;
-    Ok(directory.join(format!("repo-reader-{}.tgz", env!("CARGO_PKG_VERSION"))))
+    Ok(tarball())
+}
+
+fn tarball() -> PathBuf {
+    target_dir().join(format!("npm/repo-reader-{}.tgz", env!("CARGO_PKG_VERSION")))
 }
 
 /// Makes `project` the example Worker, with the tarball installed and the package's tests beside it.
@@ -52,6 +56,9 @@ pub fn install_as_a_user(project: &Path) -> Result<()> {
 pub fn prepare_tests(tests: &mut Command) -> Result<()> {
     let project = target_dir().join("npm/project");
     install_as_a_user(&project)?;
-    tests.env("TEST_NPM_PROJECT", project).env("TEST_OLD_NODE", OLD_NODE.find_or_install()?);
+    tests
+        .env("TEST_NPM_PROJECT", project)
+        .env("TEST_NPM_TARBALL", tarball())
+        .env("TEST_OLD_NODE", OLD_NODE.find_or_install()?);
     Ok(())
 }

@@ -42,8 +42,8 @@ export interface ForgeSource {
 
 declare const directory: unique symbol;
 
-/** A working tree, a bare repository or a plain directory. */
-export interface DirectorySource {
+/** A working tree, a bare repository or a plain directory. It is opaque, and goes wherever a forge's source does. */
+export interface DirectorySource extends ForgeSource {
   readonly [directory]: true;
 }
 
@@ -91,7 +91,7 @@ export interface Settings {
 }
 
 export interface ReaderOptions {
-  source: Source | ForgeSource | DirectorySource;
+  source: Source | ForgeSource;
   settings?: Settings;
   /** Added to the variables that `forgeSource` was given. */
   env?: Env;

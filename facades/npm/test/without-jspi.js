@@ -5,6 +5,7 @@ import { test } from "node:test";
 
 import { createReader, forgeSource } from "repo-reader";
 
+import "./directory.test.js";
 import "./reader.test.js";
 
 test("an async source, and the forge source, say what they lack", async () => {

@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { checkTable } from "../../../host-test/conformance/runner.js";
@@ -15,6 +15,11 @@ const operator = { authorization: "Bearer test-access-token" };
 
 const gzipped = await bundle(join(project, "worker.js"), directory);
 console.log(`the bundle is ${gzipped} bytes gzipped`);
+
+// Only the directory source imports wasi:filesystem, in its glue and in its module alike.
+for (const name of readdirSync(directory)) {
+  assert.ok(!readFileSync(join(directory, name)).includes("wasi:filesystem"), `${name} holds the directory source`);
+}
 
 const [, date] = readFileSync(join(project, "wrangler.toml"), "utf8").match(/compatibility_date = "(.*)"/);
 const worker = await serve(directory, date, {

@@ -1,8 +1,9 @@
-//! `cargo xtask bench [speed|scale|agreement]`: the tables of docs/performance.md.
+//! `cargo xtask bench [speed|scale|agreement|npx]`: the tables of docs/performance.md.
 
 mod agreement;
 mod floor;
 mod mcp;
+mod npx;
 mod scale;
 mod speed;
 mod timing;
@@ -15,7 +16,8 @@ fn main() {
     {
         return floor::serve(recording, files);
     }
-    let parts: [(&str, fn()); 3] = [("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run)];
+    let parts: [(&str, fn()); 4] =
+        [("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run), ("npx", npx::run)];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();
         println!();

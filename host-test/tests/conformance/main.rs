@@ -2,4 +2,6 @@
 
 mod native;
 mod npm;
+#[cfg(unix)]
+mod npm_command;
 mod plugin;

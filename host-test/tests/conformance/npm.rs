@@ -8,7 +8,7 @@ use repo_reader_host_test::conformance::{Need, Product, Repositories};
 use repo_reader_host_test::gitea::Gitea;
 use tempfile::TempDir;
 
-fn from_xtask(variable: &str) -> PathBuf {
+pub fn from_xtask(variable: &str) -> PathBuf {
     env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} is not set: run the tests with `cargo xtask test`"))
         .into()
@@ -18,14 +18,14 @@ fn in_workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-fn node() -> Command {
+pub fn node() -> Command {
     let mut node = Command::new(from_xtask("TEST_NODE"));
     node.current_dir(from_xtask("TEST_NPM_PROJECT"));
     node
 }
 
 /// Node 20, or a later one that is made to lack JSPI as well.
-fn node_without_jspi() -> Command {
+pub fn node_without_jspi() -> Command {
     let mut node = Command::new(from_xtask("TEST_OLD_NODE"));
     node.current_dir(from_xtask("TEST_NPM_PROJECT"));
     node.args(["--import", "data:text/javascript,delete WebAssembly.Suspending;delete WebAssembly.promising"]);
@@ -45,7 +45,7 @@ fn table<'a>(node: &'a mut Command, cases: &Path, mode: &str) -> &'a mut Command
 
 #[test]
 fn its_own_tests_pass_with_jspi_and_without() {
-    succeed(node().args(["--test", "test/reader.test.js", "test/async.test.js"]));
+    succeed(node().args(["--test", "test/reader.test.js", "test/async.test.js", "test/directory.test.js"]));
     succeed(node_without_jspi().arg("test/without-jspi.js"));
 }
 

@@ -1,0 +1,131 @@
+// directorySource, with JSPI and without.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { createReader, directorySource } from "repo-reader";
+
+/** Runs `check` on a new directory that holds these files. */
+const withFiles = (files, check) => async () => {
+  const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "repo-reader-")));
+  try {
+    for (const [path, text] of Object.entries(files)) {
+      fs.mkdirSync(dirname(join(top, path)), { recursive: true });
+      fs.writeFileSync(join(top, path), text);
+    }
+    await check(top);
+  } finally {
+    fs.rmSync(top, { recursive: true });
+  }
+};
+
+function git(directory, ...words) {
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+  execFileSync("git", [...identity, ...words], { cwd: directory, env, stdio: "pipe" });
+}
+
+function commitAll(directory) {
+  git(directory, "init", "--initial-branch=main");
+  git(directory, "add", "--all");
+  git(directory, "commit", "--message=All");
+}
+
+/** Each file's content, or else its error code. */
+async function read(directory, files, options = {}) {
+  const reader = await createReader({ source: directorySource(directory), ...options });
+  return (await reader.readRepositoryFiles({ files })).map((result) => result.content ?? result.error.code);
+}
+
+const atMain = (path) => ({ path, ref: "main" });
+
+test(
+  "a clone is read as it stands and at a ref, from loose objects and from a pack",
+  withFiles({ "a.txt": "old\n" }, async (top) => {
+    commitAll(top);
+    fs.writeFileSync(join(top, "a.txt"), "new\n");
+    assert.deepEqual(await read(top, ["a.txt", atMain("a.txt"), join(top, "a.txt")]), ["new\n", "old\n", "new\n"]);
+    git(top, "gc");
+    assert.deepEqual(await read(pathToFileURL(top), [atMain("a.txt")]), ["old\n"]);
+  }),
+);
+
+test(
+  "no path, link or project name leads out of the directory",
+  withFiles({ "inside/a.txt": "a\n", "inside-too/b.txt": "outside\n" }, async (top) => {
+    const [inside, outside] = [join(top, "inside"), join(top, "inside-too")];
+    fs.symlinkSync("../inside-too", join(inside, "up"));
+    fs.symlinkSync(join(outside, "b.txt"), join(inside, "absolute"));
+    fs.symlinkSync("a.txt", join(inside, "near"));
+    const paths = ["../inside-too/b.txt", join(outside, "b.txt"), "up/b.txt", "absolute"];
+    assert.deepEqual(await read(inside, [...paths, "near"]), [...paths.map(() => "invalid_path"), "a\n"]);
+
+    const reader = await createReader({ source: directorySource(inside) });
+    await assert.rejects(reader.readRepositoryFiles({ project_path: outside, files: ["b.txt"] }), {
+      code: "project_not_found",
+    });
+    assert.doesNotMatch(await reader.call("search_repository", { pattern: "side$", regex: true }), /"outside"/);
+  }),
+);
+
+test(
+  "a symlink in .git does not lead to another repository's objects",
+  withFiles({ "inside/a.txt": "a\n", "other/b.txt": "outside\n" }, async (top) => {
+    const [inside, other] = [join(top, "inside"), join(top, "other")];
+    [inside, other].forEach(commitAll);
+    for (const name of ["objects", "refs"]) {
+      fs.rmSync(join(inside, ".git", name), { recursive: true });
+      fs.symlinkSync(join(other, ".git", name), join(inside, ".git", name));
+    }
+    assert.notDeepEqual(await read(inside, [atMain("b.txt")]), ["outside\n"]);
+  }),
+);
+
+test(
+  "one package of a monorepo has the refs and the exclusion files above it, and nothing else",
+  withFiles({ ".aiignore": "secret.txt\n", "top.txt": "top\n", "pkg/a.txt": "a\n", "pkg/secret.txt": "s\n" }, async (top) => {
+    commitAll(top);
+    const files = [atMain("a.txt"), "secret.txt", atMain("secret.txt"), "../top.txt", join(top, "top.txt")];
+    assert.deepEqual(await read(join(top, "pkg"), files), ["a\n", "excluded", "excluded", "invalid_path", "invalid_path"]);
+    const reader = await createReader({ source: directorySource(join(top, "pkg")) });
+    for (const project_path of [top, `${top}/.git/..`]) {
+      await assert.rejects(reader.readRepositoryFiles({ project_path, files: ["top.txt"] }), { code: "project_not_found" });
+    }
+  }),
+);
+
+test(
+  "a linked worktree and a bare repository have refs",
+  withFiles({ "main/a.txt": "a\n" }, async (top) => {
+    commitAll(join(top, "main"));
+    git(join(top, "main"), "worktree", "add", "../linked");
+    git(top, "clone", "--bare", "main", "bare.git");
+    for (const name of ["linked", "bare.git"]) assert.deepEqual(await read(join(top, name), [atMain("a.txt")]), ["a\n"]);
+  }),
+);
+
+test(
+  "a FIFO is refused, and a forge in the environment is not read",
+  withFiles({ "a.txt": "a\n" }, async (top) => {
+    execFileSync("mkfifo", [join(top, "pipe")]);
+    assert.deepEqual(await read(top, ["pipe", "a.txt"]), ["unreadable", "a\n"]);
+    const env = { REPO_READER_GITEA_URL: "https://gitea.invalid" };
+    const reader = await createReader({ source: directorySource(top), env });
+    assert.match(await reader.call("list_repository_files", { project_path: "gitea:a/b" }), /No forge is configured/);
+  }),
+);
+
+test(
+  "what is no directory to serve is named at once",
+  withFiles({ "a.txt": "", ".git/config": "" }, (top) => {
+    assert.throws(() => directorySource(join(top, "gone")), /cannot open the root .*gone/);
+    assert.throws(() => directorySource(join(top, "a.txt")), /is not a directory/);
+    assert.throws(() => directorySource(join(top, ".git")), /is inside \.git/);
+    assert.throws(() => directorySource(""), /must not be empty/);
+  }),
+);

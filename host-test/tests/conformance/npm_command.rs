@@ -1,0 +1,235 @@
+//! The npm package's `repo-reader` command, on the oldest Node that it supports.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{fs, thread};
+
+use anyhow::ensure;
+use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
+use repo_reader_host_test::loopback_forge::{Delivery, LoopbackForge, Project};
+use repo_reader_host_test::program;
+use repo_reader_host_test::repository::Repository;
+use repo_reader_host_test::served::official::Plan;
+use repo_reader_host_test::served::{READ, StdioClient};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::npm::{from_xtask, node, node_without_jspi};
+
+const SCRIPT: &str = "node_modules/.bin/repo-reader";
+
+/// The command in `directory`, with an empty environment: in particular, no git on its PATH.
+fn command_on(mut node: Command, directory: &Path, arguments: &[&str]) -> Command {
+    node.env_clear().current_dir(directory).arg(from_xtask("TEST_NPM_PROJECT").join(SCRIPT)).args(arguments);
+    node
+}
+
+fn command(directory: &Path, arguments: &[&str]) -> Command {
+    command_on(node_without_jspi(), directory, arguments)
+}
+
+/// The exit status, and standard output followed by standard error.
+fn run(command: &mut Command, input: &str) -> (i32, String) {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A command that refuses its flags does not read its input.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// A file's content, or else the error's code.
+fn read(client: &mut StdioClient, request: &Value) -> String {
+    let answer: Value = serde_json::from_str(&client.call(READ, &request.to_string())).unwrap();
+    let entry = answer.pointer("/repository_files/0").unwrap_or(&answer);
+    entry["content"].as_str().or(entry["error"]["code"].as_str()).unwrap().to_owned()
+}
+
+fn one_commit(text: &str) -> Repository {
+    let repository = Repository::init(&[]);
+    repository.write("a.txt", text).write("pkg/b.txt", "beta\n").commit();
+    repository
+}
+
+#[test]
+fn the_table_passes_over_mcp_and_its_raw_cases_through_call() {
+    let repositories = Repositories::build();
+    let roots: Vec<_> = repositories.paths().iter().map(|path| format!("--root={}", path.display())).collect();
+    let with_roots = |words: &[&str]| {
+        let mut command = command(repositories.parent(), words);
+        command.args(&roots);
+        command
+    };
+    let product = Product::local().with(&[Need::Settings]);
+    let (over_mcp, mut servers) = (product.cases(), BTreeMap::new());
+    conformance::check(&product.with(&[Need::RawArguments]).cases(), |case| {
+        if over_mcp.iter().any(|other| other.name == case.name) {
+            let start = || StdioClient::start(with_roots(&["mcp"]).envs(case.variables()));
+            return Ok(servers.entry(case.settings.clone()).or_insert_with(start).call(&case.tool, &case.arguments));
+        }
+        let (status, mut text) = run(with_roots(&["call", &case.tool]).envs(case.variables()), &case.arguments);
+        ensure!((status == 2) == (case.outcome == "refused") && text.pop() == Some('\n'), "{status}: {text}");
+        Ok(text)
+    });
+}
+
+#[test]
+fn the_official_client_pages_through_a_file_in_both_eras() {
+    let repositories = Repositories::build();
+    let (script, root) = (from_xtask("TEST_NPM_PROJECT").join(SCRIPT), repositories.path("sample"));
+    let plan = Plan {
+        command: from_xtask("TEST_OLD_NODE").display().to_string(),
+        args: vec![script.display().to_string(), "mcp".to_owned(), format!("--root={}", root.display())],
+        project: "sample".to_owned(),
+        instructions: "The local project is".to_owned(),
+        ..Plan::default()
+    };
+    plan.run();
+}
+
+#[test]
+fn npx_runs_the_tarball_with_only_node_and_a_shell() {
+    let (repository, home) = (one_commit("alpha\n"), TempDir::new().unwrap());
+    let node = from_xtask("TEST_OLD_NODE");
+    symlink(&node, home.path().join("node")).unwrap();
+    symlink("/bin/sh", home.path().join("sh")).unwrap();
+    fs::copy(from_xtask("TEST_NPM_TARBALL"), repository.path.join("repo-reader.tgz")).unwrap();
+    let absolute = format!("file:{}", from_xtask("TEST_NPM_TARBALL").display());
+    for tarball in ["./repo-reader.tgz", &absolute] {
+        let mut npx = Command::new(node.with_file_name("npx"));
+        npx.env_clear().envs([("PATH", home.path()), ("HOME", home.path())]).env("npm_config_offline", "true");
+        let mut client = StdioClient::start(npx.current_dir(&repository.path).args(["-y", tarball, "mcp"]));
+        assert_eq!(read(&mut client, &json!({ "files": [{ "path": "a.txt", "ref": "HEAD" }] })), "alpha\n");
+        assert!(client.finish().is_empty());
+    }
+}
+
+#[test]
+fn flags_and_variables_mean_what_they_do_to_the_program() {
+    let (repository, other) = (one_commit("1\n2\n3\n"), one_commit("other\n"));
+    let (other_root, home) = (other.path.to_str().unwrap(), other.path.parent().unwrap());
+    let request = r#"{"files":["a.txt","pkg/b.txt"]}"#;
+    let cases: [(&[&str], &[(&str, &str)]); 9] = [
+        (&["call", READ], &[]),
+        (&["--default-lines", "2", "call", READ, "--format=xml"], &[("REPO_READER_DEFAULT_LINES", "1")]),
+        (&["--exclude", "a.*", "call", READ], &[("REPO_READER_EXCLUDE", "b.*")]),
+        (&["call", READ], &[("REPO_READER_ROOT", other_root)]),
+        (&["call", READ, "--root", "~/project"], &[("REPO_READER_ROOT", "/nowhere")]),
+        (&["call", READ, "--limit-request-bytes", "9"], &[]),
+        (&["call", "write_file"], &[]),
+        (&["schema"], &[]),
+        (&["schema", "--dialect", "openai", "--max-bytes", "7000"], &[]),
+    ];
+    for (words, variables) in cases {
+        let (directory, mut native) = (repository.path.join("pkg"), Command::new(program()));
+        native.env_clear().current_dir(&directory).args(words);
+        let [ours, theirs] = [command(&directory, words), native]
+            .map(|mut command| run(command.env("HOME", home).envs(variables.iter().copied()), request));
+        assert_eq!(ours, theirs, "{words:?}");
+    }
+}
+
+#[test]
+fn a_mistake_on_the_command_line_is_named() {
+    let repository = one_commit("alpha\n");
+    let cases: [(&[&str], &str); 9] = [
+        (&[], "give mcp, call TOOL or schema"),
+        (&["read", "a.txt"], "Only the native program"),
+        (&["mcp", "--roots", "."], "'--roots'"),
+        (&["mcp", "--root", "gone"], "cannot open the root gone"),
+        (&["mcp", "--max-bytes", "many"], "--max-bytes must be a whole number"),
+        (&["mcp", "--allowed-projects", ""], "empty value"),
+        (&["mcp", "--http"], "standard streams only"),
+        (&["mcp", "--gitlab", "gitlab.invalid"], "must be a URL"),
+        (&["--gitea", "https://gitea.invalid", "mcp"], "needs WebAssembly JSPI"),
+    ];
+    for (words, cause) in cases {
+        let (status, said) = run(&mut command(&repository.path, words), "");
+        assert!(status == 2 && said.contains(cause), "{words:?}: {said}");
+    }
+    assert!(run(&mut command(&repository.path, &["--help"]), "").1.contains("[env: REPO_READER_EXCLUDE]"));
+}
+
+#[test]
+fn started_at_home_it_serves_the_client_s_roots_and_follows_them() {
+    let (first, second, home) = (one_commit("first\n"), one_commit("second\n"), TempDir::new().unwrap());
+    fs::write(home.path().join("a.txt"), "private\n").unwrap();
+    let mut client = StdioClient::start(command(home.path(), &["mcp"]).env("HOME", home.path()));
+    let request = json!({ "files": ["a.txt"] });
+    assert_eq!(read(&mut client, &request), "project_not_found");
+
+    client.send(StdioClient::HANDSHAKE.replace(r#""capabilities":{}"#, r#""capabilities":{"roots":{}}"#));
+    client.receive();
+    for (notice, roots, expected) in [
+        ("initialized", vec![&*first.path, home.path(), Path::new("/")], "first\n"),
+        ("roots/list_changed", vec![&*second.path], "second\n"),
+        ("roots/list_changed", vec![home.path()], "project_not_found"),
+    ] {
+        client.send(json!({ "jsonrpc": "2.0", "method": format!("notifications/{notice}") }).to_string());
+        let question = client.receive();
+        assert_eq!(question["method"], "roots/list");
+        let roots: Vec<_> = roots.iter().map(|root| json!({ "uri": format!("file://{}", root.display()) })).collect();
+        client.send(json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "roots": roots } }).to_string());
+        assert_eq!(read(&mut client, &request), expected);
+    }
+}
+
+#[test]
+fn bad_lines_get_errors_and_every_call_is_answered_before_it_ends() {
+    let repository = one_commit("alpha\n");
+    let mut client = StdioClient::start(&mut command(&repository.path, &["mcp", "--limit-calls", "2"]));
+    for (line, code) in [("{".to_owned(), -32700), ("x".repeat(10 << 20), -32600)] {
+        client.send("");
+        client.send(line);
+        assert_eq!(client.receive()["error"]["code"], code);
+    }
+    let ids: Vec<_> = (0..20).map(|_| client.begin_call(READ, r#"{"files":["a.txt"]}"#)).collect();
+    let mut answered: Vec<_> = client.finish().iter().map(|answer| answer["id"].as_u64().unwrap()).collect();
+    answered.sort_unstable();
+    assert_eq!(answered, ids);
+}
+
+#[test]
+fn it_takes_no_more_calls_while_the_client_reads_no_answers() {
+    let repository = one_commit(&"a line of text\n".repeat(70_000));
+    let mut server = command(&repository.path, &["mcp", "--limit-calls", "2"]);
+    let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let request = json!({ "files": [{ "path": "a.txt", "max_lines": 70_000 }], "max_bytes": 2_000_000 }).to_string();
+    let (mut input, (sender, sent)) = (server.stdin.take().unwrap(), std::sync::mpsc::channel());
+    // The padding makes each message fill the pipe, so a write ends only when the server has read.
+    let message = move |id| format!("{}{}\n", StdioClient::call_message(id, READ, &request), " ".repeat(256 << 10));
+    thread::spawn(move || {
+        (0..50).try_for_each(|id| input.write_all(message(id).as_bytes()).ok().and(sender.send(()).ok()))
+    });
+    sent.recv().unwrap();
+    let taken = std::iter::from_fn(|| sent.recv_timeout(std::time::Duration::from_secs(3)).ok()).count();
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(taken < 10, "it took {taken} calls");
+}
+
+#[test]
+fn a_call_past_its_time_limit_says_so() {
+    let repository = one_commit(&"a line of text\n".repeat(2_000_000));
+    let mut command = command(&repository.path, &["call", READ, "--limit-seconds", "0.001"]);
+    let (_, said) = run(&mut command, r#"{"files":[{"path":"a.txt","line_start":-1}]}"#);
+    assert!(said.contains("limit_exceeded"), "{said}");
+}
+
+#[test]
+fn with_jspi_a_forge_is_read_beside_the_root_and_a_slow_call_holds_up_no_other() {
+    let (local, remote, gitlab) = (one_commit("local\n"), one_commit("remote\n"), LoopbackForge::gitlab());
+    gitlab.add("team/app", Project::at(&remote.path));
+    let mut client = StdioClient::start(command_on(node(), &local.path, &["mcp"]).envs(gitlab.variables()));
+    let on_forge = json!({ "project_path": "team/app", "files": ["a.txt"] });
+    assert_eq!(read(&mut client, &on_forge), "remote\n");
+
+    gitlab.server.interfere(|_, reply| reply.delivered(Delivery::Silence));
+    let slow = client.begin_call(READ, &on_forge.to_string());
+    assert_eq!(read(&mut client, &json!({ "files": ["a.txt"] })), "local\n");
+    let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": slow } });
+    client.send(cancel.to_string());
+    assert!(client.finish().is_empty());
+}
