@@ -39,8 +39,9 @@ const PORTABLE = {
   routes: { file: "npm-routes.wasm", options: SYNC },
 };
 const WITH_FILESYSTEM = {
-  directoryCore: { file: "npm-directory-core.wasm", options: SYNC },
-  suspendingDirectoryCore: { file: "npm-directory-core.wasm", options: suspending(WASI_WAITS) },
+  fastCore: { file: "npm-fast-core.wasm", options: SYNC },
+  directorySource: { file: "npm-directory-source.wasm", options: SYNC },
+  directoryAndForgeCore: { file: "npm-directory-core.wasm", options: suspending(WASI_WAITS) },
 };
 
 const [products, stage] = process.argv.slice(2);
@@ -65,10 +66,15 @@ async function transpile([name, { file, options }]) {
     wasiShim: false,
     base64Cutoff: 0,
     minify: true,
+    // Or the error of a WIT result would be thrown as a bare string.
+    noComponentErrorWrapping: false,
     emitTypescriptDeclarations: false,
     ...options,
   });
-  await writeFile(join(generated, `${name}.js`), files[`${name}.js`]);
+  // The glue tests for JSPI by calling it. Where it is missing, V8 would parse all the glue again to
+  // word each TypeError, which is 30 ms for every instance.
+  const glue = new TextDecoder().decode(files[`${name}.js`]).replaceAll(".promising(", ".promising?.(");
+  await writeFile(join(generated, `${name}.js`), glue);
   const modules = [];
   for (const [path, bytes] of Object.entries(files).filter(([path]) => path.endsWith(".wasm"))) {
     const id = `module_${createHash("sha256").update(bytes).digest("hex").slice(0, 12)}`;

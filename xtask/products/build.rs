@@ -34,8 +34,10 @@ fn publish_npm_parts(builder: &Builder) -> anyhow::Result<()> {
     builder.publish("npm-core.wasm", &core)?;
     let exports = ["repo-reader:reader/tools", "repo-reader:reader/setup"];
     builder.publish("npm-forge-core.wasm", &chain(&[&source, &core], &exports)?)?;
-    // No Worker carries this one, so it is made of the plugin's parts, which are built for speed.
+    // No Worker carries these, so they are the plugin's parts, which are built for speed.
     let (source, core) = (builder.component(&FULL_SOURCE)?, builder.component(&BROWSING_CORE)?);
+    builder.publish("npm-directory-source.wasm", &source)?;
+    builder.publish("npm-fast-core.wasm", &core)?;
     builder.publish("npm-directory-core.wasm", &chain(&[&source, &core], &exports)?)?;
     builder.publish("npm-routes.wasm", &builder.small_component(&ROUTES)?)
 }

@@ -1,6 +1,12 @@
-// The core composed with the source that reads directories and forges. Only the second can wait for a forge.
+// The components that no Worker carries.
 
 import type { Instance } from "./components.js";
 
-export function directoryCore(imports: object): Promise<Instance>;
-export function suspendingDirectoryCore(imports: object): Promise<Instance>;
+/** The source that reads directories. It cannot wait for a forge. */
+export function directorySource(imports: object): Promise<{ source: object; browse: object; setup: Instance["setup"] }>;
+
+/** The core, built for speed. */
+export function fastCore(imports: object): Promise<Instance>;
+
+/** The two composed, so that they can wait for a forge. It needs JSPI. */
+export function directoryAndForgeCore(imports: object): Promise<Instance>;

@@ -1,6 +1,6 @@
 // Local directories, through the source component that the plugin has. Workers get `no-directory.js` in its place.
 
-import { directoryCore, suspendingDirectoryCore } from "#directory-components";
+import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
@@ -10,6 +10,20 @@ import { filesystemImports } from "./wasi-filesystem.js";
 import { wasiImports } from "./wasi.js";
 
 /** @import { Backend } from "./backend.js" */
+
+/**
+ * The source and the core, joined here and not when the package is built. jco has a fast path, which
+ * makes a search three times as quick, only for a component that is not composed and never waits.
+ * @param {object} imports
+ */
+async function directoryCore(imports) {
+  const { source, browse, setup } = await components.directorySource(imports);
+  const { tools } = await components.fastCore({
+    "repo-reader:reader/source": source,
+    "repo-reader:reader/browse": browse,
+  });
+  return { tools, setup };
+}
 
 /** @type {typeof import("./api.js").directorySource} */
 export function directorySource(path) {
@@ -24,7 +38,7 @@ export function directorySource(path) {
  */
 export function directoryBackend(roots, readsForges) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
-  const component = readsForges ? suspendingDirectoryCore : directoryCore;
+  const component = readsForges ? components.directoryAndForgeCore : directoryCore;
   return {
     readsForges,
     instantiate: (deadline) =>

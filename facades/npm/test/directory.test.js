@@ -62,8 +62,8 @@ test(
     fs.symlinkSync("../inside-too", join(inside, "up"));
     fs.symlinkSync(join(outside, "b.txt"), join(inside, "absolute"));
     fs.symlinkSync("a.txt", join(inside, "near"));
-    const paths = ["../inside-too/b.txt", join(outside, "b.txt"), "up/b.txt", "absolute"];
-    assert.deepEqual(await read(inside, [...paths, "near"]), [...paths.map(() => "invalid_path"), "a\n"]);
+    const paths = ["../inside-too/b.txt", "up/b.txt", "absolute", join(outside, "b.txt"), "near"];
+    assert.deepEqual(await read(inside, paths), ["invalid_path", "invalid_path", "invalid_path", "not_found", "a\n"]);
 
     const reader = await createReader({ source: directorySource(inside) });
     await assert.rejects(reader.readRepositoryFiles({ project_path: outside, files: ["b.txt"] }), {
@@ -82,7 +82,9 @@ test(
       fs.rmSync(join(inside, ".git", name), { recursive: true });
       fs.symlinkSync(join(other, ".git", name), join(inside, ".git", name));
     }
-    assert.notDeepEqual(await read(inside, [atMain("b.txt")]), ["outside\n"]);
+    assert.deepEqual(await read(other, [atMain("b.txt")]), ["outside\n"]);
+    const reader = await createReader({ source: directorySource(inside) });
+    assert.match(await reader.call("read_repository_files", { files: [atMain("b.txt")] }), /"error"/);
   }),
 );
 
@@ -91,7 +93,7 @@ test(
   withFiles({ ".aiignore": "secret.txt\n", "top.txt": "top\n", "pkg/a.txt": "a\n", "pkg/secret.txt": "s\n" }, async (top) => {
     commitAll(top);
     const files = [atMain("a.txt"), "secret.txt", atMain("secret.txt"), "../top.txt", join(top, "top.txt")];
-    assert.deepEqual(await read(join(top, "pkg"), files), ["a\n", "excluded", "excluded", "invalid_path", "invalid_path"]);
+    assert.deepEqual(await read(join(top, "pkg"), files), ["a\n", "excluded", "excluded", "invalid_path", "not_found"]);
     const reader = await createReader({ source: directorySource(join(top, "pkg")) });
     for (const project_path of [top, `${top}/.git/..`]) {
       await assert.rejects(reader.readRepositoryFiles({ project_path, files: ["top.txt"] }), { code: "project_not_found" });
