@@ -72,12 +72,15 @@ export async function serve({ router, service, projects, callLimit, requestLimit
   /** A call counts until its answer is written, so a client that stops reading stops the input. */
   const calls = /** @type {Set<{ id: unknown, controller: AbortController }>} */ (new Set());
   let onCallEnded = () => {};
+  /** @type {Promise<void> | undefined} */
+  let latest;
 
-  /** @param {ToolCall} call */
-  async function run({ tool, body, credentials, reply = { id: "null" } }) {
+  /** @param {ToolCall} call @param {Promise<void> | undefined} turn What it waits for before its time starts. */
+  async function run({ tool, body, credentials, reply = { id: "null" } }, turn) {
     const call = { id: JSON.parse(reply.id), controller: new AbortController() };
     calls.add(call);
     try {
+      await turn;
       await clientRoots.known;
       await send(router.answerMessage(reply, await service.call(tool, body, credentials, call.controller.signal)));
     } catch (error) {
@@ -101,7 +104,8 @@ export async function serve({ router, service, projects, callLimit, requestLimit
     const step = router.routeMessage(line);
     if (step.tag === "call") {
       while (calls.size >= callLimit) await new Promise((ended) => (onCallEnded = () => ended(undefined)));
-      run(step.val);
+      // Only a forge makes a call wait. Without one, calls could only use up each other's time by overlapping.
+      latest = run(step.val, service.readsForges ? undefined : latest);
       continue;
     }
     if (step.val.body !== "") await send(step.val.body);
