@@ -6,6 +6,7 @@ mod directory;
 pub(crate) mod index;
 pub mod index_file;
 pub(crate) mod lfs;
+pub mod paged;
 mod repository;
 pub mod revision;
 mod snapshot;
@@ -14,6 +15,7 @@ mod store;
 
 pub use config::Config;
 pub use directory::{GitDirectory, does_not_open, unreadable_ref};
+pub use paged::PagedStore;
 pub use repository::Repository;
 pub use snapshot::CommitSnapshot;
 pub use spool::Spools;

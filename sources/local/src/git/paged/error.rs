@@ -1,0 +1,75 @@
+//! Why an object cannot be had, and how the caller is told.
+
+use std::io::{self, ErrorKind};
+
+use gix_hash::ObjectId;
+use repo_reader_source::{Fault, FaultKind};
+
+use crate::fs::io_fault;
+use crate::git::store::damaged;
+
+/// A failure, in code that does not know which object was asked for.
+#[derive(Debug)]
+pub enum ObjectError {
+    /// The bytes are not what git writes. This completes "The object is damaged:".
+    Damaged(&'static str),
+    /// This many bytes would have to be held at once.
+    TooLarge(u64),
+    /// Reading failed, or the time is up.
+    Failed(Fault),
+}
+
+pub const CUT_SHORT: ObjectError = ObjectError::Damaged("it ends too soon");
+pub const DOES_NOT_INFLATE: ObjectError = ObjectError::Damaged("it does not inflate");
+pub const TOO_LONG: ObjectError = ObjectError::Damaged("it is longer than its header says");
+pub const WRONG_ID: ObjectError = ObjectError::Damaged("its bytes do not have that id");
+
+impl ObjectError {
+    /// Words it for the caller who asked for `id`.
+    pub fn about(self, id: ObjectId) -> Fault {
+        match self {
+            Self::Damaged(reason) => damaged(id, &io::Error::other(reason)),
+            Self::TooLarge(size) => Fault::new(
+                FaultKind::TooLarge,
+                format!(
+                    "Reading the object {id} needs {size} bytes held whole, which is more than there is room for \
+                     here. Read it from a working tree or with the repo-reader program, or continue without it."
+                ),
+            ),
+            Self::Failed(fault) => fault,
+        }
+    }
+}
+
+impl From<Fault> for ObjectError {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+impl From<io::Error> for ObjectError {
+    fn from(error: io::Error) -> Self {
+        Self::Failed(read_fault(error))
+    }
+}
+
+/// The fault for one of git's files that cannot be read.
+pub fn read_fault(error: io::Error) -> Fault {
+    match error.kind() {
+        ErrorKind::Unsupported => Fault::unsupported(
+            "The repository's git directory is outside the granted directories, as that of a linked worktree or a \
+             submodule may be. Have the main clone granted too, or leave ref out to read the working tree.",
+        ),
+        _ => io_fault(error),
+    }
+}
+
+/// An empty buffer with room for `size` bytes and `spare` more. A size that a file claims must not
+/// abort the process, so running out of memory is an error like passing the limit.
+pub fn reserve(size: u64, spare: usize, limit: u64) -> Result<Vec<u8>, ObjectError> {
+    let mut bytes = Vec::new();
+    match usize::try_from(size) {
+        Ok(length) if size <= limit && bytes.try_reserve_exact(length.saturating_add(spare)).is_ok() => Ok(bytes),
+        _ => Err(ObjectError::TooLarge(size)),
+    }
+}
