@@ -1,7 +1,8 @@
-//! `cargo xtask bench [speed|scale|agreement|npx]`: the tables of docs/performance.md.
+//! `cargo xtask bench [speed|scale|ignore|agreement|npx]`: the tables of docs/performance.md.
 
 mod agreement;
 mod floor;
+mod ignore;
 mod mcp;
 mod npx;
 mod scale;
@@ -16,8 +17,13 @@ fn main() {
     {
         return floor::serve(recording, files);
     }
-    let parts: [(&str, fn()); 4] =
-        [("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run), ("npx", npx::run)];
+    let parts: &[(&str, fn())] = &[
+        ("speed", speed::run),
+        ("scale", scale::run),
+        ("ignore", ignore::run),
+        ("agreement", agreement::run),
+        ("npx", npx::run),
+    ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();
         println!();
