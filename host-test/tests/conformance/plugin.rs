@@ -49,7 +49,7 @@ fn passes_the_table() {
         }
         plugin.call(&case.tool, &arguments)
     };
-    let product = Product::local().without(&[Need::Refs]).with(&[Need::NoRefs, Need::Settings]).with_entry_hints();
+    let product = Product::local().with(&[Need::Settings]).with_entry_hints();
     let (misfits, cases): (Vec<_>, Vec<_>) =
         product.cases().into_iter().partition(|case| run(case).is_err_and(|error| error.is::<DoesNotFit>()));
     // These use a field or a type that the plugin's functions do not have, so no runtime could send them.
@@ -122,12 +122,101 @@ fn absolute_symlinks_and_fifos_are_refused() {
 }
 
 #[test]
-fn an_exclusion_file_that_a_sparse_checkout_leaves_out_still_holds() {
+fn a_committed_exclusion_file_holds_though_it_is_not_checked_out() {
     let repository = Repository::init(&[]);
-    repository.write(".aiignore", "secret.txt\n").write("app/secret.txt", "secret").commit();
+    repository
+        .write(".aiignore", "secret.txt\n")
+        .write("app/secret.txt", "secret")
+        .write("app/open.txt", "open")
+        .commit();
+    let unchecked = repository.beside("unchecked");
+    repository.git(&["clone", "--quiet", "--no-checkout", ".", unchecked.to_str().unwrap()]);
     repository.git(&["sparse-checkout", "set", "--no-cone", "/app/"]);
-    let entry = read(&granting(&repository.path), &json!({ "path": "app/secret.txt" }));
-    assert_eq!(entry["error"]["code"], "unreadable", "{entry}");
+    for (directory, git_ref) in [(&repository.path, None), (&repository.path, Some("main")), (&unchecked, Some("main"))]
+    {
+        let ask = |path| read(&granting(directory), &json!({ "path": path, "ref": git_ref }));
+        assert_eq!(ask("app/secret.txt")["error"]["code"], "excluded");
+        assert_eq!(ask("app/open.txt")["content"], "open");
+    }
+}
+
+/// `a` says `one` at the tag `v1`, and `two` after it.
+fn with_history(flags: &[&str]) -> Repository {
+    let repository = Repository::init(flags);
+    repository.write("pkg/a", "one").commit();
+    repository.git(&["tag", "--annotate", "--message=First", "v1"]);
+    repository.write("pkg/a", "two").commit();
+    repository.git(&["gc", "--quiet"]);
+    repository
+}
+
+#[test]
+fn refs_are_read_as_far_as_the_grants_reach() {
+    let repository = with_history(&["--object-format=sha256"]);
+    let [bare, shared, linked] = ["bare.git", "shared", "linked"].map(|name| repository.beside(name));
+    git(&repository.path, &format!("clone --quiet --bare . {}", bare.display()));
+    git(&repository.path, &format!("clone --quiet --shared . {}", shared.display()));
+    git(&repository.path, &format!("worktree add --quiet --detach {}", linked.display()));
+    let ask = |directories: &[&Path], path: &str, git_ref: Option<&str>| {
+        let plugin = Plugin { directories: directories.iter().map(Into::into).collect(), ..Plugin::default() };
+        let request = json!({ "project-path": ".", "files": [{ "path": path, "ref": git_ref }] });
+        call(&plugin, "read-repository-files", &request)["repository_files"][0].take()
+    };
+    let (main, package) = (&*repository.path, &*repository.path.join("pkg"));
+    for (directories, path) in
+        [(&[&*bare][..], "pkg/a"), (&[&shared, main], "pkg/a"), (&[&linked, main], "pkg/a"), (&[package, main], "a")]
+    {
+        let contents =
+            [Some("v1"), Some("HEAD~1"), None].map(|git_ref| ask(directories, path, git_ref)["content"].take());
+        assert_eq!(contents, ["one", "one", "two"], "{directories:?}");
+    }
+    let reftable = with_history(&["--ref-format=reftable"]);
+    for (directory, path, cause) in [
+        (&*shared, "pkg/a", "outside"),
+        (&linked, "pkg/a", "grant the main clone"),
+        (package, "a", "not git refs"),
+        (&reftable.path, "pkg/a", "reftable"),
+    ] {
+        let error = ask(&[directory], path, Some("v1"))["error"].take();
+        assert!(error["code"] == "unsupported" && error["message"].as_str().unwrap().contains(cause), "{error}");
+        assert_eq!(ask(&[directory], path, None)["content"], "two", "{directory:?}");
+    }
+}
+
+#[test]
+fn a_large_blob_is_paged_unless_it_is_a_delta_over_the_limit() {
+    let repository = Repository::init(&[]);
+    let text: String = (1..=200_000).map(|line| format!("line {line}\n")).collect();
+    repository.write("large", &text).commit();
+    repository.write("large", text + "more\n").commit();
+    repository.git(&["gc", "--quiet"]);
+    let mut plugin = granting(&repository.path);
+    let line = |plugin: &Plugin, git_ref| read(plugin, &json!({ "path": "large", "ref": git_ref, "line-start": -2 }));
+    assert_eq!(line(&plugin, "HEAD~1")["content"], "line 199999\nline 200000\n");
+    plugin.variables.push(("REPO_READER_LIMIT_HELD_BYTES".to_owned(), "1000".to_owned()));
+    assert_eq!(line(&plugin, "HEAD")["content"], "line 200000\nmore\n");
+    assert_eq!(line(&plugin, "HEAD~1")["error"]["code"], "too_large");
+}
+
+#[test]
+fn a_tree_too_large_for_its_memory_is_an_error_and_not_a_trap() {
+    let repository = Repository::init(&[]);
+    let blob = repository.write("empty", "").git(&["hash-object", "-w", "empty"]);
+    let tree_of = |count: usize, last_line: String| {
+        let lines = (0..count).map(|number| format!("100644 blob {}\t{number}\n", blob.trim()));
+        repository.write("lines", lines.chain([last_line]).collect::<String>());
+        let lines = fs::File::open(repository.path.join("lines")).unwrap();
+        let output = repository::git_command(&repository.path).arg("mktree").stdin(lines).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    };
+    let nested =
+        (0..6).fold(tree_of(1, String::new()), |inner, _| tree_of(125_000, format!("040000 tree {inner}\t+\n")));
+    for tree in [tree_of(300_000, String::new()), nested] {
+        let commit = repository.git(&["commit-tree", "-m", "Large", &tree]);
+        let answer =
+            call(&granting(&repository.path), "list-repository-files", &json!({ "ref": commit.trim(), "depth": 9 }));
+        assert_eq!(answer["error"]["code"], "too_large", "{answer}");
+    }
 }
 
 #[test]

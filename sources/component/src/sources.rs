@@ -14,23 +14,23 @@ pub fn for_call(values: &Values, credentials: Credentials, clock: Clock) -> Resu
 
     let settings = Arc::new(Settings::new(values)?);
     let forges = Forges::for_call(settings.clone(), credentials, clock.remaining());
-    Ok(match local() {
+    Ok(match local(values)? {
         Some(local) => Box::new(Routed { local: local.into(), remote: Arc::new(forges), settings }),
         None => Box::new(forges),
     })
 }
 
 #[cfg(not(feature = "forge"))]
-pub fn for_call(_: &Values, _: Credentials, _: Clock) -> Result<Box<dyn Source>, String> {
-    local().ok_or_else(|| "This build has no source.".to_owned())
+pub fn for_call(values: &Values, _: Credentials, _: Clock) -> Result<Box<dyn Source>, String> {
+    local(values)?.ok_or_else(|| "This build has no source.".to_owned())
 }
 
 #[cfg(feature = "directory")]
-fn local() -> Option<Box<dyn Source>> {
-    Some(Box::new(repo_reader_local::Grants::from_runtime()))
+fn local(values: &Values) -> Result<Option<Box<dyn Source>>, String> {
+    Ok(Some(Box::new(repo_reader_local::Grants::from_runtime(values)?)))
 }
 
 #[cfg(not(feature = "directory"))]
-fn local() -> Option<Box<dyn Source>> {
-    None
+fn local(_: &Values) -> Result<Option<Box<dyn Source>>, String> {
+    Ok(None)
 }

@@ -1,31 +1,42 @@
 //! The directories that a WASI runtime grants, each a project.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use repo_reader_settings::{LIMIT_HELD_BYTES, Values};
 use repo_reader_source::{Clock, Fault, FaultKind, Project, Source, Unlimited};
 
 use crate::fs::{FileSystem, Preopens};
-use crate::git::{GitDirectory, ObjectStore};
+use crate::git::{GitDirectory, ObjectStore, PagedStore};
 use crate::names;
 use crate::project::LocalProject;
-use crate::root::{Platform, Root};
+use crate::root::{self, Platform, Root};
+
+/// Applying a delta holds three objects, and they must fit in the 64 MiB that the shipped policy grants.
+const DEFAULT_HELD_LIMIT: u64 = 12 << 20;
 
 /// The directories that the runtime grants, as a [`Source`].
-pub struct Grants(Vec<Arc<Root>>);
+pub struct Grants {
+    roots: Vec<Arc<Root>>,
+    held_limit: u64,
+}
 
 impl Grants {
-    /// Takes every preopened directory that is not inside a `.git`.
-    pub fn from_runtime() -> Self {
+    /// Takes every preopened directory that is not inside a `.git`. One that is granted as `PATH/.git/..`
+    /// is reached as `PATH` but is no project, which lets a host grant what git needs without serving it.
+    /// The error says which of the operator's values is wrong.
+    pub fn from_runtime(values: &Values) -> Result<Self, String> {
         let (preopens, mut roots) = (Arc::new(Preopens::from_runtime()), Vec::<Arc<Root>>::new());
         for path in preopens.paths().map(|path| if path == "/" { path } else { path.trim_end_matches('/') }) {
-            if roots.iter().all(|root| !root.has_path(path)) {
-                roots.extend(
-                    Root::new(Box::new(Sandbox(preopens.clone())), path.into(), Vec::new(), false, Arc::default())
-                        .map(Arc::new),
-                );
+            if !path.ends_with("/.git/..") && roots.iter().all(|root| !root.has_path(path)) {
+                let (platform, is_bare) =
+                    (Box::new(Sandbox(preopens.clone())), root::is_bare(&*preopens, Path::new(path)));
+                roots.extend(Root::new(platform, path.into(), Vec::new(), is_bare, Arc::default()).map(Arc::new));
             }
         }
-        Self(roots)
+        let held_limit =
+            values.text(&LIMIT_HELD_BYTES).map_or(Ok(DEFAULT_HELD_LIMIT), |_| values.number(&LIMIT_HELD_BYTES))?;
+        Ok(Self { roots, held_limit })
     }
 }
 
@@ -35,15 +46,15 @@ impl Source for Grants {
     }
 
     fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
-        if self.0.is_empty() {
+        if self.roots.is_empty() {
             let message = "No directory is granted. The operator can grant one in the runtime's policy.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
-        Ok(Box::new(LocalProject::new(names::choose(&self.0, name)?.clone(), 0, clock.clone())))
+        Ok(Box::new(LocalProject::new(names::choose(&self.roots, name)?.clone(), self.held_limit, clock.clone())))
     }
 
     fn project_names(&self) -> Result<Vec<String>, Fault> {
-        Ok(self.0.iter().map(|root| root.path.display().to_string()).collect())
+        Ok(self.roots.iter().map(|root| root.path.display().to_string()).collect())
     }
 }
 
@@ -56,10 +67,10 @@ impl Platform for Sandbox {
 
     fn open_store(
         &self,
-        _git: &Arc<GitDirectory>,
-        _held_limit: u64,
-        _clock: Arc<dyn Clock>,
+        git: &Arc<GitDirectory>,
+        held_limit: u64,
+        clock: Arc<dyn Clock>,
     ) -> Result<Arc<dyn ObjectStore>, Fault> {
-        Err(Fault::no_refs())
+        Ok(Arc::new(PagedStore::open(git.clone(), held_limit, clock)?))
     }
 }

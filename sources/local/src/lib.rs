@@ -2,7 +2,7 @@
 //!
 //! The working tree is written once, over the traits in [`fs`], and git's data model once, over
 //! [`git::ObjectStore`]. What lies under them differs: `LocalRoots` has cap-std and gix, for a native
-//! host, and `Grants` has wasi:filesystem, for a component.
+//! host, and `Grants` has wasi:filesystem and [`git::PagedStore`], for a component.
 //!
 //! Nothing here writes to a repository or runs a program that one configures.
 
@@ -13,6 +13,7 @@ pub mod fs;
 pub mod git;
 #[cfg(target_family = "wasm")]
 mod grants;
+mod limits;
 mod names;
 #[cfg(not(target_family = "wasm"))]
 mod native;

@@ -97,7 +97,6 @@ impl Root {
 }
 
 /// Whether `path` is itself a git directory.
-#[cfg(not(target_family = "wasm"))]
 pub fn is_bare(files: &dyn FileSystem, path: &Path) -> bool {
     let Ok(directory) = files.open_ambient_directory(path) else { return false };
     let has_directory = |name| files.open_ambient_directory(&path.join(name)).is_ok();

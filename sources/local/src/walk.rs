@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, TreeEntry, Walk, join};
 
+use crate::limits;
+
 const BATCH: usize = 256;
 
 type Result<T> = std::result::Result<T, Fault>;
@@ -54,10 +56,11 @@ pub fn find<'a, Node>(listing: &'a [(Child, Node)], name: &str) -> Option<&'a (C
 /// Gathers a directory's entries, if there are at most `limit`.
 pub fn children(entries: impl Iterator<Item = Result<Child>>, limit: usize) -> Result<Vec<Child>> {
     let children: Vec<_> = entries.take(limit.saturating_add(1)).collect::<Result<_>>()?;
-    if children.len() > limit {
-        return Err(Fault::new(FaultKind::TooLarge, format!("A directory on this path has over {limit} entries.")));
-    }
-    Ok(children)
+    if children.len() > limit { Err(too_many_entries(limit)) } else { Ok(children) }
+}
+
+pub fn too_many_entries(limit: usize) -> Fault {
+    Fault::new(FaultKind::TooLarge, format!("A directory on this path has over {limit} entries."))
 }
 
 /// A [`Walk`] of any [`Tree`], depth first, holding only the listings of the directories that it is in.
@@ -79,6 +82,8 @@ struct Level<Node> {
     node: Node,
     listing: Listing<Node>,
     next: usize,
+    /// By this level and those above it.
+    held_bytes: usize,
 }
 
 impl<T: Tree> TreeWalk<T> {
@@ -95,7 +100,12 @@ impl<T: Tree> TreeWalk<T> {
             self.give(TreeEntry { path, kind: EntryKind::Submodule }, node);
             return Ok(());
         };
-        self.open.push(Level { path, node, listing, next: 0 });
+        let held_bytes = self.open.last().map_or(0, |level| level.held_bytes) + size_of_val(&*listing) + path.len();
+        if limits::WALK_BYTES.checked_sub(held_bytes).is_none() {
+            let message = "The directories here are too large or too deep to walk. Give a narrower path or a depth.";
+            return Err(Fault::new(FaultKind::TooLarge, message));
+        }
+        self.open.push(Level { path, node, listing, next: 0, held_bytes });
         if !T::HAS_EMPTY_DIRECTORIES {
             self.announce();
         }

@@ -19,8 +19,17 @@ pub fn check(wasmtime: &Path, scratch: &Path) -> Result<String> {
         Ok(())
     };
     invoke(r#"read-repository-files(none, [{path: "notes.txt", line-start: -1}])"#, r#""content":"line 450\\n""#)?;
-    invoke(r#"read-repository-files(none, [{path: "notes.txt", ref: "main"}])"#, r#""code":"unsupported""#)?;
+    let (tag, old_line) = (sample::OLD_TAG, sample::OLD_LINE);
+    invoke(
+        &format!(r#"read-repository-files(none, [{{path: "notes.txt", ref: "{tag}", line-start: 449}}])"#),
+        old_line,
+    )?;
+    invoke(&format!(r#"list-repository-files(none, "{tag}")"#), r#"{"path":"noise","type":"directory"}"#)?;
+    invoke(&format!(r#"search-repository(none, "{tag}", "{old_line}")"#), r#""line":449"#)?;
     invoke("list-repository-files(none)", r#""entries":[{"path":"notes.txt","type":"file""#)?;
     invoke(r#"search-repository(none, none, "line 449")"#, r#""line":449,"text":"line 449""#)?;
-    Ok(format!("{} read, listed and searched", output_of(Command::new(wasmtime).arg("--version"))?.trim()))
+    Ok(format!(
+        "{} read, listed and searched, also at an old tag",
+        output_of(Command::new(wasmtime).arg("--version"))?.trim()
+    ))
 }

@@ -38,8 +38,10 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
     }
 
     let pages = follow_hints(&mut session)?;
-    let at_a_ref = session.read(&entry(sample::FILE, Some("main")))?;
-    ensure!(at_a_ref["error"]["code"] == "unsupported", "a ref gave {at_a_ref}");
+    let mut old_line = entry(sample::FILE, Some(sample::OLD_TAG));
+    (old_line["line-start"], old_line["line-end"]) = (449.into(), 449.into());
+    let at_a_tag = session.read(&old_line)?;
+    ensure!(at_a_tag["content"] == format!("{}\n", sample::OLD_LINE), "a tag gave {at_a_tag}");
     let outside = session.read(&entry(&format!("../components/{POLICY}"), None))?;
     ensure!(outside["error"]["code"] == "invalid_path", "a path outside the grant gave {outside}");
 
@@ -50,10 +52,17 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
     let fields = place.as_object_mut().context("an object")?;
     fields.remove("depth");
     fields.extend(["regex", "ignore-case", "context-lines", "max-results"].map(|name| (name.to_owned(), Value::Null)));
-    place["pattern"] = "line 449".into();
-    let found = session.call("search-repository", &place)?;
-    ensure!(found["files"][0]["matches"][0]["line"] == 449, "the search gave {found}");
-    Ok(format!("three described tools; {pages} pages of hints gave the file exactly; listed and searched"))
+    for (git_ref, pattern) in [(None, "line 449"), (Some(sample::OLD_TAG), sample::OLD_LINE)] {
+        (place["ref"], place["pattern"]) = (git_ref.into(), pattern.into());
+        let found = session.call("search-repository", &place)?;
+        ensure!(
+            found["files"][0]["matches"][0]["line"] == 449 && found["skipped"].is_null(),
+            "the search gave {found}"
+        );
+    }
+    Ok(format!(
+        "described tools; {pages} pages of hints gave the file exactly; listed; read and searched, also at an old tag"
+    ))
 }
 
 fn entry(path: &str, git_ref: Option<&str>) -> Value {

@@ -12,6 +12,7 @@ use super::directory::GitDirectory;
 use super::spool::Spools;
 use super::store::{ObjectStore, damaged};
 use crate::fs::spelling;
+use crate::limits;
 use crate::sync::lock;
 use crate::walk::{self, Listing};
 
@@ -109,6 +110,9 @@ impl Repository {
                 Mode::Link => EntryKind::Symlink,
                 Mode::Commit => EntryKind::Submodule,
             };
+            if entries.len() == limits::TREE_ENTRIES {
+                return Err(walk::too_many_entries(limits::TREE_ENTRIES));
+            }
             entries.push((Child { name: spelling::to_text(entry.filename), kind }, entry.oid.to_owned()));
         }
         walk::sort(&mut entries);

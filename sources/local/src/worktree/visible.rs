@@ -10,11 +10,8 @@ use super::checkout::{Checkout, UNLISTED};
 use super::ignored::Ignored;
 use crate::git::GitDirectory;
 use crate::git::index::{Index, prefixes};
+use crate::limits;
 use crate::walk::{self, Listing, Tree, TreeWalk};
-
-/// In the sandbox, as much as fits in its memory.
-const MAX_WALKED_CHILDREN: usize = if cfg!(target_family = "wasm") { 400_000 } else { usize::MAX };
-const MAX_GITIGNORE_BYTES: u64 = if cfg!(target_family = "wasm") { 1 << 20 } else { 16 << 20 };
 
 /// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk). The directory is entered even if it is
 /// ignored or a submodule, since it was named outright.
@@ -82,7 +79,7 @@ impl Visible {
     /// Empty if there is none, or if it is a symlink, which git does not follow either.
     fn gitignore(&self, directory: &str) -> Vec<u8> {
         let file = self.checkout.files.file(&join(directory, ".gitignore"));
-        file.and_then(|file| file.read_start(MAX_GITIGNORE_BYTES)).unwrap_or_default()
+        file.and_then(|file| file.read_start(limits::GITIGNORE_BYTES)).unwrap_or_default()
     }
 
     /// The index, and what it calls `path`.
@@ -134,7 +131,7 @@ impl Visible {
     }
 
     fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
-        match self.checkout.children(path, MAX_WALKED_CHILDREN) {
+        match self.checkout.children(path, limits::DIRECTORY_ENTRIES) {
             Ok(Some(children)) => Ok(children),
             // Removed or replaced since its parent was listed.
             Ok(None) if !path.contains('\u{FFFD}') => Ok(Vec::new()),
