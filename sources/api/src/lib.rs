@@ -6,7 +6,9 @@
 #![deny(missing_docs)]
 
 mod call;
+mod clock;
 mod convert;
+mod directive;
 mod fault;
 mod lazy;
 mod memory;
@@ -17,7 +19,11 @@ pub mod gitignore;
 #[doc(hidden)]
 pub mod refs;
 
+use std::sync::Arc;
+
 pub use call::{Answer, Credentials, Outcome};
+pub use clock::{Clock, Unlimited};
+pub use directive::Directive;
 pub use fault::{Fault, FaultKind};
 #[doc(hidden)]
 pub use lazy::LazyFile;
@@ -29,6 +35,10 @@ pub const MAX_CHILDREN: usize = 100_000;
 /// The most paths that [`Snapshot::paths_named`] should return.
 pub const MAX_PATHS_NAMED: usize = 100;
 
+/// The exclusion files that the core always looks for, in every directory.
+#[doc(hidden)]
+pub const EXCLUSION_FILES: [&str; 3] = [".aiignore", ".aiexclude", ".cursorignore"];
+
 /// The ref that names a working tree.
 pub const WORKTREE: &str = ":worktree";
 
@@ -36,6 +46,11 @@ pub const WORKTREE: &str = ":worktree";
 pub trait Source: Send + Sync {
     /// Finds the project of this name, or the only project.
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault>;
+
+    /// As [`open_project`](Self::open_project), for a project whose long loops should heed `clock`.
+    fn open_project_within(&self, name: Option<&str>, _clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
+        self.open_project(name)
+    }
 
     /// A name for each local project.
     fn project_names(&self) -> Result<Vec<String>, Fault> {
@@ -68,7 +83,7 @@ pub trait Project: Send {
         Err(Fault::unsupported("This source does not list refs."))
     }
 
-    /// Gitignore lines kept outside the repository.
+    /// Gitignore lines kept outside the repository, and any [`Directive`]s.
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())
     }
