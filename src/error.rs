@@ -67,9 +67,17 @@ pub struct Error {
     pub message: String,
 }
 
+impl Error {
+    /// Whether this error from a source says nothing about one path, but that it can do no more in this call.
+    pub fn ends_call(&self) -> bool {
+        self.code.is_about_source() || matches!(self.code, Code::Deferred | Code::LimitExceeded)
+    }
+}
+
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         let code = match fault.kind {
+            _ if fault.is_out_of_time() => Code::LimitExceeded,
             FaultKind::ProjectNotFound => Code::ProjectNotFound,
             FaultKind::RefNotFound => Code::RefNotFound,
             FaultKind::Unsupported => Code::Unsupported,

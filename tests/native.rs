@@ -3,6 +3,10 @@
 
 #[path = "../host-test/tests/core/browse.rs"]
 mod browse;
+#[path = "../host-test/tests/core/checkouts.rs"]
+mod checkouts;
+#[path = "../host-test/tests/core/paging.rs"]
+mod paging;
 #[path = "../host-test/tests/core/rules/mod.rs"]
 mod rules;
 

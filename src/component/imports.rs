@@ -7,16 +7,19 @@ use repo_reader_source::{Sweep, TreeEntry, Walk};
 #[cfg(feature = "browse")]
 use super::bindings::repo_reader::reader::browse;
 use super::bindings::repo_reader::reader::source as wit;
+use crate::tools::Host;
 
 repo_reader_source::convert_enums!(wit);
 
-pub struct Imported;
+pub const HOST: Host<'static> = Host { source: &Imported, running_short: &running_short };
+
+struct Imported;
 
 #[cfg(feature = "browse")]
-pub use browse::running_short;
+use browse::running_short;
 
 #[cfg(not(feature = "browse"))]
-pub fn running_short() -> bool {
+fn running_short() -> bool {
     false
 }
 

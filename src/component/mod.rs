@@ -6,7 +6,7 @@ mod typed;
 
 use self::bindings::exports::repo_reader::reader::tools as wit;
 use self::bindings::{Core, pairs};
-use crate::tools::{self, Host};
+use crate::tools;
 
 impl wit::Guest for Core {
     fn setting_names() -> Vec<String> {
@@ -18,8 +18,7 @@ impl wit::Guest for Core {
     }
 
     fn call(name: String, arguments: Vec<u8>, settings: Vec<wit::Setting>) -> wit::Answer {
-        let host = Host { source: &imports::Imported, running_short: &imports::running_short };
-        tools::call(host, &name, &arguments, &pairs(settings)).into()
+        tools::call(imports::HOST, &name, &arguments, &pairs(settings)).into()
     }
 
     fn refuse(code: String, message: String, arguments: Vec<u8>, settings: Vec<wit::Setting>) -> wit::Answer {

@@ -2,7 +2,7 @@
 
 use super::bindings::exports::repo_reader::reader::reader as wit;
 use super::bindings::{Core, pairs};
-use super::imports::Imported;
+use super::imports::HOST;
 use crate::error::Error;
 use crate::render::{self, Escaping, Out};
 use crate::settings::Settings;
@@ -26,7 +26,7 @@ impl wit::Guest for Core {
             ..Request::default()
         };
         let request = request.checked(&settings.limits)?;
-        let entries = fetch::fetch(&Imported, &request, &settings)?;
+        let entries = fetch::fetch(HOST, &request, &settings)?;
         let (fitted, _) = budget::fit(&entries, &request)?;
 
         let results = fitted.into_iter().zip(&entries).map(|(fitted, entry)| {

@@ -10,7 +10,7 @@ pub fn write(out: &mut Out<'_>, value: &Value<'_>) {
         Value::Absent => out.raw("null"),
         Value::Number(number) => out.number(*number),
         Value::Flag(flag) => out.raw(&flag.to_string()),
-        Value::Text(text) | Value::Instruction(text) => out.json(text),
+        Value::Text(text) | Value::Instruction(text) | Value::Note(text) => out.json(text),
         Value::Marked(line) => out.raw("\"").escaped(Escaping::Json, line).raw("\""),
         Value::Lines(lines) => {
             lines.write(out.raw("\""), Format::Json);

@@ -2,7 +2,8 @@
 //!
 //! An object is written by its template. `{name}` is that member, and anything before the name, as
 //! in `{:column}`, is written only if the member is there. `{*}` is every member not yet written: a
-//! number or text as ` name=value`, a true flag as ` name`, and anything else in its own form.
+//! number or text as ` name=value`, a list of numbers as ` name=1,2`, a true flag as ` name`, and
+//! anything else in its own form.
 
 use super::escape::{Escaping, Out};
 use super::format::Format;
@@ -22,6 +23,7 @@ pub fn write(out: &mut Out<'_>, value: &Value<'_>, place: Place) {
         Value::Instruction(text) => {
             text.lines().for_each(|line| _ = out.escaped(Escaping::OneLine, line.as_bytes()).raw("\n"))
         }
+        Value::Note(text) => _ = out.raw("note: ").escaped(Escaping::OneLine, text.as_bytes()).raw("\n"),
         Value::Marked(line) => _ = out.escaped(Escaping::TextLines, line),
         Value::Lines(lines) => {
             lines.write(out, Format::Text);
@@ -51,6 +53,12 @@ fn fill_template(out: &mut Out<'_>, object: &Object<'_>) {
                 Value::Flag(false) => {}
                 Value::Flag(true) => _ = out.raw(" ").raw(name),
                 Value::Number(_) | Value::Text(_) => write(out.raw(" ").raw(name).raw("="), value, *place),
+                Value::List(numbers) if matches!(numbers[..], [Value::Number(_), ..]) => {
+                    out.raw(" ").raw(name);
+                    for (index, number) in numbers.iter().enumerate() {
+                        write(out.raw(if index == 0 { "=" } else { "," }), number, *place);
+                    }
+                }
                 _ => write(out, value, *place),
             }
         }

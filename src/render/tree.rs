@@ -12,6 +12,8 @@ pub enum Value<'a> {
     Text(&'a str),
     /// Our own words, which keep their line breaks in the text format.
     Instruction(&'a str),
+    /// One of an answer's `notes`.
+    Note(&'a str),
     /// One line of a file, as marked text.
     Marked(&'a [u8]),
     Lines(&'a Lines<'a>),

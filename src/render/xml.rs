@@ -18,6 +18,7 @@ pub fn write(out: &mut Out<'_>, name: &str, value: &Value<'_>, depth: usize) {
 
 fn element(out: &mut Out<'_>, name: &str, value: &Value<'_>, depth: usize) {
     let Value::Object(object) = value else {
+        let name = if matches!(value, Value::Note(_)) { "note" } else { name };
         content(out.raw("<").raw(name).raw(">"), value, Escaping::XmlText);
         out.raw("</").raw(name).raw(">");
         return;
@@ -45,7 +46,7 @@ fn content(out: &mut Out<'_>, value: &Value<'_>, escaping: Escaping) {
     match value {
         Value::Number(number) => _ = out.number(*number),
         Value::Flag(flag) => _ = out.raw(&flag.to_string()),
-        Value::Text(text) | Value::Instruction(text) => _ = out.escaped(escaping, text.as_bytes()),
+        Value::Text(text) | Value::Instruction(text) | Value::Note(text) => _ = out.escaped(escaping, text.as_bytes()),
         Value::Marked(line) => _ = out.escaped(escaping, line),
         Value::Lines(lines) => lines.write(out, Format::Xml),
         Value::Absent => {}

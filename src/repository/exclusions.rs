@@ -1,121 +1,237 @@
-//! Exclusion rules, in gitignore syntax.
+//! Decides which paths of one view are excluded.
+//!
+//! Each directory has a [`Ruling`], made from its parent's and its own exclusion files. Rulings are
+//! made when first needed and kept in a cache of bounded size.
+//!
+//! Invariant: no path is judged before the files of every directory above it have been read.
+//! [`Guard::prefetch`] only saves requests, so a caller that forgets it is slow but never wrong.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
-use std::sync::LazyLock;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use gix_glob::pattern::Case;
+use repo_reader_source::{join, split};
 
-use repo_reader_source::split;
+use super::exclusion_files::{Candidate, ExclusionFiles, rules_unreadable};
+use super::path::{self, nfc, prefixes};
+use super::resolve::Guard;
+use super::rules::{ProjectRules, RuleList, excluded};
+use crate::error::{Code, Error, Result, shorten};
 
-use super::glob::Glob;
-use super::path::{nfc, prefixes};
-use crate::error::{Code, Error, Result};
-use crate::settings::Settings;
+/// The memory for the rules of one directory and those above it.
+const MAX_RULING_BYTES: usize = 16 << 20;
+/// When this much has been added to the cache, all but the directories in use are dropped.
+const CACHE_BYTES: usize = 8 << 20;
+/// About what one parsed line or one cache entry takes, beside its text.
+const OVERHEAD_BYTES: usize = 160;
+/// The most bytes of directory names that are asked about ahead of need.
+const PREFETCH_BYTES: usize = 256 << 10;
+/// Each level costs a lookup of its whole path, so the work grows with the square of the depth.
+const MAX_DEPTH: usize = 256;
 
-pub const EXCLUSION_FILES: [&str; 3] = [".aiignore", ".aiexclude", ".cursorignore"];
-
-const MAX_OPERATOR_RULES: usize = 10_000;
-
-const BUILT_IN: &str = "\
-.env
-.env.*
-!.env*.example
-!.env*.sample
-!.env*.template
-id_rsa
-id_dsa
-id_ecdsa
-id_ecdsa_sk
-id_ed25519
-id_ed25519_sk
-id_xmss
-*.key
-*.pem
-*.p12
-*.pfx
-*.ppk
-.netrc
-_netrc
-.npmrc
-.pypirc
-.git-credentials
-";
-
-pub fn excluded() -> Error {
-    Code::Excluded.error("An exclusion rule covers this path, so it is not served. Continue without it.")
+/// Paths in this module are from the repository's top, unless they are called `asked`.
+pub struct Exclusions {
+    project: Rc<ProjectRules>,
+    files: ExclusionFiles,
+    rulings: RefCell<BTreeMap<String, Rc<Ruling>>>,
+    added_bytes: Cell<usize>,
 }
 
-pub struct Exclusions {
-    /// Within a list the last match wins; no list lifts another's rules.
-    lists: Vec<Cow<'static, [Glob]>>,
-    /// The last directory found not to be covered. Walks ask about one many times in a row.
-    clear_directory: RefCell<String>,
+/// What holds inside one directory.
+#[derive(Clone, Default)]
+struct Ruling {
+    /// Its own lists and those from above, each with the length of the prefix that its patterns leave out.
+    lists: Vec<(usize, Rc<RuleList>)>,
+    bytes: usize,
+    closed: Option<Closed>,
+}
+
+/// A directory of which nothing is served.
+#[derive(Clone)]
+pub struct Closed {
+    /// From the project's top.
+    pub directory: String,
+    /// `excluded`, or why its rules could not be read.
+    pub error: Error,
 }
 
 impl Exclusions {
-    /// The operator's rules follow the built-in ones in one list, so that a `!` there lifts them.
-    pub fn new(settings: &Settings, directories: &[String]) -> Result<Self> {
-        static PARSED: LazyLock<Vec<Glob>> = LazyLock::new(|| Glob::parse_lines(BUILT_IN, Case::Fold));
-        let built_in = if settings.builtin_exclusions { PARSED.as_slice() } else { &[] };
-        let too_many = || {
-            Code::InvalidRequest.error(format!("The operator's exclude setting has over {MAX_OPERATOR_RULES} rules."))
-        };
-        let own = Glob::parse_typed(&settings.exclude, directories, MAX_OPERATOR_RULES).ok_or_else(too_many)?;
-        let list = if own.is_empty() { Cow::Borrowed(built_in) } else { built_in.iter().cloned().chain(own).collect() };
-        Ok(Self { lists: vec![list], clear_directory: RefCell::default() })
+    pub(super) fn new(project: Rc<ProjectRules>, files: ExclusionFiles) -> Self {
+        Self { project, files, rulings: RefCell::default(), added_bytes: Cell::new(0) }
     }
 
-    pub fn add(&mut self, lines: &str) {
-        self.lists.push(Glob::parse_lines(lines, Case::Sensitive).into());
-        self.clear_directory.take();
+    /// The highest directory at or above `asked` of which nothing is served.
+    pub fn closed(&self, asked: &str) -> Option<Closed> {
+        self.ruling(&self.in_repository(asked)).closed.clone()
     }
 
-    pub fn check(&self, path: &str, is_directory: bool) -> Result<()> {
-        if self.covers(path, is_directory) { Err(excluded()) } else { Ok(()) }
+    /// What a sparse checkout leaves out. Some of it may be excluded.
+    pub fn left_out(&self) -> &[String] {
+        &self.project.left_out
     }
 
-    /// As in git, nothing can be let back in below an excluded directory.
-    pub fn covers(&self, path: &str, is_directory: bool) -> bool {
-        let path = nfc(path);
-        let directory = split(&path).0;
-        let mut clear_directory = self.clear_directory.borrow_mut();
-        if *clear_directory != directory {
-            if prefixes(directory).any(|prefix| self.names(prefix, true)) {
-                return true;
-            }
-            directory.clone_into(&mut clear_directory);
+    /// Frees the memory of large rules, while other views are read.
+    pub fn release_memory(&self) {
+        if self.added_bytes.get() > CACHE_BYTES / 100
+            || self.rulings.borrow().values().any(|ruling| ruling.bytes > CACHE_BYTES / 100)
+        {
+            self.rulings.take();
         }
-        !path.is_empty() && self.names(&path, is_directory)
     }
 
-    fn names(&self, path: &str, is_directory: bool) -> bool {
-        let excludes = |list: &Cow<'_, [Glob]>| {
-            list.iter()
-                .rfind(|glob| glob.matches(path, is_directory, glob.case))
-                .is_some_and(|glob| !glob.is_negative())
-        };
-        is_git_directory(path) || self.lists.iter().any(excludes)
+    fn in_repository(&self, asked: &str) -> String {
+        if asked.is_empty() { self.project.prefix.clone() } else { join(&self.project.prefix, asked) }
     }
 
-    /// Whether a file system that folds names could open something excluded by this path. Such a
-    /// system may ignore case, normal form, trailing dots, or take `GIT~1` for `.git`.
-    pub fn may_cover_an_alias(&self, path: &str) -> bool {
-        let exact_rules = || {
-            self.lists
-                .iter()
-                .flat_map(|list| list.iter())
-                .filter(|glob| glob.case == Case::Sensitive && !glob.is_negative())
-        };
-        let folds_to_match = |glob: &Glob, prefix| glob.has_class() || glob.matches(prefix, true, Case::Fold);
-        !path.is_ascii()
-            || path.contains(['~', ':', '\\'])
-            || prefixes(path)
-                .any(|prefix| prefix.ends_with(['.', ' ']) || exact_rules().any(|glob| folds_to_match(glob, prefix)))
+    /// Empty for the project's top and the directories above it.
+    fn in_project<'a>(&self, path: &'a str) -> &'a str {
+        path.get(self.project.prefix.len()..).unwrap_or_default().trim_start_matches('/')
+    }
+
+    /// Whether a rule names `path` itself. `above` is its directory's ruling.
+    fn excludes(&self, above: &Ruling, path: &str, is_directory: bool) -> bool {
+        let (asked, path) = (nfc(self.in_project(path)), nfc(path));
+        (!asked.is_empty() && self.project.excludes(&asked, is_directory))
+            || above.lists.iter().any(|(start, list)| list.excludes(&path[*start..], is_directory))
+    }
+
+    fn ruling(&self, directory: &str) -> Rc<Ruling> {
+        if let Some(ruling) = self.rulings.borrow().get(directory) {
+            return ruling.clone();
+        }
+        let chain: Vec<_> = chain(directory).collect();
+        self.load(chain.iter().copied().collect());
+        let rulings = self.rulings.borrow();
+        // A directory is left out of the cache only if one above it is closed.
+        chain.iter().rev().find_map(|directory| rulings.get(*directory)).expect("the top has a ruling").clone()
+    }
+
+    /// Makes the rulings of `directories`, which hold each one's parent.
+    fn load(&self, directories: BTreeSet<&str>) {
+        let mut rulings = self.rulings.borrow_mut();
+        // A directory that is already known to be excluded is not looked in.
+        let (mut unknown, mut nearest_known) = (Vec::new(), BTreeMap::new());
+        for directory in directories {
+            let above = nearest_known.get(split(directory).0).cloned();
+            let known = match (rulings.get(directory), above) {
+                (Some(ruling), _) => ruling.clone(),
+                (None, None) if !directory.is_empty() => continue,
+                (None, above) => {
+                    let above: Rc<Ruling> = above.unwrap_or_default();
+                    let is_open = directory.is_empty() || !self.excludes(&above, directory, true);
+                    unknown.push((directory, is_open));
+                    if !is_open {
+                        continue;
+                    }
+                    above
+                }
+            };
+            if known.closed.is_none() {
+                nearest_known.insert(directory, known);
+            }
+        }
+        drop(nearest_known);
+
+        let to_look_in: Vec<_> =
+            unknown.iter().filter(|(_, is_open)| *is_open).map(|(directory, _)| *directory).collect();
+        let mut candidates = self.files.look_in(&to_look_in);
+        for (directory, is_open) in unknown {
+            let own: Vec<_> = candidates.by_ref().take(if is_open { self.files.names.len() } else { 0 }).collect();
+            if self.added_bytes.get() > CACHE_BYTES {
+                rulings.retain(|kept, _| path::is_within(directory, kept));
+                self.added_bytes.set(0);
+            }
+            let above =
+                if directory.is_empty() { Some(Rc::default()) } else { rulings.get(split(directory).0).cloned() };
+            let Some(above) = above.filter(|above| above.closed.is_none()) else { continue };
+            let ruling = self.rule(&above, directory, own).unwrap_or_else(|error| {
+                let closed = Some(Closed { directory: self.in_project(directory).to_owned(), error });
+                Rc::new(Ruling { closed, ..Ruling::default() })
+            });
+            self.added_bytes
+                .update(|bytes| bytes + directory.len() + OVERHEAD_BYTES + ruling.bytes.saturating_sub(above.bytes));
+            rulings.insert(directory.to_owned(), ruling);
+        }
+    }
+
+    /// The ruling of an open directory, or the error that closes it.
+    fn rule(&self, above: &Rc<Ruling>, directory: &str, candidates: Vec<Candidate<'_>>) -> Result<Rc<Ruling>> {
+        if !directory.is_empty() && self.excludes(above, directory, true) {
+            return Err(excluded());
+        }
+        if directory.split('/').count() > MAX_DEPTH {
+            return Code::Unreadable.fail(format!("The path is over the limit of {MAX_DEPTH} directories deep."));
+        }
+        let mut ruling = above.clone();
+        for candidate in candidates {
+            let path = candidate.path.clone();
+            let unreadable = |error| {
+                let subject =
+                    if self.in_project(directory).is_empty() { "Nothing" } else { "Nothing in this directory" };
+                rules_unreadable(subject, &shorten(&path, 200), error)
+            };
+            for text in candidate.read().map_err(unreadable)? {
+                if text.trim().is_empty() && !directory.is_empty() && split(&path).1 == ".aiexclude" {
+                    return Err(excluded());
+                }
+                let ruling = Rc::make_mut(&mut ruling);
+                ruling.bytes += text.len() + text.lines().count() * OVERHEAD_BYTES;
+                if ruling.bytes > MAX_RULING_BYTES {
+                    return Err(unreadable(
+                        Code::TooLarge.error("With those above it, it has too many rules. Use fewer than 80000."),
+                    ));
+                }
+                let start = if directory.is_empty() { 0 } else { nfc(directory).len() + 1 };
+                ruling.lists.push((start, Rc::new(RuleList::parse(&text))));
+            }
+        }
+        Ok(ruling)
     }
 }
 
-/// Whether the last name is git's own, which nothing lets in.
-pub fn is_git_directory(path: &str) -> bool {
-    split(path).1.eq_ignore_ascii_case(".git")
+/// The top, then each directory down to `directory` or to the first that is too deep.
+fn chain(directory: &str) -> impl Iterator<Item = &str> {
+    [""].into_iter().chain(prefixes(directory).take(MAX_DEPTH + 1))
+}
+
+impl Guard for Exclusions {
+    fn prefetch(&self, asked: &mut dyn Iterator<Item = &str>) {
+        let asked: BTreeSet<_> = asked.collect();
+        let paths: Vec<_> = asked.into_iter().map(|asked| self.in_repository(asked)).collect();
+        let (mut directories, mut bytes) = (BTreeSet::new(), 0);
+        for directory in paths.iter().flat_map(|path| chain(path)) {
+            if bytes < PREFETCH_BYTES && directories.insert(directory) {
+                bytes += directory.len();
+            }
+        }
+        self.load(directories);
+    }
+
+    fn check(&self, asked: &str, is_directory: bool) -> Result<()> {
+        if asked.is_empty() {
+            return self.check_inside("");
+        }
+        let path = self.in_repository(asked);
+        let above = self.ruling(split(&path).0);
+        match &above.closed {
+            Some(closed) => Err(closed.error.clone()),
+            None if self.excludes(&above, &path, is_directory) => Err(excluded()),
+            None => Ok(()),
+        }
+    }
+
+    fn check_inside(&self, asked: &str) -> Result<()> {
+        self.closed(asked).map_or(Ok(()), |closed| Err(closed.error))
+    }
+
+    fn may_cover_an_alias(&self, asked: &str) -> bool {
+        let may_match = |asked: &str| {
+            let path = self.in_repository(asked);
+            let (lists, path) = (&self.ruling(split(&path).0).lists, nfc(&path));
+            asked.ends_with(['.', ' '])
+                || self.project.may_exclude_in_any_case(asked)
+                || lists.iter().any(|(start, list)| list.may_exclude_in_any_case(&path[*start..]))
+        };
+        !asked.is_ascii() || asked.contains(['~', ':', '\\']) || prefixes(asked).any(may_match)
+    }
 }

@@ -2,78 +2,80 @@
 
 use repo_reader_source::{EntryKind, TreeEntry, join, split};
 
-use super::exclusions::Exclusions;
+use super::filtered::FilteredView;
 use super::path::components;
-use super::resolve::{Found, Target};
-use super::view::View;
-use crate::error::{Code, Error, Result, shorten};
+use super::resolve::{Found, Guard, Target};
+use crate::error::{Code, Error, shorten};
 use crate::near::nearest;
 use crate::text::TextFile;
 
 const NEAR_PATHS: usize = 3;
+/// The most directories that are listed to find near paths for one.
+const NEAR_LISTINGS: usize = 16;
 const DIRECTORY_ENTRIES: usize = 20;
 /// A suggestion is no use cut short, so a longer one is left out.
 const SUGGESTION_BYTES: usize = 400;
 const GITMODULES_BYTES: u64 = 1 << 20;
 
-impl View {
-    /// Why a path that led to no file cannot be read.
-    pub fn explain(&self, target: &Target, rules: &Exclusions) -> Error {
+impl FilteredView {
+    /// Why a path that led to no file cannot be read. Suggestions stop once the call is `running_short`.
+    pub fn explain(&self, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
         match &target.found {
-            Found::Directory => self.is_directory(target, rules),
-            Found::Submodule { path, commit } => self.in_submodule(path, commit, rules),
-            Found::File(_) | Found::Missing => self.not_found(target, rules),
+            Found::Directory => self.is_directory(target, running_short),
+            Found::Submodule { path, commit } => self.in_submodule(path, commit),
+            Found::File(_) | Found::Missing => self.not_found(target, running_short),
         }
     }
 
-    /// Whether an entry may be named to the caller: no rule covers it, or where it leads.
-    pub fn shows(&self, path: &str, kind: EntryKind, rules: &Exclusions) -> Result<bool> {
-        if kind != EntryKind::Symlink {
-            return Ok(!rules.covers(path, kind != EntryKind::File));
-        }
-        match self.resolve_exactly(&[path], Some(rules)).remove(0) {
-            Err(error) if error.code == Code::Excluded => Ok(false),
-            Err(error) if error.code.is_about_source() || error.code == Code::Deferred => Err(error),
-            _ => Ok(true),
-        }
-    }
-
-    fn is_directory(&self, target: &Target, rules: &Exclusions) -> Error {
-        let children = self.children(&target.path).unwrap_or_default();
-        let mut entries: Vec<_> =
-            children.iter().map(|child| TreeEntry { path: child.name.clone(), kind: child.kind }).collect();
+    fn is_directory(&self, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
+        let children =
+            if running_short() { Default::default() } else { self.view.children(&target.path).unwrap_or_default() };
+        let mut entries: Vec<_> = children
+            .iter()
+            .map(|child| TreeEntry { path: join(&target.path, &child.name), kind: child.kind })
+            .collect();
         entries.sort_by_cached_key(TreeEntry::key);
-        let shown = |entry: &&TreeEntry| {
-            !rules.covers(&join(&target.asked, &entry.path), entry.kind == EntryKind::Directory)
-                && self.shows(&join(&target.path, &entry.path), entry.kind, rules).unwrap_or(false)
-        };
-        let mut names: Vec<_> =
-            entries.iter().filter(shown).take(DIRECTORY_ENTRIES + 1).map(|entry| shorten(&entry.key(), 100)).collect();
-        if let Some(past_the_last) = names.get_mut(DIRECTORY_ENTRIES) {
-            "…".clone_into(past_the_last);
+        let first_directories =
+            entries.iter().take(DIRECTORY_ENTRIES + 1).filter(|entry| entry.kind == EntryKind::Directory);
+        self.rules.prefetch(&mut first_directories.map(|entry| entry.path.as_str()));
+
+        let mut names = Vec::new();
+        for TreeEntry { path, kind } in &entries {
+            let name = TreeEntry { path: split(path).1.to_owned(), kind: *kind };
+            let as_asked = || self.rules.check(&join(&target.asked, &name.path), *kind == EntryKind::Directory).is_ok();
+            match self.shows(path, *kind).map(|shows| shows && as_asked()) {
+                Ok(false) => {}
+                Ok(true) if names.len() < DIRECTORY_ENTRIES => names.push(shorten(&name.key(), 100)),
+                _ => {
+                    names.push("…".to_owned());
+                    break;
+                }
+            }
         }
         let holds = if names.is_empty() { String::new() } else { format!(" It holds: {}", names.join(", ")) };
         Code::IsDirectory.error(format!("This is a directory. Ask for a file in it.{holds}"))
     }
 
-    fn not_found(&self, target: &Target, rules: &Exclusions) -> Error {
+    fn not_found(&self, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
         let wanted: Vec<_> = components(&target.path).collect();
-        let mut near = Vec::new();
-        self.find_near("", &wanted, &mut 16, &mut near);
-        let mut elsewhere = self.snapshot.paths_named(split(&target.path).1).unwrap_or_default();
-        let shared_names = |path: &String| components(path).filter(|name| wanted.contains(name)).count();
-        elsewhere.sort_unstable();
-        elsewhere.sort_by_cached_key(|path| usize::MAX - shared_names(path));
-        near.extend(elsewhere);
+        let (mut near, mut listings) = (Vec::new(), 0..NEAR_LISTINGS);
+        self.find_near("", &wanted, &mut || listings.next().is_some() && !running_short(), &mut near);
+        if !running_short() {
+            let mut elsewhere = self.view.snapshot.paths_named(split(&target.path).1).unwrap_or_default();
+            let shared_names = |path: &String| components(path).filter(|name| wanted.contains(name)).count();
+            elsewhere.sort_unstable();
+            elsewhere.sort_by_cached_key(|path| usize::MAX - shared_names(path));
+            near.extend(elsewhere);
+        }
 
         let mut suggested: Vec<String> = Vec::new();
-        for path in near {
+        for path in near.into_iter().take_while(|_| !running_short()) {
             // Each is treated as a symlink, since a source does not say which of them are.
             if suggested.len() < NEAR_PATHS
                 && path.len() <= SUGGESTION_BYTES
                 && path != target.path
                 && !suggested.contains(&path)
-                && self.shows(&path, EntryKind::Symlink, rules).unwrap_or(false)
+                && self.shows(&path, EntryKind::Symlink).unwrap_or(false)
             {
                 suggested.push(path);
             }
@@ -87,26 +89,24 @@ impl View {
     }
 
     /// Goes down `wanted`, trying near names wherever the exact one is not there.
-    fn find_near(&self, directory: &str, wanted: &[&str], listings_left: &mut u32, found: &mut Vec<String>) {
-        let Some((name, rest)) = wanted.split_first().filter(|_| *listings_left > 0) else { return };
-        *listings_left -= 1;
-        let children = self.children(directory).unwrap_or_default();
+    fn find_near(&self, directory: &str, wanted: &[&str], may_list: &mut dyn FnMut() -> bool, found: &mut Vec<String>) {
+        let Some((name, rest)) = wanted.split_first().filter(|_| may_list()) else { return };
+        let children = self.view.children(directory).unwrap_or_default();
         let names = children.iter().filter(|child| rest.is_empty() || child.kind == EntryKind::Directory);
         let mut near = nearest(name, names.map(|child| child.name.as_str()));
         if near.contains(name) {
             near = vec![name];
         }
         for path in near.into_iter().take(2 * NEAR_PATHS).map(|name| join(directory, name)) {
-            if rest.is_empty() { found.push(path) } else { self.find_near(&path, rest, listings_left, found) }
+            if rest.is_empty() { found.push(path) } else { self.find_near(&path, rest, may_list, found) }
         }
     }
 
-    fn in_submodule(&self, path: &str, commit: &str, rules: &Exclusions) -> Error {
-        let gitmodules =
-            self.resolve_exactly(&[".gitmodules"], Some(rules)).remove(0).and_then(|target| match target.found {
-                Found::File(file) => TextFile::open(file, GITMODULES_BYTES)?.into_string(),
-                _ => Ok(String::new()),
-            });
+    fn in_submodule(&self, path: &str, commit: &str) -> Error {
+        let gitmodules = self.view.resolve_one(".gitmodules", &self.rules).and_then(|target| match target.found {
+            Found::File(file) => TextFile::open(file, GITMODULES_BYTES)?.into_string(),
+            _ => Ok(String::new()),
+        });
         let url = submodule_url(&gitmodules.unwrap_or_default(), path).map(without_credentials);
         let origin = url.map_or(String::new(), |url| format!(" of {}", shorten(&url, SUGGESTION_BYTES)));
         let (path, commit) = (shorten(path, SUGGESTION_BYTES), shorten(commit, 64));

@@ -1,82 +1,110 @@
-//! Gitignore patterns.
+//! Gitignore patterns as people and models type them.
 
-use gix_glob::Pattern;
-use gix_glob::pattern::Case;
+use repo_reader_source::gitignore::{Case, Rules};
 
 use super::path::{self, nfc};
+use crate::error::{Code, Result, echo};
 
-#[derive(Clone)]
-pub struct Glob {
-    pattern: Pattern,
-    /// What a path must end in, in lower case. It rules out most paths at a glance.
-    last_byte: Option<u8>,
-    pub(super) case: Case,
+const MAX_GLOBS: usize = 32;
+
+/// A request's `glob`. With no pattern, it selects everything.
+pub struct Globs {
+    rules: Rules,
+    /// Whether a path that no pattern matches is selected.
+    only_negative: bool,
 }
 
-impl Glob {
-    /// Lines exactly as git reads them.
-    pub(super) fn parse_lines(lines: &str, case: Case) -> Vec<Self> {
-        gix_ignore::parse(nfc(lines).as_bytes(), false).map(|(pattern, ..)| Self::new(pattern, case)).collect()
+impl Globs {
+    pub fn parse(text: Option<&str>, directories: &[String]) -> Result<Self> {
+        let Some(rules) = parse_typed(text.unwrap_or_default(), directories, MAX_GLOBS) else {
+            return Code::InvalidRequest.fail(format!("glob stands for more than {MAX_GLOBS} patterns. Give fewer."));
+        };
+        if let Some(text) = text.filter(|_| rules.all().is_empty()).map(echo) {
+            return Code::InvalidRequest.fail(format!("glob '{text}' holds no pattern. Write a leading # as \\#."));
+        }
+        Ok(Self { only_negative: rules.all().iter().all(|rule| rule.is_negative()), rules })
     }
 
-    fn new(pattern: Pattern, case: Case) -> Self {
-        let last_byte = pattern.text.last().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase);
-        Self { pattern, last_byte, case }
+    pub fn is_empty(&self) -> bool {
+        self.rules.all().is_empty()
     }
 
-    /// Patterns as people and models type them, where git's reading would silently match nothing:
-    /// parted by commas too, with `{a,b}`, and starting with `./` or one of the project's own
-    /// `directories`. None if they stand for more than `limit`.
-    pub fn parse_typed(text: &str, directories: &[String], limit: usize) -> Option<Vec<Self>> {
-        let mut waiting: Vec<String> =
-            text.lines().filter(|line| !line.starts_with('#')).flat_map(split_at_commas).collect();
-        waiting.retain(|line| !line.is_empty());
-        waiting.reverse();
-        let mut globs = Vec::new();
-        while let Some(line) = waiting.pop() {
-            let braces = line.split_once('}').filter(|(before, _)| !before.ends_with('\\'));
-            let braces = braces.and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
-            if let Some(((before, choices), after)) = braces.filter(|((_, choices), _)| choices.contains(',')) {
-                waiting.extend(choices.split(',').map(|choice| [before, choice, after].concat()));
-            } else {
-                let (negation, body) = line.split_at(usize::from(line.starts_with('!')));
-                let from_top = if body.starts_with("./") { Some(&body[1..]) } else { path::inside(body, directories) };
-                for body in [body].into_iter().chain(from_top) {
-                    globs.extend(Self::parse_lines(&[negation, body].concat(), Case::Sensitive));
-                }
-            }
-            if globs.len() + waiting.len() > limit {
-                return None;
+    pub fn selects(&self, path: &str, below: &str, is_directory: bool) -> bool {
+        self.verdict(path, below, is_directory).unwrap_or(self.only_negative)
+    }
+
+    /// What the last pattern says that matches the path or a directory above it. `below` is the path
+    /// from the directory asked for: `src/*.rs` is tried from there as well as from the top.
+    pub fn verdict(&self, path: &str, below: &str, is_directory: bool) -> Option<bool> {
+        let last_match = |path: &str| {
+            let path = nfc(path);
+            let matching = |prefix: &str| {
+                self.rules.last_match(prefix, is_directory || prefix.len() < path.len(), Case::Sensitive)
+            };
+            path::prefixes(&path).filter_map(matching).map(|rule| (rule.position(), !rule.is_negative())).max()
+        };
+        let from_top = (!self.is_empty()).then(|| last_match(path))?;
+        Some(from_top.max((below.len() < path.len()).then(|| last_match(below)).flatten())?.1)
+    }
+}
+
+/// Reads patterns that are parted by commas too, and may hold `{a,b}`. None if they stand for more than `limit`.
+pub fn parse_typed(text: &str, directories: &[String], limit: usize) -> Option<Rules> {
+    let mut waiting: Vec<String> =
+        text.lines().filter(|line| !line.starts_with('#')).flat_map(split_at_commas).collect();
+    waiting.retain(|line| !line.is_empty());
+    waiting.reverse();
+    let (mut lines, mut count) = (String::new(), 0);
+    while let Some(line) = waiting.pop() {
+        let braces = line.split_once('}').filter(|(before, _)| !before.ends_with('\\'));
+        let braces = braces.and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
+        if let Some(((before, choices), after)) = braces.filter(|((_, choices), _)| choices.contains(',')) {
+            waiting.extend(choices.split(',').map(|choice| [before, choice, after].concat()));
+        } else {
+            let (negation, pattern) = line.split_at(usize::from(line.starts_with('!')));
+            meanings(pattern, directories).iter().for_each(|meaning| lines.extend([negation, meaning, "\n"]));
+            count += 1;
+        }
+        if count + waiting.len() > limit {
+            return None;
+        }
+    }
+    Some(Rules::parse(nfc(&lines).as_bytes()))
+}
+
+type Respelling<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// The pattern as git reads it, and what else it may mean where that would silently match nothing.
+fn meanings(pattern: &str, directories: &[String]) -> Vec<String> {
+    let mut meanings = vec![pattern.to_owned()];
+    let respellings: [Respelling<'_>; 4] = [
+        // A backslash may be Windows' separator.
+        &|pattern| Some(pattern.replace('\\', "/")),
+        // It may start with `./`, or with one of the project's own directories.
+        &|pattern| {
+            let from_top = if pattern.starts_with("./") { &pattern[1..] } else { path::inside(pattern, directories)? };
+            Some(if from_top.trim_matches('/').is_empty() { "/*" } else { from_top }.to_owned())
+        },
+        // Brackets may be part of a name: of each name with no wildcard, as in `app/[slug]/*.[jt]s`, or of all.
+        &|pattern| {
+            let respell =
+                |name: &str| literal_brackets(name).filter(|_| !name.contains(['*', '?'])).unwrap_or(name.to_owned());
+            Some(pattern.split('/').map(respell).collect::<Vec<_>>().join("/"))
+        },
+        &literal_brackets,
+    ];
+    for respell in respellings {
+        for meaning in meanings.iter().filter_map(|meaning| respell(meaning)).collect::<Vec<_>>() {
+            if !meanings.contains(&meaning) {
+                meanings.push(meaning);
             }
         }
-        Some(globs)
     }
+    meanings
+}
 
-    pub fn is_negative(&self) -> bool {
-        self.pattern.is_negative()
-    }
-
-    pub(super) fn has_class(&self) -> bool {
-        self.pattern.text.contains(&b'[')
-    }
-
-    #[inline]
-    pub(super) fn matches(&self, path: &str, is_directory: bool, case: Case) -> bool {
-        let last_byte = path.as_bytes().last().map(u8::to_ascii_lowercase);
-        (self.last_byte.is_none() || self.last_byte == last_byte) && self.matches_in_full(path, is_directory, case)
-    }
-
-    fn matches_in_full(&self, path: &str, is_directory: bool, case: Case) -> bool {
-        let name_start = path.rfind('/').map(|slash| slash + 1);
-        let mode = gix_glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        self.pattern.matches_repo_relative_path(path.into(), name_start, Some(is_directory), case, mode)
-    }
-
-    /// Whether it matches `path` or a directory above it.
-    pub fn covers(&self, path: &str, is_directory: bool) -> bool {
-        let path = nfc(path);
-        path::prefixes(&path).any(|prefix| self.matches(prefix, is_directory || prefix.len() < path.len(), self.case))
-    }
+fn literal_brackets(pattern: &str) -> Option<String> {
+    (!pattern.contains("\\[")).then(|| pattern.replace('[', "\\["))
 }
 
 /// A comma that is escaped, or in brackets or braces, belongs to its pattern.

@@ -1,18 +1,22 @@
 //! From a request's project, ref and path to an open file, or to the reason why not.
 
+mod exclusion_files;
 mod exclusions;
 mod explain;
+mod filtered;
 mod glob;
 mod path;
 mod project;
 mod refs;
 mod resolve;
+mod rules;
 mod url;
 mod view;
 
-pub use exclusions::Exclusions;
-pub use glob::Glob;
+pub use filtered::FilteredView;
+pub use glob::Globs;
+pub use path::{is_within, split_lines};
 pub use project::Repository;
-pub use resolve::Found;
+pub use resolve::{Found, Guard, Target};
 pub use url::{Pasted, is_url};
 pub use view::View;

@@ -3,17 +3,16 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use repo_reader_source::{FaultKind, Project, Revision, Source, WORKTREE};
+use repo_reader_source::{EXCLUSION_FILES, FaultKind, Project, Revision, Source, WORKTREE};
 
-use super::exclusions::{EXCLUSION_FILES, Exclusions};
-use super::resolve::Found;
+use super::exclusion_files::{ExclusionFiles, rules_unreadable};
+use super::exclusions::Exclusions;
+use super::filtered::FilteredView;
+use super::rules::ProjectRules;
 use super::view::View;
 use super::{path, refs};
 use crate::error::{Code, Error, Result, echo, shorten};
 use crate::settings::Settings;
-use crate::text::TextFile;
-
-const EXCLUSION_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Repository {
     // Declared before the project, so that they are dropped first.
@@ -23,12 +22,36 @@ pub struct Repository {
     ref_names: OnceCell<Vec<String>>,
 }
 
+/// Where the exclusion rules of a project's views come from.
+pub struct Policy {
+    project: Rc<ProjectRules>,
+    file_names: Rc<[String]>,
+    default: Option<Rc<View>>,
+    head: Option<Rc<View>>,
+}
+
+impl Policy {
+    pub fn apply(&self, view: Rc<View>) -> FilteredView {
+        let is_default =
+            |default: &Rc<View>| Rc::ptr_eq(default, &view) || (view.commit.is_some() && default.commit == view.commit);
+        let own = Some(&view).filter(|_| !self.default.as_ref().is_some_and(is_default));
+        let [default, head, own] = [self.default.as_ref(), self.head.as_ref(), own]
+            .map(|view| Some(view?.of_repository(&self.project.prefix)));
+        let files = ExclusionFiles { names: self.file_names.clone(), default, head, own };
+        FilteredView { view, rules: Exclusions::new(self.project.clone(), files) }
+    }
+}
+
 impl Repository {
     /// Which of several local projects an absolute path is in.
     pub fn holding(source: &dyn Source, path: &str) -> Option<String> {
-        let is_absolute = path.starts_with('/') || path.get(1..2) == Some(":");
+        let is_absolute = path.starts_with('/') || path.starts_with("~/") || path.get(1..2) == Some(":");
         let roots = is_absolute.then(|| source.project_names().ok())?.filter(|roots| roots.len() > 1)?;
-        let holds_path = |root: &String| path::inside(path, std::slice::from_ref(root)).is_some();
+        let holds_path = |root: &String| {
+            // Only a project knows how its directory is spelled from the home directory.
+            let opened = path.starts_with('~').then(|| source.open_project(Some(root)).ok()).flatten();
+            path::inside(path, &opened.map_or_else(|| vec![root.clone()], |project| project.directories())).is_some()
+        };
         roots.into_iter().filter(holds_path).max_by_key(String::len)
     }
 
@@ -45,15 +68,16 @@ impl Repository {
     }
 
     pub fn view(&mut self, git_ref: Option<&str>) -> Result<Rc<View>> {
-        if let Some((_, view)) = self.views.iter().find(|(name, _)| name.as_deref() == git_ref) {
+        let spelled = git_ref.map(refs::for_source).transpose()?;
+        if let Some((_, view)) = self.views.iter().find(|(name, _)| *name == spelled) {
             return view.clone();
         }
-        let spelled = git_ref.map(refs::spelled_out);
-        let view = spelled
-            .as_deref()
-            .map_or(Ok(Revision::Default), refs::revision)
-            .and_then(|revision| self.resolve(revision));
-        self.views.push((git_ref.map(str::to_owned), view.clone()));
+        let view = self.resolve(match spelled.as_deref() {
+            None => Revision::Default,
+            Some(WORKTREE) => Revision::Worktree,
+            Some(name) => Revision::Named(name),
+        });
+        self.views.push((spelled, view.clone()));
         if let (None, Ok(default)) = (git_ref, &view) {
             self.views.push((Some(default.snapshot.name()), view.clone()));
         }
@@ -70,62 +94,48 @@ impl Repository {
             }
             _ => fault.into(),
         })?;
-        Ok(Rc::new(View::new(snapshot, self.directories.clone())))
+        Ok(Rc::new(View::new(snapshot.into(), self.directories.clone())))
     }
 
     fn ref_names(&self) -> &[String] {
         self.ref_names.get_or_init(|| self.project.ref_names().unwrap_or_default())
     }
 
-    /// The default view's name, and the rules from every place. Call it after [`Self::view`], so
-    /// that a default view which was resolved for reading serves here too.
-    pub fn exclusions(&self, settings: &Settings) -> (String, Result<Exclusions>) {
+    pub fn directories(&self) -> &[String] {
+        &self.directories
+    }
+
+    /// The default view's name, and the exclusion policy. Call it after [`Self::view`], so that a
+    /// default view which was resolved for reading serves here too.
+    pub fn policy(&mut self, settings: &Settings) -> (String, Result<Policy>) {
         let resolved = self.views.iter().find(|(name, _)| matches!(name.as_deref(), None | Some(WORKTREE)));
         let view = match resolved {
             Some((name, view)) if name.is_none() || view.is_ok() => view.clone(),
             _ => self.resolve(Revision::Rules),
         };
         let name = view.as_ref().map_or_else(|_| "HEAD".to_owned(), |view| view.snapshot.name());
-        (name, self.gather_rules(view, settings))
+        (name, self.policy_from(view, settings))
     }
 
-    fn gather_rules(&self, view: Result<Rc<View>>, settings: &Settings) -> Result<Exclusions> {
-        let mut exclusions = Exclusions::new(settings, &self.directories)?;
-        let views = match view {
-            Ok(view) => vec![view],
-            // With no default branch to take rules from, the refs that are read give their own.
-            Err(error) if error.code == Code::RefNotFound => {
-                self.views.iter().filter_map(|(_, view)| view.clone().ok()).collect()
-            }
-            Err(error) => return Err(error),
+    fn policy_from(&mut self, default: Result<Rc<View>>, settings: &Settings) -> Result<Policy> {
+        let default = match default {
+            Err(error) if error.code == Code::RefNotFound => None,
+            default => Some(default?),
         };
-        for view in views {
-            for (name, target) in EXCLUSION_FILES.into_iter().zip(view.resolve_exactly(&EXCLUSION_FILES, None)) {
-                let lines = target.and_then(|target| match target.found {
-                    Found::File(file) => TextFile::open(file, EXCLUSION_FILE_BYTES)?.into_string(),
-                    _ if target.via_symlink => Code::Unreadable.fail("It is a symlink that leads to no file."),
-                    _ => Ok(String::new()),
-                });
-                exclusions.add(&lines.map_err(|error| rules_unreadable(name, error))?);
-            }
-        }
-        match self.project.exclusion_rules() {
-            Ok(lines) => exclusions.add(&lines.join("\n")),
-            Err(fault) if fault.kind == FaultKind::Unsupported => {}
-            Err(fault) => return Err(rules_unreadable("the project's settings", fault.into())),
-        }
-        Ok(exclusions)
+        let head = match default.as_ref().filter(|default| default.commit.is_none()).map(|_| self.view(Some("HEAD"))) {
+            Some(Err(error)) if error.code == Code::LimitExceeded => return Err(error),
+            // A plain directory has no HEAD, and a new repository has no commit there.
+            head => head.and_then(Result::ok).filter(|head| head.commit.is_some()),
+        };
+        let lines = match self.project.exclusion_rules() {
+            Err(fault) if fault.kind == FaultKind::Unsupported => Vec::new(),
+            lines => lines.map_err(|fault| rules_unreadable("Nothing", "the project's settings", fault.into()))?,
+        };
+        let project = Rc::new(ProjectRules::new(settings, &self.directories, &lines)?);
+        let extra_names = settings.exclusion_files.iter().filter(|name| !EXCLUSION_FILES.contains(&name.as_str()));
+        let file_names = EXCLUSION_FILES.into_iter().map(str::to_owned).chain(extra_names.cloned()).collect();
+        Ok(Policy { project, file_names, default, head })
     }
-}
-
-fn rules_unreadable(place: &str, error: Error) -> Error {
-    let code = if error.code.is_about_source() { error.code } else { Code::Unreadable };
-    let cause = match error.code {
-        Code::InvalidPath => "It is a symlink that leads out of the repository.",
-        Code::Binary => "It is not text.",
-        _ => error.message.trim_end_matches(" Continue without it."),
-    };
-    code.error(format!("Nothing is served until the exclusion rules in {place} can be read. {cause}"))
 }
 
 fn no_project(name: Option<&str>, remark: &str, local: &[String]) -> Error {

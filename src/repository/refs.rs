@@ -1,32 +1,34 @@
 //! Which refs a source is asked for, and the error when there is none.
 
-use repo_reader_source::{Revision, WORKTREE, refs};
+use repo_reader_source::{WORKTREE, refs};
 
 use crate::error::{Code, Error, Result, echo};
 use crate::near::nearest;
 
 const SUGGESTED_REFS: usize = 3;
 
-/// `@` is git's short name for `HEAD`, which is the one that a source knows.
-pub fn spelled_out(given: &str) -> String {
-    if refs::split(given).0 == "@" { given.replacen('@', "HEAD", 1) } else { given.to_owned() }
-}
-
-/// Lets through names with `~` and `^` steps. Git's other revision syntax can name trees and
-/// blobs, which would be a way round exclusions, or search the whole history.
-pub fn revision(given: &str) -> Result<Revision<'_>> {
-    if given == WORKTREE {
-        return Ok(Revision::Worktree);
+/// A ref as a source knows it: `HEAD` for `@`, and without `^{}` or `^{commit}`, since a source always peels tags.
+///
+/// It lets through names with `~` and `^` steps. Git's other revision syntax can name trees and
+/// blobs, which would be a way round exclusions, or needs the reflog or a search of all history.
+pub fn for_source(given: &str) -> Result<String> {
+    let (name, steps) = refs::split(given);
+    let pieces: Vec<_> = steps.split("^{commit}").flat_map(|piece| piece.split("^{}")).collect();
+    let is_steps = |piece: &&str| {
+        piece.bytes().all(|byte| matches!(byte, b'~' | b'^' | b'0'..=b'9'))
+            && !piece.starts_with(|first: char| first.is_ascii_digit())
+    };
+    if given == WORKTREE || (refs::is_name(name) && pieces.iter().all(is_steps)) {
+        return Ok([if name == "@" { "HEAD" } else { name }, &pieces.concat()].concat());
     }
-    let peeled = given.strip_suffix("^{commit}").or_else(|| given.strip_suffix("^{}")).unwrap_or(given);
-    let (name, steps) = refs::split(peeled);
-    if refs::is_name(name) && steps.bytes().all(|byte| matches!(byte, b'~' | b'^' | b'0'..=b'9')) {
-        return Ok(Revision::Named(peeled));
-    }
-    Code::RefNotFound.fail(format!(
-        "'{}' cannot name a commit. Give a branch, tag or commit id, with ~N if you like, and put the file in path.",
-        echo(given)
-    ))
+    let is_gits =
+        given.starts_with(":/") || ["@{", "^{/", "^{tag}", "^{object}"].iter().any(|syntax| given.contains(syntax));
+    Code::RefNotFound.fail(if is_gits {
+        let stash = if given.starts_with("stash@") { " The latest stash is 'stash'." } else { "" };
+        format!("'{}' is git syntax that is not supported here. Give a branch, tag or commit id, with ~N if you like.{stash}", echo(given))
+    } else {
+        format!("'{}' cannot name a commit. Give a branch, tag or commit id, with ~N if you like, and put the file in path.", echo(given))
+    })
 }
 
 /// `remark` is the source's, and may be empty.

@@ -1,14 +1,43 @@
 //! Follows a path, symlink by symlink, with the exclusion rules checked at every step.
 
-use repo_reader_source::{Fault, FaultKind, File, Opened, join, split};
+use repo_reader_source::{FaultKind, File, Opened, join, split};
 
-use super::exclusions::{Exclusions, excluded, is_git_directory};
 use super::path::{self, escape_error};
+use super::rules::{excluded, is_git_directory};
 use super::view::View;
 use crate::error::{Code, Result};
 
 /// As on Linux.
 const MAX_SYMLINKS: usize = 40;
+
+/// What may not be reached. Its paths are normalised.
+pub trait Guard {
+    /// Says that paths in these directories will be checked, so that their rules can be fetched together.
+    fn prefetch(&self, _directories: &mut dyn Iterator<Item = &str>) {}
+
+    /// Fails if a rule from above covers the path.
+    fn check(&self, path: &str, is_directory: bool) -> Result<()>;
+
+    /// Fails if nothing in a directory is served, which its own exclusion files may also decide.
+    fn check_inside(&self, _directory: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether a file system that folds names could open something excluded by this path. Such a
+    /// system may ignore case, normal form or trailing dots, or take `GIT~1` for `.git`.
+    fn may_cover_an_alias(&self, _path: &str) -> bool {
+        false
+    }
+}
+
+/// The guard for the exclusion files themselves, which are read even if a rule covers them.
+pub struct GitOnly;
+
+impl Guard for GitOnly {
+    fn check(&self, path: &str, _is_directory: bool) -> Result<()> {
+        if path::prefixes(path).any(is_git_directory) { Err(excluded()) } else { Ok(()) }
+    }
+}
 
 /// Where a path led.
 pub struct Target {
@@ -40,29 +69,15 @@ struct Lookup {
 }
 
 impl View {
-    /// Resolves paths as a request gave them, opening them together.
-    pub fn resolve(&self, asked: &[&str], rules: &Exclusions) -> Vec<Result<Target>> {
-        let candidates: Vec<_> = asked.iter().map(|asked| path::candidates(asked, &self.directories)).collect();
-        let mut targets = self.follow(candidates.iter().map(|candidates| candidates[0].clone()), Some(rules));
-        let is_missing = |target: &Result<Target>| matches!(target, Ok(Target { found: Found::Missing, .. }));
-        for (target, candidates) in targets.iter_mut().zip(candidates).filter(|(target, _)| is_missing(target)) {
-            let mut others = candidates.into_iter().skip(1).flat_map(|candidate| self.follow([candidate], Some(rules)));
-            if let Some(other) = others.find(|other| !is_missing(other)) {
-                *target = other;
-            }
-        }
-        targets
+    pub(super) fn resolve_one(&self, path: &str, rules: &dyn Guard) -> Result<Target> {
+        self.resolve([Ok(path.to_owned())], rules).remove(0)
     }
 
-    /// Resolves paths that are already normalised.
-    pub(super) fn resolve_exactly(&self, paths: &[&str], rules: Option<&Exclusions>) -> Vec<Result<Target>> {
-        self.follow(paths.iter().map(|path| Ok((*path).to_owned())), rules)
-    }
-
-    fn follow(
+    /// Resolves normalised paths, opening them together.
+    pub(super) fn resolve(
         &self,
         paths: impl IntoIterator<Item = Result<String>>,
-        rules: Option<&Exclusions>,
+        rules: &dyn Guard,
     ) -> Vec<Result<Target>> {
         let (mut done, mut pending) = (Vec::new(), Vec::new());
         for (index, path) in paths.into_iter().enumerate() {
@@ -74,10 +89,10 @@ impl View {
         }
         while !pending.is_empty() {
             let paths: Vec<_> = pending.iter().map(|(_, lookup)| lookup.path().to_owned()).collect();
-            let mut results = self.snapshot.open(&paths).into_iter();
-            for (index, mut lookup) in std::mem::take(&mut pending) {
-                let opened =
-                    results.next().unwrap_or_else(|| Opened::Failed(Fault::unreadable("The source gave no result.")));
+            let results = self.open(&paths);
+            let directories = paths.iter().zip(&results).filter(|(_, opened)| matches!(opened, Opened::Directory));
+            rules.prefetch(&mut directories.map(|(path, _)| path.as_str()));
+            for ((index, mut lookup), opened) in std::mem::take(&mut pending).into_iter().zip(results) {
                 match self.step(&mut lookup, opened, rules) {
                     Ok(None) => pending.push((index, lookup)),
                     Ok(Some(found)) => done.push((index, Ok(lookup.into_target(found)))),
@@ -90,13 +105,13 @@ impl View {
     }
 
     /// None means that the lookup goes on.
-    fn step(&self, lookup: &mut Lookup, opened: Opened, rules: Option<&Exclusions>) -> Result<Option<Found>> {
+    fn step(&self, lookup: &mut Lookup, opened: Opened, rules: &dyn Guard) -> Result<Option<Found>> {
         let met = match &opened {
             Opened::Symlink { path, .. } | Opened::Submodule { path, .. } => Some(path.as_str()),
             Opened::File(_) | Opened::Directory => Some(lookup.path()),
             Opened::Missing | Opened::Failed(_) => None,
         };
-        if let (Some(met), Some(rules)) = (met, rules) {
+        if let Some(met) = met {
             self.check_stored_name(met, met != lookup.path() || matches!(opened, Opened::Directory), rules)?;
         }
         let found = match opened {
@@ -107,16 +122,16 @@ impl View {
             }
             Opened::File(file) if lookup.after.is_empty() => return Ok(Some(Found::File(file))),
             Opened::File(_) | Opened::Missing => Ok(Found::Missing),
-            Opened::Directory => Ok(Found::Directory),
+            Opened::Directory => rules.check_inside(lookup.path()).map(|()| Found::Directory),
             Opened::Submodule { path, commit } => Ok(Found::Submodule { path, commit }),
             Opened::Failed(fault) => Err(fault.into()),
         };
         // A rule for directories only must not tell one that exists from one that does not.
-        rules.map_or(Ok(()), |rules| lookup.names.iter().try_for_each(|name| rules.check(name, true)))?;
+        lookup.names.iter().try_for_each(|name| rules.check(name, true))?;
         found.map(Some)
     }
 
-    fn take_link(&self, lookup: &mut Lookup, link: &str, text: &str, rules: Option<&Exclusions>) -> Result<()> {
+    fn take_link(&self, lookup: &mut Lookup, link: &str, text: &str, rules: &dyn Guard) -> Result<()> {
         let place = (lookup.path().to_owned(), lookup.after.clone());
         let advances = lookup.links.len() < MAX_SYMLINKS && !lookup.links.contains(&place);
         lookup.links.push(place);
@@ -125,7 +140,8 @@ impl View {
             return Code::Unreadable.fail("The path is a loop of symlinks. Continue without it.");
         };
         let (directory, text) = match path::inside(text, &self.directories) {
-            Some(rest) if self.commit.is_none() => ("", rest),
+            // In a link's text, `~` is an ordinary name.
+            Some(rest) if self.commit.is_none() && !text.starts_with('~') => ("", rest),
             _ if text.starts_with('/') => return Err(escape_error()),
             _ => (split(link).0, text),
         };
@@ -136,7 +152,7 @@ impl View {
 
     /// A file system may open a file by a name other than its own. Where that could dodge a rule,
     /// the directories' listings say what the file is really called.
-    fn check_stored_name(&self, met: &str, is_directory: bool, rules: &Exclusions) -> Result<()> {
+    fn check_stored_name(&self, met: &str, is_directory: bool, rules: &dyn Guard) -> Result<()> {
         if self.commit.is_some() || !rules.may_cover_an_alias(met) {
             return Ok(());
         }
@@ -162,7 +178,7 @@ impl Lookup {
     }
 
     /// Goes from a real directory along `names`, as far as can be done without looking.
-    fn walk(&mut self, directory: &str, mut names: Vec<String>, rules: Option<&Exclusions>) -> Result<()> {
+    fn walk(&mut self, directory: &str, mut names: Vec<String>, rules: &dyn Guard) -> Result<()> {
         let ups = names.iter().take_while(|name| *name == "..").count();
         let downs = names[ups..].iter().take_while(|name| *name != "..").count();
         self.after = names.split_off(ups + downs);
@@ -172,10 +188,8 @@ impl Lookup {
         self.go_to(path.join("/"), rules)
     }
 
-    fn go_to(&mut self, path: String, rules: Option<&Exclusions>) -> Result<()> {
-        if rules.map_or_else(|| path::prefixes(&path).any(is_git_directory), |rules| rules.covers(&path, false)) {
-            return Err(excluded());
-        }
+    fn go_to(&mut self, path: String, rules: &dyn Guard) -> Result<()> {
+        rules.check(&path, false)?;
         self.names.push(path);
         Ok(())
     }

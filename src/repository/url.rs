@@ -2,13 +2,13 @@
 
 use repo_reader_source::{Location, Source};
 
+use super::path::{LineRange, anchor_lines};
 use crate::error::{Code, Result};
 
 #[derive(Clone)]
 pub struct Pasted {
     pub location: Location,
-    /// The anchor's first line, and its last if it is a range.
-    pub lines: Option<(i64, Option<i64>)>,
+    pub lines: Option<LineRange>,
 }
 
 pub fn is_url(text: &str) -> bool {
@@ -33,12 +33,4 @@ impl Pasted {
         let (address, anchor) = url.split_once('#').unwrap_or((url, ""));
         Ok(Self { location: source.locate(address)?, lines: anchor_lines(anchor) })
     }
-}
-
-/// `L5`, `L5-15`, `L5-L15`, or with columns, `L5C2-L15C9`.
-fn anchor_lines(anchor: &str) -> Option<(i64, Option<i64>)> {
-    let line = |text: &str| text.trim_start_matches('L').split('C').next()?.parse().ok().filter(|&line: &i64| line > 0);
-    let Some((first, last)) = anchor.strip_prefix('L')?.split_once('-') else { return Some((line(anchor)?, None)) };
-    let (first, last) = (line(first)?, line(last)?);
-    Some((first.min(last), Some(first.max(last))))
 }

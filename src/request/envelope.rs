@@ -12,7 +12,7 @@ use crate::render::Format;
 use crate::settings::{Limits, Settings};
 use crate::text::decode_whole;
 
-const ENVELOPE: &[Declared] = &[text("").named("tool"), text("").named("parameters")];
+const ENVELOPE: &[Declared] = &[text("").named("tool"), text("").named("description"), text("").named("parameters")];
 
 /// The request's text, however it was saved.
 pub fn decode<'a>(arguments: &'a [u8], limits: &Limits) -> Result<Cow<'a, str>> {

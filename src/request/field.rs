@@ -101,13 +101,13 @@ pub const PROJECT_PATH: Field<Option<String>> =
     .mistaken_for("project project_id repo repository root");
 
 pub const REF: Field<Option<String>> =
-    text("Branch, tag or commit. Default: the working tree, else the default branch.")
+    text("Branch, tag, commit, HEAD~1. Default :worktree (the files on disk), else the default branch.")
         .mistaken_for("branch tag commit sha rev revision");
 
 pub const PATH_NAMES: &str = "file file_path filename name dir directory folder";
 
 pub const FORMAT: Field<Format> =
-    Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}; text costs the fewest tokens.", |given| {
+    Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}. text always numbers lines.", |given| {
         Ok(given.choice("json, xml or text", Format::named)?.unwrap_or(given.settings.format))
     });
 

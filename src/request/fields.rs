@@ -47,7 +47,10 @@ impl<'a> Fields<'a> {
     fn add(&mut self, key: &str, value: &'a RawValue) {
         let is_meant = |field: &&Declared| [field.name].into_iter().chain(field.alias).any(|name| same_name(name, key));
         let Some(&Declared { name, .. }) = self.known.iter().find(is_meant) else {
-            self.mistake.get_or_insert_with(|| unknown_field(key, self.known));
+            // Gemini CLI adds this field to every tool, and passes it on.
+            if !same_name("wait_for_previous", key) {
+                self.mistake.get_or_insert_with(|| unknown_field(key, self.known));
+            }
             return;
         };
         if matches!(value.get(), "null" | "\"\"") {

@@ -26,6 +26,16 @@ impl Given<'_> {
         }
     }
 
+    /// A text or a list of texts. The list may come as JSON in a string, for clients that hold to the schema's type.
+    pub fn texts(self) -> Result<Vec<String>> {
+        let list = |json: &str| serde_json::from_str::<Vec<String>>(json).ok();
+        if let Some(texts) = self.value.and_then(|value| list(value.get())) {
+            return Ok(texts);
+        }
+        let text = self.text().map_err(|_| self.wrong_type("a string of Unicode text, or a list of them"))?;
+        Ok(text.map(|text| list(&text).unwrap_or_else(|| vec![text])).unwrap_or_default())
+    }
+
     /// Text that a model may well write as a number: a project's id, or something to look for.
     pub fn text_or_digits(self) -> Result<Option<String>> {
         match self.value.map(RawValue::get) {

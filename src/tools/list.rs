@@ -1,18 +1,19 @@
 //! `list_repository_files`.
 
-use repo_reader_source::{EntryKind, Outcome};
+use repo_reader_source::{EntryKind, Outcome, TreeEntry};
 
-use super::paging::{CURSOR, Cursor, Head, Results};
-use super::scope::{GLOB, PATH, Scope, Selection};
+use super::paging::{CURSOR, Cursor, End, Head, Results};
+use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
 use super::tool::{Host, Tool};
-use crate::error::{Code, Result};
+use crate::error::{Result, shorten};
 use crate::render::{Format, Node, answer};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request};
 
 pub const TOOL: Tool = Tool {
     name: "list_repository_files",
     title: "List repository files",
-    description: "List a directory of a repository at any git ref, or find files by glob. Sorted by path, in pages.",
+    description: "List a directory of a repository at any git ref, or find files by glob. Sorted by path, in pages. \
+        Excluded files never show, nor git-ignored ones unless path leads to them.",
     fields: Request::FIELDS,
     output_schema: Results::<Listing>::schema,
     run,
@@ -22,7 +23,7 @@ request! {
     struct Request {
         project_path: Option<String> = PROJECT_PATH,
         r#ref: Option<String> = REF,
-        path: Option<String> = PATH,
+        path: Vec<String> = PATH,
         glob: Option<String> = GLOB,
         depth: Option<i64> = integer("Levels below path; -1 is all. Default 1, or all with a glob.")
             .mistaken_for("recursive max_depth"),
@@ -56,32 +57,44 @@ answer! {
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let Request { project_path, r#ref, path, glob, depth, cursor, format, max_bytes } = Request::parse(fields)?;
     let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
-    let depth = depth.map_or((!scope.has_glob()).then_some(1), |depth| u32::try_from(depth).ok());
-    let mut entries = scope.entries(depth, &cursor)?;
+    let depth = depth.map_or(scope.globs.is_empty().then_some(1), |depth| u32::try_from(depth).ok());
+    let wanted = Wanted::All { depth };
+    let mut entries = Entries::new(&scope, wanted, &cursor, host.running_short);
     let mut results = Results::new(Listing { r#ref: &scope.git_ref }, format, max_bytes);
-
-    // Just past the last entry shown, since only what the caller may see goes into a cursor.
-    let mut reached = None;
-    while let Some(entry) = entries.next()? {
-        match scope.admits(&entry) {
-            Ok(true) if reached.is_some() && (host.running_short)() => return results.finish(reached),
-            Ok(true) => {}
-            Ok(false) => continue,
-            Err(error) if error.code == Code::Deferred && reached.is_some() => return results.finish(reached),
-            Err(error) => return Err(error),
-        }
-        let (r#type, size_bytes) = match entry.kind {
-            EntryKind::File => ("file", entries.size()),
-            EntryKind::Directory => ("directory", None),
-            EntryKind::Symlink => ("symlink", None),
-            EntryKind::Submodule => ("submodule", None),
+    let mut notes = ScopeNotes::start(&scope, wanted, &cursor, host.running_short, &mut results);
+    let end = loop {
+        let (entry, size_bytes) = match entries.next()? {
+            Step::Entry(entry) => {
+                let size_bytes = (entry.kind == EntryKind::File).then(|| entries.size(&entry.path)).flatten();
+                (entry, size_bytes)
+            }
+            Step::NotEntered { entry, is_listed } => match notes.not_entered(&entry.path, &mut results) {
+                false => break End::At(Cursor::at(&entry.path, 0)),
+                true if is_listed => (entry, None),
+                true => continue,
+            },
+            Step::Unreadable(path, error) => {
+                _ = results.note("unreadable", format!("{}: {}", shorten(&path, 100), error.message));
+                (TreeEntry { path, kind: EntryKind::File }, None)
+            }
+            Step::Paused(cursor) => break End::At(cursor),
+            Step::End => {
+                notes.finish(&mut results);
+                break End::Last;
+            }
         };
-        let key = entry.key();
-        match results.add(&Entry { path: &entry.path, r#type, size_bytes }.value(), &key) {
-            Ok(()) => reached = Some(Cursor::after(&key)),
-            Err(needed) if reached.is_none() => return Err(results.too_small(needed)),
-            Err(_) => return results.finish(reached),
+        notes.has_selected = true;
+        let r#type = match entry.kind {
+            EntryKind::File => "file",
+            EntryKind::Directory => "directory",
+            EntryKind::Symlink => "symlink",
+            EntryKind::Submodule => "submodule",
+        };
+        if let Err(full) =
+            results.add(&Entry { path: &entry.path, r#type, size_bytes }.value(), Cursor::after(&entry.key()))
+        {
+            break End::Before(full, None);
         }
-    }
-    results.finish(None)
+    };
+    results.finish(end)
 }

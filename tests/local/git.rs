@@ -224,5 +224,5 @@ fn rules_that_are_out_of_view_still_hold() {
     assert_error(&read(&bare, json!("a.txt")), "ref_not_found", "Give a ref, such as both, main");
 
     repository.git(&["sparse-checkout", "set", "--no-cone", "/dir/"]);
-    assert_error(&at(&repository.path, "HEAD", "a.txt"), "unreadable", "git sparse-checkout add");
+    assert_error(&at(&repository.path, "HEAD", "a.txt"), "excluded", "");
 }

@@ -10,19 +10,19 @@ use serde_json::{Value, json};
 use crate::rules::answer::bullets;
 use crate::rules::{assert_error, files, numbered};
 
-const LIST: &str = "list_repository_files";
-const SEARCH: &str = "search_repository";
+pub const LIST: &str = "list_repository_files";
+pub const SEARCH: &str = "search_repository";
 
-fn text(source: &Arc<impl Source + 'static>, tool: &str, request: &Value) -> String {
+pub fn text(source: &Arc<impl Source + 'static>, tool: &str, request: &Value) -> String {
     crate::call(source.clone(), tool, request.to_string().as_bytes())
 }
 
-fn ask(source: &MemorySource, tool: &str, request: Value) -> Value {
+pub fn ask(source: &MemorySource, tool: &str, request: Value) -> Value {
     serde_json::from_str(&text(&Arc::new(source.clone()), tool, &request)).unwrap()
 }
 
 /// Every page's results, a line each: a path, or `path:line:text`, or `path!code` if skipped.
-fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<String> {
+pub fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<String> {
     let mut lines = Vec::new();
     loop {
         let answer = call(&request);
@@ -50,7 +50,7 @@ fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<Stri
     }
 }
 
-fn all(source: &Arc<impl Source + 'static>, tool: &str, request: Value) -> Vec<String> {
+pub fn all(source: &Arc<impl Source + 'static>, tool: &str, request: Value) -> Vec<String> {
     paged(request, |request| text(source, tool, request))
 }
 
@@ -73,7 +73,7 @@ fn tangled() -> Repository {
     repository
 }
 
-fn git_lines(repository: &Repository, arguments: &[&str]) -> Vec<String> {
+pub fn git_lines(repository: &Repository, arguments: &[&str]) -> Vec<String> {
     let output = git_command(&repository.path).env("LC_ALL", "C.UTF-8").args(arguments).output().unwrap();
     String::from_utf8(output.stdout).unwrap().lines().map(|line| line.trim_start_matches("HEAD:").to_owned()).collect()
 }
@@ -337,5 +337,13 @@ fn a_literal_is_found_across_a_block_seam_and_however_the_file_was_saved() {
     }
     for (bytes, encoding, _) in crate::rules::text::as_saved("a résumé\nthe needle\n") {
         assert_eq!(["needle", "résumé", "absent"].map(|pattern| found(&bytes, pattern)), [1, 1, 0], "{encoding:?}");
+    }
+}
+
+#[test]
+fn a_regex_with_long_repeats_of_unicode_classes_runs() {
+    let source = Arc::new(files(&[("f", "to zoë@example.org\n".as_bytes())]));
+    for pattern in [r"\w{1,40}@\w{1,40}\.\w{2,6}", r"\b\w{1,55}@\w{1,55}\.\w{2,6}$"] {
+        assert_eq!(all(&source, SEARCH, json!({ "pattern": pattern, "regex": true })).len(), 1, "{pattern}");
     }
 }

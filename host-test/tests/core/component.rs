@@ -106,6 +106,20 @@ fn a_hundred_thousand_files_are_listed_within_the_memory_limit() {
     assert_eq!(serde_json::from_str::<Value>(&answer).unwrap()["entries"].as_array().unwrap().len(), 100_000);
 }
 
+#[test]
+fn the_largest_regexes_fit_the_memory_limit() {
+    let source = Arc::new(files(&[("f", "write to zoë@example.org\n".repeat(20_000).as_bytes())]));
+    for (pattern, answer_holds) in [
+        (r"\w{1,40}@\w{1,40}\.\w{2,6}", "zoë@example.org"),
+        (r"\b\w{1,55}@\w{1,55}\.\w{2,6}$", "zoë@example.org"),
+        (r"\w{900}", "compiles to more than"),
+    ] {
+        let request = json!({ "pattern": pattern, "regex": true }).to_string();
+        let answer = crate::call(source.clone(), "search_repository", request.as_bytes());
+        assert!(answer.contains(answer_holds), "{answer}");
+    }
+}
+
 struct Panicking;
 
 impl Source for Panicking {

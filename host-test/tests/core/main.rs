@@ -1,8 +1,10 @@
 //! The built core and program, as a host and a person see them.
 
 mod browse;
+mod checkouts;
 mod component;
 mod large;
+mod paging;
 mod program;
 mod rules;
 mod surface;

@@ -60,6 +60,7 @@ fn javascript() -> Vec<String> {
 }
 
 fn schema(at: String, node: &Value, lines: &mut Vec<String>) {
+    node["anyOf"].as_array().into_iter().flatten().for_each(|shape| schema(at.clone(), shape, lines));
     for (name, property) in node["properties"].as_object().into_iter().flatten() {
         let required = node["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
         lines.push(format!(

@@ -33,6 +33,14 @@ impl Cursor {
         })
     }
 
+    pub fn is_start(&self) -> bool {
+        self.key.is_empty()
+    }
+
+    pub fn at(key: &str, line: u64) -> Self {
+        Self { key: key.to_owned(), line }
+    }
+
     /// Just past the entry with this key. No path holds a NUL, so none is passed over.
     pub fn after(key: &str) -> Self {
         Self { key: format!("{key}\0"), line: 0 }

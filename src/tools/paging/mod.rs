@@ -4,4 +4,4 @@ mod cursor;
 mod results;
 
 pub use cursor::{CURSOR, Cursor};
-pub use results::{Head, Results};
+pub use results::{End, Full, Head, Results};

@@ -1,9 +1,11 @@
 //! A page of results that grows item by item, and can always be closed within the budget.
+//!
+//! Invariant: the page as it stands, with a cursor just past its last item, fits the budget.
 
 use repo_reader_source::Outcome;
 
 use super::cursor::Cursor;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, shorten};
 use crate::render::{self, ErrorNode, Format, Instruction, Items, Node, Place, Value, answer, object_schema};
 
 /// The fields that a tool's answer starts with. Its text template ends in `{*}`, for those that follow.
@@ -24,63 +26,124 @@ answer! {
     }
 }
 
-/// What JSON adds for the first item in `skipped`.
+/// What JSON adds for the first item in `skipped`, and for the first note.
 const SKIPPED_LIST_BYTES: usize = r#","skipped":[]"#.len();
+const NOTES_LIST_BYTES: usize = r#","notes":[]"#.len();
+
+/// An item did not fit. It would in this budget.
+pub struct Full(usize);
+
+/// How a page ends.
+pub enum End {
+    /// Nothing follows.
+    Last,
+    /// The next page starts here.
+    At(Cursor),
+    /// The next page starts with the item that did not fit, which is at this cursor if one is given.
+    Before(Full, Option<Cursor>),
+}
 
 pub struct Results<H: Head> {
     head: H,
     pub items: Items<H::Item>,
     skipped: Items<Skipped<'static>>,
+    /// Each with its topic.
+    notes: Vec<(&'static str, String)>,
+    notes_bytes: usize,
     budget: usize,
     /// The size of the page with no items, and with a hint whose cursor has an empty key.
     frame_bytes: usize,
+    /// Just past the last item.
+    reached: Option<Cursor>,
 }
 
 impl<H: Head> Results<H> {
     pub fn new(head: H, format: Format, budget: usize) -> Self {
+        let (items, skipped) = (Items::new(format, 1), Items::new(format, 1));
         let mut results =
-            Self { head, items: Items::new(format, 1), skipped: Items::new(format, 1), budget, frame_bytes: 0 };
+            Self { head, items, skipped, notes: Vec::new(), notes_bytes: 0, budget, frame_bytes: 0, reached: None };
         let hint = Cursor { key: String::new(), line: u32::MAX.into() }.hint(H::UNFINISHED);
         results.frame_bytes = render::measure(format, &results.tree(&Some(hint)), 0) + SKIPPED_LIST_BYTES;
         results
     }
 
-    /// Checks that there is room for `more` bytes, and then for a cursor at or just past `key`.
-    /// The error is the budget that would have room.
-    pub fn make_room(&self, more: usize, key: &str) -> Result<(), usize> {
-        let cursor_bytes = (key.len() + 1).div_ceil(3) * 4;
-        let needed = self.frame_bytes + self.items.bytes() + self.skipped.bytes() + more + cursor_bytes;
-        if needed <= self.budget { Ok(()) } else { Err(needed) }
+    pub fn is_empty(&self) -> bool {
+        self.reached.is_none()
     }
 
-    /// Adds an item if it fits. Fails as [`Self::make_room`] does.
-    pub fn add(&mut self, item: &Value<'_>, key: &str) -> Result<(), usize> {
-        self.make_room(self.items.cost(item), key).map(|()| self.items.push(item))
+    /// The budget that would hold `more` bytes, and then a cursor at or just past `key`.
+    fn needed(&self, more: usize, key: &str) -> usize {
+        let cursor_bytes = (key.trim_end_matches('\0').len() + 1).div_ceil(3) * 4;
+        self.frame_bytes + self.items.bytes() + self.skipped.bytes() + self.notes_bytes + more + cursor_bytes
     }
 
-    /// Reports a file that could not be read, if that fits. Fails as [`Self::make_room`] does.
-    pub fn skip(&mut self, path: &str, error: &Error) -> Result<(), usize> {
-        let skipped = Skipped { path, error: error.into() };
-        self.make_room(self.skipped.cost(&skipped.value()), path).map(|()| self.skipped.push(&skipped.value()))
+    /// Sets aside `bytes` for an item that ends at `past`. The caller then pushes it to `items`.
+    pub fn reserve(&mut self, bytes: usize, past: Cursor) -> Result<(), Full> {
+        let needed = self.needed(bytes, &past.key);
+        if needed > self.budget {
+            // A page must advance, so the notes give way to its first item.
+            if !self.is_empty() || needed - self.notes_bytes > self.budget {
+                return Err(Full(needed - self.notes_bytes));
+            }
+            (self.notes, self.notes_bytes) = (Vec::new(), 0);
+        }
+        self.reached = Some(past);
+        Ok(())
     }
 
-    pub fn too_small(&self, needed: usize) -> Error {
+    pub fn add(&mut self, item: &Value<'_>, past: Cursor) -> Result<(), Full> {
+        self.reserve(self.items.cost(item), past).map(|()| self.items.push(item))
+    }
+
+    /// Reports a file that could not be read. On an empty page the message is cut short if it must be.
+    pub fn skip(&mut self, path: &str, error: &Error, past: Cursor) -> Result<(), Full> {
+        let (may_shorten, mut add) = (self.is_empty(), |message: &str| {
+            let skipped = Skipped { path, error: ErrorNode { code: error.code.name(), message } };
+            self.reserve(self.skipped.cost(&skipped.value()), past.clone())
+                .map(|()| self.skipped.push(&skipped.value()))
+        });
+        add(&error.message).or_else(|full| if may_shorten { add(&shorten(&error.message, 20)) } else { Err(full) })
+    }
+
+    /// Sets the note on a topic, and says whether there was room for it.
+    pub fn note(&mut self, topic: &'static str, text: String) -> bool {
+        let mut notes: Vec<_> = self.notes.iter().filter(|(other, _)| *other != topic).cloned().collect();
+        notes.push((topic, text));
+        let bytes = NOTES_LIST_BYTES + render::measure(self.items.format, &notes_value(&notes), 1);
+        let key = self.reached.as_ref().map_or("", |reached| &reached.key);
+        // A page with no items needs no room for a hint, if it is the last. `finish` sees to it otherwise.
+        let fits = self.is_empty() || self.needed(bytes, key) - self.notes_bytes <= self.budget;
+        if fits {
+            (self.notes, self.notes_bytes) = (notes, bytes);
+        }
+        fits
+    }
+
+    pub fn finish(mut self, end: End) -> Result<(String, Outcome)> {
+        let next = match (end, self.reached.take()) {
+            (End::Last, _) => None,
+            (End::Before(Full(needed), _), None) => return Err(self.too_small(needed)),
+            (End::At(cursor), None) => Some(cursor),
+            (End::At(cursor) | End::Before(_, Some(cursor)), _) if self.needed(0, &cursor.key) <= self.budget => {
+                Some(cursor)
+            }
+            (_, reached) => reached,
+        };
+        let hint = next.map(|cursor| cursor.hint(H::UNFINISHED));
+        loop {
+            let length = render::measure(self.items.format, &self.tree(&hint), 0);
+            if length <= self.budget {
+                let outcome = if self.skipped.bytes() == 0 { Outcome::Served } else { Outcome::Partial };
+                return Ok((render::render(self.items.format, &self.tree(&hint), length), outcome));
+            }
+            self.notes.pop().ok_or_else(|| self.too_small(length))?;
+        }
+    }
+
+    fn too_small(&self, needed: usize) -> Error {
         let budget = self.budget;
         Code::LimitExceeded
             .error(format!("max_bytes is {budget}, too small for the next result. Raise it to {needed} or more."))
-    }
-
-    /// The answer, with a hint if there is a `next` page.
-    pub fn finish(self, next: Option<Cursor>) -> Result<(String, Outcome)> {
-        let hint = next.map(|cursor| cursor.hint(H::UNFINISHED));
-        let tree = self.tree(&hint);
-        match render::measure(self.items.format, &tree, 0) {
-            length if length > self.budget => Err(self.too_small(length)),
-            length => {
-                let outcome = if self.skipped.bytes() == 0 { Outcome::Served } else { Outcome::Partial };
-                Ok((render::render(self.items.format, &tree, length), outcome))
-            }
-        }
     }
 
     fn tree<'a>(&'a self, hint: &'a Option<Instruction>) -> Value<'a> {
@@ -89,9 +152,11 @@ impl<H: Head> Results<H> {
         let page = head.with(H::LIST, Place::Element, self.items.value()).with("skipped", Place::Element, skipped);
         let page = match (self.items.format, hint, self.items.bytes() + self.skipped.bytes()) {
             (Format::Text, None, 0) => page.with("empty", Place::Element, Value::Instruction("No results.")),
-            (Format::Text, ..) => page,
-            _ => page.with("truncated", Place::Attribute, Value::Flag(hint.is_some())),
+            _ => page,
         };
+        let truncated = if self.items.format == Format::Text { Value::Absent } else { Value::Flag(hint.is_some()) };
+        let page =
+            page.with("notes", Place::Element, notes_value(&self.notes)).with("truncated", Place::Attribute, truncated);
         Value::Object(page.with("system_instruction", Place::Element, hint.value()))
     }
 
@@ -100,6 +165,7 @@ impl<H: Head> Results<H> {
             (H::LIST, true, Vec::<H::Item>::schema),
             ("truncated", true, bool::schema),
             ("skipped", false, Vec::<Skipped<'_>>::schema),
+            ("notes", false, Vec::<&str>::schema),
             ("system_instruction", false, Instruction::schema),
         ]);
         let mut schema = H::schema();
@@ -109,5 +175,13 @@ impl<H: Head> Results<H> {
         }
         schema["required"].as_array_mut().into_iter().for_each(|all| all.extend([H::LIST.into(), "truncated".into()]));
         schema
+    }
+}
+
+fn notes_value<'a>(notes: &'a [(&str, String)]) -> Value<'a> {
+    if notes.is_empty() {
+        Value::Absent
+    } else {
+        Value::List(notes.iter().map(|(_, text)| Value::Note(text)).collect())
     }
 }

@@ -34,6 +34,9 @@ answer! {
         symlink_target: Option<&'a str> = Element,
         commit: Option<&'a str> = Element,
         found_line: Option<u64> = Element,
+        also_found: Option<Vec<u64>> = Element,
+        /// Only when `find` moved the window's start into its line.
+        column_start: Option<u64> = Element,
     }
 }
 

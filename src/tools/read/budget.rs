@@ -28,6 +28,18 @@ struct Sizer<'a> {
     whole: Option<Fitted<'a>>,
 }
 
+/// Moves the start of each window that has `find` until the text that was found survives [`fit`].
+pub fn keep_findings_in_view(entries: &mut [Entry], request: &Request) -> Result<()> {
+    let mut may_miss = entries.iter().flat_map(|entry| &entry.page).any(|page| page.finding.is_some());
+    while std::mem::take(&mut may_miss) {
+        let cuts: Vec<_> = fit(entries, request)?.0.into_iter().map(|fitted| fitted.cut).collect();
+        for (entry, cut) in entries.iter_mut().zip(cuts) {
+            may_miss |= entry.page.as_mut().ok().zip(cut).is_some_and(|(page, cut)| page.give_up_lead_in(cut));
+        }
+    }
+    Ok(())
+}
+
 /// The entries as they fit the request's budget, and the answer's size.
 ///
 /// An entry has three sizes: whole; its minimum, which is the smaller of the whole and of 200 bytes

@@ -48,6 +48,11 @@ impl Captures {
         }
     }
 
+    /// The bytes of each window that are kept however large the others prove to be.
+    pub fn sure_bytes(&self) -> usize {
+        (self.pool_bytes / self.slots.len()).max(MIN_WINDOW_BYTES).min(self.window_bytes)
+    }
+
     /// Sets the slots, spans and first columns for the next pass.
     pub fn start_pass(&mut self, windows: Vec<(usize, Span, u64)>) {
         self.active = windows;

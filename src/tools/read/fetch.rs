@@ -5,15 +5,16 @@ use std::rc::Rc;
 use repo_reader_source::Source;
 
 use super::capture::Captures;
-use super::find::LineFinder;
+use super::find::{Finding, LineFinder};
 use super::hint::HintContext;
 use super::page::{Entry, Page};
 use super::request::{Asked, FileRequest, Request};
 use super::window::{Span, invalid_range};
 use crate::error::{Code, Error, Result};
-use crate::repository::{Found, Pasted, Repository, View, is_url};
+use crate::repository::{FilteredView, Found, Guard, Pasted, Repository, Target, View, is_url, split_lines};
 use crate::settings::Settings;
 use crate::text::{Facts, TextFile};
+use crate::tools::tool::Host;
 
 /// The state of one entry while it is read.
 struct Job {
@@ -31,29 +32,36 @@ struct Job {
 struct Scanned {
     facts: Facts,
     span: Span,
-    found_line: Option<u64>,
+    column: u64,
+    finding: Option<Finding>,
 }
 
 struct Fetch<'a> {
     jobs: Vec<Job>,
     captures: Captures,
     settings: &'a Settings,
+    host: Host<'a>,
+    has_read_a_file: bool,
 }
 
-pub fn fetch(source: &dyn Source, request: &Request, settings: &Settings) -> Result<Vec<Entry>> {
+pub fn fetch(host: Host<'_>, request: &Request, settings: &Settings) -> Result<Vec<Entry>> {
+    let source = host.source;
     let pasted = Pasted::from_project(source, request.project_path.as_deref())?;
     let project = pasted.as_ref().map(|pasted| pasted.location.project.clone()).or(request.project_path.clone());
     let jobs: Vec<_> =
         request.files.iter().map(|asked| Job::new(source, asked.clone(), &project, pasted.as_ref())).collect();
-    let mut fetch = Fetch { captures: Captures::new(jobs.len(), request.max_bytes), jobs, settings };
+    let mut fetch =
+        Fetch { captures: Captures::new(jobs.len(), request.max_bytes), jobs, settings, host, has_read_a_file: false };
 
     // An entry whose URL names no known forge belongs to no project.
     let placed =
         (0..fetch.jobs.len()).filter(|&slot| fetch.jobs[slot].outcome.is_none() || !is_url(&fetch.jobs[slot].path));
     let projects = group_by(placed, |slot| fetch.jobs[slot].project.clone());
     for (name, slots) in &projects {
-        match fetch.read_project(source, name.as_deref(), slots) {
-            Err(error) if error.code.is_about_source() && slots.len() == fetch.jobs.len() => return Err(error),
+        match fetch.read_project(name.as_deref(), slots) {
+            Err(error) if error.ends_call() && error.code != Code::Deferred && slots.len() == fetch.jobs.len() => {
+                return Err(error);
+            }
             Err(error) => fetch.fail(slots, &error),
             Ok(()) => {}
         }
@@ -89,8 +97,8 @@ impl Fetch<'_> {
         slots.iter().copied().filter(|&slot| self.jobs[slot].outcome.is_none()).collect()
     }
 
-    fn read_project(&mut self, source: &dyn Source, name: Option<&str>, slots: &[usize]) -> Result<()> {
-        let mut repository = Repository::open(source, name)?;
+    fn read_project(&mut self, name: Option<&str>, slots: &[usize]) -> Result<()> {
+        let mut repository = Repository::open(self.host.source, name)?;
         if let Some(limit) = repository.file_limit() {
             let files = group_by(self.unfinished(slots), |slot| (&self.jobs[slot].git_ref, &self.jobs[slot].path));
             let past_limit: Vec<_> = files.into_iter().skip(limit).flat_map(|(_, slots)| slots).collect();
@@ -111,35 +119,80 @@ impl Fetch<'_> {
                 },
             }
         }
-        let (default_ref, rules) = repository.exclusions(self.settings);
+        let (default_ref, policy) = repository.policy(self.settings);
         slots.iter().for_each(|&slot| self.jobs[slot].default_ref.clone_from(&default_ref));
-        let rules = rules?;
+        let (policy, is_only_view) = (policy?, views.len() == 1);
 
+        let mut unexplained = Vec::new();
         for (view, slots) in views {
-            let files = group_by(slots, |slot| self.jobs[slot].path.clone());
-            let paths: Vec<_> = files.iter().map(|(path, _)| path.as_str()).collect();
-            let mut unexplained = Vec::new();
-            for (target, (_, slots)) in view.resolve(&paths, &rules).into_iter().zip(&files) {
-                let read = target.and_then(|target| {
-                    for &slot in slots {
-                        self.jobs[slot].symlink_target = target.via_symlink.then(|| target.path.clone());
-                        self.jobs[slot].commit.clone_from(&view.commit);
-                    }
-                    if let Found::File(file) = target.found {
-                        return self.read_file(TextFile::open(file, self.settings.limits.file_bytes)?, slots);
-                    }
-                    unexplained.push((target, slots));
-                    Ok(())
-                });
-                read.unwrap_or_else(|error| self.fail(slots, &error));
+            let files = policy.apply(view);
+            let mut targets = self.read_paths(&files, slots);
+            // A source that cannot even give the rules at the top fails the request as a whole.
+            if is_only_view && !self.has_read_a_file && targets.is_empty() {
+                files
+                    .rules
+                    .check_inside("")
+                    .or_else(|error| if error.code.is_about_source() { Err(error) } else { Ok(()) })?;
             }
-            // Last, so that what a remote source spends on suggestions never costs a file.
-            unexplained.into_iter().for_each(|(target, slots)| self.fail(slots, &view.explain(&target, &rules)));
+            let with_lines = targets.extract_if(.., |(target, slots)| {
+                matches!(target.found, Found::Missing) && self.take_lines_from_path(slots)
+            });
+            let with_lines = with_lines.flat_map(|(_, slots)| slots).collect();
+            targets.extend(self.read_paths(&files, with_lines));
+            if !is_only_view {
+                files.rules.release_memory();
+            }
+            unexplained.push((files, targets));
+        }
+        // Last, so that the time and requests that suggestions take never cost a file.
+        for (files, targets) in unexplained {
+            targets
+                .iter()
+                .for_each(|(target, slots)| self.fail(slots, &files.explain(target, self.host.running_short)));
         }
         Ok(())
     }
 
+    /// Reads the files of these slots, and gives back the paths that led to no file.
+    fn read_paths(&mut self, files: &FilteredView, slots: Vec<usize>) -> Vec<(Target, Vec<usize>)> {
+        let groups = group_by(slots, |slot| self.jobs[slot].path.clone());
+        let targets = files.resolve(&groups.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>());
+        let mut unexplained = Vec::new();
+        for (target, (_, slots)) in targets.into_iter().zip(groups) {
+            let read = target.and_then(|target| {
+                for &slot in &slots {
+                    self.jobs[slot].symlink_target = target.via_symlink.then(|| target.path.clone());
+                    self.jobs[slot].commit.clone_from(&files.view.commit);
+                }
+                match target.found {
+                    Found::File(_) if self.has_read_a_file && (self.host.running_short)() => {
+                        Code::Deferred.fail("No time left. Ask again.")
+                    }
+                    Found::File(file) => self.read_file(TextFile::open(file, self.settings.limits.file_bytes)?, &slots),
+                    _ => {
+                        unexplained.push((target, slots.clone()));
+                        Ok(())
+                    }
+                }
+            });
+            read.unwrap_or_else(|error| self.fail(&slots, &error));
+        }
+        unexplained
+    }
+
+    /// Takes a path such as `a.rs:120-125` apart. Says whether these slots had one.
+    fn take_lines_from_path(&mut self, slots: &[usize]) -> bool {
+        slots.iter().all(|&slot| {
+            let job = &mut self.jobs[slot];
+            let Some((path, lines)) = split_lines(&job.path) else { return false };
+            job.path = path.to_owned();
+            job.request.default_to(lines);
+            true
+        })
+    }
+
     fn read_file(&mut self, mut file: TextFile, slots: &[usize]) -> Result<()> {
+        self.has_read_a_file = true;
         for (encoding, slots) in group_by(slots.iter().copied(), |slot| self.jobs[slot].request.encoding) {
             file.read_as(encoding);
             self.read_windows(&mut file, &slots).unwrap_or_else(|error| self.fail(&slots, &error));
@@ -160,28 +213,50 @@ impl Fetch<'_> {
         for slot in slots {
             let window = window(*slot);
             let outcome = window.bounds(facts.total_lines).and_then(|(first, range_end)| {
+                let column = window.column();
                 let Some(text) = &window.find else {
-                    let span = window.span_from(first, range_end, default_lines);
-                    return Ok(Scanned { facts, span, found_line: None });
+                    return Ok(Scanned {
+                        facts,
+                        span: window.span_from(first, range_end, default_lines),
+                        column,
+                        finding: None,
+                    });
                 };
-                let mut finder = LineFinder::new(text, first);
-                file.scan(&mut finder)?;
                 let last = range_end.unwrap_or(u64::MAX).min(facts.total_lines);
-                let line =
-                    finder.found_line.filter(|&line| line <= last).ok_or_else(|| no_match(first, last, facts))?;
-                Ok(Scanned { facts, span: window.span_around(line, range_end, default_lines), found_line: Some(line) })
+                let mut finder = LineFinder::new(text, first, last);
+                file.scan(&mut finder)?;
+                let finding = finder.finish().ok_or_else(|| no_match(first, last, facts))?;
+                Ok(Scanned {
+                    facts,
+                    span: window.span_around(finding.line, range_end, default_lines),
+                    column,
+                    finding: Some(finding),
+                })
             });
             if let (Ok(scanned), None) = (&outcome, early(slot)) {
-                late.push((*slot, scanned.span, window.column()));
+                late.push((*slot, scanned.span, scanned.column));
             }
-            outcomes.push(outcome);
+            outcomes.push((*slot, outcome));
         }
-        if !late.is_empty() {
+        while !late.is_empty() {
             self.captures.start_pass(late);
             file.scan(&mut self.captures)?;
+            late = outcomes
+                .iter_mut()
+                .filter_map(|(slot, outcome)| self.later_start(*slot, outcome.as_mut().ok()?))
+                .collect();
         }
-        slots.iter().zip(outcomes).for_each(|(&slot, outcome)| self.jobs[slot].outcome = Some(outcome));
+        outcomes.into_iter().for_each(|(slot, outcome)| self.jobs[slot].outcome = Some(outcome));
         Ok(())
+    }
+
+    /// Moves a window's start on, if the text that `find` found lies past what its capture can keep.
+    fn later_start(&self, slot: usize, scanned: &mut Scanned) -> Option<(usize, Span, u64)> {
+        let text = &self.captures.slots[slot].text;
+        let kept = &text[..text.len().min(self.captures.sure_bytes())];
+        let missed = scanned.finding.as_ref().filter(|finding| !finding.is_in(kept, scanned.span.first))?;
+        (scanned.span.first, scanned.column) = missed.start_after(scanned.span.first, scanned.column)?;
+        Some((slot, scanned.span, scanned.column))
     }
 }
 
@@ -207,9 +282,7 @@ impl Job {
             git_ref = git_ref.or_else(|| location.git_ref.clone());
             if own_url.is_some() || path.is_empty() {
                 path = location.path.clone().unwrap_or_else(|| ".".to_owned());
-                if let (Some((first, last)), None, None) = (lines, request.line_start, request.line_end) {
-                    (request.line_start, request.line_end) = (Some(*first), *last);
-                }
+                lines.iter().for_each(|&lines| request.default_to(lines));
             }
         }
         if path.is_empty() {
@@ -222,11 +295,10 @@ impl Job {
     }
 
     fn into_entry(self, capture: super::capture::Capture, include_commit: bool, settings: &Settings) -> Entry {
-        let column = self.request.column();
         let FileRequest { path, r#ref: git_ref, find, encoding, .. } = self.request;
         let path = path.filter(|path| !path.is_empty()).unwrap_or(self.path);
         let outcome = self.outcome.unwrap_or_else(|| Code::Unreadable.fail("The source gave no result."));
-        let page = outcome.and_then(|Scanned { facts, span, found_line }| {
+        let page = outcome.and_then(|Scanned { facts, span, column, finding }| {
             if capture.column_past_line {
                 return Err(invalid_range("column_start is past the end of its line", facts.total_lines));
             }
@@ -240,7 +312,7 @@ impl Job {
                 facts,
                 symlink_target: self.symlink_target,
                 commit: self.commit.filter(|_| include_commit),
-                found_line,
+                finding,
                 hint: HintContext { style, default_lines, path: path.clone(), git_ref, encoding, had_column, had_find },
             })
         });

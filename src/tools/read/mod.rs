@@ -33,7 +33,8 @@ pub const TOOL: Tool = Tool {
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let request = Request::parse(fields)?.checked(&fields.settings.limits)?;
-    let entries = fetch::fetch(host.source, &request, fields.settings)?;
+    let mut entries = fetch::fetch(host, &request, fields.settings)?;
+    budget::keep_findings_in_view(&mut entries, &request)?;
     let (fitted, length) = budget::fit(&entries, &request)?;
     let repository_files: Vec<_> = fitted.into_iter().map(|fitted| fitted.entry).collect();
     let outcome = match repository_files.iter().filter(|entry| entry.error.is_none()).count() {

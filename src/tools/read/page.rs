@@ -1,6 +1,7 @@
 //! A window that has been read, and what to say about any first part of it.
 
 use super::answer::{FileEntry, LineRange, Metadata};
+use super::find::Finding;
 use super::hint::{Continuation, HintContext};
 use super::window::Span;
 use crate::error::Result;
@@ -24,7 +25,7 @@ pub struct Page {
     pub facts: Facts,
     pub symlink_target: Option<String>,
     pub commit: Option<String>,
-    pub found_line: Option<u64>,
+    pub finding: Option<Finding>,
     pub hint: HintContext,
 }
 
@@ -47,6 +48,25 @@ impl Page {
         !self.clipped && self.column == 1 && self.line_count() == self.facts.total_lines
     }
 
+    /// If `cut` leaves out the text that `find` found, drops some of what comes before that text.
+    /// Says whether it did.
+    pub fn give_up_lead_in(&mut self, cut: Cut) -> bool {
+        let missed = self.finding.as_ref().filter(|finding| !finding.is_in(&self.text[..cut.length], self.span.first));
+        let Some((line, column)) = missed.and_then(|finding| finding.start_after(self.span.first, self.column)) else {
+            return false;
+        };
+        let mut characters = (0..self.text.len()).filter(|&index| text::starts_char(self.text[index]));
+        let start = if line > self.span.first {
+            text::after_lines(&self.text, 1)
+        } else {
+            characters.nth((column - self.column) as usize)
+        };
+        let Some(start) = start.filter(|&start| start < self.text.len()) else { return false };
+        self.text.drain(..start);
+        (self.span.first, self.column, self.hint.had_column) = (line, column, column > 1);
+        true
+    }
+
     /// Where the next page starts, if text follows the cut.
     pub fn continuation(&self, cut: Cut) -> Option<Continuation> {
         let line = self.span.first + cut.whole_lines;
@@ -65,6 +85,7 @@ impl Page {
             truncated: continuation.is_some(),
             size_bytes: partial.then_some(self.facts.size_bytes),
             lossy: cut.lossy.then_some(true),
+            column_start: (self.finding.is_some() && self.column > 1).then_some(self.column),
             ..self.longest_metadata()
         };
         let system_instruction = continuation.map(|next| Instruction(next.hint(&self.hint)));
@@ -89,7 +110,13 @@ impl Page {
             lossy: Some(true),
             symlink_target: self.symlink_target.as_deref(),
             commit: self.commit.as_deref(),
-            found_line: self.found_line,
+            found_line: self.finding.as_ref().map(|finding| finding.line),
+            also_found: self
+                .finding
+                .as_ref()
+                .map(|finding| finding.later_lines.clone())
+                .filter(|lines| !lines.is_empty()),
+            column_start: self.finding.as_ref().map(|_| size_bytes),
         }
     }
 }

@@ -84,6 +84,13 @@ impl Request {
 }
 
 impl FileRequest {
+    /// Takes the lines that came with the path, unless the entry names its own, as a hint's fields do.
+    pub fn default_to(&mut self, (first, last): (i64, Option<i64>)) {
+        if self.line_start.is_none() && self.line_end.is_none() {
+            (self.line_start, self.line_end) = (Some(first), last);
+        }
+    }
+
     pub fn column(&self) -> u64 {
         self.column_start.map_or(1, |column| column.max(1).unsigned_abs())
     }

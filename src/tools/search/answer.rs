@@ -11,16 +11,42 @@ answer! {
 }
 
 impl<'a> Head for Matches<'a> {
-    type Item = FileMatches<'a>;
+    type Item = FileResult<'a>;
     const LIST: &'static str = "files";
     const UNFINISHED: &'static str = "Search not finished";
     const SKIPS: bool = true;
+}
+
+/// The request's `output` chooses between these.
+pub enum FileResult<'a> {
+    Matches(FileMatches<'a>),
+    Count(FileCount<'a>),
+}
+
+impl Node for FileResult<'_> {
+    fn value(&self) -> Value<'_> {
+        match self {
+            Self::Matches(file) => file.value(),
+            Self::Count(file) => file.value(),
+        }
+    }
+
+    fn schema() -> serde_json::Value {
+        serde_json::json!({ "anyOf": [FileMatches::schema(), FileCount::schema()] })
+    }
 }
 
 answer! {
     pub struct FileMatches<'a>("file", "==> {path}\n{*}") {
         path: &'a str = Attribute,
         matches: Items<MatchNode> = Element,
+    }
+}
+
+answer! {
+    pub struct FileCount<'a>("file", "==> {path}{*}\n") {
+        path: &'a str = Attribute,
+        match_count: u64 = Attribute,
     }
 }
 
@@ -41,7 +67,7 @@ impl MatchNode {
         let context = |lines: &[Excerpt]| {
             (format == Format::Json && !lines.is_empty()).then(|| lines.iter().map(marked).collect())
         };
-        let Excerpt { text, column } = found.excerpt.clone();
+        let Excerpt { text, column, .. } = found.excerpt.clone();
         Self { line: found.line, text, column, before: context(&found.before), after: context(&found.after) }
     }
 

@@ -11,7 +11,8 @@ use crate::error::{Code, Error, Result, shorten};
 use crate::text::{LONE_CR, line_end, line_start, without_terminator};
 
 pub const MAX_PATTERN_BYTES: usize = 1024;
-const MAX_COMPILED_BYTES: usize = 2 << 20;
+/// For one automaton. A pattern has up to four, which must fit the sandbox's memory together.
+const MAX_COMPILED_BYTES: usize = 6 << 20;
 const MAX_NESTING: u32 = 50;
 
 pub struct Matcher {
@@ -73,7 +74,7 @@ fn compile(hir: &Hir) -> Result<meta::Regex> {
         .nfa_size_limit(Some(MAX_COMPILED_BYTES));
     meta::Builder::new().configure(config).build_from_hir(hir).map_err(|_| {
         Code::InvalidRequest.error(format!(
-            "pattern compiles to more than the limit of {MAX_COMPILED_BYTES} bytes. Use smaller repeat counts."
+            "pattern compiles to more than the limit of {MAX_COMPILED_BYTES} bytes. Use smaller repeat counts, or [a-z] for \\w."
         ))
     })
 }

@@ -3,19 +3,20 @@
 mod answer;
 mod literal;
 mod matcher;
+mod notes;
 mod searcher;
 
-use repo_reader_source::{EntryKind, File, Outcome};
+use repo_reader_source::{File, Outcome};
 
-use self::answer::{FileMatches, MatchNode, Matches};
+use self::answer::{FileCount, FileMatches, FileResult, MatchNode, Matches};
 use self::matcher::Matcher;
-use self::searcher::{MAX_LINE_BYTES, Query, Searcher};
-use super::paging::{CURSOR, Cursor, Results};
-use super::scope::{GLOB, PATH, Scope, Selection};
+use self::searcher::{MAX_LINE_BYTES, Match, Query, Searcher};
+use super::paging::{CURSOR, Cursor, End, Full, Results};
+use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
 use super::tool::{Host, Tool};
 use crate::error::{Code, Error, Result};
 use crate::render::{Format, Items, Node};
-use crate::request::{FORMAT, Field, Fields, MAX_BYTES, PROJECT_PATH, REF, STRING, count, flag, request};
+use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PROJECT_PATH, REF, STRING, count, flag, request};
 use crate::text::TextFile;
 
 const DEFAULT_RESULTS: u64 = 100;
@@ -27,7 +28,8 @@ pub const TOOL: Tool = Tool {
     name: "search_repository",
     title: "Search repository",
     description: "Find the lines that hold a text or match a regex, at any git ref. Sorted by path, in pages. \
-        Binary files are passed over; any other file that could not be searched is in skipped.",
+        Passes over binary files, symlinks, and, unless path leads to them, git-ignored files and submodules. \
+        Excluded files never show. Files that could not be read are in skipped.",
     fields: Request::FIELDS,
     output_schema: Results::<Matches>::schema,
     run,
@@ -43,8 +45,10 @@ request! {
             .mistaken_for("search query text find"),
         regex: Option<bool> = flag("Rust regex syntax. Default false."),
         ignore_case: Option<bool> = flag("Default false.").mistaken_for("case_insensitive case_sensitive"),
-        path: Option<String> = PATH,
+        path: Vec<String> = PATH,
         glob: Option<String> = GLOB,
+        output: Output = Field::new(Kind::Choice(&["matches", "files"]), "files gives only paths and counts.", output)
+            .mistaken_for("output_mode mode files_only"),
         context_lines: Option<u64> = count("Lines around each match, up to 20. Default 0.").mistaken_for("context"),
         max_results: Option<u64> = count("Most matches in a page. Default 100.").mistaken_for("limit count max_count"),
         cursor: Cursor = CURSOR,
@@ -53,20 +57,29 @@ request! {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    Matches,
+    Files,
+}
+
+fn output(given: Given<'_>) -> Result<Output> {
+    let output = given.choice("matches or files", |word| match word {
+        "matches" => Some(Output::Matches),
+        "files" => Some(Output::Files),
+        _ => None,
+    });
+    Ok(output?.unwrap_or(Output::Matches))
+}
+
 struct Search<'a> {
     results: Results<Matches<'a>>,
     query: Query<'a>,
-    matches_left: usize,
+    /// How many more matches the page takes, or files if it only counts.
+    results_left: usize,
     file_limit: u64,
-    /// Just past the last thing in the page. A cursor here is sure to fit.
-    reached: Option<Cursor>,
-}
-
-/// Why a page ends early.
-enum Stop {
-    At(Cursor),
-    /// The next result would need this budget.
-    Full(usize),
+    /// Whether a file has been dealt with, so that the page may end before the next.
+    has_advanced: bool,
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
@@ -80,113 +93,147 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         return Code::InvalidRequest
             .fail(format!("context_lines is over the limit of {MAX_CONTEXT_LINES}. Read the file for more."));
     }
-    let matches_left = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
+    let results_left = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
     let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
 
-    let (context_lines, running_short) = (context_lines as usize, host.running_short);
-    let query = Query { matcher: &matcher, context_lines, running_short, first_line: 0, max_matches: 0, max_bytes };
+    let (running_short, only_count) = (host.running_short, request.output == Output::Files);
+    let context_lines = if only_count { 0 } else { context_lines as usize };
+    let query =
+        Query { matcher: &matcher, context_lines, running_short, first_line: 0, max_matches: 0, max_bytes, only_count };
     let results = Results::new(Matches { r#ref: &scope.git_ref }, format, max_bytes);
-    let file_limit = fields.settings.limits.file_bytes;
-    let mut search = Search { results, query, matches_left, file_limit, reached: None };
-    let next = match (search.through(&scope, &start)?, search.reached) {
-        (None, _) => None,
-        (Some(Stop::At(cursor)), reached) if reached.is_none() || search.results.make_room(0, &cursor.key).is_ok() => {
-            Some(cursor)
-        }
-        (Some(Stop::Full(needed)), None) => return Err(search.results.too_small(needed)),
-        (Some(_), reached) => reached,
-    };
-    search.results.finish(next)
+    let mut search =
+        Search { results, query, results_left, file_limit: fields.settings.limits.file_bytes, has_advanced: false };
+
+    let mut notes = ScopeNotes::start(&scope, Wanted::Files, &start, running_short, &mut search.results);
+    let end = search.through(&scope, &start, &mut notes)?;
+    let had_no_files = matches!(end, End::Last) && notes.finish(&mut search.results);
+    if start.is_start()
+        && search.results.items.bytes() == 0
+        && !had_no_files
+        && let Some(note) = notes::about_pattern(&pattern, request.regex == Some(true))
+    {
+        search.results.note("pattern", note.to_owned());
+    }
+    search.results.finish(end)
 }
 
 impl Search<'_> {
-    fn through(&mut self, scope: &Scope, start: &Cursor) -> Result<Option<Stop>> {
-        let mut entries = scope.entries(None, start)?;
-        let mut sweep = scope.view.snapshot.sweep();
-        let mut advanced = false;
-        while let Some(entry) = entries.next()? {
-            if entry.kind != EntryKind::File || !scope.admits(&entry)? {
-                continue;
-            }
-            let here = |entry: repo_reader_source::TreeEntry| Ok(Some(Stop::At(Cursor { key: entry.path, line: 0 })));
-            if advanced && (self.query.running_short)() {
-                return here(entry);
-            }
-            let file = match &mut sweep {
-                Some(sweep) if !scope.is_one_file() => sweep.open(&entry.path),
-                _ => scope.view.snapshot.open(std::slice::from_ref(&entry.path)).remove(0).into_file(),
+    fn through(&mut self, scope: &Scope, start: &Cursor, notes: &mut ScopeNotes) -> Result<End> {
+        let mut entries = Entries::new(scope, Wanted::Files, start, self.query.running_short);
+        loop {
+            let (path, file) = match entries.next()? {
+                Step::Entry(entry) => {
+                    let file = entries.open(&entry.path);
+                    (entry.path, file)
+                }
+                Step::Unreadable(path, error) => (path, Err(error)),
+                Step::NotEntered { entry, .. } if notes.not_entered(&entry.path, &mut self.results) => continue,
+                Step::NotEntered { entry, .. } => return Ok(End::At(Cursor::at(&entry.path, 0))),
+                Step::Paused(cursor) => return Ok(End::At(cursor)),
+                Step::End => return Ok(End::Last),
             };
-            let first_line = if entry.path == start.key { start.line } else { 0 };
-            let stop = match file.map_err(Error::from).and_then(|file| self.file(&entry.path, file, first_line)) {
-                Ok(stop) => stop,
+            notes.has_selected = true;
+            let first_line = if path == start.key { start.line } else { 0 };
+            let end = match file.and_then(|file| self.file(&path, file, first_line)) {
+                Ok(end) => end,
                 Err(error) if error.code == Code::Binary => None,
                 // The source can do no more for now. The next call finds out whether that lasts.
-                Err(error) if error.code == Code::Deferred || error.code.is_about_source() => {
-                    return if advanced { here(entry) } else { Err(error) };
-                }
-                Err(error) => self.report(&entry.path, &error, 0, Cursor::after(&entry.path)),
+                Err(error) if error.ends_call() && self.has_advanced => Some(End::At(Cursor::at(&path, 0))),
+                Err(error) if error.ends_call() => return Err(error),
+                Err(error) => self.results.skip(&path, &error, Cursor::after(&path)).err().map(before(&path, 0)),
             };
-            if stop.is_some() {
-                return Ok(stop);
+            if let Some(end) = end {
+                return Ok(end);
             }
-            advanced = true;
+            self.has_advanced = true;
         }
-        Ok(None)
     }
 
-    fn file(&mut self, path: &str, file: Box<dyn File>, first_line: u64) -> Result<Option<Stop>> {
+    /// Searches one file, and says whether the page ends there.
+    fn file(&mut self, path: &str, file: Box<dyn File>, first_line: u64) -> Result<Option<End>> {
         let mut file = TextFile::open(file, self.file_limit)?;
-        if let Some(literal) = &self.query.matcher.literal
-            && file.surely_lacks(literal.bytes(), |bytes| literal.is_in(bytes))?
+        match &self.query.matcher.literal {
+            Some(literal) if file.surely_lacks(literal.bytes(), |bytes| literal.is_in(bytes))? => Ok(None),
+            _ if self.query.only_count => self.count_matches(path, file, first_line > 0),
+            _ => self.show_matches(path, file, first_line),
+        }
+    }
+
+    /// A file is counted in one go. A cursor's line only tells that its overlong line `was_reported`.
+    fn count_matches(&mut self, path: &str, mut file: TextFile, was_reported: bool) -> Result<Option<End>> {
+        let running_short = || self.has_advanced && (self.query.running_short)();
+        let mut searcher = Searcher::new(Query { running_short: &running_short, ..self.query });
+        file.scan(&mut searcher)?;
+        let Searcher { count: match_count, stopped_at, overlong_line, .. } = searcher;
+        if stopped_at.is_some() || (match_count > 0 && self.results_left == 0) {
+            return Ok(Some(End::At(Cursor::at(path, 0))));
+        }
+        if let Some(line) = overlong_line.filter(|_| !was_reported)
+            && let Err(full) = self.results.skip(path, &too_long(line), Cursor::at(path, 1))
         {
+            return Ok(Some(End::Before(full, None)));
+        }
+        if match_count == 0 {
             return Ok(None);
         }
-        let max_matches = self.matches_left.min(MAX_HELD_LINES / (1 + 2 * self.query.context_lines));
+        self.results_left -= 1;
+        let added = self.results.add(&FileResult::Count(FileCount { path, match_count }).value(), Cursor::after(path));
+        Ok(added.err().map(before(path, overlong_line.map_or(0, |_| 1))))
+    }
+
+    fn show_matches(&mut self, path: &str, mut file: TextFile, first_line: u64) -> Result<Option<End>> {
+        let max_matches = self.results_left.min(MAX_HELD_LINES / (1 + 2 * self.query.context_lines));
         let max_bytes = self.query.max_bytes.saturating_sub(self.results.items.bytes());
         let mut searcher = Searcher::new(Query { first_line, max_matches, max_bytes, ..self.query });
         let total_lines = file.scan(&mut searcher)?.total_lines;
 
-        let (format, mut stop) = (self.results.items.format, None);
-        let mut shown = FileMatches { path, matches: Items::new(format, 2) };
-        let frame_bytes = self.results.items.cost(&shown.value());
         // An overlong line is reported in its turn, and ends the page so that the next goes on past it.
         let overlong = searcher.overlong_line.filter(|&line| searcher.stopped_at.is_none_or(|stopped| line < stopped));
-        for found in searcher.matches.iter().take_while(|found| overlong.is_none_or(|line| found.line < line)) {
-            let node = MatchNode::new(found, format);
-            let item = node.in_context(found, format);
-            if let Err(needed) =
-                self.results.make_room(frame_bytes + shown.matches.bytes() + shown.matches.cost(&item), path)
-            {
-                stop = Some(self.full(needed, path, found.line));
-                break;
-            }
-            shown.matches.push(&item);
-            self.reached = Some(Cursor { key: path.to_owned(), line: found.line + 1 });
-            self.matches_left -= 1;
-        }
-        if shown.matches.bytes() > 0 {
-            self.results.items.push(&shown.value());
-        }
-
-        let at = |line| Some(Stop::At(Cursor { key: path.to_owned(), line })).filter(|_| line <= total_lines);
-        Ok(stop.or_else(|| match overlong {
+        searcher.matches.retain(|found| overlong.is_none_or(|line| found.line < line));
+        let at = |line| Some(End::At(Cursor::at(path, line))).filter(|_| line <= total_lines);
+        Ok(self.add_matches(path, searcher.matches).or_else(|| match overlong {
             None => at(searcher.stopped_at?),
             Some(line) => {
-                let message =
-                    format!("Line {line} is over {MAX_LINE_BYTES} bytes, too long to search. Read the file with find.");
-                self.report(path, &Code::TooLarge.error(message), line, Cursor { key: path.to_owned(), line: line + 1 })
-                    .or_else(|| at(line + 1))
+                let reported = self.results.skip(path, &too_long(line), Cursor::at(path, line + 1));
+                reported.err().map(before(path, line)).or_else(|| at(line + 1))
             }
         }))
     }
 
-    /// Puts `error` in `skipped`. It is about `line`, and the search goes on from `past`.
-    fn report(&mut self, path: &str, error: &Error, line: u64, past: Cursor) -> Option<Stop> {
-        let skipped = self.results.skip(path, error).map(|()| self.reached = Some(past));
-        skipped.err().map(|needed| self.full(needed, path, line))
+    /// Adds as many of a file's matches as fit. The first of a page is trimmed until it does.
+    fn add_matches(&mut self, path: &str, matches: Vec<Match>) -> Option<End> {
+        let (format, mut end) = (self.results.items.format, None);
+        let mut shown = FileMatches { path, matches: Items::new(format, 2) };
+        let frame_bytes = if matches.is_empty() { 0 } else { self.results.items.cost(&shown.value()) };
+        'page: for mut found in matches {
+            loop {
+                let node = MatchNode::new(&found, format);
+                let item = node.in_context(&found, format);
+                let bytes = frame_bytes + shown.matches.bytes() + shown.matches.cost(&item);
+                let Err(full) = self.results.reserve(bytes, Cursor::at(path, found.line + 1)) else {
+                    shown.matches.push(&item);
+                    self.results_left -= 1;
+                    break;
+                };
+                if !self.results.is_empty() || !found.shrink() {
+                    end = Some(before(path, found.line)(full));
+                    break 'page;
+                }
+            }
+        }
+        if shown.matches.bytes() > 0 {
+            self.results.items.push(&FileResult::Matches(shown).value());
+        }
+        end
     }
+}
 
-    fn full(&self, needed: usize, path: &str, line: u64) -> Stop {
-        if self.reached.is_some() { Stop::At(Cursor { key: path.to_owned(), line }) } else { Stop::Full(needed) }
-    }
+/// Ends the page before what did not fit, which is at this line.
+fn before(path: &str, line: u64) -> impl FnOnce(Full) -> End {
+    move |full| End::Before(full, Some(Cursor::at(path, line)))
+}
+
+fn too_long(line: u64) -> Error {
+    Code::TooLarge
+        .error(format!("Line {line} is over {MAX_LINE_BYTES} bytes, too long to search. Read the file with find."))
 }

@@ -10,6 +10,8 @@ use crate::text::{self, Chunk, Sink, after_lines, count_newlines, line_end, line
 pub const MAX_LINE_BYTES: usize = 8 << 20;
 /// A longer line is shown as an excerpt of this size.
 const EXCERPT_BYTES: usize = 300;
+/// However small the budget, an excerpt is not cut below this.
+const MIN_EXCERPT_BYTES: usize = 16;
 
 /// A line, or a part of a long one, as marked text without its terminator.
 #[derive(Clone)]
@@ -17,6 +19,8 @@ pub struct Excerpt {
     pub text: Vec<u8>,
     /// Where a part starts in its line, counted in characters from 1.
     pub column: Option<u64>,
+    /// Where the match starts in `text`.
+    match_start: usize,
 }
 
 pub struct Match {
@@ -36,11 +40,14 @@ pub struct Query<'a> {
     /// One match is sought past these limits, to learn where the next page starts.
     pub max_matches: usize,
     pub max_bytes: usize,
+    /// Keeps no match, and so has no limits.
+    pub only_count: bool,
 }
 
 pub struct Searcher<'a> {
     query: Query<'a>,
     pub matches: Vec<Match>,
+    pub count: u64,
     /// The first line that the search did not finish with.
     pub stopped_at: Option<u64>,
     pub overlong_line: Option<u64>,
@@ -57,7 +64,7 @@ impl<'a> Searcher<'a> {
     pub fn new(query: Query<'a>) -> Self {
         let (matches, stopped_at, overlong_line, recent) = Default::default();
         let partial = Some(Vec::new());
-        Self { query, matches, stopped_at, overlong_line, partial, recent, after_pending: 0, held_bytes: 0 }
+        Self { query, matches, count: 0, stopped_at, overlong_line, partial, recent, after_pending: 0, held_bytes: 0 }
     }
 
     /// `lines` are whole, and the first is number `line`.
@@ -69,6 +76,11 @@ impl<'a> Searcher<'a> {
         line = line.max(self.query.first_line);
         self.keep_context(&lines[..from]);
         while let Some((range, found)) = self.query.matcher.find(lines, from) {
+            self.count += 1;
+            if self.query.only_count {
+                from = range.end;
+                continue;
+            }
             line += count_newlines(&lines[from..range.start]);
             self.keep_context(&lines[from..range.start]);
             if self.matches.len() >= self.query.max_matches || self.held_bytes > self.query.max_bytes {
@@ -146,16 +158,40 @@ impl Sink for Searcher<'_> {
     }
 }
 
+impl Match {
+    /// Makes it smaller: by the farthest line of context, or else by half of its own text. False if it cannot.
+    pub fn shrink(&mut self) -> bool {
+        if self.before.len() > self.after.len() {
+            self.before.remove(0);
+        } else if self.after.pop().is_none() {
+            let Excerpt { text, column, match_start } = &mut self.excerpt;
+            let length = text.len() / 2;
+            if length < MIN_EXCERPT_BYTES {
+                return false;
+            }
+            let start = text::floor_boundary(text, match_start.saturating_sub(length / 4).min(length));
+            (*column, *match_start) =
+                (Some(column.unwrap_or(1) + text::count_chars(&text[..start])), *match_start - start);
+            *text = text[start..text::floor_boundary(text, start + length + 3)].to_vec();
+        }
+        true
+    }
+}
+
 impl Excerpt {
     fn around(line: &[u8], found: Range<usize>) -> Self {
         let line = without_terminator(line);
         if line.len() <= EXCERPT_BYTES {
-            return Self { text: line.to_vec(), column: None };
+            return Self { text: line.to_vec(), column: None, match_start: found.start };
         }
         let lead = EXCERPT_BYTES.saturating_sub(found.len()) / 2;
         let start = text::floor_boundary(line, found.start.saturating_sub(lead).min(line.len() - EXCERPT_BYTES + 3));
         let end = text::floor_boundary(line, start + EXCERPT_BYTES + 3);
-        Self { text: line[start..end].to_vec(), column: Some(text::count_chars(&line[..start]) + 1) }
+        Self {
+            text: line[start..end].to_vec(),
+            column: Some(text::count_chars(&line[..start]) + 1),
+            match_start: found.start - start,
+        }
     }
 
     /// The least that it can cost in an answer.

@@ -43,10 +43,13 @@ fn refs_and_projects() {
     for (name, near) in [("mian", "main"), ("master", "main"), ("1.0", "v1.0")] {
         assert_error(&at(name), "ref_not_found", &format!("Near refs: {near}."));
     }
-    for name in ["main:dir", "main^{tree}", ":/text", "HEAD@{1}", "--all", "a..b", "../x", "a b", "~1"] {
+    for name in ["main:dir", "main^{tree}", "--all", "a..b", "../x", "a b", "~1", "main^{}1"] {
         assert_error(&at(name), "ref_not_found", "cannot name a commit");
     }
-    assert_eq!(source.count("resolve Named"), 3);
+    for name in [":/text", "HEAD@{1}", "@{upstream}", "main^{/fix}"] {
+        assert_error(&at(name), "ref_not_found", "not supported");
+    }
+    assert_eq!(source.count("resolve Named") - source.count(r#"resolve Named("HEAD")"#), 3);
     assert_error(&at("busy"), "rate_limited", "Retry in 5 s.");
     assert_error(&at("down"), "unavailable", "No answer.");
     assert_error(&read(&source.inner, json!({ "path": "f", "ref": "main" })), "unsupported", "Leave ref out");

@@ -183,3 +183,58 @@ fn a_directory_is_listed_only_where_another_spelling_could_dodge_a_rule() {
     };
     assert_eq!(["plain", "OPEN", "SECRET"].map(listings), [0, 0, 1]);
 }
+
+#[test]
+fn a_file_below_the_top_is_anchored_there_and_lifts_nothing_from_above() {
+    let paths = ["é/top", "é/d/top", "top", "é/a.log", "é/d/x", "alias/top", "e/x"];
+    let source = holding(&paths[..5])
+        .with_file("e/x", "")
+        .with_file(".aiignore", "*.log")
+        .with_file("é/.cursorignore", "/top\n!a.log\nd/x")
+        .with_file(".aiexclude", "")
+        .with_file("e/.aiignore", "")
+        .with_symlink("alias", "é");
+    assert_eq!(excluded(&source, &[], &paths), ["é/top", "é/a.log", "é/d/x", "alias/top"]);
+}
+
+#[test]
+fn rules_that_cannot_be_read_stop_only_their_own_directory() {
+    let many = "a\n".repeat(60_000);
+    let source = holding(&["bad/d/f", "open/f", "many/f", "many/more/f"])
+        .with_file("bad/.aiignore", b"\0\x01\x02")
+        .with_file("many/.aiignore", &many)
+        .with_file("many/more/.aiignore", &many);
+    assert_error(&read(&source, json!("bad/d/f")), "unreadable", "rules in bad/.aiignore can be read. It is not text.");
+    assert_error(&read(&source, json!("many/more/f")), "unreadable", "too many rules");
+    assert_eq!(excluded(&source, &[], &["open/f", "many/f"]), [""; 0]);
+}
+
+#[test]
+fn rules_hold_after_the_cache_has_dropped_them() {
+    let rules = "a\n".repeat(20_000) + "secret";
+    let directories = ["a", "b", "c", "d", "e", "f"];
+    let paths: Vec<_> =
+        directories.iter().flat_map(|name| [format!("{name}/d/secret"), format!("{name}/open")]).collect();
+    let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+    let source =
+        directories.iter().fold(holding(&paths), |source, name| source.with_file(&format!("{name}/.aiignore"), &rules));
+    assert_eq!(excluded(&source, &[], &paths), paths.iter().copied().step_by(2).collect::<Vec<_>>());
+}
+
+#[test]
+fn duo_rules_exclude_when_either_of_gitlabs_matchers_does() {
+    let paths = ["config/db.yml", "config/prod/db.yml", "deep/secrets/a", "config/prod/open.yml", "config/a.txt"];
+    let with_rules = |rules: &[&str]| Wrapped {
+        rules: Some(Ok(rules.iter().map(|&rule| rule.to_owned()).collect())),
+        ..Wrapped::new(holding(&paths))
+    };
+    assert_eq!(excluded(&with_rules(&["#!duo", "config/*.yml", "secrets/", "!*open.yml"]), &[], &paths), paths[..3]);
+    assert_eq!(excluded(&with_rules(&["config/*.yml"]), &[], &paths), paths[..1]);
+}
+
+#[test]
+fn a_read_asks_for_each_exclusion_file_once_and_never_inside_an_excluded_directory() {
+    let source = Wrapped::new(holding(&["a/b/f", "a/c/f", "keys/f"]));
+    assert_eq!(excluded(&source, &[("exclude", "keys/")], &["a/b/f", "a/c/f", "keys/f"]), ["keys/f"]);
+    assert_eq!(["open .aiignore", "open a/.aiignore", "open keys"].map(|event| source.count(event)), [1, 1, 0]);
+}

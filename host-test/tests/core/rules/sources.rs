@@ -65,13 +65,14 @@ impl Project for Wrapped {
         match revision {
             Revision::Named("mian" | "master" | "1.0") => Err(Fault::new(FaultKind::RefNotFound, "")),
             Revision::Named("busy") => Err(Fault::new(FaultKind::RateLimited, "Retry in 5 s.")),
+            Revision::Named("slow") => Err(Fault::out_of_time(std::time::Duration::from_secs(3))),
             Revision::Named("down") => Err(Fault::new(FaultKind::Other, "No answer.")),
             _ => Ok(Box::new(self.clone())),
         }
     }
 
     fn directories(&self) -> Vec<String> {
-        vec!["/srv/app".into()]
+        vec!["/srv/app".into(), "~/app".into()]
     }
 
     fn file_limit(&self) -> Option<u32> {
@@ -172,7 +173,8 @@ fn a_ref_is_resolved_once_and_a_file_opened_once() {
         ask(&source, json!({ "files": [window(90_000), "small", window(7), { "path": "small", "ref": ":worktree" }] }));
     assert_eq!(answer["repository_files"][0]["content"], "line 90000\n");
     assert_eq!(answer["repository_files"][2]["content"], "line 7\n");
-    assert_eq!([source.count("resolve"), source.count("open large"), source.count("open small")], [2, 1, 1]);
+    // The working tree, main, and HEAD for its exclusion files.
+    assert_eq!([source.count("resolve"), source.count("open large"), source.count("open small")], [3, 1, 1]);
     let blocks = numbered(100_000).len().div_ceil(65_536);
     assert_eq!(source.count("read"), blocks + 1 + 2, "one pass over each file, and a read that finds its end");
 }
@@ -216,9 +218,25 @@ fn a_pasted_url_gives_project_ref_path_and_lines() {
 
 #[test]
 fn a_source_hears_of_head_and_never_of_its_short_name() {
-    for (given, heard) in [("@", "HEAD"), ("@~1", "HEAD~1"), ("@^{}", "HEAD"), ("@a", "@a")] {
+    for (given, heard) in
+        [("@", "HEAD"), ("@~1", "HEAD~1"), ("@^{}", "HEAD"), ("@a", "@a"), ("v1^{commit}^2^{}~", "v1^2~")]
+    {
         let source = Wrapped::new(files(&[("f", b"")]));
         assert_eq!(read(&source, json!({ "path": "f", "ref": given }))["ref"], given);
         assert_eq!(source.count(&format!("resolve Named({heard:?})")), 1, "{given}");
     }
+}
+
+#[test]
+fn a_source_that_is_out_of_time_gives_limit_exceeded() {
+    assert_error(&read(&large_and_small(), json!({ "path": "small", "ref": "slow" })), "limit_exceeded", "of 3 s");
+}
+
+#[test]
+fn a_path_may_start_at_the_home_directory_or_end_in_lines_unless_a_file_has_that_name() {
+    let source = Wrapped::new(files(&[("f", b"1\n2\n3\n"), ("f:3", b"own")]).with_symlink("link", "~/app/f"));
+    for (path, content) in [("~/app/f", "1\n2\n3\n"), ("~/app/f:2-2", "2\n"), ("f:2:1:", "2\n3\n"), ("f:3", "own")] {
+        assert_eq!(read(&source, json!(path))["content"], content, "{path}");
+    }
+    assert_error(&read(&source, json!("link")), "not_found", "");
 }

@@ -154,3 +154,32 @@ fn find_starts_five_lines_above() {
     }
     assert_eq!(read_bytes(b"one\ncaf\xE9 cr\xE8me\n", json!({ "find": "café" }))["metadata"]["found_line"], 2);
 }
+
+#[test]
+fn the_window_of_find_holds_the_text_whatever_the_lines_and_the_budget() {
+    let random = &mut fastrand::Rng::with_seed(12);
+    for _ in 0..150 {
+        let mut filler = || "é\"x".repeat([0, 3, 70, 900, 16_383][random.usize(..5)]);
+        let lines: Vec<_> = (0..6).map(|_| filler()).collect();
+        let text = format!("{}target{}\nend target\n", lines.join("\n"), filler());
+        let budget = [1500, 4000, 30_000, 200_000][random.usize(..4)];
+        let request = json!({ "files": [{ "path": "f", "find": "target" }, { "path": "f" }], "max_bytes": budget });
+        let answer = super::ask(&super::files(&[("f", text.as_bytes())]), request);
+        assert!(answer.to_string().len() <= budget);
+        let (content, metadata) =
+            (answer["repository_files"][0]["content"].as_str().unwrap(), &answer["repository_files"][0]["metadata"]);
+        assert!(content.contains("target"), "{metadata}");
+        assert_eq!(json!([metadata["found_line"], metadata["also_found"]]), json!([6, [7]]));
+        let number = |value: &serde_json::Value| value.as_u64().unwrap_or(1) as usize - 1;
+        let from_line: String = text.split_inclusive('\n').skip(number(&metadata["returned_lines"]["start"])).collect();
+        assert!(from_line.chars().skip(number(&metadata["column_start"])).collect::<String>().starts_with(content));
+    }
+}
+
+#[test]
+fn also_found_has_ten_later_lines_at_most_and_keeps_to_the_range() {
+    let also_found = |fields| read_bytes("x x\n".repeat(40), fields)["metadata"]["also_found"].take();
+    assert_eq!(also_found(json!({ "find": "x", "line_start": 3 })), json!((4..=13).collect::<Vec<_>>()));
+    assert_eq!(also_found(json!({ "find": "x", "line_end": 2 })), json!([2]));
+    assert_eq!(also_found(json!({ "find": "x", "line_start": 40 })), json!(null));
+}

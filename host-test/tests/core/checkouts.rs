@@ -1,0 +1,123 @@
+//! Exclusions and notes in real checkouts that lack files, hold other checkouts, or are part of a larger one.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use repo_reader_fixtures::repository::{Repository, git};
+use repo_reader_local::LocalRoots;
+use serde_json::{Value, json};
+
+use crate::browse::{LIST, SEARCH, all, text};
+
+fn guarded() -> Repository {
+    let repository = Repository::init(&[]);
+    repository.write(".aiignore", "secret/\n/app/top.txt\n").write("app/.aiexclude", "private.txt\n");
+    for path in ["secret/s.txt", "app/secret/s.txt", "app/top.txt", "app/private.txt", "app/open.txt", "lib/l.txt"] {
+        repository.write(path, "needle\n");
+    }
+    repository.commit();
+    repository
+}
+
+fn root(path: &Path) -> Arc<LocalRoots> {
+    Arc::new(LocalRoots::open(&[path]).unwrap())
+}
+
+fn ask(source: &Arc<LocalRoots>, tool: &str, request: Value) -> Value {
+    serde_json::from_str(&text(source, tool, &request)).unwrap()
+}
+
+/// The file's text, or else its error code.
+fn read(source: &Arc<LocalRoots>, path: &str, git_ref: &str) -> String {
+    let answer = ask(source, "read_repository_files", json!({ "files": { "path": path, "ref": git_ref } }));
+    let entry = &answer["repository_files"][0];
+    entry["content"].as_str().or(entry["error"]["code"].as_str()).unwrap_or_else(|| panic!("{answer}")).to_owned()
+}
+
+fn found(source: &Arc<LocalRoots>, path: &str, git_ref: &str) -> Vec<String> {
+    let lines = all(source, SEARCH, json!({ "pattern": "needle", "path": path, "ref": git_ref }));
+    lines.iter().map(|line| line.trim_end_matches(":1:needle").to_owned()).collect()
+}
+
+#[test]
+fn committed_rules_count_when_they_are_not_checked_out() {
+    let repository = guarded();
+    let clone = repository.beside("clone");
+    repository.git(&["clone", "--quiet", "--no-checkout", ".", clone.to_str().unwrap()]);
+    repository.git(&["switch", "--quiet", "--orphan", "empty"]);
+    for source in [root(&clone), repository.source()] {
+        assert_eq!(["secret/s.txt", "app/private.txt"].map(|path| read(&source, path, "main")), ["excluded"; 2]);
+        assert_eq!(found(&source, "", "main"), ["app/open.txt", "lib/l.txt"]);
+    }
+}
+
+#[test]
+fn head_stands_in_for_a_deleted_file_but_not_for_an_edited_one() {
+    let repository = guarded();
+    std::fs::remove_file(repository.path.join("app/.aiexclude")).unwrap();
+    assert_eq!(found(&repository.source(), "", ""), ["app/open.txt", "lib/l.txt"]);
+    repository.write("app/.aiexclude", "open.txt\n");
+    assert_eq!(found(&repository.source(), "app", ""), ["app/private.txt"]);
+    assert_eq!(found(&repository.source(), "app", "HEAD"), [""; 0]);
+}
+
+#[test]
+fn a_sparse_checkout_takes_its_rules_from_git_and_says_what_it_leaves_out() {
+    for (mode, pattern) in [("--no-cone", "/app/"), ("--sparse-index", "app")] {
+        let repository = guarded();
+        repository.git(&["sparse-checkout", "set", mode, pattern]);
+        let source = repository.source();
+        assert_eq!(["app/open.txt", "app/top.txt"].map(|path| read(&source, path, "")), ["needle\n", "excluded"]);
+        assert_eq!(found(&source, "", ""), ["app/open.txt"]);
+        assert_eq!(found(&source, "", "HEAD"), ["app/open.txt", "lib/l.txt"]);
+        let note = ask(&source, SEARCH, json!({ "pattern": "absent" }))["notes"][0].take();
+        let note = note.as_str().unwrap();
+        assert!(
+            note.contains("lib") && note.contains("HEAD") && !note.contains("secret") && !note.contains("more"),
+            "{note}"
+        );
+        assert_eq!(ask(&source, LIST, json!({ "path": "app" }))["notes"], Value::Null);
+    }
+}
+
+#[test]
+fn a_checkout_inside_another_is_ruled_by_its_own_files() {
+    let (outer, inner) = (Repository::init(&[]), guarded());
+    outer.write("f", "").commit();
+    outer.git(&["clone", "--quiet", inner.path.to_str().unwrap(), "tmp/clone"]);
+    outer.git(&["submodule", "add", "--quiet", inner.path.to_str().unwrap(), "tmp/module"]);
+    git(&inner.path, &["worktree", "add", "--quiet", outer.path.join("tmp/worktree").to_str().unwrap()]);
+    for directory in ["tmp/clone", "tmp/module", "tmp/worktree"] {
+        assert_eq!(read(&outer.source(), &format!("{directory}/app/top.txt"), ""), "excluded");
+        let expected = ["app/open.txt", "lib/l.txt"].map(|path| format!("{directory}/{path}"));
+        assert_eq!(found(&outer.source(), directory, ""), expected);
+    }
+    let notes = |tool, request| ask(&outer.source(), tool, request)["notes"].to_string();
+    assert!(notes(SEARCH, json!({ "pattern": "needle" })).contains("tmp/clone, tmp/module, tmp/worktree."));
+    assert_eq!(notes(LIST, json!({ "path": "tmp" })), "null", "the listing would not have gone into them");
+    outer.write(".aiignore", "clone").write("tmp/module/.aiexclude", "");
+    assert!(notes(LIST, json!({ "glob": "*.txt" })).contains("entered: tmp/worktree."));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_files_above_one_package_of_a_repository_apply_to_it() {
+    let repository = guarded();
+    repository.write("shared/rules", "linked.txt\n").write("app/linked.txt", "needle\n");
+    repository.symlink("app/.cursorignore", "../shared/rules").commit();
+    let source = root(&repository.path.join("app"));
+    for git_ref in ["", "main"] {
+        assert_eq!(found(&source, "", git_ref), ["open.txt"]);
+        let outcomes =
+            ["top.txt", "secret/s.txt", "../lib/l.txt", ".cursorignore"].map(|path| read(&source, path, git_ref));
+        assert_eq!(outcomes, ["excluded", "excluded", "invalid_path", "invalid_path"]);
+    }
+    assert_eq!(read(&root(&repository.path.join("secret")), "s.txt", ""), "excluded");
+}
+
+#[test]
+fn a_glob_may_be_absolute() {
+    let repository = guarded();
+    let glob = format!("{}/*/l*.txt", repository.path.display());
+    assert_eq!(all(&repository.source(), LIST, json!({ "glob": glob })), ["lib/l.txt"]);
+}
