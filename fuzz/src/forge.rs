@@ -4,7 +4,8 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use repo_reader_remote::{Credentials, Forges, Settings};
+use repo_reader_remote::{Forges, Settings};
+use repo_reader_source::Credentials;
 use serde_json::json;
 use wasip2::Reply;
 
@@ -50,7 +51,12 @@ pub fn reply(kind: &str, target: &str) -> Reply {
     let body = if is_archive(target) {
         return Reply { status: 200, headers: Vec::new(), body: gzip(&tar()) };
     } else if has("/graphql") {
-        json!({ "data": { "project": { "duoContextExclusionSettings": { "exclusionRules": ["*.log"] } } } }).to_string()
+        // One reply serves both queries.
+        let project = json!({
+            "duoContextExclusionSettings": { "exclusionRules": ["*.log"] },
+            "repository": { "blobs": { "nodes": [] } },
+        });
+        json!({ "data": { "project": project } }).to_string()
     } else if has("/tree") {
         tree(kind, target)
     } else if has("/blobs/") || (has("/raw") && PATHS.iter().any(|path| target.replace("%2F", "/").contains(path))) {

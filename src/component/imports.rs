@@ -7,16 +7,19 @@ use repo_reader_source::{Sweep, TreeEntry, Walk};
 #[cfg(feature = "browse")]
 use super::bindings::repo_reader::reader::browse;
 use super::bindings::repo_reader::reader::source as wit;
+use crate::tools::Host;
 
 repo_reader_source::convert_enums!(wit);
 
-pub struct Imported;
+pub const HOST: Host<'static> = Host { source: &Imported, running_short: &running_short };
+
+struct Imported;
 
 #[cfg(feature = "browse")]
-pub use browse::running_short;
+use browse::running_short;
 
 #[cfg(not(feature = "browse"))]
-pub fn running_short() -> bool {
+fn running_short() -> bool {
     false
 }
 
@@ -30,19 +33,13 @@ impl Source for Imported {
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {
-        let wit::Location { project, ref_, path } = wit::locate(url)?;
-        Ok(Location { project, git_ref: ref_, path })
+        Ok(wit::locate(url)?.into())
     }
 }
 
 impl Project for wit::Project {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        Ok(Box::new(self.resolve(&match revision {
-            Revision::Default => wit::Revision::Default,
-            Revision::Rules => wit::Revision::Rules,
-            Revision::Worktree => wit::Revision::Worktree,
-            Revision::Named(name) => wit::Revision::Named(name.to_owned()),
-        })?))
+        Ok(Box::new(self.resolve(&revision.into())?))
     }
 
     fn directories(&self) -> Vec<String> {
@@ -84,11 +81,7 @@ impl Snapshot for wit::Snapshot {
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
-        Ok(self
-            .children(directory)?
-            .into_iter()
-            .map(|child| Child { name: child.name, kind: child.kind.into() })
-            .collect())
+        Ok(self.children(directory)?.into_iter().map(Into::into).collect())
     }
 
     fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {

@@ -17,7 +17,10 @@ export interface SourceContext {
 
 /** Your own storage. A path is relative to the top, and has no empty, `.` or `..` part. */
 export interface Source {
-  /** Null, undefined or a 404 Response if there is no such file. It may be asked twice for a stream. */
+  /**
+   * Null, undefined or a 404 Response if there is no such file. It may be asked twice for a stream,
+   * and is asked for the exclusion files of every directory that a call touches.
+   */
   read(path: string, context: SourceContext): Awaitable<Content | null | undefined>;
 
   /**
@@ -35,6 +38,13 @@ declare const forge: unique symbol;
 /** GitLab, GitHub or Gitea. */
 export interface ForgeSource {
   readonly [forge]: true;
+}
+
+declare const directory: unique symbol;
+
+/** A working tree, a bare repository or a plain directory. It is opaque, and goes wherever a forge's source does. */
+export interface DirectorySource extends ForgeSource {
+  readonly [directory]: true;
 }
 
 export type SourceErrorCode =
@@ -65,6 +75,8 @@ export type Format = "json" | "xml" | "text";
 export interface Settings {
   exclude?: string[];
   builtinExclusions?: boolean;
+  /** More names of exclusion files, such as `.geminiignore`. */
+  exclusionFiles?: string[];
   defaultLines?: number;
   maxBytes?: number;
   format?: Format;
@@ -74,6 +86,7 @@ export interface Settings {
   limitFiles?: number;
   limitPathBytes?: number;
   limitFileBytes?: number;
+  limitHeldBytes?: number;
   limitSeconds?: number;
 }
 
@@ -122,6 +135,8 @@ export interface Metadata {
   symlink_target?: string;
   commit?: string;
   found_line?: number;
+  /** With `find`: up to 10 later lines that hold the text. */
+  also_found?: number[];
 }
 
 export type FileResult = { path: string; ref: string } & (
@@ -147,6 +162,12 @@ export function createReader(options: ReaderOptions): Promise<Reader>;
 
 /** Serves `POST /v1/tools/{name}`, `POST /mcp`, `GET /openapi.json` and `GET /healthz`. */
 export function createHandler(options: ReaderOptions): (request: Request) => Promise<Response>;
+
+/**
+ * A directory on this machine, and its git refs if it is in a repository. For Node and Deno; it needs
+ * no JSPI and no git. Throws if there is no such directory.
+ */
+export function directorySource(path: string | URL): DirectorySource;
 
 /** Files held in memory, by path. */
 export function memorySource(files: Record<string, string | Uint8Array>): Source;

@@ -58,6 +58,14 @@ test("wrong options are named at once", async () => {
   assert.throws(() => memorySource({ "./a": "" }), /not a plain relative path/);
 });
 
+test("settings have the syntax that they have in every product", async () => {
+  const secrets = memorySource({ ".env": "KEY=1\n" });
+  const env = { REPO_READER_BUILTIN_EXCLUSIONS: "no", REPO_READER_LIMIT_SECONDS: " " };
+  const [file] = await (await createReader({ source: secrets, env })).readRepositoryFiles({ files: [".env"] });
+  assert.equal(file.content, "KEY=1\n");
+  await assert.rejects(createReader({ source, env: { REPO_READER_LIMIT_SECONDS: "0x10" } }), /number of seconds/);
+});
+
 test("a source's own error reaches the caller, and any other only the log", async () => {
   const errors = { "busy.txt": new SourceError("rate_limited", "Wait 5 s."), "broken.txt": new Error("token=secret") };
   const read = (path) => {
@@ -116,6 +124,47 @@ test("paging a listing gives every path once, in git's order", async () => {
     listed,
     paths.sort((a, b) => (bytes(a) < bytes(b) ? -1 : 1)),
   );
+});
+
+test("a file and a directory of like names keep their places wherever a page ends", async () => {
+  const paths = ["lib-x", "lib.rs", "lib/a", "lib0", "src", "src.rs", "z"];
+  const reader = await createReader({ source: memorySource(Object.fromEntries(paths.map((path) => [path, ""]))) });
+  for (let max_bytes = 300; max_bytes < 500; max_bytes += 20) {
+    const listed = [];
+    for (let more = {}; more;) {
+      const page = JSON.parse(await reader.call("list_repository_files", { depth: 9, max_bytes, ...more }));
+      listed.push(...page.entries.map((entry) => entry.path));
+      more = page.truncated && firstObjectIn(page.system_instruction);
+    }
+    assert.deepEqual(listed, ["lib-x", "lib.rs", "lib", ...paths.slice(2)]);
+  }
+});
+
+test("exclusion files count in every directory, cost no listing, and hold no directives", async () => {
+  const stored = memorySource({
+    ".aiignore": "#!prefix a/b\n",
+    "pkg/.geminiignore": "x\n",
+    "pkg/.rooignore": "y\n",
+    ...Object.fromEntries(["x", "y", "z"].map((name) => [`pkg/${name}`, name])),
+  });
+  const asked = [];
+  const reader = await createReader({
+    source: { read: (path) => (asked.push(path), stored.read(path)), list: () => assert.fail("a listing") },
+    settings: { exclude: ["#!prefix c"], exclusionFiles: [".geminiignore", ".rooignore"] },
+  });
+  const results = await reader.readRepositoryFiles({ files: ["pkg/x", "pkg/y", "pkg/z"] });
+  assert.deepEqual(
+    results.map((result) => result.content ?? result.error.code),
+    ["excluded", "excluded", "z"],
+  );
+  assert.ok(!asked.some((path) => path.includes("..")));
+});
+
+test("a sync source that never ends meets the time limit", async () => {
+  const endless = { read: () => null, list: (prefix) => [`${prefix}a/`, `${prefix}b/`].slice(0, 2 * (prefix.length < 99)) };
+  const reader = await createReader({ source: endless, settings: { limitSeconds: 0.2 } });
+  const page = JSON.parse(await reader.call("list_repository_files", { glob: "*.none" }));
+  assert.ok(page.truncated || page.error.code === "limit_exceeded", JSON.stringify(page));
 });
 
 test("the handler guards its routes", async () => {

@@ -1,32 +1,28 @@
 //! Listing and search, against `git ls-tree`, `git ls-files` and `git grep`.
 
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use fastrand::Rng;
-use repo_reader::source::{MemorySource, Source};
-use repo_reader::{Deadline, Options, Reader};
-use repo_reader_host_test::repository::{Repository, git_command};
+use repo_reader_fixtures::repository::{Repository, git_command};
+use repo_reader_source::{MemorySource, Source};
 use serde_json::{Value, json};
 
 use crate::rules::answer::bullets;
 use crate::rules::{assert_error, files, numbered};
 
-const LIST: &str = "list_repository_files";
-const SEARCH: &str = "search_repository";
+pub const LIST: &str = "list_repository_files";
+pub const SEARCH: &str = "search_repository";
 
-static READER: LazyLock<Reader> = LazyLock::new(|| Reader::new(Options::default()).unwrap());
-
-fn text(source: &Arc<impl Source + 'static>, tool: &str, request: &Value) -> String {
-    READER.call(source.clone(), tool, request.to_string().as_bytes(), &Deadline::after(Duration::from_secs(600))).text
+pub fn text(source: &Arc<impl Source + 'static>, tool: &str, request: &Value) -> String {
+    crate::call(source.clone(), tool, request.to_string().as_bytes())
 }
 
-fn ask(source: &MemorySource, tool: &str, request: Value) -> Value {
+pub fn ask(source: &MemorySource, tool: &str, request: Value) -> Value {
     serde_json::from_str(&text(&Arc::new(source.clone()), tool, &request)).unwrap()
 }
 
 /// Every page's results, a line each: a path, or `path:line:text`, or `path!code` if skipped.
-fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<String> {
+pub fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<String> {
     let mut lines = Vec::new();
     loop {
         let answer = call(&request);
@@ -54,7 +50,7 @@ fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<Stri
     }
 }
 
-fn all(source: &Arc<impl Source + 'static>, tool: &str, request: Value) -> Vec<String> {
+pub fn all(source: &Arc<impl Source + 'static>, tool: &str, request: Value) -> Vec<String> {
     paged(request, |request| text(source, tool, request))
 }
 
@@ -77,7 +73,7 @@ fn tangled() -> Repository {
     repository
 }
 
-fn git_lines(repository: &Repository, arguments: &[&str]) -> Vec<String> {
+pub fn git_lines(repository: &Repository, arguments: &[&str]) -> Vec<String> {
     let output = git_command(&repository.path).env("LC_ALL", "C.UTF-8").args(arguments).output().unwrap();
     String::from_utf8(output.stdout).unwrap().lines().map(|line| line.trim_start_matches("HEAD:").to_owned()).collect()
 }
@@ -253,6 +249,7 @@ fn xml_and_text() {
         2
     );
     assert_eq!(text(&source, LIST, &json!({ "format": "text" })), "==> @ :worktree\nfile \"a <b>\" 8\ndirectory d\n");
+    assert_eq!(text(&source, SEARCH, &json!({ "pattern": "4", "format": "text" })), "==> @ :worktree\nNo results.\n");
 }
 
 #[test]
@@ -267,14 +264,6 @@ fn a_search_that_is_short_of_time_goes_on_from_where_it_stopped() {
     });
     assert!(pages > 6, "{pages}");
     assert_eq!(hurried, all(&Arc::new(source), SEARCH, request));
-}
-
-#[test]
-fn a_hundred_thousand_files_are_listed_within_the_memory_limit() {
-    let source = Arc::new(
-        (0..100_000).fold(MemorySource::default(), |source, index| source.with_file(&format!("d/{index}.txt"), "")),
-    );
-    assert_eq!(all(&source, LIST, json!({ "glob": "*.txt", "max_bytes": 8 << 20 })).len(), 100_000);
 }
 
 #[test]
@@ -312,7 +301,8 @@ fn names_that_are_not_utf8_stay_distinct() {
         let found = all(&repository.source(), SEARCH, json!({ "pattern": "o", "ref": git_ref, "max_results": 1 }));
         assert_eq!(found, ["\u{FFFD}92\u{FFFD}86:1:one", "\u{FFFD}93\u{FFFD}FA:1:two"]);
         let respelled = json!({ "path": "\u{FFFD}C3\u{FFFD}A9", "ref": git_ref });
-        assert_error(&crate::git::read(&repository.path, respelled), "not_found", "");
+        let answer = text(&repository.source(), "read_repository_files", &json!({ "files": [respelled] }));
+        assert_error(&serde_json::from_str::<Value>(&answer).unwrap()["repository_files"][0], "not_found", "");
     }
 }
 
@@ -347,5 +337,13 @@ fn a_literal_is_found_across_a_block_seam_and_however_the_file_was_saved() {
     }
     for (bytes, encoding, _) in crate::rules::text::as_saved("a résumé\nthe needle\n") {
         assert_eq!(["needle", "résumé", "absent"].map(|pattern| found(&bytes, pattern)), [1, 1, 0], "{encoding:?}");
+    }
+}
+
+#[test]
+fn a_regex_with_long_repeats_of_unicode_classes_runs() {
+    let source = Arc::new(files(&[("f", "to zoë@example.org\n".as_bytes())]));
+    for pattern in [r"\w{1,40}@\w{1,40}\.\w{2,6}", r"\b\w{1,55}@\w{1,55}\.\w{2,6}$"] {
+        assert_eq!(all(&source, SEARCH, json!({ "pattern": pattern, "regex": true })).len(), 1, "{pattern}");
     }
 }

@@ -5,28 +5,28 @@
 
 #![deny(missing_docs)]
 
+mod call;
 mod clock;
 mod convert;
 mod directive;
 mod fault;
-mod ignored;
+mod lazy;
 mod memory;
 
 // What the project's own sources share. It may change in any release.
 #[doc(hidden)]
-pub mod checkout;
-#[doc(hidden)]
-pub mod names;
+pub mod gitignore;
 #[doc(hidden)]
 pub mod refs;
-#[doc(hidden)]
-pub mod walk;
 
 use std::sync::Arc;
 
+pub use call::{Answer, Credentials, Outcome};
 pub use clock::{Clock, Unlimited};
 pub use directive::Directive;
 pub use fault::{Fault, FaultKind};
+#[doc(hidden)]
+pub use lazy::LazyFile;
 pub use memory::{MemoryFile, MemorySource};
 
 /// The most entries that [`Snapshot::children`] should return.
@@ -34,6 +34,10 @@ pub const MAX_CHILDREN: usize = 100_000;
 
 /// The most paths that [`Snapshot::paths_named`] should return.
 pub const MAX_PATHS_NAMED: usize = 100;
+
+/// The exclusion files that the core always looks for, in every directory.
+#[doc(hidden)]
+pub const EXCLUSION_FILES: [&str; 3] = [".aiignore", ".aiexclude", ".cursorignore"];
 
 /// The ref that names a working tree.
 pub const WORKTREE: &str = ":worktree";
@@ -250,19 +254,6 @@ pub struct Location {
     pub git_ref: Option<String>,
     /// The file or directory in the URL.
     pub path: Option<String>,
-}
-
-/// How much of a request was served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// Everything.
-    Served,
-    /// Some entries were served and some failed.
-    Partial,
-    /// Every entry failed.
-    Failed,
-    /// The request was refused as a whole.
-    Refused,
 }
 
 /// The path of `name` inside `directory`, where the top directory is the empty path.

@@ -7,10 +7,16 @@
 
 #[cfg(any(target_arch = "wasm32", fuzzing))]
 mod forge;
+#[cfg(any(target_arch = "wasm32", fuzzing))]
+mod lock;
+#[cfg(any(target_arch = "wasm32", fuzzing))]
+mod net;
+#[cfg(any(target_arch = "wasm32", fuzzing))]
+mod object_id;
 mod routed;
 mod settings;
 
 #[cfg(any(target_arch = "wasm32", fuzzing))]
-pub use forge::{Credentials, Forges};
+pub use forge::Forges;
 pub use routed::Routed;
 pub use settings::{Address, Forge, Kind, Origin, Settings};

@@ -1,12 +1,14 @@
 //! A window that has been read, and what to say about any first part of it.
 
+use super::answer::{FileEntry, LineRange, Metadata};
+use super::find::Finding;
 use super::hint::{Continuation, HintContext};
 use super::window::Span;
 use crate::error::Result;
-use crate::render::{Metadata, Shown};
+use crate::render::Instruction;
 use crate::text::{self, Encoding, Facts};
 
-/// One entry of the answer, before the budget has its say.
+/// One entry of the answer, before it is cut to the budget.
 pub struct Entry {
     pub path: String,
     pub git_ref: String,
@@ -23,7 +25,7 @@ pub struct Page {
     pub facts: Facts,
     pub symlink_target: Option<String>,
     pub commit: Option<String>,
-    pub found_line: Option<u64>,
+    pub finding: Option<Finding>,
     pub hint: HintContext,
 }
 
@@ -46,6 +48,25 @@ impl Page {
         !self.clipped && self.column == 1 && self.line_count() == self.facts.total_lines
     }
 
+    /// If `cut` leaves out the text that `find` found, drops some of what comes before that text.
+    /// Says whether it did.
+    pub fn give_up_lead_in(&mut self, cut: Cut) -> bool {
+        let missed = self.finding.as_ref().filter(|finding| !finding.is_in(&self.text[..cut.length], self.span.first));
+        let Some((line, column)) = missed.and_then(|finding| finding.start_after(self.span.first, self.column)) else {
+            return false;
+        };
+        let mut characters = (0..self.text.len()).filter(|&index| text::starts_char(self.text[index]));
+        let start = if line > self.span.first {
+            text::after_lines(&self.text, 1)
+        } else {
+            characters.nth((column - self.column) as usize)
+        };
+        let Some(start) = start.filter(|&start| start < self.text.len()) else { return false };
+        self.text.drain(..start);
+        (self.span.first, self.column, self.hint.had_column) = (line, column, column > 1);
+        true
+    }
+
     /// Where the next page starts, if text follows the cut.
     pub fn continuation(&self, cut: Cut) -> Option<Continuation> {
         let line = self.span.first + cut.whole_lines;
@@ -54,41 +75,48 @@ impl Page {
             .then(|| Continuation::new(&self.span, line, column, self.facts.total_lines, &self.hint))
     }
 
-    pub fn show(&self, cut: Cut) -> Shown<'_> {
+    /// The metadata and hint that go with `cut`.
+    pub fn entry(&self, cut: Cut) -> FileEntry<'_> {
         let continuation = self.continuation(cut);
         let start = self.span.first.min(self.facts.total_lines);
         let partial = continuation.is_some() || start > 1 || self.column > 1;
         let metadata = Metadata {
-            start,
-            end: start + cut.whole_lines.saturating_sub(1),
+            returned_lines: LineRange { start, end: start + cut.whole_lines.saturating_sub(1) },
             truncated: continuation.is_some(),
             size_bytes: partial.then_some(self.facts.size_bytes),
-            lossy: cut.lossy,
+            lossy: cut.lossy.then_some(true),
+            column_start: (self.finding.is_some() && self.column > 1).then_some(self.column),
             ..self.longest_metadata()
         };
-        Shown { text: &self.text, length: cut.length, metadata, hint: continuation.map(|next| next.hint(&self.hint)) }
+        let system_instruction = continuation.map(|next| Instruction(next.hint(&self.hint)));
+        FileEntry { metadata: Some(metadata), system_instruction, ..FileEntry::default() }
     }
 
-    /// With the longest metadata and hint that any page of this file could have.
-    pub fn show_at_worst(&self) -> Shown<'_> {
-        let hint = Continuation::longest(&self.facts).hint(&self.hint);
-        Shown { text: b"unended", length: 7, metadata: self.longest_metadata(), hint: Some(hint) }
+    /// The longest metadata and hint that any page of this file could have.
+    pub fn longest_entry(&self) -> FileEntry<'_> {
+        let system_instruction = Some(Instruction(Continuation::longest(&self.facts).hint(&self.hint)));
+        FileEntry { metadata: Some(self.longest_metadata()), system_instruction, ..FileEntry::default() }
     }
 
     fn longest_metadata(&self) -> Metadata<'_> {
         let Facts { total_lines, size_bytes, encoding, bom } = self.facts;
         Metadata {
             total_lines,
-            start: total_lines,
-            end: total_lines,
+            returned_lines: LineRange { start: total_lines, end: total_lines },
             truncated: true,
             size_bytes: Some(size_bytes),
             encoding: (encoding != Encoding::Utf8).then(|| encoding.name()),
-            bom,
-            lossy: true,
+            bom: bom.then_some(true),
+            lossy: Some(true),
             symlink_target: self.symlink_target.as_deref(),
             commit: self.commit.as_deref(),
-            found_line: self.found_line,
+            found_line: self.finding.as_ref().map(|finding| finding.line),
+            also_found: self
+                .finding
+                .as_ref()
+                .map(|finding| finding.later_lines.clone())
+                .filter(|lines| !lines.is_empty()),
+            column_start: self.finding.as_ref().map(|_| size_bytes),
         }
     }
 }

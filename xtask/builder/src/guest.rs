@@ -13,7 +13,8 @@ use crate::cache::hash_tree;
 /// Unlike wasip2, this target brings in no WASI imports through `std`.
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
-const SHARED_INPUTS: &[&str] = &["Cargo.toml", "Cargo.lock", "wit", "sources/api", "xtask/builder/src/guest.rs"];
+const SHARED_INPUTS: &[&str] =
+    &["Cargo.toml", "Cargo.lock", "wit", "settings", "sources/api", "xtask/builder/src/guest.rs"];
 
 /// One build of a guest crate.
 #[derive(Hash)]
@@ -27,7 +28,7 @@ pub struct Guest {
 pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", inputs: &["src"] };
 pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
 pub const ROUTES: Guest =
-    Guest { package: "repo-reader-protocol-component", features: "", inputs: &["facades/protocol"] };
+    Guest { package: "repo-reader-protocol-component", features: "", inputs: &["facades/protocol", "sources/remote"] };
 pub const EDGE_FACADE: Guest = Guest {
     package: "repo-reader-edge",
     features: "",

@@ -5,26 +5,22 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repo_reader_source::{
-    Child, EntryKind, Fault, FaultKind, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot, Sweep,
-    Walk, split,
+    Child, EntryKind, Fault, FaultKind, LazyFile, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot,
+    Sweep, Walk, split,
 };
 
-use super::lazy::LazyFile;
-use super::lock;
-use super::net::{Keep, Purpose, tasks};
-use super::object_id::ObjectId;
 use super::open::Opener;
+use super::probe::{Prober, is_probe};
 use super::refs::HEAD;
 use super::repository::{Repository, out_of_requests};
 use super::routes::Directory;
 use super::sweep::ArchiveSweep;
-use super::trees::Found;
+use super::trees::QUICK_PAGES;
 use super::walk::TreeWalk;
+use crate::net::{MaxAge, Purpose, block_on};
+use crate::object_id::ObjectId;
 
-/// The most pages of a whole tree to read for the sake of a suggestion.
-const SUGGESTION_PAGES: usize = 3;
-
-/// Enough for a page to get past its first entry.
+/// This many symlinks are followed even with no requests to spare, so that a page gets past its first entry.
 const MIN_LINKS_FOLLOWED: u32 = 8;
 
 pub struct ForgeProject {
@@ -36,18 +32,23 @@ impl Project for ForgeProject {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
         let repository = &self.repository;
         let commit = match revision {
-            Revision::Default => tasks::run(repository.commit_named(HEAD, Keep::Fresh)),
-            Revision::Rules => tasks::run(repository.commit_named(HEAD, Keep::Recent)),
-            Revision::Named(name) => tasks::run(repository.commit_at(name)),
+            Revision::Default => block_on(repository.refs.commit_named(HEAD, MaxAge::Fresh)),
+            Revision::Rules => block_on(repository.refs.commit_named(HEAD, MaxAge::Recent)),
+            Revision::Named(name) => block_on(repository.refs.commit_at(name)),
             Revision::Worktree => {
                 return Err(Fault::unsupported(
                     "A project on a forge has no working tree. Leave ref out for its default branch.",
                 ));
             }
         };
-        let is_default = !matches!(revision, Revision::Named(_));
         let commit = commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
-        Ok(Box::new(Commit { repository: repository.clone(), commit, is_default, links_followed: Cell::new(None) }))
+        Ok(Box::new(Commit {
+            repository: repository.clone(),
+            commit,
+            prober: Prober::default(),
+            links_followed: Cell::new(None),
+            has_asked_for_whole_tree: Cell::new(false),
+        }))
     }
 
     fn file_limit(&self) -> Option<u32> {
@@ -55,7 +56,7 @@ impl Project for ForgeProject {
     }
 
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        tasks::run(self.repository.ref_names())
+        block_on(self.repository.refs.names())
     }
 
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
@@ -66,21 +67,21 @@ impl Project for ForgeProject {
 struct Commit {
     repository: Arc<Repository>,
     commit: ObjectId,
-    is_default: bool,
+    prober: Prober,
     /// Counted once a walk has begun.
     links_followed: Cell<Option<u32>>,
+    has_asked_for_whole_tree: Cell<bool>,
 }
 
 impl Commit {
     /// The core follows each symlink that a walk shows, at a request apiece. Deferring one ends the page.
     fn defers_link(&self, path: &str) -> bool {
         let Some(followed) = self.links_followed.get() else { return false };
-        let listed = lock(&self.repository.trees).find(self.commit, path);
-        if !matches!(listed, Ok(Found::Entry(entry)) if entry.kind == EntryKind::Symlink) {
+        if !self.repository.trees.cache.shows(self.commit, path, EntryKind::Symlink) {
             return false;
         }
         self.links_followed.set(Some(followed + 1));
-        followed >= MIN_LINKS_FOLLOWED && !self.repository.client.allowance.has_spare_requests()
+        followed >= MIN_LINKS_FOLLOWED && !self.repository.api.client.limits.has_spare_requests()
     }
 }
 
@@ -97,34 +98,31 @@ impl Snapshot for Commit {
         if matches!(paths, [path] if self.defers_link(path)) {
             return vec![Opened::Failed(out_of_requests())];
         }
-        tasks::run(async {
-            // The core starts with the exclusion files, which most projects lack. One listing
-            // says so, where asking for each would still need the listing to be sure.
-            if self.is_default
-                && paths.iter().all(|path| !path.contains('/'))
-                && let Err(fault) = self.repository.own_entries(&Directory::top(self.commit), Purpose::Api).await
+        if is_probe(paths) {
+            return block_on(self.prober.open(&self.repository, self.commit, paths));
+        }
+        let (repository, commit, owned) = (self.repository.clone(), self.commit, paths.to_vec());
+        let open = move || block_on(Opener::for_batch(&repository, commit, owned.len()).open(&owned));
+        match paths {
+            // A name that is not UTF-8 is listed with U+FFFD, and may not open by it.
+            [path]
+                if self.repository.trees.cache.shows(commit, path, EntryKind::File) && !path.contains('\u{FFFD}') =>
             {
-                return paths.iter().map(|_| Opened::Failed(fault.clone())).collect();
+                vec![Opened::File(Box::new(LazyFile::new(move || open().remove(0).into_file())))]
             }
-            if let [path] = paths
-                && let Some(file) = LazyFile::if_listed(&self.repository, self.commit, path)
-            {
-                return vec![Opened::File(Box::new(file))];
-            }
-            Opener::for_batch(&self.repository, self.commit, paths.len()).open(paths).await
-        })
+            _ => open(),
+        }
     }
 
     fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
         let repository = &self.repository;
-        let held = lock(&repository.trees).covering(self.commit, path);
-        let listing = match held {
+        let listing = match repository.trees.cache.covering(self.commit, path) {
             Some(listing) => listing,
-            None => tasks::run(async {
-                repository.require_spare_requests()?;
-                let directory = repository.directory(self.commit, path, Purpose::Suggestion).await?;
+            None => block_on(async {
+                repository.api.require_spare_requests()?;
+                let directory = repository.trees.directory(self.commit, path, Purpose::Optional).await?;
                 let directory = directory.ok_or_else(|| Fault::unreadable("That is not a directory."))?;
-                repository.own_entries(&directory, Purpose::Suggestion).await
+                repository.trees.own_entries(&directory, Purpose::Optional).await
             })?,
         };
         let own = || listing.entries.iter().filter(|entry| split(entry.path()).0 == path);
@@ -135,15 +133,14 @@ impl Snapshot for Commit {
     }
 
     fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
-        let repository = &self.repository;
-        if repository.require_spare_requests().is_ok() && lock(&repository.trees).is_first_look_everywhere(self.commit)
-        {
-            // Failing that, the listings at hand are still worth a look.
-            let _ =
-                tasks::run(repository.deep_or_own(&Directory::top(self.commit), SUGGESTION_PAGES, Purpose::Suggestion));
+        let Repository { api, trees, .. } = &*self.repository;
+        if api.require_spare_requests().is_ok() && !self.has_asked_for_whole_tree.replace(true) {
+            // If this fails, the listings that are already held are still worth a look.
+            let _ = block_on(trees.deep_or_own(&Directory::top(self.commit), QUICK_PAGES, Purpose::Optional));
         }
-        let trees = lock(&repository.trees);
-        let files = trees.held(self.commit).filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Symlink));
+        let listings = trees.cache.listings(self.commit);
+        let entries = listings.iter().flat_map(|listing| &listing.entries);
+        let files = entries.filter(|entry| matches!(entry.kind, EntryKind::File | EntryKind::Symlink));
         let named: BTreeSet<_> =
             files.map(|entry| entry.path()).filter(|path| split(path).1.eq_ignore_ascii_case(name)).collect();
         Ok(named.into_iter().take(MAX_PATHS_NAMED).map(str::to_owned).collect())
@@ -151,7 +148,7 @@ impl Snapshot for Commit {
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
         self.links_followed.set(Some(0));
-        Ok(Box::new(tasks::run(TreeWalk::start(self.repository.clone(), self.commit, directory, depth, first_key))?))
+        Ok(Box::new(block_on(TreeWalk::start(self.repository.clone(), self.commit, directory, depth, first_key))?))
     }
 
     fn sweep(&self) -> Option<Box<dyn Sweep>> {

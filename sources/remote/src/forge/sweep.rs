@@ -10,13 +10,12 @@ use std::sync::Arc;
 use repo_reader_source::{EntryKind, Fault, FaultKind, File, Opened, Sweep};
 
 use super::archive::Archive;
-use super::blob::{Content, Expected};
+use super::content::{Content, Expected};
 use super::listing::Entry;
-use super::net::{Keep, Purpose, Response, tasks};
-use super::object_id::ObjectId;
 use super::open::{MAX_HELD_FILE_BYTES, Opener};
 use super::repository::{Repository, out_of_requests};
-use super::trees::Found;
+use crate::net::{Failure, MaxAge, Purpose, Response, block_on};
+use crate::object_id::ObjectId;
 
 /// A file is checked before the core sees any of it, so it is held whole.
 const MAX_ARCHIVED_FILE_BYTES: u64 = 8 << 20;
@@ -36,8 +35,8 @@ pub struct ArchiveSweep {
 enum State {
     Closed,
     Open(Box<Archive>),
-    /// The forge offers no archive.
-    Withheld,
+    /// The forge offers no archive, or fails to make one. Files are fetched one by one.
+    Unavailable,
     Failed(Fault),
 }
 
@@ -47,23 +46,26 @@ impl ArchiveSweep {
     }
 
     fn download(&mut self) -> State {
-        let client = &self.repository.client;
-        let mut request = self.repository.routes.archive(self.commit);
+        let client = &self.repository.api.client;
+        let mut request = self.repository.api.routes.archive(self.commit);
         if self.downloads > 0 {
-            request.keep = Keep::Fresh;
+            request.max_age = MaxAge::Fresh;
         }
         self.downloads += 1;
         let accept = async |response: Response| match response.status {
-            200 if response.is_web_page() => Err(client.not_as_asked(&response)),
+            200 if response.is_web_page() => Err(client.unexpected_body(&response)),
             status => Ok((status == 200).then_some(response)),
         };
-        match tasks::run(client.fetch(&request, accept)) {
+        match block_on(client.try_fetch(&request, accept)) {
             Ok(Some(response)) => {
                 self.is_kept = response.is_kept();
-                State::Open(Box::new(Archive::new(response, client.allowance.after_tenths(8))))
+                State::Open(Box::new(Archive::new(response, client.limits.after_tenths(8))))
             }
-            Ok(None) | Err(Fault { kind: FaultKind::Unauthorized, .. }) => State::Withheld,
-            Err(fault) => State::Failed(fault),
+            Ok(None)
+            | Err(Failure::ServerError(_) | Failure::Permanent(Fault { kind: FaultKind::Unauthorized, .. })) => {
+                State::Unavailable
+            }
+            Err(failure) => State::Failed(failure.into_fault(client)),
         }
     }
 
@@ -71,14 +73,17 @@ impl ArchiveSweep {
         loop {
             self.state = match &mut self.state {
                 State::Closed => self.download(),
-                State::Withheld => return Ok(None),
+                State::Unavailable => return Ok(None),
                 State::Failed(fault) => return Err(fault.clone()),
                 State::Open(archive) => match archive.take(path, MAX_ARCHIVED_FILE_BYTES) {
                     Ok(bytes) => return Ok(bytes),
                     Err(error) if error.kind() == io::ErrorKind::TimedOut => State::Failed(self.out_of_time()),
                     Err(_) if self.downloads < MAX_DOWNLOADS => State::Closed,
                     Err(_) => State::Failed(
-                        self.repository.client.unavailable("sent an archive that is damaged or cut short. Try again."),
+                        self.repository
+                            .api
+                            .client
+                            .unavailable("sent an archive that is damaged or cut short. Try again."),
                     ),
                 },
             };
@@ -89,9 +94,8 @@ impl ArchiveSweep {
         if self.has_served || self.is_kept {
             return Fault::new(FaultKind::Deferred, "The project's archive is still coming in. Ask again to go on.");
         }
-        let message = "The project's archive is too long to reach this file in one call. Search a clone, or have the \
-                       operator raise the time limit.";
-        Fault::new(FaultKind::TooLarge, message)
+        let fault = self.repository.api.client.limits.out_of_time();
+        Fault::new(fault.kind, format!("{fault} The project's archive is too long to reach this file: search a clone."))
     }
 
     fn open_entry(&mut self, entry: &Entry) -> Result<Box<dyn File>, Fault> {
@@ -102,17 +106,17 @@ impl ArchiveSweep {
             let expected = Expected { id: entry.id, size: Some(bytes.len() as u64), is_lfs: false };
             return Ok(Box::new(opener.blob(entry.path(), expected, Content::Held(bytes))));
         }
-        if self.has_served && !self.repository.client.allowance.has_spare_requests() {
+        if self.has_served && !self.repository.api.client.limits.has_spare_requests() {
             return Err(out_of_requests());
         }
-        tasks::run(opener.by_entry(entry)).into_file()
+        block_on(opener.by_entry(entry)).into_file()
     }
 }
 
 impl Sweep for ArchiveSweep {
     fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
-        let file = match tasks::run(self.repository.find(self.commit, &[path], Purpose::Api)).remove(0)? {
-            Found::Entry(entry) if entry.kind == EntryKind::File => self.open_entry(&entry)?,
+        let file = match block_on(self.repository.trees.find(self.commit, &[path], Purpose::Api)).remove(0)? {
+            Some(entry) if entry.kind == EntryKind::File => self.open_entry(&entry)?,
             _ => Opened::Missing.into_file()?,
         };
         self.has_served = true;

@@ -1,0 +1,47 @@
+// Local directories, through the source component that the plugin has. Workers get `no-directory.js` in its place.
+
+import * as components from "#directory-components";
+
+import { sourceFor } from "./backend.js";
+import { NeedsJspi } from "./errors.js";
+import { grantsFor, openRoot } from "./roots.js";
+import { hasJspi } from "./steps.js";
+import { filesystemImports } from "./wasi-filesystem.js";
+import { wasiImports } from "./wasi.js";
+
+/** @import { Backend } from "./backend.js" */
+
+/**
+ * The source and the core, joined here and not when the package is built. jco has a fast path, which
+ * makes a search three times as quick, only for a component that is not composed and never waits.
+ * @param {object} imports
+ */
+async function directoryCore(imports) {
+  const { source, browse, setup } = await components.directorySource(imports);
+  const { tools } = await components.fastCore({
+    "repo-reader:reader/source": source,
+    "repo-reader:reader/browse": browse,
+  });
+  return { tools, setup };
+}
+
+/** @type {typeof import("./api.js").directorySource} */
+export function directorySource(path) {
+  const roots = [openRoot(path)];
+  return /** @type {import("./api.js").DirectorySource} */ (sourceFor(directoryBackend(() => roots, false)));
+}
+
+/**
+ * @param {() => string[]} roots Real paths. It is asked at each call, since an MCP client can change them.
+ * @param {boolean} readsForges
+ * @returns {Backend}
+ */
+export function directoryBackend(roots, readsForges) {
+  if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
+  const component = readsForges ? components.directoryAndForgeCore : directoryCore;
+  return {
+    readsForges,
+    instantiate: (deadline) =>
+      component({ ...wasiImports(deadline), ...filesystemImports(() => grantsFor(roots()), deadline) }),
+  };
+}

@@ -1,0 +1,107 @@
+//! One directory that the operator serves.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use repo_reader_source::gitignore::Case;
+use repo_reader_source::{Clock, Fault};
+
+use crate::fs::FileSystem;
+use crate::git::index::Index;
+use crate::git::{GitDirectory, ObjectStore, Spools};
+use crate::sync::Cached;
+
+/// What differs between a native host and the sandbox.
+pub trait Platform: Send + Sync {
+    fn files(&self) -> Arc<dyn FileSystem>;
+
+    /// `held_limit` is for [`ObjectStore::held_limit`].
+    fn open_store(
+        &self,
+        git: &Arc<GitDirectory>,
+        held_limit: u64,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Arc<dyn ObjectStore>, Fault>;
+
+    /// The user's own ignore file, and whether ignore rules disregard case.
+    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, Case) {
+        (None, if git.config().is_true("core.ignorecase") { Case::Fold } else { Case::Sensitive })
+    }
+
+    /// An absolute path with its symlinks resolved.
+    fn real_path(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+}
+
+/// A working tree, a bare repository or a plain directory. It lasts from call to call.
+pub struct Root {
+    pub platform: Box<dyn Platform>,
+    pub path: PathBuf,
+    /// Other spellings of `path`, such as the operator's.
+    aliases: Vec<PathBuf>,
+    pub is_bare: bool,
+    pub spools: Arc<Spools>,
+    /// By the file's version.
+    pub index: Cached<Vec<u8>, Arc<Index>>,
+}
+
+impl Root {
+    /// None for a directory inside `.git`, which is never served.
+    pub fn new(
+        platform: Box<dyn Platform>,
+        path: PathBuf,
+        aliases: Vec<PathBuf>,
+        is_bare: bool,
+        spools: Arc<Spools>,
+    ) -> Option<Self> {
+        let is_served = is_bare || path.iter().all(|name| name != ".git");
+        is_served.then(|| Self { platform, path, aliases, is_bare, spools, index: Cached::default() })
+    }
+
+    fn spellings(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.path].into_iter().chain(&self.aliases)
+    }
+
+    /// Whether this is its path, less any final `/`.
+    pub fn has_path(&self, path: &str) -> bool {
+        let path = Path::new(if path.is_empty() { "/" } else { path });
+        self.spellings().any(|own| own == path) || self.platform.real_path(path).is_some_and(|real| real == self.path)
+    }
+
+    pub fn has_directory_name(&self, name: &str) -> bool {
+        let names = self.spellings().filter_map(|path| path.file_name()?.to_str());
+        names.flat_map(|own| [own, own.trim_end_matches(".git")]).any(|own| own == name && !own.is_empty())
+    }
+
+    /// As [`Project::directories`](repo_reader_source::Project::directories).
+    pub fn directories(&self) -> Vec<String> {
+        let portable = |path: &PathBuf| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let mut directories: Vec<_> =
+            self.spellings().filter(|path| path.has_root() || path.starts_with("~")).map(portable).collect();
+        directories.dedup();
+        directories
+    }
+
+    /// The top of the working tree that holds the root, and its git directory. As git does, this looks in
+    /// each directory above. A root that is in no repository is its own top.
+    pub fn find_repository(&self) -> (&Path, Result<GitDirectory, Fault>) {
+        let files = self.platform.files();
+        if self.is_bare {
+            return (&self.path, GitDirectory::open(files, self.path.clone()));
+        }
+        let found =
+            self.path.ancestors().find_map(|top| Some((top, GitDirectory::of_worktree(&files, top).transpose()?)));
+        found.unwrap_or((&self.path, Err(Fault::no_refs())))
+    }
+}
+
+/// Whether `path` is itself a git directory.
+pub fn is_bare(files: &dyn FileSystem, path: &Path) -> bool {
+    let Ok(directory) = files.open_ambient_directory(path) else { return false };
+    let has_directory = |name| files.open_ambient_directory(&path.join(name)).is_ok();
+    directory.stat(".git").is_err()
+        && directory.stat("HEAD").is_ok()
+        && has_directory("objects")
+        && has_directory("refs")
+}
