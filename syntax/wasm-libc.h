@@ -6,3 +6,6 @@
 
 /* Swift's scanner exits if it cannot allocate. A component has no such import. */
 #define exit(status) __builtin_trap()
+
+/* For Bash's scanner. */
+#define isdigit(character) ((unsigned)(character) - '0' < 10)

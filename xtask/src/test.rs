@@ -14,7 +14,11 @@ const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-source-component", "directory,forge"),
     ("repo-reader-plugin", ""),
     ("repo-reader-edge", ""),
+    ("repo-reader-syntax", "component,markdown"),
 ];
+
+/// The parser is no default member, so that only its own tests wait for native grammars.
+const PARSER: [&str; 5] = ["--locked", "--package", "repo-reader-syntax", "--features", "all-languages"];
 
 pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };
 
@@ -24,13 +28,18 @@ pub fn test(arguments: &[String]) -> Result<()> {
     javascript::prepare_tests(&mut command)?;
     crate::npm::prepare_tests(&mut command)?;
     command.env("REPO_READER_TEST_GITEA", GITEA.find_or_install()?);
-    run(command.args(arguments))
+    run(command.args(arguments))?;
+    if arguments.is_empty() {
+        run(cargo(&["test"]).args(PARSER))?;
+    }
+    Ok(())
 }
 
 pub fn lint() -> Result<()> {
     add_wasm_target()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&["clippy", "--release", "--locked", "--all-targets", "--", "-Dwarnings"]))?;
+    run(cargo(&["clippy"]).args(PARSER).args(["--all-targets", "--", "-Dwarnings"]))?;
     for (package, features) in GUESTS {
         run(cargo(&["clippy", "--locked", "--profile", "guest", "--target", WASM_TARGET, "--no-default-features"])
             .args(["--package", package, "--features", features, "--target-dir"])

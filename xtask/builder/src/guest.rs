@@ -11,16 +11,16 @@ use crate::Builder;
 use crate::cache::hash_tree;
 
 /// Unlike wasip2, this target brings in no WASI imports through `std`.
-const WASM_TARGET: &str = "wasm32-unknown-unknown";
+pub(crate) const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
 const SHARED_INPUTS: &[&str] =
     &["Cargo.toml", "Cargo.lock", "wit", "settings", "sources/api", "xtask/builder/src/guest.rs"];
 
 /// One build of a guest crate.
 #[derive(Hash)]
-pub struct Guest {
+pub struct Guest<'a> {
     pub package: &'static str,
-    pub features: &'static str,
+    pub features: &'a str,
     /// What it is built from, besides the inputs that all guests share.
     pub inputs: &'static [&'static str],
 }
@@ -48,15 +48,21 @@ pub const PLUGIN_FACADE: Guest = Guest { package: "repo-reader-plugin", features
 
 impl Builder {
     pub fn component(&self, guest: &Guest) -> Result<Vec<u8>> {
-        self.component_by_profile(guest, "guest")
+        self.component_with(guest, "guest", |_| Ok(()))
     }
 
     /// For platforms that limit a bundle's size.
     pub fn small_component(&self, guest: &Guest) -> Result<Vec<u8>> {
-        self.component_by_profile(guest, "guest-small")
+        self.component_with(guest, "guest-small", |_| Ok(()))
     }
 
-    fn component_by_profile(&self, guest: &Guest, profile: &str) -> Result<Vec<u8>> {
+    /// `set_up` may add to the cargo command, if the component has to be compiled.
+    pub(crate) fn component_with(
+        &self,
+        guest: &Guest,
+        profile: &str,
+        set_up: impl FnOnce(&mut Command) -> Result<()>,
+    ) -> Result<Vec<u8>> {
         let mut sources = DefaultHasher::new();
         for input in SHARED_INPUTS.iter().chain(guest.inputs) {
             let path = self.workspace.join(input);
@@ -64,12 +70,17 @@ impl Builder {
             hash_tree(&path, &mut sources)?;
         }
         self.cached((guest, profile, sources.finish(), rustc(&["--version"])?), || {
-            let module = self.compile(guest, profile)?;
+            let module = self.compile(guest, profile, set_up)?;
             wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()
         })
     }
 
-    fn compile(&self, guest: &Guest, profile: &str) -> Result<Vec<u8>> {
+    fn compile(
+        &self,
+        guest: &Guest,
+        profile: &str,
+        set_up: impl FnOnce(&mut Command) -> Result<()>,
+    ) -> Result<Vec<u8>> {
         let library_dir = rustc(&["--print", "target-libdir", "--target", WASM_TARGET])?;
         ensure!(
             Path::new(library_dir.trim()).is_dir(),
@@ -80,7 +91,8 @@ impl Builder {
             // Panic messages would carry the builder's home directory into the product.
             flags.push(format!("--remap-path-prefix={}=cargo", cargo_home.display()));
         }
-        let status = Command::new(env::var_os("CARGO").context("CARGO is not set")?)
+        let mut cargo = Command::new(env::var_os("CARGO").context("CARGO is not set")?);
+        cargo
             .current_dir(&self.workspace)
             // Cargo leaves out LTO for a crate that is an rlib as well, as the core is.
             .args(["rustc", "--lib", "--crate-type", "cdylib", "--profile", profile, "--target", WASM_TARGET])
@@ -89,9 +101,9 @@ impl Builder {
             .arg(&self.guest_dir)
             .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
-            .stdout(Stdio::null())
-            .status()?;
-        ensure!(status.success(), "{} did not compile for {WASM_TARGET}", guest.package);
+            .stdout(Stdio::null());
+        set_up(&mut cargo)?;
+        ensure!(cargo.status()?.success(), "{} did not compile for {WASM_TARGET}", guest.package);
         let file_name = format!("{}.wasm", guest.package.replace('-', "_"));
         Ok(fs::read(self.guest_dir.join(WASM_TARGET).join(profile).join(file_name))?)
     }

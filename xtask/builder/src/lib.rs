@@ -6,6 +6,7 @@ mod cache;
 mod chain;
 mod compose;
 mod guest;
+mod parser;
 mod plugin;
 mod precompile;
 
@@ -17,6 +18,7 @@ use anyhow::{Context, Result};
 pub use chain::chain;
 pub use compose::plug;
 pub use guest::*;
+pub use parser::ALL_LANGUAGES;
 pub use precompile::Cpu;
 
 /// The paths that a build script works with.
