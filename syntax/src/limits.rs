@@ -72,6 +72,25 @@ pub fn check_memory(wanted: usize) -> Result<(), Exceeded> {
     Ok(())
 }
 
+/// For grammars that keep both readings of each `a < b` until a `>` or the statement's end settles
+/// it. If the file ends first, tree-sitter copies its stack for each reading, all in one step: 2,000
+/// of them take 150 MB.
+pub fn check_open_angles(text: &str) -> Result<(), Exceeded> {
+    const MAX_OPEN: usize = 200;
+    let mut open = 0_usize;
+    for bytes in text.as_bytes().windows(3) {
+        open = match bytes {
+            [_, b';' | b'{' | b'}', _] => 0,
+            [_, b'>', _] => open.saturating_sub(1),
+            [b'<', b'<', _] | [_, b'<', b'<' | b'='] => open,
+            [_, b'<', _] if open == MAX_OPEN => return Err(Exceeded::Memory),
+            [_, b'<', _] => open + 1,
+            _ => open,
+        };
+    }
+    Ok(())
+}
+
 /// `Vec::push` for a list so long that doubling it might take more than the headroom.
 pub fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), Exceeded> {
     if list.len() == list.capacity() {

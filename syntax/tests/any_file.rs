@@ -41,6 +41,8 @@ fn a_file_past_a_limit_is_too_large() {
         ("a.py", " ".repeat(MAX_TEXT_BYTES + 1), "at most 4 MiB"),
         ("a.md", "# a\n".repeat(50_001), "more than 50000 definitions"),
         ("a.md", "*a".repeat(400_000), "more memory"),
+        ("a.java", "a<b".repeat(2000), "more memory"),
+        ("a.cs", "a < b\n".repeat(2000), "more memory"),
         // At each line's end, the lexer reads all the comments below to find the next indentation.
         ("a.py", format!("def f():\n  a\n{}  b\n", "  # comment\n".repeat(5000)), "more work"),
     ] {

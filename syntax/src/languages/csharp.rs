@@ -3,6 +3,7 @@
 use super::Parsed;
 use crate::definition::Kind::*;
 use crate::grammar::{Found, Grammar, Site, rule};
+use crate::limits::check_open_angles;
 
 const GRAMMAR: Grammar = Grammar {
     language: tree_sitter_c_sharp::LANGUAGE,
@@ -34,6 +35,7 @@ const GRAMMAR: Grammar = Grammar {
 };
 
 pub fn parse(text: &str) -> Parsed {
+    check_open_angles(text)?;
     GRAMMAR.definitions(text)
 }
 

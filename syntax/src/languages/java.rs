@@ -3,6 +3,7 @@
 use super::Parsed;
 use crate::definition::Kind::*;
 use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+use crate::limits::check_open_angles;
 
 const GRAMMAR: Grammar = Grammar {
     language: tree_sitter_java::LANGUAGE,
@@ -26,6 +27,7 @@ const GRAMMAR: Grammar = Grammar {
 };
 
 pub fn parse(text: &str) -> Parsed {
+    check_open_angles(text)?;
     GRAMMAR.definitions(text)
 }
 
