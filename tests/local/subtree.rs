@@ -55,6 +55,23 @@ fn a_package_has_its_repositorys_rules_and_refs_and_nothing_else_of_it() {
 }
 
 #[test]
+fn the_exclusion_files_above_a_package_apply_in_it() {
+    let repository = monorepo();
+    repository
+        .write(".aiignore", "/apps/pkg/a\n")
+        .write("apps/rules", "b\n")
+        .symlink("apps/.aiexclude", "rules")
+        .commit();
+    let root = repository.path.join("apps/pkg");
+    for git_ref in ["", "HEAD~1"] {
+        for path in ["a", "d/b"] {
+            assert_error(&at(&root, git_ref, path), "excluded", "");
+        }
+        assert_eq!(listed(&root, json!({ "ref": git_ref })), ["kept.log", "up"]);
+    }
+}
+
+#[test]
 fn snapshots_open_the_files_above_a_package_as_far_as_the_top() {
     let repository = monorepo();
     repository.symlink("apps/.aiignore", ".gitignore").commit();

@@ -57,13 +57,17 @@ impl OpenRoot {
         if let Some(index) = self.index.get() {
             return Ok(index.clone());
         }
-        let Ok(git) = &self.git else { return Ok(Arc::default()) };
+        let Ok(git) = &self.git else { return Ok(self.index.get_or_init(Arc::default).clone()) };
         let read = || Index::read(git, &*self.clock).map(Arc::new);
         let index = match Index::version(git) {
             Some(version) => self.root.index.get_or_make(version, read)?,
             None => read()?,
         };
         Ok(self.index.get_or_init(|| index).clone())
+    }
+
+    pub fn index_if_read(&self) -> Option<&Index> {
+        self.index.get().map(|index| &**index)
     }
 
     /// The index, if this is a sparse checkout. Others are spared reading it.

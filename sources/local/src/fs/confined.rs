@@ -1,6 +1,7 @@
 //! Everything below one directory, and nothing else. Each name is opened from its parent's handle
 //! with symlinks refused, so no rename or new link, at any moment, leads outside.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::{Arc, Mutex};
 
@@ -9,10 +10,14 @@ use repo_reader_source::{EntryKind, split};
 use super::handles::{Directory, OpenFile};
 use crate::sync::lock;
 
+/// Each costs a file descriptor.
+const MAX_OPEN_DIRECTORIES: usize = 16;
+
 pub struct Confined {
     top: Arc<dyn Directory>,
-    /// The directory reached last, where the next path is likely to start.
-    latest: Mutex<(String, Arc<dyn Directory>)>,
+    /// The directory reached last and the nearest ones above it, outermost first, each with its path.
+    /// The next path is likely to start in one of them.
+    latest: Mutex<VecDeque<(String, Arc<dyn Directory>)>>,
 }
 
 /// Where a path's directories ran out.
@@ -25,18 +30,19 @@ pub struct Stop<'a> {
 
 impl Confined {
     pub fn new(top: Arc<dyn Directory>) -> Self {
-        Self { latest: Mutex::new((String::new(), top.clone())), top }
+        Self { top, latest: Mutex::default() }
     }
 
     /// Goes down `path`, which should hold only directories.
     pub fn descend<'a>(&self, path: &'a str) -> Result<Arc<dyn Directory>, Stop<'a>> {
         let mut latest = lock(&self.latest);
-        let below_latest = path.strip_prefix(&latest.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        let (mut end, mut parent) =
-            if below_latest { (latest.0.len(), latest.1.clone()) } else { (0, self.top.clone()) };
-        if end == path.len() {
-            return Ok(parent);
+        while latest.back().is_some_and(|(open, _)| {
+            !path.strip_prefix(open).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        }) {
+            latest.pop_back();
         }
+        let (mut end, mut parent) =
+            latest.back().map_or((0, self.top.clone()), |(open, parent)| (open.len(), parent.clone()));
         while end < path.len() {
             let start = end + usize::from(end > 0);
             end = path[start..].find('/').map_or(path.len(), |slash| start + slash);
@@ -44,8 +50,11 @@ impl Confined {
                 Ok(child) => parent = child,
                 Err(error) => return Err(Stop { parent, path: &path[..end], error }),
             }
+            if latest.len() == MAX_OPEN_DIRECTORIES {
+                latest.pop_front();
+            }
+            latest.push_back((path[..end].to_owned(), parent.clone()));
         }
-        *latest = (path.to_owned(), parent.clone());
         Ok(parent)
     }
 

@@ -19,4 +19,6 @@ pub use paged::PagedStore;
 pub use repository::Repository;
 pub use snapshot::CommitSnapshot;
 pub use spool::Spools;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use store::after_replacement;
 pub use store::{ObjectStore, cause, damaged};

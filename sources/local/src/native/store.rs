@@ -1,6 +1,6 @@
 //! An [`ObjectStore`] on gix, whose open repository is kept between calls while it is current.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
@@ -20,7 +20,7 @@ use repo_reader_source::Fault;
 
 use super::reftable::ask_git;
 use crate::fs::{Disk, FileSystem};
-use crate::git::{GitDirectory, ObjectStore, damaged, does_not_open, unreadable_ref};
+use crate::git::{GitDirectory, ObjectStore, after_replacement, damaged, does_not_open, unreadable_ref};
 use crate::sync::{Cached, lock};
 
 const COMPRESSED_BUFFER_BYTES: usize = 64 << 10;
@@ -84,12 +84,16 @@ pub struct GixStore {
     open: Mutex<(Repository, Stamp)>,
     held_limit: u64,
     cache: PackCache,
+    /// gix follows only one step of these.
+    replacements: HashMap<ObjectId, ObjectId>,
 }
 
 impl GixStore {
     pub fn open(kept: Arc<KeptRepository>, git: Arc<GitDirectory>, held_limit: u64) -> Result<Self, Fault> {
         let cache = PackCache::take();
-        Ok(Self { open: Mutex::new(current(&kept, &git, cache.0)?), kept, git, held_limit, cache })
+        let open = current(&kept, &git, cache.0)?;
+        let replacements = open.0.objects.store_ref().replacements().collect();
+        Ok(Self { open: Mutex::new(open), kept, git, held_limit, cache, replacements })
     }
 
     /// `git gc` can move an object while it is looked for, so a miss is not believed if the packs have
@@ -122,10 +126,12 @@ impl ObjectStore for GixStore {
     }
 
     fn header(&self, id: ObjectId) -> Result<Option<(Kind, u64)>, Fault> {
+        let id = after_replacement(&self.replacements, id)?;
         self.find(id, |repository| Ok(repository.try_find_header(id)?.map(|header| (header.kind(), header.size()))))
     }
 
     fn object(&self, id: ObjectId) -> Result<Option<(Kind, Vec<u8>)>, Fault> {
+        let id = after_replacement(&self.replacements, id)?;
         self.find(id, |repository| {
             Ok(repository.try_find_object(id)?.map(|object| (object.kind, object.detach().data)))
         })
@@ -135,7 +141,7 @@ impl ObjectStore for GixStore {
     fn stream(&self, id: ObjectId) -> Result<Option<Box<dyn Read + Send>>, Fault> {
         let repository = &lock(&self.open).0;
         let store = repository.objects.store_ref();
-        let id = store.replacements().find(|(replaced, _)| *replaced == id).map_or(id, |(_, replacement)| replacement);
+        let id = after_replacement(&self.replacements, id)?;
         let alternates = store.alternate_db_paths().unwrap_or_default();
         let mut directories = [store.path()].into_iter().chain(alternates.iter().map(PathBuf::as_path));
         Ok(directories.find_map(|objects| loose(objects, id).or_else(|| packed(objects, id))))

@@ -62,7 +62,9 @@ impl Checkout {
     /// Git leaves an empty directory where a submodule is not checked out.
     fn absent_submodule(&self, path: &str) -> Result<Option<Opened>, Fault> {
         let is_empty = || Some(self.files.directory(path).ok()?.entries().ok()?.next().is_none());
-        if path.is_empty() || is_empty() != Some(true) {
+        // The core looks for exclusion files in every directory, so spare the listing where the index can tell.
+        let is_ruled_out = self.open.index_if_read().is_some_and(|index| index.submodule_commit(path).is_none());
+        if path.is_empty() || is_ruled_out || is_empty() != Some(true) {
             return Ok(None);
         }
         let commit = self.open.index()?.submodule_commit(path);

@@ -62,16 +62,13 @@ impl Visible {
             ignored.add(parent, &self.gitignore(parent));
             (parent, is_ignored) = (directory, is_ignored || ignored.covers(directory, true));
         }
-        // The project as a whole is not asked for by name, so its own rules hold, whatever they ignore.
-        let is_named = self.start != open.prefix && self.start != self.top;
-        if is_named {
-            ignored.add(&self.start, &self.gitignore(&self.start));
-        }
         if self.start != self.top {
             ignored.lift_for(&self.start, is_ignored);
         }
-        if !is_named {
-            ignored.add(&self.start, &self.gitignore(&self.start));
+        ignored.add(&self.start, &self.gitignore(&self.start));
+        // A project as a whole is not asked for by name, so its own rules hold, whatever they ignore.
+        if self.start != self.top && self.start != open.prefix {
+            ignored.lift_for(&self.start, is_ignored);
         }
         ignored
     }
@@ -109,8 +106,8 @@ impl Visible {
         // A root of which git knows nothing, such as a folder of clones under a repository of dotfiles,
         // is walked like any plain directory.
         let prefix = &self.checkout.open.prefix;
-        let is_gits = prefix.is_empty() || !self.top.is_empty() || index.tracks(prefix);
-        Ok(index.submodule_commit(own_path).is_some() || (is_repository && is_gits && !index.tracks(own_path)))
+        let is_tracked_root = prefix.is_empty() || !self.top.is_empty() || index.tracks(prefix);
+        Ok(index.submodule_commit(own_path).is_some() || (is_repository && is_tracked_root && !index.tracks(own_path)))
     }
 
     /// A submodule `lib` sorts before `lib.rs`, and a directory `lib/` after it. Where a name in between

@@ -15,13 +15,11 @@ use super::error::{ObjectError, WRONG_ID};
 use super::refs::Refs;
 use super::stream::ObjectStream;
 use crate::git::directory::GitDirectory;
-use crate::git::store::{ObjectStore, damaged};
+use crate::git::store::{ObjectStore, after_replacement};
 use crate::sync::lock;
 
 /// However low the limit on blobs is set, commits and trees have to be held.
 const MIN_OBJECT_LIMIT: u64 = 1 << 20;
-/// As many times as git looks for the replacement of a replacement.
-const MAX_REPLACEMENT_DEPTH: usize = 5;
 const MAX_REPLACEMENTS: usize = 50_000;
 
 /// The objects and refs of a git directory, read a page at a time.
@@ -70,9 +68,7 @@ impl PagedStore {
             Some(replacements) => replacements,
             None => replacements.insert(self.read_replacements()?),
         };
-        let mut ids = std::iter::successors(Some(id), |id| replacements.get(id).copied()).take(MAX_REPLACEMENT_DEPTH);
-        let stored = ids.find(|id| !replacements.contains_key(id));
-        let stored = stored.ok_or_else(|| damaged(id, &std::io::Error::other("its replace refs go on too long")))?;
+        let stored = after_replacement(replacements, id)?;
         database.find(stored, |location| read(stored, location, decoder))
     }
 
