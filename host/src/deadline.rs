@@ -1,6 +1,8 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
+
+use repo_reader_source::Clock;
 
 /// When one call must end. Clones share the cancellation, so another thread can end it early.
 #[derive(Clone, Debug)]
@@ -8,12 +10,14 @@ pub struct Deadline {
     started: Instant,
     limit: Duration,
     cancelled: Arc<AtomicBool>,
+    /// Time that does not count, since the call spent it waiting for its turn.
+    paused_micros: Arc<AtomicU64>,
 }
 
 impl Deadline {
     /// A deadline `limit` from now.
     pub fn after(limit: Duration) -> Self {
-        Self { started: Instant::now(), limit, cancelled: Arc::default() }
+        Self { started: Instant::now(), limit, cancelled: Arc::default(), paused_micros: Arc::default() }
     }
 
     /// Ends the call as soon as it next looks.
@@ -33,6 +37,26 @@ impl Deadline {
 
     /// The time left; none once cancelled.
     pub fn remaining(&self) -> Duration {
-        if self.is_cancelled() { Duration::ZERO } else { self.limit.saturating_sub(self.started.elapsed()) }
+        let paused = Duration::from_micros(self.paused_micros.load(Ordering::Relaxed));
+        let spent = self.started.elapsed().saturating_sub(paused);
+        if self.is_cancelled() { Duration::ZERO } else { self.limit.saturating_sub(spent) }
+    }
+
+    /// Runs `wait` off the clock.
+    pub(crate) fn paused<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = wait();
+        self.paused_micros.fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
+        result
+    }
+}
+
+impl Clock for Deadline {
+    fn limit(&self) -> Duration {
+        self.limit
+    }
+
+    fn remaining(&self) -> Duration {
+        self.remaining()
     }
 }

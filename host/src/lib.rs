@@ -17,6 +17,7 @@
 #![cfg(not(target_family = "wasm"))]
 #![deny(missing_docs)]
 
+mod admission;
 mod deadline;
 mod forge;
 mod sandbox;

@@ -1,23 +1,34 @@
 use std::sync::Arc;
 
+use crate::admission::{Admitted, Permits};
 use crate::{Answer, Credentials, Deadline, Forges, LocalRoots, Reader};
 
 /// A reader joined to the operator's projects: what every command of the program calls.
+#[derive(Clone)]
 pub struct Service {
-    reader: Reader,
+    reader: Arc<Reader>,
     roots: Arc<LocalRoots>,
-    forges: Option<Forges>,
+    forges: Option<Arc<Forges>>,
+    /// Reads have permits of their own, so that a small one never waits for long searches.
+    reads: Arc<Permits>,
+    scans: Arc<Permits>,
 }
 
 impl Service {
     /// Serves these local roots.
     pub fn new(reader: Reader, roots: LocalRoots) -> Self {
-        Self { reader, roots: Arc::new(roots), forges: None }
+        let (reads, scans) = (Permits::for_each_core(), Permits::for_each_core());
+        Self { reader: Arc::new(reader), roots: Arc::new(roots), forges: None, reads, scans }
     }
 
     /// Serves these forges' projects too.
     pub fn with_forges(self, forges: Forges) -> Self {
-        Self { forges: Some(forges), ..self }
+        Self { forges: Some(Arc::new(forges)), ..self }
+    }
+
+    /// A service of other local roots, which shares this one's reader and forges.
+    pub fn with_roots(&self, roots: LocalRoots) -> Self {
+        Self { roots: Arc::new(roots), ..self.clone() }
     }
 
     /// The sandboxed core.
@@ -34,17 +45,18 @@ impl Service {
     pub fn describe_projects(&self) -> String {
         let sentences = [self.roots.describe()]
             .into_iter()
-            .chain(self.forges.iter().filter(|forges| !forges.is_empty()).map(Forges::describe));
+            .chain(self.forges.iter().filter(|forges| !forges.is_empty()).map(|forges| forges.describe()));
         sentences.collect::<Vec<_>>().join(" ")
     }
 
-    /// Runs a tool. It blocks, so call it off an async runtime's own threads.
+    /// Runs a tool. It blocks, so call it off an async runtime's own threads. About as many local calls
+    /// run at once as there are cores; the time that one waits for its turn is not counted.
     pub fn call(&self, tool: &str, arguments: &[u8], credentials: &Credentials, deadline: &Deadline) -> Answer {
+        let permits = if tool == "read_repository_files" { &self.reads } else { &self.scans };
+        let local = Arc::new(Admitted::new(self.roots.clone(), permits.clone(), deadline.clone()));
         let source = match &self.forges {
-            Some(forges) => {
-                forges.beside(self.roots.clone(), credentials, deadline, self.reader.options().memory_limit)
-            }
-            None => self.roots.clone(),
+            Some(forges) => forges.beside(local, credentials, deadline, self.reader.options().memory_limit),
+            None => local,
         };
         self.reader.call(source, tool, arguments, deadline)
     }

@@ -57,11 +57,36 @@ impl Server {
         took
     }
 
+    /// Sends the call `count` times without waiting, lets `pause` pass, and reads every reply.
+    pub fn call_at_once(&mut self, count: u64, tool: &str, arguments: &Value, expected: &str, pause: Duration) {
+        for id in self.next_id + 1..=self.next_id + count {
+            let params = json!({ "name": tool, "arguments": arguments });
+            self.send(
+                &(json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params }).to_string() + "\n"),
+            );
+        }
+        self.next_id += count;
+        std::thread::sleep(pause);
+        for _ in 0..count {
+            self.reply.clear();
+            self.output.read_line(&mut self.reply).unwrap();
+            assert!(self.reply.contains(expected), "no {expected:?} in {:.500}", self.reply);
+        }
+    }
+
     /// The most memory that the process has had resident, on Linux.
     pub fn peak_mebibytes(&self) -> f64 {
+        self.mebibytes("VmHWM:")
+    }
+
+    pub fn resident_mebibytes(&self) -> f64 {
+        self.mebibytes("VmRSS:")
+    }
+
+    fn mebibytes(&self, field: &str) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
         let kibibytes =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+            status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok());
         kibibytes.map_or(f64::NAN, |kibibytes: f64| kibibytes / 1024.0)
     }
 }

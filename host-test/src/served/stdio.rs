@@ -18,10 +18,14 @@ pub struct StdioClient {
 impl StdioClient {
     /// Starts a server and shakes hands with it.
     pub fn start(command: &mut Command) -> Self {
+        Self::start_with(command, Self::HANDSHAKE)
+    }
+
+    pub fn start_with(command: &mut Command, handshake: &str) -> Self {
         let mut server = Server::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
         let messages = lines_of(server.child.stdout.take().unwrap());
         let mut client = Self { server, messages, last_id: 0 };
-        client.send(Self::HANDSHAKE);
+        client.send(handshake);
         assert_eq!(client.receive()["result"]["protocolVersion"], "2025-06-18");
         client.send(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
         client

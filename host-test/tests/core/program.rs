@@ -61,7 +61,48 @@ fn the_hint_is_the_next_command() {
         let Some((_, next)) = errors.split_once("Next: ") else { break };
         line = next.to_owned();
     }
-    assert_eq!((pages, exes), (6, 70_000));
+    assert_eq!((pages, exes), (3, 70_000));
+}
+
+#[test]
+fn a_named_range_is_printed_whole_whatever_the_budget() {
+    let repository = sample();
+    let text = format!("{}{}\r\n{}last", numbered(9000), "é".repeat(70_000), numbered(9000));
+    repository.write("long", &text).write("twin", &text).commit();
+    let run = |line: &str| shell(&repository.path, line);
+    let numbered = |filter: &str| run(&format!("nl -ba -w5 -s'  ' long | sed -n '{filter}p'")).1;
+    for (words, lines) in [
+        ("long:1-", "1,$"),
+        ("HEAD:long:-9500", "8503,$"),
+        ("--max-bytes 700 long:8990-10001", "8990,10001"),
+        ("-n 10000 long:5", "5,10004"),
+    ] {
+        let (status, output, _) = run(&format!("repo-reader read {words}"));
+        assert!((status, output) == (0, numbered(lines)), "{words}");
+    }
+    let all = numbered("1,$");
+    assert!(
+        run("repo-reader read --max-bytes 700 long:1- twin:1-").1 == format!("==> long <==\n{all}==> twin <==\n{all}")
+    );
+}
+
+#[test]
+fn a_file_may_be_named_as_git_or_a_compiler_would() {
+    let repository = sample();
+    repository.write("top.txt", "new\n").commit();
+    let run = |line| shell(&repository.path.join("src"), line).1;
+    assert_eq!(run("repo-reader read HEAD~1:top.txt:2"), "2  mac\n");
+    assert_eq!(run("repo-reader read HEAD:../top.txt"), "1  new\n");
+    assert_eq!(run("repo-reader read HEAD:12:30:1-1"), "1  noon\n");
+    assert_eq!(run("repo-reader read :worktree:top.txt"), "1  new\n");
+    assert_eq!(run("repo-reader read \"it's.txt:250:7\""), "250  line 250\n");
+    assert_eq!(run("cd ../..; HOME=$PWD; cd /; repo-reader read --root '~/project' '~/project/top.txt'"), "1  new\n");
+}
+
+#[test]
+fn a_note_goes_to_standard_error_and_leaves_the_status_alone() {
+    let (status, output, errors) = shell(&sample().path, "repo-reader search 'noon|night'");
+    assert!(status == 1 && output.is_empty() && errors.starts_with("note: ") && errors.contains("regex"), "{errors}");
 }
 
 #[test]
@@ -102,6 +143,7 @@ fn a_terminal_gets_colour_and_no_control_characters_of_the_files() {
         |line: &str| shell(&repository.path, &format!("script --quiet --return --command '{line}' /dev/null")).1;
     assert_eq!(on_terminal("repo-reader read top.txt"), "\x1B[32m1\x1B[0m  ␛]0;title␇\r\n");
     assert_eq!(on_terminal("NO_COLOR=1 repo-reader read top.txt"), "1  ␛]0;title␇\r\n");
+    assert!(on_terminal("repo-reader search -i OO").ends_with(":n\x1B[1m\x1B[31moo\x1B[0mn\r\n"));
     assert!(!on_terminal("repo-reader read --format text top.txt").contains('\x1B'));
     assert_eq!(shell(&repository.path, "repo-reader read top.txt").1, "1  \x1B]0;title\x07\r\n");
 }
@@ -115,6 +157,9 @@ fn help_names_every_setting_and_completions_load() {
         let variable = format!("REPO_READER_{}", name.to_uppercase().replace('-', "_"));
         assert!(help.contains(&format!("--{name} ")) && help.contains(&variable), "{name}");
     }
+    let short = shell(&repository.path, "repo-reader search -h").1;
+    assert!(short.find("--regex").unwrap() < short.find("--root").unwrap() && !short.contains("--limit"), "{short}");
+    assert!(help.find("--find").unwrap() < help.find("--root").unwrap());
     assert!(
         shell(&repository.path, "source <(repo-reader completions bash) && complete -p repo-reader")
             .1
@@ -132,6 +177,12 @@ fn list_and_search_look_like_git() {
         ("search -E '[0-9]$' more", "grep -n -E '[0-9]$' more"),
         ("search -l line", "grep -l line"),
         ("search -nF -r HEAD -g 'a.*' 'line 77'", "grep -nF 'line 77' HEAD -- '*/a.*'"),
+        ("search -c 'line 2' more ../top.txt \"it's.txt\"", "grep -c 'line 2' more ../top.txt \"it's.txt\""),
+        ("search -w 'line 24' ..", "grep -n -w 'line 24' .."),
+        ("search -w -E '2|24' more", "grep -n -w -E '2|24' more"),
+        ("search -A 3 -E '[037]$' ..", "grep -n -A 3 -E '[037]$' .."),
+        ("search -B 3 -E '[016]$' ..", "grep -n -B 3 -E '[016]$' .."),
+        ("search -B 4 -A 1 -E '0[027]$' --max-bytes 900 ..", "grep -n -B 4 -A 1 -E '0[027]$' .."),
         ("search absent", "grep -n absent"),
         ("list --glob '*.txt' ..", "ls-files '../*.txt'"),
     ];

@@ -3,6 +3,7 @@
 mod http;
 mod in_flight;
 mod official;
+mod roots;
 mod stdio;
 
 use std::fs;

@@ -120,6 +120,26 @@ fn a_client_that_reads_late_gets_every_answer() {
 }
 
 #[test]
+fn no_call_starts_while_the_client_has_much_left_to_read() {
+    let root = directory();
+    fs::write(root.path().join("wide.txt"), "x".repeat(1 << 20)).unwrap();
+    let ((requests, mut input), (output, answers)) = (std::io::pipe().unwrap(), std::io::pipe().unwrap());
+    let server = Server::start(mcp_command(&[&root]).arg("--limit-calls=2").stdin(requests).stdout(answers));
+    for id in 1..=30 {
+        writeln!(input, "{}", StdioClient::call_message(id, READ, r#"{"files":["wide.txt"],"max_bytes":2000000}"#))
+            .unwrap();
+    }
+    // Four answers fill the queue. The wait gives a server that does not stop the time to show it.
+    (0..4).for_each(|_| drop(server.log_until("outcome=served")));
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert!(server.log_so_far().len() <= 3);
+    assert_eq!(
+        BufReader::new(output).lines().take(30).filter(|line| line.as_ref().unwrap().len() > 1 << 20).count(),
+        30
+    );
+}
+
+#[test]
 fn input_may_be_a_file_without_a_last_newline_or_empty() {
     let root = directory();
     let requests = root.path().join("requests");

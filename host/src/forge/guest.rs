@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use repo_reader_source::{Credentials, Fault, FaultKind};
+use repo_reader_source::{Clock, Credentials, Fault, FaultKind};
 use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{Component, Linker, ResourceTable};
 use wasmtime::{Result, Store, Trap, UpdateDeadline};
@@ -56,6 +56,7 @@ pub(super) struct State {
     http: WasiHttpCtx,
     hooks: Hooks,
     memory: MemoryLimit,
+    deadline: Deadline,
 }
 
 impl WasiView for State {
@@ -85,6 +86,7 @@ impl Guest {
             http: WasiHttpCtx::new(),
             hooks: Hooks(call.network.clone()),
             memory: MemoryLimit::new(call.memory_limit),
+            deadline: call.deadline.clone(),
         };
         let mut store = Store::new(engine(), state);
         store.limiter(|state| &mut state.memory);
@@ -116,6 +118,9 @@ impl Guest {
 }
 
 fn explain(trap: &wasmtime::Error, state: &State) -> Fault {
+    if let Err(out_of_time) = state.deadline.check() {
+        return out_of_time;
+    }
     if state.memory.exceeded {
         let message = format!(
             "Reading the forge needed more than the memory limit of {} bytes. Ask for less, or have the operator raise it.",

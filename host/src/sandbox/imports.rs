@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::{self as native, Source};
+use repo_reader_source::{self as native, Clock, Source};
 use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
 use wasmtime::{Result, Store, Trap, UpdateDeadline};
 
@@ -25,7 +25,7 @@ pub enum SweepHandle {
 /// The data of a store that runs a core.
 pub struct CoreState {
     table: ResourceTable,
-    call: Option<(Arc<dyn Source>, Deadline)>,
+    call: Option<(Arc<dyn Source>, Arc<dyn Clock>)>,
     pub(crate) memory: MemoryLimit,
 }
 
@@ -42,7 +42,7 @@ impl CoreState {
 
     /// Gives the guest a source for its next call.
     pub fn begin_call(&mut self, source: Arc<dyn Source>, deadline: Deadline) {
-        self.call = Some((source, deadline));
+        self.call = Some((source, Arc::new(deadline)));
     }
 
     /// Lets go of the source.
@@ -57,14 +57,14 @@ impl CoreState {
 
     fn check_deadline(&self) -> Result<()> {
         match &self.call {
-            Some((_, deadline)) if deadline.remaining().is_zero() => Err(Trap::Interrupt.into()),
+            Some((_, clock)) if clock.remaining().is_zero() => Err(Trap::Interrupt.into()),
             _ => Ok(()),
         }
     }
 
-    fn source(&self) -> Result<&dyn Source> {
+    fn call(&self) -> Result<&(Arc<dyn Source>, Arc<dyn Clock>)> {
         self.check_deadline()?;
-        self.call.as_ref().map(|(source, _)| &**source).ok_or_else(|| wasmtime::Error::msg("no call is under way"))
+        self.call.as_ref().ok_or_else(|| wasmtime::Error::msg("no call is under way"))
     }
 
     fn hold<T: Send + 'static>(&mut self, made: Result<T, native::Fault>) -> Fallible<Resource<T>> {
@@ -99,17 +99,18 @@ fn tell<T>(result: Result<T, native::Fault>) -> Fallible<T> {
 
 impl wit::Host for CoreState {
     fn project_names(&mut self) -> Fallible<Vec<String>> {
-        tell(self.source()?.project_names())
+        tell(self.call()?.0.project_names())
     }
 
     fn locate(&mut self, url: String) -> Fallible<wit::Location> {
-        tell(self.source()?.locate(&url).map(Into::into))
+        tell(self.call()?.0.locate(&url).map(Into::into))
     }
 }
 
 impl wit::HostProject for CoreState {
     fn open(&mut self, name: Option<String>) -> Fallible<Resource<ProjectHandle>> {
-        let project = self.source()?.open_project(name.as_deref());
+        let (source, clock) = self.call()?;
+        let project = source.open_project_within(name.as_deref(), clock);
         self.hold(project.map(ProjectHandle))
     }
 
@@ -212,7 +213,7 @@ impl wit::HostFile for CoreState {
 
 impl browse::Host for CoreState {
     fn running_short(&mut self) -> Result<bool> {
-        Ok(self.call.as_ref().is_some_and(|(_, deadline)| deadline.remaining() < deadline.limit() / 3))
+        Ok(self.call.as_ref().is_some_and(|(_, clock)| clock.is_running_short()))
     }
 }
 

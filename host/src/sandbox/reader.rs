@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use repo_reader_settings::{LIMIT_MEMORY_BYTES, LIMIT_SECONDS};
-use repo_reader_source::{Answer, Outcome, Source};
+use repo_reader_source::{Answer, Fault, Outcome, Source};
 use wasmtime::Store;
 
 use super::bindings::exports::repo_reader::reader::tools;
@@ -93,11 +93,7 @@ impl Reader {
             Ok(answer) => answer.into(),
             Err(_) if deadline.is_cancelled() => self.refuse("unavailable", "The call was cancelled.", arguments),
             Err(_) if deadline.remaining().is_zero() => {
-                let seconds = deadline.limit().as_secs_f64();
-                let message = format!(
-                    "The call passed its time limit of {seconds} s. Ask for less at once, or have the operator raise it."
-                );
-                self.refuse("limit_exceeded", &message, arguments)
+                self.refuse("limit_exceeded", &Fault::out_of_time(deadline.limit()).message, arguments)
             }
             Err(failure) => self.refuse(failure.code, &failure.message, arguments),
         }

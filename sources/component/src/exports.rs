@@ -40,17 +40,19 @@ impl wit::Guest for Component {
     type Project = Project;
 
     fn project_names() -> Result<Vec<String>, wit::Fault> {
-        Ok(call::with_source(|source| source.project_names())?)
+        Ok(call::with_source(|source, _| source.project_names())?)
     }
 
     fn locate(url: String) -> Result<wit::Location, wit::Fault> {
-        Ok(call::with_source(|source| source.locate(&url))?.into())
+        Ok(call::with_source(|source, _| source.locate(&url))?.into())
     }
 }
 
 impl wit::GuestProject for Project {
     fn open(name: Option<String>) -> Result<wit::Project, wit::Fault> {
-        Ok(wit::Project::new(Self(call::with_source(|source| source.open_project(name.as_deref()))?)))
+        Ok(wit::Project::new(Self(call::with_source(|source, clock| {
+            source.open_project_within(name.as_deref(), clock)
+        })?)))
     }
 
     fn resolve(&self, revision: wit::Revision) -> Result<wit::Snapshot, wit::Fault> {
@@ -145,6 +147,7 @@ impl browse::GuestWalk for Walk {
     }
 
     fn next(&self) -> Result<Vec<browse::TreeEntry>, wit::Fault> {
+        call::check_time()?;
         Ok(self.0.borrow_mut().next_entries()?.into_iter().map(Into::into).collect())
     }
 

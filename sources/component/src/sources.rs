@@ -1,13 +1,11 @@
 //! Which sources this build has.
 
 use repo_reader_settings::Values;
-use repo_reader_source::{Credentials, Source};
-
-use crate::call::Clock;
+use repo_reader_source::{Clock, Credentials, Source};
 
 /// The source for one call. The error says which of the operator's values is wrong.
 #[cfg(feature = "forge")]
-pub fn for_call(values: &Values, credentials: Credentials, clock: Clock) -> Result<Box<dyn Source>, String> {
+pub fn for_call(values: &Values, credentials: Credentials, clock: &dyn Clock) -> Result<Box<dyn Source>, String> {
     use std::sync::Arc;
 
     use repo_reader_remote::{Forges, Routed, Settings};
@@ -21,7 +19,7 @@ pub fn for_call(values: &Values, credentials: Credentials, clock: Clock) -> Resu
 }
 
 #[cfg(not(feature = "forge"))]
-pub fn for_call(_: &Values, _: Credentials, _: Clock) -> Result<Box<dyn Source>, String> {
+pub fn for_call(_: &Values, _: Credentials, _: &dyn Clock) -> Result<Box<dyn Source>, String> {
     local().ok_or_else(|| "This build has no source.".to_owned())
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::{Fault, FaultKind, Location, Project, Source};
+use repo_reader_source::{Clock, Fault, FaultKind, Location, Project, Source, Unlimited};
 
 use crate::Settings;
 
@@ -19,12 +19,16 @@ pub struct Routed {
 
 impl Source for Routed {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
+        self.open_project_within(name, &(Arc::new(Unlimited) as _))
+    }
+
+    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
         if name.is_some_and(|name| self.settings.says_forge(name)) {
             // Checked here too, so that a host need not start `remote` to say what is wrong.
             self.settings.find(name)?;
             return self.remote.open_project(name);
         }
-        match self.local.open_project(name) {
+        match self.local.open_project_within(name, clock) {
             Err(fault) if fault.kind == FaultKind::ProjectNotFound && self.settings.could_be_remote(name) => {
                 self.remote.open_project(name)
             }

@@ -10,13 +10,11 @@ use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
 /// Offers the settings before the command's name and after it. Clap's global flags would not do:
 /// of an `--exclude` in each place they keep only one.
 pub fn add_to(program: Command) -> Command {
-    let flags = |is_server: bool| {
-        let is_offered = move |flag| flag != Flag::None && (is_server || flag != Flag::Server);
-        ALL.iter().filter(move |setting| is_offered(setting.flag)).map(|setting| flag(setting))
-    };
-    program.args(flags(false)).mut_subcommands(|command| {
+    let flags = |group| ALL.iter().filter(move |setting| setting.flag == group).map(|setting| flag(setting));
+    let for_all = || flags(Flag::Common).chain(flags(Flag::Rare));
+    program.args(for_all()).mut_subcommands(|command| {
         let is_server = command.get_name() == "mcp";
-        command.args(flags(is_server))
+        command.args(flags(Flag::Server).filter(|_| is_server)).args(for_all())
     })
 }
 
@@ -87,10 +85,13 @@ pub fn values(matches: &ArgMatches) -> Result<Values> {
 /// The directories that the operator named.
 pub fn roots(matches: &ArgMatches) -> Vec<PathBuf> {
     let given: Vec<_> = given::<PathBuf>(matches, &ROOT).cloned().collect();
-    match env::var_os(ROOT.variable()) {
+    let named = match env::var_os(ROOT.variable()) {
         Some(list) if given.is_empty() && !list.is_empty() => env::split_paths(&list).collect(),
         _ => given,
-    }
+    };
+    // A client's settings file goes through no shell, which would have expanded `~/`.
+    let expanded = |root: &PathBuf| Some(env::home_dir()?.join(root.strip_prefix("~").ok()?));
+    named.into_iter().map(|root| expanded(&root).unwrap_or(root)).collect()
 }
 
 fn given<'a, T: Clone + Send + Sync + 'static>(

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::call;
 use crate::operator::Operator;
-use crate::place::{Choice, Place};
+use crate::place::{Choice, Place, items};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let mut out = BufWriter::new(io::stdout().lock());
     let mut found = false;
     place.each_page(TOOL, request, operator, |page| {
-        for entry in page["entries"].as_array().into_iter().flatten() {
+        for entry in items(&page["entries"]) {
             let slash = if entry["type"] == "directory" { "/" } else { "" };
             writeln!(out, "{}{slash}", terminal::name(&place.to_here(entry["path"].as_str().unwrap_or_default())))?;
             found = true;

@@ -9,6 +9,7 @@ use repo_reader::{Answer, Credentials, Service};
 use serde_json::{Value, json};
 
 use crate::operator::Operator;
+use crate::terminal;
 
 const MAX_TRIES: usize = 20;
 
@@ -51,7 +52,9 @@ impl Place {
 
     /// A typed path as the tool takes it.
     pub fn to_top(&self, typed: &str) -> String {
-        let stands_alone = Path::new(typed).has_root() || typed.contains("://");
+        let stands_alone = Path::new(typed).has_root()
+            || typed.contains("://")
+            || (typed.starts_with("~/") && !Path::new(typed).exists());
         if stands_alone {
             return typed.to_owned();
         }
@@ -70,7 +73,7 @@ impl Place {
         "../".repeat(self.prefix[shared.len()..].matches('/').count()) + &path[shared.len()..]
     }
 
-    /// Follows a listing's or a search's hints to the end.
+    /// Follows a listing's or a search's hints to the end, and tells each note once.
     pub fn each_page(
         &self,
         tool: &str,
@@ -79,12 +82,19 @@ impl Place {
         mut show: impl FnMut(&Value) -> Result<()>,
     ) -> Result<()> {
         request["max_bytes"] = json!(operator.page_bytes());
+        let mut told = Vec::new();
         loop {
             // A forge's archive may take several calls' time to download, and goes on between them.
             let mut answers = (0..MAX_TRIES).map(|_| self.call(tool, request.clone()));
             let answer = answers.find(|answer| answer.code.as_deref() != Some("deferred"));
             let page = parse(&answer.context("the forge is too slow to send this project; try again later")?)?;
             show(&page)?;
+            for note in items(&page["notes"]) {
+                if !told.contains(note) {
+                    terminal::remark(&format!("note: {}", note.as_str().unwrap_or_default()));
+                    told.push(note.clone());
+                }
+            }
             let Some(next) = next_fields(&page) else { return Ok(()) };
             request["cursor"] = next["cursor"].clone();
         }
@@ -114,4 +124,9 @@ pub fn parse(answer: &Answer) -> Result<Value> {
 pub fn next_fields(holder: &Value) -> Option<Value> {
     let hint = holder["system_instruction"].as_str()?;
     serde_json::Deserializer::from_str(&hint[hint.find('{')?..]).into_iter().next()?.ok()
+}
+
+/// The items of a list that an answer may leave out.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }

@@ -9,6 +9,7 @@ use repo_reader::Progress;
 
 pub const PATH: Style = AnsiColor::Magenta.on_default();
 pub const LINE_NUMBER: Style = AnsiColor::Green.on_default();
+pub const MATCH: Style = AnsiColor::Red.on_default().bold();
 pub const FAINT: Style = Style::new().dimmed();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 

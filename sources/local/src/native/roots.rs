@@ -42,8 +42,15 @@ impl LocalRoots {
             .ancestors()
             .find(|path| (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git"))
             .unwrap_or(directory);
-        let too_wide = top.parent().is_none() || std::env::home_dir().is_some_and(|home| home.starts_with(top));
-        Self::open(if too_wide { &[] } else { std::slice::from_ref(&top) })
+        Self::open(if is_too_wide(top) { &[] } else { std::slice::from_ref(&top) })
+    }
+
+    /// Serves the directories that an MCP client offers, with this value's limits. Those that do
+    /// not open are left out, and so are the home directory and those above it.
+    pub fn offered(&self, directories: &[impl AsRef<Path>]) -> Self {
+        let is_served = |directory: &&Path| open_root(directory).is_ok_and(|root| !is_too_wide(&root.path));
+        let served: Vec<_> = directories.iter().map(AsRef::as_ref).filter(is_served).collect();
+        Self { roots: Self::open(&served).map_or(Vec::new(), |opened| opened.roots), held_limit: self.held_limit }
     }
 
     /// Sets the largest git object that is held in memory because it cannot be streamed.
@@ -90,4 +97,10 @@ impl Source for LocalRoots {
     fn project_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.paths().map(|path| path.to_string_lossy().into_owned()).collect())
     }
+}
+
+/// Whether a directory without symlinks in its path is the home directory, or above it.
+fn is_too_wide(directory: &Path) -> bool {
+    let home = std::env::home_dir().map(|home| gix::path::realpath(&home).unwrap_or(home));
+    directory.parent().is_none() || home.is_some_and(|home| home.starts_with(directory))
 }

@@ -4,16 +4,21 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use repo_reader::{Answer, Credentials, Deadline, Service};
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 
 use super::subject::Subject;
 
 /// How long after the last call must have ended a stopping server waits for slow readers.
 const DELIVERY_TIME: Duration = Duration::from_secs(5);
 
+/// No call starts while a client has this much left to read, so that answers cannot pile up.
+const MAX_UNWRITTEN_BYTES: usize = 4 << 20;
+
 pub struct Calls {
-    service: Arc<Service>,
+    pub service: Arc<Service>,
     permits: Arc<Semaphore>,
+    /// The bytes of answers that a client on standard streams has yet to read.
+    pub unwritten: watch::Sender<usize>,
 }
 
 struct CancelOnDrop(Deadline);
@@ -26,7 +31,11 @@ impl Drop for CancelOnDrop {
 
 impl Calls {
     pub fn new(service: Service, limit: usize) -> Arc<Self> {
-        Arc::new(Self { service: Arc::new(service), permits: Arc::new(Semaphore::new(limit)) })
+        Arc::new(Self {
+            service: Arc::new(service),
+            permits: Arc::new(Semaphore::new(limit)),
+            unwritten: watch::Sender::new(0),
+        })
     }
 
     /// The longest that a stopping server has reason to wait.
@@ -40,11 +49,18 @@ impl Calls {
     }
 
     /// Dropping the future cancels the call. `tool` must be in the catalog, since it is logged as it is.
-    pub async fn run(&self, tool: String, arguments: Vec<u8>, credentials: Credentials) -> Answer {
+    pub async fn run(
+        &self,
+        service: Arc<Service>,
+        tool: String,
+        arguments: Vec<u8>,
+        credentials: Credentials,
+    ) -> Answer {
         let Ok(permit) = self.permits.clone().acquire_owned().await else {
             return self.service.reader().refuse("unavailable", "The server is stopping. Try again.", &arguments);
         };
-        let (service, deadline) = (self.service.clone(), self.service.reader().deadline());
+        _ = self.unwritten.subscribe().wait_for(|&bytes| bytes < MAX_UNWRITTEN_BYTES).await;
+        let deadline = service.reader().deadline();
         let _cancel = CancelOnDrop(deadline.clone());
         let work = move || {
             let started = Instant::now();
@@ -55,11 +71,10 @@ impl Calls {
                 format!("{:?}", answer.outcome).to_lowercase()
             };
             let (bytes, micros) = (answer.text.len(), started.elapsed().as_micros());
-            drop(permit);
             tracing::info!(%outcome, code = answer.code, bytes, micros, "{tool}{}", Subject(&arguments));
-            answer
+            (answer, permit)
         };
         let failure = |_| self.service.reader().refuse("unavailable", "The reader failed. Try again.", &[]);
-        tokio::task::spawn_blocking(work).await.unwrap_or_else(failure)
+        tokio::task::spawn_blocking(work).await.map_or_else(failure, |(answer, _permit)| answer)
     }
 }

@@ -74,9 +74,11 @@ impl Exchanges {
         let late = |_| Refusal::new(408, "invalid_request", "The body did not arrive in time. Send it again.");
         let body = tokio::time::timeout(BODY_TIME, self.read(body)).await.map_err(late)??;
         Ok(match endpoint {
-            Endpoint::Tool(tool) => {
-                to_http(self.router.finish(head, None, self.calls.run(tool, body, credentials).await))
-            }
+            Endpoint::Tool(tool) => to_http(self.router.finish(
+                head,
+                None,
+                self.calls.run(self.calls.service.clone(), tool, body, credentials).await,
+            )),
             Endpoint::Mcp => {
                 let mut response = self
                     .through_rmcp(head, parts, body, credentials)

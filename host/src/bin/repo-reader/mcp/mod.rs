@@ -7,6 +7,7 @@ mod handler;
 mod listener;
 mod log;
 mod message;
+mod roots;
 mod signal;
 mod stdio;
 mod streams;
@@ -25,6 +26,7 @@ use crate::operator::Operator;
 use calls::Calls;
 use exchange::Exchanges;
 use handler::Handler;
+use roots::ClientRoots;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,12 +52,21 @@ pub fn run(operator: &Operator) -> Result<ExitCode> {
     );
 
     let service = operator.service()?;
-    let (definitions, projects) = (service.reader().describe("full")?, service.describe_projects());
+    let (definitions, mut projects) = (service.reader().describe("full")?, service.describe_projects());
+    // Only the client that started the server may choose its directories.
+    let asks_for_roots = address.is_none() && service.roots().paths().next().is_none();
+    if asks_for_roots {
+        projects = projects.replacen(
+            &service.roots().describe(),
+            "The local projects are the client's roots, if it offers any.",
+            1,
+        );
+    }
     let catalog = Catalog::new(&definitions, &projects, &policy).map_err(Error::msg)?;
     let limit = values.size(&LIMIT_CALLS).map_err(Error::msg)?.min(u16::MAX.into());
     let _log = log::start(values.choice(&LOG).map_err(Error::msg)?.parse()?)?;
     let calls = Calls::new(service, limit);
-    let handler = Handler::new(calls.clone(), catalog.clone())?;
+    let handler = Handler::new(calls.clone(), catalog.clone(), asks_for_roots.then(ClientRoots::default))?;
 
     // One client on standard streams needs one thread, since the calls themselves run on others.
     let mut builder =

@@ -16,10 +16,16 @@ use tokio_util::sync::CancellationToken;
 use super::calls::Calls;
 use super::handler::Handler;
 use super::message;
-use super::streams::{self, Line};
+use super::streams::{self, Line, Output};
 
-/// Input is left unread while this many requests are pending, which bounds memory.
+/// Input is left unread while this many requests are pending, which bounds memory. A long request
+/// counts once for each `PENDING_UNIT_BYTES` in it.
 const MAX_PENDING: u32 = 1024;
+const PENDING_UNIT_BYTES: usize = 64 << 10;
+
+/// Input is also left unread while the client has this much to read. Calls stop far sooner, so
+/// only a flood of other messages gets here.
+const MAX_UNWRITTEN_BYTES: usize = 64 << 20;
 
 /// A request this far over the limit is still parsed, so that its refusal can carry its id.
 const TOLERATED_EXCESS_BYTES: usize = 8 << 20;
@@ -30,7 +36,7 @@ pub async fn serve(handler: Handler, calls: Arc<Calls>, body_limit: usize) -> Re
     }
     let (signal, stopping) = (super::signal::stop_signal()?, CancellationToken::new());
     let line_limit = body_limit.saturating_add(TOLERATED_EXCESS_BYTES);
-    let (output, written) = streams::write_lines();
+    let (output, written) = Output::start(calls.unwritten.clone());
     let room = Arc::new(Semaphore::new(MAX_PENDING as usize));
     let transport =
         Stdio { input: streams::read_lines(line_limit), line_limit, output, room, stopping: stopping.clone() };
@@ -57,7 +63,7 @@ pub async fn serve(handler: Handler, calls: Arc<Calls>, body_limit: usize) -> Re
 struct Stdio {
     input: mpsc::Receiver<Line>,
     line_limit: usize,
-    output: mpsc::UnboundedSender<String>,
+    output: Output,
     /// Each request carries a permit of this until its handler returns.
     room: Arc<Semaphore>,
     stopping: CancellationToken,
@@ -85,7 +91,7 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let sent = serde_json::to_string(&message).map(|text| _ = self.output.send(text));
+        let sent = serde_json::to_string(&message).map(|text| self.output.send(text));
         std::future::ready(sent.map_err(io::Error::from))
     }
 
@@ -93,19 +99,23 @@ impl Transport<RoleServer> for Stdio {
     /// taking a line and returning its message.
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            let permit = self.room.clone().acquire_owned().await.ok()?;
+            self.output.drained_to(MAX_UNWRITTEN_BYTES).await;
+            let mut permit = self.room.clone().acquire_owned().await.ok()?;
             let Some(line) = self.stopping.run_until_cancelled(self.input.recv()).await.flatten() else { break };
             match self.parse(&line) {
                 Ok(None) => {}
                 Ok(Some(mut message)) => {
                     if let JsonRpcMessage::Request(request) = &mut message {
+                        let length = if let Line::Whole(line) = &line { line.len() } else { 0 };
+                        let more = (length / PENDING_UNIT_BYTES).min(self.room.available_permits());
+                        permit.merge(self.room.clone().try_acquire_many_owned(more as u32).ok()?);
                         request.request.extensions_mut().insert(Arc::new(permit));
                     }
                     return Some(message);
                 }
                 Err(reply) => {
                     tracing::warn!("answered a message with a protocol error");
-                    _ = self.output.send(reply);
+                    self.output.send(reply);
                 }
             }
         }

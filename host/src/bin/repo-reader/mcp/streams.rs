@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::thread;
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 pub enum Line {
     Whole(Vec<u8>),
@@ -30,16 +30,41 @@ pub fn read_lines(limit: usize) -> mpsc::Receiver<Line> {
     lines
 }
 
-/// Writes each message as a line of standard output. The result comes at the first failure, or
-/// once every sender is gone and all is written.
-pub fn write_lines() -> (mpsc::UnboundedSender<String>, oneshot::Receiver<io::Result<()>>) {
-    let ((sender, mut messages), (report, result)) = (mpsc::unbounded_channel::<String>(), oneshot::channel());
-    thread::spawn(move || {
-        let mut output = Blocking(io::stdout());
-        let write = |message: String| output.write_all((message + "\n").as_bytes()).and_then(|()| output.flush());
-        report.send(std::iter::from_fn(|| messages.blocking_recv()).try_for_each(write))
-    });
-    (sender, result)
+/// Standard output, as a queue of lines.
+pub struct Output {
+    lines: mpsc::UnboundedSender<String>,
+    unwritten: watch::Sender<usize>,
+}
+
+impl Output {
+    /// Keeps `unwritten` at the number of bytes in the queue. The result comes at the first failure
+    /// to write, or once the `Output` is dropped and all is written.
+    pub fn start(unwritten: watch::Sender<usize>) -> (Self, oneshot::Receiver<io::Result<()>>) {
+        let ((lines, mut queue), (report, result)) = (mpsc::unbounded_channel(), oneshot::channel());
+        let output = Self { lines, unwritten: unwritten.clone() };
+        thread::spawn(move || {
+            let mut stdout = Blocking(io::stdout());
+            let write = |line: String| {
+                stdout.write_all(line.as_bytes())?;
+                unwritten.send_modify(|bytes| *bytes -= line.len());
+                stdout.flush()
+            };
+            report.send(std::iter::from_fn(|| queue.blocking_recv()).try_for_each(write))
+        });
+        (output, result)
+    }
+
+    pub fn send(&self, message: String) {
+        let line = message + "\n";
+        self.unwritten.send_modify(|bytes| *bytes += line.len());
+        // A failure to write ends the server by way of the result.
+        _ = self.lines.send(line);
+    }
+
+    /// Waits until fewer than `most` bytes are queued.
+    pub async fn drained_to(&self, most: usize) {
+        _ = self.unwritten.subscribe().wait_for(|&bytes| bytes < most).await;
+    }
 }
 
 /// Waits even if a parent left the stream in non-blocking mode.

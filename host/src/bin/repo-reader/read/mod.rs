@@ -1,11 +1,13 @@
 //! `repo-reader read`: the tool's answer, laid out for a person.
 
+mod lines;
+mod target;
+
 use std::env;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -13,11 +15,15 @@ use crate::call;
 use crate::operator::Operator;
 use crate::place::{self, Choice, Place};
 use crate::terminal::{self, on_stdout};
+use lines::Lines;
+use target::Target;
 
 const EXAMPLES: &str = "\
 Examples:
   repo-reader read src/main.rs                   the first 100 lines
   repo-reader read src/main.rs:101-200           those lines
+  repo-reader read src/main.rs:1-                all of it
+  repo-reader read HEAD~3:README.md              as git show would name it
   repo-reader read build.log:-50                 the last 50
   repo-reader read --ref HEAD~2 a.rs b.rs:40     two files, two commits ago
   repo-reader read --find 'fn main' src/main.rs  from just above that text
@@ -27,7 +33,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Files, from the current directory, or URLs of files on a configured forge
-    #[arg(required = true, value_name = "PATH[:START[-END]]")]
+    #[arg(required = true, value_name = "[REF:]PATH[:START[-END]]")]
     files: Vec<String>,
 
     #[command(flatten)]
@@ -50,67 +56,99 @@ pub struct Arguments {
     encoding: Option<String>,
 }
 
+const TOOL: &str = "read_repository_files";
+
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let place = Place::new(operator, &arguments.choice)?;
-    let typed: Vec<_> = arguments.files.iter().map(|file| split_range(file)).collect();
-    let entry = |&(path, line_start, line_end): &(&str, _, _)| {
+    let targets: Vec<_> = arguments.files.iter().map(|file| Target::parse(file, place.git_ref.is_none())).collect();
+    let entry = |target: &Target| {
+        // As in git, a path after a ref is from the top unless it starts with a dot.
+        let is_from_top = target.git_ref.is_some() && !target.path.starts_with("./") && !target.path.starts_with("../");
         json!({
-            "path": place.to_top(path), "ref": place.git_ref, "line_start": line_start, "line_end": line_end,
+            "path": if is_from_top { target.path.to_owned() } else { place.to_top(target.path) },
+            "ref": target.git_ref.or(place.git_ref.as_deref()), "line_start": target.line_start, "line_end": target.line_end,
             "max_lines": arguments.max_lines, "find": arguments.find, "column_start": arguments.column,
             "encoding": arguments.encoding,
         })
     };
-    let answer = place.call("read_repository_files", json!({ "files": typed.iter().map(entry).collect::<Vec<_>>() }));
+    let entries: Vec<_> = targets.iter().map(entry).collect();
     if operator.wants_raw_answer() {
-        return call::print(&answer);
+        return call::print(&place.call(TOOL, json!({ "files": entries })));
     }
 
-    let parsed = place::parse(&answer)?;
-    let mut out = BufWriter::new(io::stdout().lock());
-    for (file, (path, ..)) in parsed["repository_files"].as_array().into_iter().flatten().zip(&typed) {
-        if let Some(message) = file["error"]["message"].as_str() {
-            terminal::complain(&format!("{}: {message}", terminal::name(path)));
-            continue;
+    let pages = Pages { place: &place, max_bytes: operator.page_bytes() };
+    let first_pages = place::parse(&place.call(TOOL, json!({ "files": entries, "include_commit": true })))?;
+    let (mut out, mut has_failed) = (BufWriter::new(io::stdout().lock()), false);
+    for ((first, entry), target) in place::items(&first_pages["repository_files"]).iter().zip(entries).zip(&targets) {
+        let heading = (targets.len() > 1).then_some(target.name);
+        match pages.show(&mut out, first.clone(), entry, heading) {
+            Ok(last) => remark_on(&last, target.name, arguments),
+            Err(error) if error.is::<io::Error>() => return Err(error),
+            Err(error) => {
+                out.flush()?;
+                terminal::complain(&format!("{}: {error}", terminal::name(target.name)));
+                has_failed = true;
+            }
         }
-        if typed.len() > 1 {
-            let style = on_stdout(terminal::PATH);
-            writeln!(out, "{style}==> {} <=={style:#}", terminal::name(path))?;
-        }
-        write_lines(&mut out, file)?;
-        out.flush()?;
-        remark_on(file, path, arguments);
     }
-    Ok(call::exit_code(answer.outcome))
+    Ok(ExitCode::from(u8::from(has_failed)))
 }
 
-/// `a.rs:5`, `a.rs:5-9`, `a.rs:5-` to the end, and `a.rs:-9` for the last lines.
-fn split_range(typed: &str) -> (&str, Option<i64>, Option<i64>) {
-    let number = |digits: &str| {
-        (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
-            .then(|| digits.parse().unwrap_or(i64::MAX))
-    };
-    let ranged = typed.rsplit_once(':').and_then(|(path, range)| match range.split_once('-') {
-        None => Some((path, Some(number(range)?), None)),
-        Some(("", last)) => Some((path, Some(-number(last)?), None)),
-        Some((start, "")) => Some((path, Some(number(start)?), Some(-1))),
-        Some((start, end)) => Some((path, Some(number(start)?), Some(number(end)?))),
-    });
-    // A file may really be called `12:30`.
-    ranged.filter(|_| !Path::new(typed).exists()).unwrap_or((typed, None, None))
+/// The budget is for an agent's context. A person who names a range gets all of it, page by page.
+struct Pages<'a> {
+    place: &'a Place,
+    max_bytes: Option<u64>,
 }
 
-fn write_lines(out: &mut impl Write, file: &Value) -> io::Result<()> {
-    let content = file["content"].as_str().unwrap_or_default();
-    let [start, end] = ["start", "end"].map(|key| file["metadata"]["returned_lines"][key].as_u64().unwrap_or(0));
-    // The core has counted lines that no LF accounts for, so this file's end at CR.
-    let at_cr = (content.lines().count() as u64) <= end - start;
-    let with_lf = if at_cr { &content.replace("\r\n", "\n").replace('\r', "\n") } else { content };
-    let (width, style) = (end.to_string().len(), on_stdout(terminal::LINE_NUMBER));
-    for (number, line) in (start..).zip(with_lf.split_inclusive('\n')) {
-        let newline = if line.ends_with('\n') { "" } else { "\n" };
-        write!(out, "{style}{number:>width$}{style:#}  {}{newline}", terminal::for_stdout(line))?;
+impl Pages<'_> {
+    /// Prints `page`, which answers `entry`, and the rest of the range. Gives the last page.
+    fn show(&self, out: &mut impl Write, mut page: Value, mut entry: Value, heading: Option<&str>) -> Result<Value> {
+        if page["error"]["code"] == "deferred" {
+            page = self.fetch(&entry)?;
+        }
+        let mut page = served(page)?;
+        if let Some(name) = heading {
+            writeln!(out, "{style}==> {} <=={style:#}", terminal::name(name), style = on_stdout(terminal::PATH))?;
+        }
+        let last_line = range_end(&entry, &page["metadata"]);
+        let mut lines = Lines::up_to(last_line.or(page["metadata"]["returned_lines"]["end"].as_u64()).unwrap_or(0));
+        loop {
+            lines.write_page(out, &page)?;
+            let next = place::next_fields(&page).filter(|next| next["line_start"].as_u64() <= last_line);
+            let Some(next) = next else { break };
+            // The commit is pinned, so that a branch that moves cannot mix two versions.
+            let git_ref = page["metadata"].get("commit").unwrap_or(&entry["ref"]);
+            entry = json!({
+                "path": entry["path"], "ref": git_ref, "encoding": entry["encoding"],
+                "line_start": next["line_start"], "column_start": next["column_start"], "line_end": last_line,
+            });
+            let was_lossy = page["metadata"]["lossy"] == true;
+            page = served(self.fetch(&entry)?)?;
+            page["metadata"]["lossy"] = json!(was_lossy || page["metadata"]["lossy"] == true);
+        }
+        lines.finish(out)?;
+        Ok(page)
     }
-    Ok(())
+
+    fn fetch(&self, entry: &Value) -> Result<Value> {
+        let request = json!({ "files": [entry], "include_commit": true, "max_bytes": self.max_bytes });
+        Ok(place::parse(&self.place.call(TOOL, request))?["repository_files"][0].take())
+    }
+}
+
+fn served(page: Value) -> Result<Value> {
+    if let Some(message) = page["error"]["message"].as_str() {
+        bail!("{message}");
+    }
+    Ok(page)
+}
+
+/// The last line that `entry` asks for outright, by its end or its count.
+fn range_end(entry: &Value, metadata: &Value) -> Option<u64> {
+    let (total, start) = (metadata["total_lines"].as_u64()?, metadata["returned_lines"]["start"].as_u64()?);
+    let by_end = entry["line_end"].as_i64().filter(|&end| end != 0).map(|end| u64::try_from(end).unwrap_or(total));
+    let by_count = entry["max_lines"].as_u64().filter(|&count| count > 0).map(|count| start.saturating_add(count - 1));
+    Some([by_end, by_count].into_iter().flatten().min()?.min(total))
 }
 
 fn remark_on(file: &Value, path: &str, arguments: &Arguments) {

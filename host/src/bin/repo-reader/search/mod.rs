@@ -1,21 +1,27 @@
 //! `repo-reader search`, with the look and exit codes of `git grep -n`.
 
+mod printer;
+
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 use serde_json::{Value, json};
 
 use crate::call;
 use crate::operator::Operator;
-use crate::place::{Choice, Place};
+use crate::place::{Choice, Place, items};
 use crate::terminal::{self, on_stdout};
+use printer::Printer;
 
 const EXAMPLES: &str = "\
 Examples:
   repo-reader search 'fn main'
   repo-reader search -E -i 'todo|fixme' src --glob '*.rs'
+  repo-reader search -w -c save app lib
   repo-reader search -C 2 --ref v1.0 save
 
 Exit status: 0 something matched, 1 nothing did, 2 an error or a file that could not be searched.";
@@ -26,9 +32,9 @@ pub struct Arguments {
     /// Literal text, unless --regex is given
     pattern: String,
 
-    /// A directory or file
-    #[arg(default_value = ".")]
-    path: String,
+    /// Directories or files
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<String>,
 
     #[command(flatten)]
     choice: Choice,
@@ -41,6 +47,10 @@ pub struct Arguments {
     #[arg(short, long)]
     ignore_case: bool,
 
+    /// Match only whole words
+    #[arg(short, long)]
+    word_regexp: bool,
+
     /// Only paths that match this gitignore pattern; repeatable
     #[arg(short, long)]
     glob: Vec<String>,
@@ -48,6 +58,18 @@ pub struct Arguments {
     /// Lines to show around each match
     #[arg(short = 'C', long, value_name = "N", default_value_t = 0)]
     context: u64,
+
+    /// Lines to show after each match
+    #[arg(short = 'A', long, value_name = "N")]
+    after_context: Option<u64>,
+
+    /// Lines to show before each match
+    #[arg(short = 'B', long, value_name = "N")]
+    before_context: Option<u64>,
+
+    /// Show only how many lines match in each file
+    #[arg(short, long)]
+    count: bool,
 
     /// Show only the names of files that match
     #[arg(short = 'l', long)]
@@ -60,26 +82,59 @@ pub struct Arguments {
     _fixed_strings: bool,
 }
 
+impl Arguments {
+    /// The pattern as a regular expression, whatever it was given as.
+    fn as_regex(&self) -> String {
+        let regex = if self.regex { self.pattern.clone() } else { regex_syntax::escape(&self.pattern) };
+        // As in grep, a word is whatever has no word character on either side.
+        if self.word_regexp { format!(r"\b{{start-half}}(?:{regex})\b{{end-half}}") } else { regex }
+    }
+
+    fn highlight(&self) -> Option<Regex> {
+        let syntax = syntax::Config::new().case_insensitive(self.ignore_case);
+        let build = || Regex::builder().syntax(syntax).build(&self.as_regex()).ok();
+        (!on_stdout(terminal::MATCH).is_plain()).then(build).flatten()
+    }
+}
+
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "search_repository";
     let place = Place::new(operator, &arguments.choice)?;
+    let [before, after] =
+        [arguments.before_context, arguments.after_context].map(|lines| lines.unwrap_or(arguments.context));
+    let by_file = arguments.files_with_matches || arguments.count;
+    let is_word = arguments.word_regexp && !arguments.pattern.is_empty();
     let mut request = json!({
-        "ref": place.git_ref, "path": place.to_top(&arguments.path), "glob": arguments.glob.join("\n"),
-        "pattern": arguments.pattern, "regex": arguments.regex, "ignore_case": arguments.ignore_case,
-        "context_lines": arguments.context,
+        "ref": place.git_ref, "path": arguments.paths.iter().map(|path| place.to_top(path)).collect::<Vec<_>>(),
+        "glob": arguments.glob.join("\n"), "pattern": if is_word { arguments.as_regex() } else { arguments.pattern.clone() },
+        "regex": arguments.regex || is_word, "ignore_case": arguments.ignore_case, "context_lines": before.max(after),
     });
     if operator.wants_raw_answer() {
+        // With --format, -l has always given the matches too.
+        request["output"] = json!(arguments.count.then_some("files"));
         return call::print(&place.call(TOOL, request));
     }
-    request["max_results"] = json!(u32::MAX);
-    let mut printer = Printer { out: BufWriter::new(io::stdout().lock()), arguments, latest: None };
-    let mut skipped = false;
+    (request["output"], request["max_results"]) = (json!(by_file.then_some("files")), json!(u32::MAX));
+
+    let mut printer = Printer::new(BufWriter::new(io::stdout().lock()), (before, after), arguments.highlight());
+    let (mut found, mut skipped) = (false, false);
+    // A page that is short of time may end inside a file, so the last count waits for the next page.
+    let mut counts: Vec<(String, u64)> = Vec::new();
     place.each_page(TOOL, request, operator, |page| {
         let name = |file: &Value| terminal::name(&place.to_here(file["path"].as_str().unwrap_or_default()));
         for file in items(&page["files"]) {
             let label =
                 place.git_ref.as_ref().map_or_else(|| name(file), |git_ref| format!("{git_ref}:{}", name(file)));
-            items(&file["matches"]).iter().try_for_each(|found| printer.print(&label, found))?;
+            items(&file["matches"]).iter().try_for_each(|each| printer.print(&label, each))?;
+            match (file["match_count"].as_u64(), counts.last_mut()) {
+                (Some(count), Some((last, sum))) if *last == label => *sum += count,
+                (count, _) => counts.extend(count.map(|count| (label, count))),
+            }
+            found = true;
+        }
+        for (label, count) in counts.drain(..counts.len().saturating_sub(usize::from(page["truncated"] == true))) {
+            let count = if arguments.files_with_matches { String::new() } else { format!(":{count}") };
+            writeln!(printer.out, "{style}{label}{style:#}{count}", style = on_stdout(terminal::PATH))?;
         }
         printer.out.flush()?;
         for file in items(&page["skipped"]) {
@@ -88,45 +143,5 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
         }
         Ok(())
     })?;
-    Ok(ExitCode::from(if skipped { 2 } else { u8::from(printer.latest.is_none()) }))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-struct Printer<'a, W> {
-    out: W,
-    arguments: &'a Arguments,
-    /// The file and line printed last. Context can repeat across pages, and is printed once.
-    latest: Option<(String, u64)>,
-}
-
-impl<W: Write> Printer<'_, W> {
-    fn print(&mut self, label: &str, found: &Value) -> io::Result<()> {
-        let (path, number) = (on_stdout(terminal::PATH), on_stdout(terminal::LINE_NUMBER));
-        let (matched, before) = (found["line"].as_u64().unwrap_or(1), items(&found["before"]));
-        let printed = self.latest.as_ref().filter(|(latest, _)| latest == label).map(|(_, line)| *line);
-        let first = matched - before.len() as u64;
-        if self.arguments.files_with_matches {
-            if printed.is_none() {
-                writeln!(self.out, "{path}{label}{path:#}")?;
-            }
-        } else {
-            if self.arguments.context > 0 && self.latest.is_some() && printed.is_none_or(|printed| printed + 1 < first)
-            {
-                writeln!(self.out, "--")?;
-            }
-            let lines = (first..).zip(before.iter().chain([&found["text"]]).chain(items(&found["after"])));
-            for (line, text) in lines.filter(|(line, _)| *line > printed.unwrap_or(0) || *line == matched) {
-                let (mark, cut) =
-                    if line == matched { (':', found.get("column").map_or("", |_| "…")) } else { ('-', "") };
-                let lead = if found["column"] == 1 { "" } else { cut };
-                let text = terminal::for_stdout(text.as_str().unwrap_or_default());
-                writeln!(self.out, "{path}{label}{path:#}{mark}{number}{line}{number:#}{mark}{lead}{text}{cut}")?;
-            }
-        }
-        self.latest = Some((label.to_owned(), matched + items(&found["after"]).len() as u64));
-        Ok(())
-    }
+    Ok(ExitCode::from(if skipped { 2 } else { u8::from(!found) }))
 }

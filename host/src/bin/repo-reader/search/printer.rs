@@ -1,0 +1,71 @@
+//! Matches and their context, as `git grep -n` prints them.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use regex_automata::meta::Regex;
+use serde_json::Value;
+
+use crate::place::items;
+use crate::terminal::{self, on_stdout};
+
+pub struct Printer<W> {
+    pub out: W,
+    /// Lines to show before and after each match.
+    context: (u64, u64),
+    /// Finds what to colour. None if there is no colour.
+    highlight: Option<Regex>,
+    /// The file and line printed last. Context can repeat across pages, and is printed once.
+    latest: Option<(String, u64)>,
+    /// The tool gives the same amount of context on both sides, and each line once. So a line that
+    /// came after one match may be wanted only before the next.
+    unprinted: BTreeMap<u64, String>,
+}
+
+impl<W: Write> Printer<W> {
+    pub fn new(out: W, context: (u64, u64), highlight: Option<Regex>) -> Self {
+        Self { out, context, highlight, latest: None, unprinted: BTreeMap::new() }
+    }
+
+    pub fn print(&mut self, label: &str, found: &Value) -> io::Result<()> {
+        let mut printed = self.latest.as_ref().filter(|(latest, _)| latest == label).map(|(_, line)| *line);
+        if printed.is_none() {
+            self.unprinted.clear();
+        }
+        let (matched, before) = (found["line"].as_u64().unwrap_or(1), items(&found["before"]));
+        let given = before.iter().chain([&found["text"]]).chain(items(&found["after"]));
+        let numbers = matched - before.len() as u64..;
+        self.unprinted.extend(numbers.zip(given.map(|text| text.as_str().unwrap_or_default().to_owned())));
+
+        let later = self.unprinted.split_off(&(matched + self.context.1 + 1));
+        let first = matched.saturating_sub(self.context.0).max(printed.unwrap_or(0) + 1).min(matched);
+        for (line, text) in std::mem::replace(&mut self.unprinted, later).split_off(&first) {
+            if self.context != (0, 0) && self.latest.is_some() && printed.is_none_or(|printed| printed + 1 < line) {
+                writeln!(self.out, "--")?;
+            }
+            let (mark, text) = if line == matched {
+                (':', self.match_text(&text, found))
+            } else {
+                ('-', terminal::for_stdout(&text).into())
+            };
+            let (path, number) = (on_stdout(terminal::PATH), on_stdout(terminal::LINE_NUMBER));
+            writeln!(self.out, "{path}{label}{path:#}{mark}{number}{line}{number:#}{mark}{text}")?;
+            printed = Some(line);
+            self.latest = Some((label.to_owned(), line));
+        }
+        Ok(())
+    }
+
+    /// A matching line, with its matches in colour and an ellipsis where it was cut.
+    fn match_text(&self, text: &str, found: &Value) -> String {
+        let cut = found.get("column").map_or("", |_| "…");
+        let (mut shown, mut end) = (if found["column"] == 1 { "" } else { cut }.to_owned(), 0);
+        for part in self.highlight.iter().flat_map(|regex| regex.find_iter(text)).filter(|part| !part.is_empty()) {
+            let (plain, hit) =
+                (terminal::for_stdout(&text[end..part.start()]), terminal::for_stdout(&text[part.range()]));
+            shown += &format!("{plain}{style}{hit}{style:#}", style = terminal::MATCH);
+            end = part.end();
+        }
+        shown + &terminal::for_stdout(&text[end..]) + cut
+    }
+}
