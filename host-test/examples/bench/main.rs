@@ -1,7 +1,6 @@
 //! `cargo xtask bench [speed|scale|agreement]`: the tables of docs/performance.md.
 
 mod agreement;
-mod floor;
 mod mcp;
 mod scale;
 mod speed;
@@ -10,12 +9,7 @@ mod trees;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if let [mode, recording, files @ ..] = &wanted[..]
-        && mode == floor::MODE
-    {
-        return floor::serve(recording, files);
-    }
-    let parts: [(&str, fn()); 3] = [("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run)];
+    let parts: &[(&str, fn())] = &[("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run)];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();
         println!();

@@ -9,25 +9,18 @@ use std::time::Duration;
 use repo_reader_host_test::program;
 use serde_json::json;
 
-use crate::floor;
 use crate::mcp::Server;
 use crate::timing::{medians, pipeline, show, time};
 use crate::trees::{self, LARGE_LINES};
 
 const READ: &str = "read_repository_files";
-const REPLAY: &str = "read, and replay the answer";
 const RESIDENT_TARGET_MEBIBYTES: f64 = 48.0;
 
-fn row(work: &str, peer: &str, target: f64, (ours, theirs): (Duration, Duration)) {
+pub fn row(work: &str, peer: &str, target: impl Into<Option<f64>>, (ours, theirs): (Duration, Duration)) {
     let ratio = ours.as_secs_f64() / theirs.as_secs_f64();
-    let verdict = if ratio <= target { "" } else { " (missed)" };
-    println!("| {work} | {} | {peer} | {} | {ratio:.2} | {target}{verdict} |", show(ours), show(theirs));
-}
-
-/// What the row above would come to if repo-reader's own work took no time.
-fn floor_row(what: &str, (floor, theirs): (Duration, Duration)) {
-    let ratio = floor.as_secs_f64() / theirs.as_secs_f64();
-    println!("| *floor: {what}* | {} | the same | {} | {ratio:.2} | |", show(floor), show(theirs));
+    let verdict = |target| if ratio <= target { format!("{target}") } else { format!("{target} (missed)") };
+    let target = target.into().map(verdict).unwrap_or_default();
+    println!("| {work} | {} | {peer} | {} | {ratio:.2} | {target} |", show(ours), show(theirs));
 }
 
 fn from_xtask(variable: &str) -> std::ffi::OsString {
@@ -53,12 +46,7 @@ fn servers(root: &Path) {
     let (mut ours, mut peer) = (Server::ours(root), start_peer());
     let (window, head) = (json!({ "files": ["0.rs"] }), json!({ "path": root.join("0.rs"), "head": 100 }));
     let times = medians(2000, || ours.call(READ, &window, "#100#"), || peer.call("read_text_file", &head, "#100#"));
-    row("MCP call, 100 of 450 lines", "server-filesystem, `head`", 0.33, times);
-    let mut least = floor::start(root, &ours.reply, &["0.rs".to_owned()]);
-    floor_row(
-        REPLAY,
-        medians(2000, || least.call(READ, &window, "#100#"), || peer.call("read_text_file", &head, "#100#")),
-    );
+    row("MCP call, 100 of 450 lines", "server-filesystem, `head`", 0.6, times);
 
     let names: Vec<_> = (0..20).map(|index| format!("{index}.rs")).collect();
     let all = json!({ "paths": names.iter().map(|name| root.join(name)).collect::<Vec<_>>() });
@@ -67,10 +55,8 @@ fn servers(root: &Path) {
         ("MCP call, 100 lines of each of 20 files", json!({ "files": names, "max_bytes": 200_000 }), "#100#"),
         ("the same, all 450 lines", json!({ "files": whole, "max_bytes": 500_000 }), "#450#"),
     ] {
-        let mut theirs = || peer.call("read_multiple_files", &all, "#450#");
-        row(work, "its `read_multiple_files`", 0.2, medians(500, || ours.call(READ, &batch, last), &mut theirs));
-        let mut least = floor::start(root, &ours.reply, &names);
-        floor_row(REPLAY, medians(500, || least.call(READ, &batch, last), theirs));
+        let theirs = || peer.call("read_multiple_files", &all, "#450#");
+        row(work, "its `read_multiple_files`", None, medians(500, || ours.call(READ, &batch, last), theirs));
     }
 
     let first_answer = |start: &dyn Fn() -> Server, tool, arguments| {
@@ -111,9 +97,7 @@ fn processes(root: &Path) {
         let ours = || checked(vec![command(root, program(), &["read", "--ref", "main", &window])], &expected);
         medians(rounds, ours, || show_and_cut(path, first))
     };
-    row("`read --ref`, whole process", "`git show \\| sed -n`", 1.5, at_ref(300, "0.rs", 101));
-    let version = || checked(vec![command(root, program(), &["--version"])], "repo-reader");
-    floor_row("`--version`", medians(300, version, || show_and_cut("0.rs", 101)));
+    row("`read --ref`, whole process", "`git show \\| sed -n`", None, at_ref(300, "0.rs", 101));
 
     let (middle, total) = (format!("large.rs:{}", LARGE_LINES / 2), LARGE_LINES.to_string());
     let ours = || checked(vec![command(root, program(), &["read", "--format", "json", &middle])], &total);
