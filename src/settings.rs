@@ -57,7 +57,9 @@ impl Settings {
             let setting =
                 setting.ok_or_else(|| wrong(format!("no such setting; there are {}", setting_names().join(", "))))?;
             setting.check(value).map_err(|expected| wrong(format!("use {expected}")))?;
-            values.set(setting, value);
+            if !value.trim().is_empty() {
+                values.set(setting, value);
+            }
         }
         Self::from_values(&values).map_err(|message| Code::InvalidRequest.error(message))
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail};
 use repo_reader::engine;
 use serde_json::Value;
-use wasmtime::component::{Component, InstancePre, Linker, ResourceTable, Type, Val};
+use wasmtime::component::{InstancePre, Linker, ResourceTable, Type, Val};
 use wasmtime::{Store, StoreLimits, StoreLimitsBuilder};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};

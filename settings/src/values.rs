@@ -25,9 +25,7 @@ impl Values {
 
     /// Gives a value that beats the earlier ones.
     pub fn set(&mut self, setting: &'static Setting, value: &str) {
-        if !value.trim().is_empty() {
-            self.0.push((setting, value.to_owned()));
-        }
+        self.0.push((setting, value.to_owned()));
     }
 
     /// These settings as environment variables, for a source's `setup`.
@@ -51,7 +49,7 @@ impl Values {
 
     /// The value that wins, if any was given.
     pub fn text(&self, setting: &Setting) -> Option<&str> {
-        self.each(setting).last().map(str::trim)
+        self.each(setting).last().map(str::trim).filter(|value| !value.is_empty())
     }
 
     /// The entries of a [`Kind::List`].
@@ -113,9 +111,9 @@ mod tests {
     }
 
     #[test]
-    fn the_last_value_that_is_not_empty_wins() {
-        assert_eq!(given(&MAX_BYTES, &["7", "8", " "]).number(&MAX_BYTES), Ok(8));
-        assert_eq!(given(&MAX_BYTES, &[""]).number(&MAX_BYTES), Ok(30_000));
+    fn the_last_value_wins_and_an_empty_one_means_the_default() {
+        assert_eq!(given(&MAX_BYTES, &["7", " 8"]).number(&MAX_BYTES), Ok(8));
+        assert_eq!(given(&MAX_BYTES, &["7", " "]).number(&MAX_BYTES), Ok(30_000));
         assert!(given(&MAX_BYTES, &["0"]).number(&MAX_BYTES).is_err());
         assert_eq!(given(&CACHE_BYTES, &["0"]).number(&CACHE_BYTES), Ok(0));
         assert_eq!(given(&LIMIT_SECONDS, &["0.5"]).seconds(&LIMIT_SECONDS), Ok(Duration::from_millis(500)));

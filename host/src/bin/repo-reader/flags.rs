@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
+use repo_reader_settings::{ALL, ALLOWED_PROJECTS, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
 
 /// Offers the settings before the command's name and after it. Clap's global flags would not do:
 /// of an `--exclude` in each place they keep only one.
@@ -64,15 +64,16 @@ pub fn values(matches: &ArgMatches) -> Result<Values> {
         values.set(setting, inherited.to_str().with_context(|| format!("{variable} is not UTF-8"))?);
 
         let given: Vec<&str> = given::<String>(matches, setting).map(String::as_str).collect();
-        // An unset shell variable must not turn a list of allowed projects into "all".
-        let may_be_empty = !matches!(setting.kind, Kind::List | Kind::Forge(_));
+        // An unset shell variable must not allow every project, or mean the public forge.
+        let may_be_empty = setting.name != ALLOWED_PROJECTS.name && !matches!(setting.kind, Kind::Forge(_));
+        let is_empty = given.iter().any(|value| value.trim().is_empty());
         ensure!(
-            may_be_empty || given.iter().all(|it| !it.trim().is_empty()),
-            "--{} was given an empty value",
+            may_be_empty || !is_empty,
+            "--{} was given an empty name. Give one, or leave the flag out.",
             setting.name
         );
         match setting.kind {
-            Kind::List => values.set(setting, &given.join(",")),
+            Kind::List if !given.is_empty() => values.set(setting, &given.join(",")),
             // A bare flag must not send the token of the variable's forge to the public one.
             Kind::Forge(public) if given.is_empty() && values.text(setting).is_none() => {
                 let is_given = places(matches).any(|place| place.contains_id(setting.name));

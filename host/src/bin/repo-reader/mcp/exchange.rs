@@ -112,11 +112,13 @@ impl Exchanges {
             self.cancellations.notice(session, &frame);
         }
         let refusal = |error: RpcError| error.to_json(frame.id);
-        if frame.id.is_some() {
-            // rmcp would refuse an unknown version in plain text, and not as JSON-RPC.
-            check_version(head, &frame).map_err(refusal)?;
-        }
-        let message = message::checked(&frame).map_err(refusal)?.into_owned();
+        // rmcp would refuse an unknown version in plain text, and not as JSON-RPC.
+        let is_handshake_free = frame.id.is_some() && check_version(head, &frame).map_err(refusal)?;
+        let message = match frame.method.as_str() {
+            // That era has no such method, whatever the params.
+            "initialize" if is_handshake_free => frame.text().to_owned(),
+            _ => message::checked(&frame).map_err(refusal)?.into_owned(),
+        };
         parts.extensions.insert(credentials);
         // Only JSON goes either way, so a plain `curl` need not say so.
         parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));

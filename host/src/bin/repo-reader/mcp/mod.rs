@@ -53,7 +53,7 @@ pub fn run(operator: &Operator) -> Result<ExitCode> {
     let (definitions, projects) = (service.reader().describe("full")?, service.describe_projects());
     let catalog = Catalog::new(&definitions, &projects, &policy).map_err(Error::msg)?;
     let limit = values.size(&LIMIT_CALLS).map_err(Error::msg)?.min(u16::MAX.into());
-    let _log = log::start(values.choice(&LOG).map_err(Error::msg)?.parse()?)?;
+    let end_log = log::start(values.choice(&LOG).map_err(Error::msg)?.parse()?)?;
     let calls = Calls::new(service, limit);
     let handler = Handler::new(calls.clone(), catalog.clone())?;
 
@@ -69,5 +69,6 @@ pub fn run(operator: &Operator) -> Result<ExitCode> {
         None => runtime.block_on(stdio::serve(handler, calls, policy.body_limit())),
     };
     runtime.shutdown_background();
+    end_log();
     served.map(|()| ExitCode::SUCCESS)
 }
