@@ -1,6 +1,8 @@
 //! The errors for a path that leads to no file, with what the caller may have meant.
 
-use repo_reader_source::{EntryKind, TreeEntry, join, split};
+use std::rc::Rc;
+
+use repo_reader_source::{Child, EntryKind, TreeEntry, join, split};
 
 use super::filtered::FilteredView;
 use super::path::components;
@@ -12,24 +14,33 @@ use crate::text::TextFile;
 const NEAR_PATHS: usize = 3;
 /// The most directories that are listed to find near paths for one.
 const NEAR_LISTINGS: usize = 16;
+/// The most names that one call looks through for suggestions. It takes a fraction of a second.
+const MAX_NAMES_TRIED: usize = 200_000;
 const DIRECTORY_ENTRIES: usize = 20;
 /// A suggestion is no use cut short, so a longer one is left out.
 const SUGGESTION_BYTES: usize = 400;
 const GITMODULES_BYTES: u64 = 1 << 20;
 
 impl FilteredView {
-    /// Why a path that led to no file cannot be read. Suggestions stop once the call is `running_short`.
+    /// Why a path that led to no file cannot be read. Suggestions stop when they have had their
+    /// share of work, or the call is `running_short`.
     pub fn explain(&self, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
+        let must_stop = &|| self.names_tried.get() > MAX_NAMES_TRIED || running_short();
         match &target.found {
-            Found::Directory => self.is_directory(target, running_short),
+            Found::Directory => self.is_directory(target, must_stop),
             Found::Submodule { path, commit } => self.in_submodule(path, commit),
-            Found::File(_) | Found::Missing => self.not_found(target, running_short),
+            Found::File(_) | Found::Missing => self.not_found(target, must_stop),
         }
     }
 
-    fn is_directory(&self, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
-        let children =
-            if running_short() { Default::default() } else { self.view.children(&target.path).unwrap_or_default() };
+    fn children(&self, directory: &str) -> Rc<[Child]> {
+        let children = self.view.children(directory).unwrap_or_default();
+        self.names_tried.update(|tried| tried + children.len());
+        children
+    }
+
+    fn is_directory(&self, target: &Target, must_stop: &dyn Fn() -> bool) -> Error {
+        let children = if must_stop() { Default::default() } else { self.children(&target.path) };
         let mut entries: Vec<_> = children
             .iter()
             .map(|child| TreeEntry { path: join(&target.path, &child.name), kind: child.kind })
@@ -56,11 +67,11 @@ impl FilteredView {
         Code::IsDirectory.error(format!("This is a directory. Ask for a file in it.{holds}"))
     }
 
-    fn not_found(&self, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
+    fn not_found(&self, target: &Target, must_stop: &dyn Fn() -> bool) -> Error {
         let wanted: Vec<_> = components(&target.path).collect();
         let (mut near, mut listings) = (Vec::new(), 0..NEAR_LISTINGS);
-        self.find_near("", &wanted, &mut || listings.next().is_some() && !running_short(), &mut near);
-        if !running_short() {
+        self.find_near("", &wanted, &mut || listings.next().is_some() && !must_stop(), &mut near);
+        if !must_stop() {
             let mut elsewhere = self.view.snapshot.paths_named(split(&target.path).1).unwrap_or_default();
             let shared_names = |path: &String| components(path).filter(|name| wanted.contains(name)).count();
             elsewhere.sort_unstable();
@@ -69,7 +80,7 @@ impl FilteredView {
         }
 
         let mut suggested: Vec<String> = Vec::new();
-        for path in near.into_iter().take_while(|_| !running_short()) {
+        for path in near.into_iter().take_while(|_| !must_stop()) {
             // Each is treated as a symlink, since a source does not say which of them are.
             if suggested.len() < NEAR_PATHS
                 && path.len() <= SUGGESTION_BYTES
@@ -91,7 +102,7 @@ impl FilteredView {
     /// Goes down `wanted`, trying near names wherever the exact one is not there.
     fn find_near(&self, directory: &str, wanted: &[&str], may_list: &mut dyn FnMut() -> bool, found: &mut Vec<String>) {
         let Some((name, rest)) = wanted.split_first().filter(|_| may_list()) else { return };
-        let children = self.view.children(directory).unwrap_or_default();
+        let children = self.children(directory);
         let names = children.iter().filter(|child| rest.is_empty() || child.kind == EntryKind::Directory);
         let mut near = nearest(name, names.map(|child| child.name.as_str()));
         if near.contains(name) {

@@ -1,5 +1,6 @@
 //! A view with its exclusions applied, which is all that a tool sees of a repository.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use repo_reader_source::{EntryKind, split};
@@ -13,6 +14,8 @@ use crate::error::{Code, Result};
 pub struct FilteredView {
     pub view: Rc<View>,
     pub rules: Exclusions,
+    /// How many names have been looked through for suggestions.
+    pub(super) names_tried: Cell<usize>,
 }
 
 impl FilteredView {

@@ -1,6 +1,6 @@
 //! One project for the length of a call: its refs, each resolved once, and its exclusion rules.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use repo_reader_source::{EXCLUSION_FILES, FaultKind, Project, Revision, Source, WORKTREE};
@@ -38,7 +38,7 @@ impl Policy {
         let [default, head, own] = [self.default.as_ref(), self.head.as_ref(), own]
             .map(|view| Some(view?.of_repository(&self.project.prefix)));
         let files = ExclusionFiles { names: self.file_names.clone(), default, head, own };
-        FilteredView { view, rules: Exclusions::new(self.project.clone(), files) }
+        FilteredView { view, rules: Exclusions::new(self.project.clone(), files), names_tried: Cell::new(0) }
     }
 }
 

@@ -130,3 +130,13 @@ fn a_read_that_is_short_of_time_serves_a_file_and_drops_the_suggestions() {
     assert_eq!(entries[1]["content"], "text");
     assert_error(&entries[2], "deferred", "Ask again");
 }
+
+#[test]
+fn suggestions_get_a_bounded_share_of_a_call() {
+    let source =
+        (0..3000).fold(files(&[("good", b"")]), |source, index| source.with_file(&format!("a long name {index}"), ""));
+    let mistyped: Vec<_> = (0..100).map(|index| format!("goo{}", char::from_u32(0x4E00 + index).unwrap())).collect();
+    let entries = crate::rules::ask(&source, json!({ "files": mistyped }))["repository_files"].take();
+    assert_error(&entries[0], "not_found", "Near paths: good");
+    assert_error(&entries[99], "not_found", "Check path");
+}

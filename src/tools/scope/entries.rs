@@ -93,9 +93,11 @@ impl<'a> Entries<'a> {
     }
 
     pub fn next(&mut self) -> Result<Step> {
-        self.advance().or_else(|error| match &self.passed {
+        self.advance().or_else(|error| match self.passed.as_deref().filter(|_| error.ends_call()) {
             // The next call finds out whether the trouble lasts.
-            Some(key) if error.ends_call() => Ok(Step::Paused(Cursor::after(key))),
+            Some(key) if key == self.given => Ok(Step::Paused(Cursor::after(key))),
+            // One root passed it by, but another may still want it.
+            Some(key) if key > self.first_key => Ok(Step::Paused(Cursor::at(key, 0))),
             _ => Err(error),
         })
     }
