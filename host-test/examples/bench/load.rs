@@ -43,7 +43,12 @@ fn row(work: &str, root: &Path, job: impl FnOnce(&mut Server)) {
     let mut server = Server::ours(root);
     let took = time(|| job(&mut server));
     std::thread::sleep(REST);
-    println!("| {work} | {} | {:.0} MiB | {:.0} MiB |", show(took), server.peak_mebibytes(), server.resident_mebibytes());
+    println!(
+        "| {work} | {} | {:.0} MiB | {:.0} MiB |",
+        show(took),
+        server.peak_mebibytes(),
+        server.resident_mebibytes()
+    );
 }
 
 /// An ignored file makes a listing consult the index. Its entries need no files on disk.
@@ -55,7 +60,9 @@ fn large_index() -> std::path::PathBuf {
     fs::write(root.join("0.log"), "").unwrap();
     let mut git = git_command(&root).args(["update-index", "--index-info"]).stdin(Stdio::piped()).spawn().unwrap();
     let empty_blob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
-    let entry = |index| format!("100644 {empty_blob}\tpackages/package-{:03}/src/components/file-{index:06}.tsx\n", index / 1000);
+    let entry = |index| {
+        format!("100644 {empty_blob}\tpackages/package-{:03}/src/components/file-{index:06}.tsx\n", index / 1000)
+    };
     git.stdin.take().unwrap().write_all((0..300_000).map(entry).collect::<String>().as_bytes()).unwrap();
     assert!(git.wait().unwrap().success());
     // An index that has just changed is not shared, since it could change again unseen.

@@ -1,6 +1,8 @@
-//! `cargo xtask bench [speed|scale|agreement]`: the tables of docs/performance.md.
+//! `cargo xtask bench [PART...]`: the tables of docs/performance.md.
 
 mod agreement;
+mod ignore;
+mod load;
 mod mcp;
 mod scale;
 mod speed;
@@ -9,7 +11,13 @@ mod trees;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    let parts: &[(&str, fn())] = &[("speed", speed::run), ("scale", scale::run), ("agreement", agreement::run)];
+    let parts: &[(&str, fn())] = &[
+        ("speed", speed::run),
+        ("scale", scale::run),
+        ("ignore", ignore::run),
+        ("load", load::run),
+        ("agreement", agreement::run),
+    ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();
         println!();
