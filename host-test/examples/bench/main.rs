@@ -4,6 +4,7 @@ mod agreement;
 mod ignore;
 mod load;
 mod mcp;
+mod npx;
 mod scale;
 mod speed;
 mod timing;
@@ -17,6 +18,7 @@ fn main() {
         ("ignore", ignore::run),
         ("load", load::run),
         ("agreement", agreement::run),
+        ("npx", npx::run),
     ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
         run();

@@ -3,9 +3,9 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use repo_reader_settings::{ALL, ALLOWED_PROJECTS, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
+use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
 
 /// Offers the settings before the command's name and after it. Clap's global flags would not do:
 /// of an `--exclude` in each place they keep only one.
@@ -61,24 +61,11 @@ pub fn values(matches: &ArgMatches) -> Result<Values> {
         let inherited = env::var_os(&variable).unwrap_or_default();
         values.set(setting, inherited.to_str().with_context(|| format!("{variable} is not UTF-8"))?);
 
-        let given: Vec<&str> = given::<String>(matches, setting).map(String::as_str).collect();
-        // An unset shell variable must not allow every project, or mean the public forge.
-        let may_be_empty = setting.name != ALLOWED_PROJECTS.name && !matches!(setting.kind, Kind::Forge(_));
-        let is_empty = given.iter().any(|value| value.trim().is_empty());
-        ensure!(
-            may_be_empty || !is_empty,
-            "--{} was given an empty name. Give one, or leave the flag out.",
-            setting.name
-        );
-        match setting.kind {
-            Kind::List if !given.is_empty() => values.set(setting, &given.join(",")),
-            // A bare flag must not send the token of the variable's forge to the public one.
-            Kind::Forge(public) if given.is_empty() && values.text(setting).is_none() => {
-                let is_given = places(matches).any(|place| place.contains_id(setting.name));
-                values.set(setting, if is_given { public } else { "" });
-            }
-            _ => given.iter().for_each(|value| values.set(setting, value)),
+        let mut uses: Vec<_> = given::<String>(matches, setting).map(|value| Some(value.as_str())).collect();
+        if matches!(setting.kind, Kind::Forge(_)) && places(matches).any(|place| place.contains_id(setting.name)) {
+            uses.push(None);
         }
+        values.set_from_flags(setting, &uses).map_err(Error::msg)?;
     }
     Ok(values)
 }
