@@ -48,7 +48,8 @@ impl LocalRoots {
     /// Serves the directories that an MCP client offers, with this value's limits. Those that do
     /// not open are left out, and so are the home directory and those above it.
     pub fn offered(&self, directories: &[impl AsRef<Path>]) -> Self {
-        let is_served = |directory: &&Path| open_root(directory).is_ok_and(|root| !is_too_wide(&root.path));
+        let is_served =
+            |directory: &&Path| open_root(directory, &Arc::default()).is_ok_and(|root| !is_too_wide(&root.path));
         let served: Vec<_> = directories.iter().map(AsRef::as_ref).filter(is_served).collect();
         Self { roots: Self::open(&served).map_or(Vec::new(), |opened| opened.roots), held_limit: self.held_limit }
     }
