@@ -1,8 +1,8 @@
-//! `cargo xtask bench [speed|scale|ignore|agreement|npx]`: the tables of docs/performance.md.
+//! `cargo xtask bench [PART...]`: the tables of docs/performance.md.
 
 mod agreement;
-mod floor;
 mod ignore;
+mod load;
 mod mcp;
 mod npx;
 mod scale;
@@ -12,15 +12,11 @@ mod trees;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if let [mode, recording, files @ ..] = &wanted[..]
-        && mode == floor::MODE
-    {
-        return floor::serve(recording, files);
-    }
     let parts: &[(&str, fn())] = &[
         ("speed", speed::run),
         ("scale", scale::run),
         ("ignore", ignore::run),
+        ("load", load::run),
         ("agreement", agreement::run),
         ("npx", npx::run),
     ];

@@ -74,9 +74,11 @@ impl Exchanges {
         let late = |_| Refusal::new(408, "invalid_request", "The body did not arrive in time. Send it again.");
         let body = tokio::time::timeout(BODY_TIME, self.read(body)).await.map_err(late)??;
         Ok(match endpoint {
-            Endpoint::Tool(tool) => {
-                to_http(self.router.finish(head, None, self.calls.run(tool, body, credentials).await))
-            }
+            Endpoint::Tool(tool) => to_http(self.router.finish(
+                head,
+                None,
+                self.calls.run(self.calls.service.clone(), tool, body, credentials).await,
+            )),
             Endpoint::Mcp => {
                 let mut response = self
                     .through_rmcp(head, parts, body, credentials)
@@ -112,11 +114,13 @@ impl Exchanges {
             self.cancellations.notice(session, &frame);
         }
         let refusal = |error: RpcError| error.to_json(frame.id);
-        if frame.id.is_some() {
-            // rmcp would refuse an unknown version in plain text, and not as JSON-RPC.
-            check_version(head, &frame).map_err(refusal)?;
-        }
-        let message = message::checked(&frame).map_err(refusal)?.into_owned();
+        // rmcp would refuse an unknown version in plain text, and not as JSON-RPC.
+        let is_handshake_free = frame.id.is_some() && check_version(head, &frame).map_err(refusal)?;
+        let message = match frame.method.as_str() {
+            // That era has no such method, whatever the params.
+            "initialize" if is_handshake_free => frame.text().to_owned(),
+            _ => message::checked(&frame).map_err(refusal)?.into_owned(),
+        };
         parts.extensions.insert(credentials);
         // Only JSON goes either way, so a plain `curl` need not say so.
         parts.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
