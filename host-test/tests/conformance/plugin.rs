@@ -211,11 +211,11 @@ fn a_tree_too_large_for_its_memory_is_an_error_and_not_a_trap() {
     };
     let nested =
         (0..6).fold(tree_of(1, String::new()), |inner, _| tree_of(125_000, format!("040000 tree {inner}\t+\n")));
-    for tree in [tree_of(300_000, String::new()), nested] {
+    for (tree, cause) in [(tree_of(300_000, String::new()), "over 130000 entries"), (nested, "too large or too deep")] {
         let commit = repository.git(&["commit-tree", "-m", "Large", &tree]);
         let answer =
             call(&granting(&repository.path), "list-repository-files", &json!({ "ref": commit.trim(), "depth": 9 }));
-        assert_eq!(answer["error"]["code"], "too_large", "{answer}");
+        assert!(answer["error"]["message"].as_str().unwrap().contains(cause), "{answer}");
     }
 }
 
