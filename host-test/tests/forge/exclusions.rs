@@ -55,6 +55,26 @@ fn no_request_is_spent_on_a_missing_exclusion_file() {
 }
 
 #[test]
+fn a_shallow_listing_does_not_cost_a_request_for_each_directory_that_it_shows() {
+    let repository = Repository::init(&[]);
+    for number in 0..40 {
+        repository.write(&format!("crates/{number}/lib.rs"), "text\n");
+    }
+    repository.write("crates/7/.aiexclude", "").commit();
+    for forge in stand_ins(&repository.path) {
+        let assert_hidden = || {
+            let listed = list(&Client::new(&forge.variables()), PROJECT, json!({ "path": "crates" }));
+            assert!(listed.len() == 39 && !listed.contains(&"crates/7".to_owned()), "{listed:?}");
+        };
+        assert_hidden();
+        let requests = forge.server.take_requests();
+        assert!(requests.len() <= 8, "{requests:#?}");
+        forge.state().tree_limit = 2;
+        assert_hidden();
+    }
+}
+
+#[test]
 fn listings_find_the_exclusion_files_when_gitlab_s_graphql_does_not_say() {
     let repository = packages();
     let [gitlab, _] = stand_ins(&repository.path);

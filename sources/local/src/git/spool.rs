@@ -89,7 +89,7 @@ impl Spools {
         let spool = match (self.recall(&key), start) {
             (Some(spool), _) => spool,
             // In the sandbox, even asking where temporary files go would panic.
- (None, Some(start)) if size <= MAX_SPOOLED_BYTES && !cfg!(target_family = "wasm") => {
+            (None, Some(start)) if size <= MAX_SPOOLED_BYTES && !cfg!(target_family = "wasm") => {
                 let Ok(file) = tempfile::tempfile() else { return Ok(None) };
                 self.keep(key, size, Spool { file, rest: Some(start()?) })
             }

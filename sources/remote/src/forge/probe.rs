@@ -9,13 +9,15 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use futures_util::future::{join, join_all};
-use repo_reader_source::{EXCLUSION_FILES, Opened, split};
+use repo_reader_source::{EXCLUSION_FILES, Fault, Opened, split};
 use serde_json::Value;
 
+use super::api::Api;
 use super::open::Opener;
 use super::repository::Repository;
 use super::routes::Directory;
-use super::trees::QUICK_PAGES;
+use super::tree_cache::ancestors;
+use super::trees::{QUICK_PAGES, Trees};
 use crate::Kind;
 use crate::net::{MAX_OPEN, Purpose};
 use crate::object_id::ObjectId;
@@ -32,66 +34,100 @@ pub fn is_probe(paths: &[String]) -> bool {
 /// The probes of one commit.
 #[derive(Default)]
 pub struct Prober {
-    /// How many requests they would have needed without the whole tree.
+    /// The requests that small batches have needed so far.
     requests: Cell<usize>,
 }
 
 impl Prober {
     /// One result for each path.
     pub async fn open(&self, repository: &Repository, commit: ObjectId, paths: &[String]) -> Vec<Opened> {
-        let Repository { api, trees, .. } = repository;
-        let is_gitlab = api.routes.kind == Kind::GitLab;
-        let unlisted_below_top = || {
-            let paths = paths.iter().map(String::as_str);
-            paths.filter(|path| path.contains('/') && trees.cache.find(commit, path).is_err()).collect::<Vec<_>>()
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        let absent = match self.prepare(repository, commit, &paths).await {
+            Ok(absent) => absent,
+            Err(fault) => return paths.iter().map(|_| Opened::Failed(fault.clone())).collect(),
         };
-
-        // The other forges list all that is below a top-level directory in one request.
-        let needed = match unlisted_below_top() {
-            unlisted if is_gitlab => unlisted.len().div_ceil(PATHS_PER_QUERY),
-            unlisted => unlisted.iter().map(|path| path.split('/').next()).collect::<BTreeSet<_>>().len(),
-        };
-        let before = self.requests.replace(self.requests.get() + needed);
-        if before <= MAX_OPEN && before + needed > MAX_OPEN {
-            // The probes have outgrown one round of requests, so the whole tree is the cheaper way.
-            // If it cannot be had, the steps below still find every path.
-            trees.make_room();
-            let _ = trees.deep_or_own(&Directory::top(commit), QUICK_PAGES, Purpose::Api).await;
-        }
-
-        let asked = if is_gitlab { unlisted_below_top() } else { Vec::new() };
-        let queries = join_all(asked.chunks(PATHS_PER_QUERY).map(|paths| which_exist(repository, commit, paths)));
-        let top: Vec<_> = paths.iter().map(String::as_str).filter(|path| !path.contains('/')).collect();
-        let (existing, in_top) = join(queries, trees.find(commit, &top, Purpose::Api)).await;
-        // Every other listing depends on the top one, so there is no use in going on without it.
-        if let Some(Err(fault)) = in_top.first() {
-            return paths.iter().map(|_| Opened::Failed(fault.clone())).collect();
-        }
-        let absent: BTreeSet<_> = (asked.chunks(PATHS_PER_QUERY).zip(&existing))
-            .filter_map(|(paths, existing)| Some((paths, existing.as_ref()?)))
-            .flat_map(|(paths, existing)| paths.iter().copied().filter(|path| !existing.contains(*path)))
-            .collect();
-
-        let others: Vec<_> = paths.iter().map(String::as_str).filter(|path| !absent.contains(path)).collect();
-        let found = trees.find(commit, &others, Purpose::Api).await;
+        let others: Vec<_> = paths.iter().copied().filter(|path| !absent.contains(path)).collect();
+        let found = repository.trees.find(commit, &others, Purpose::Api).await;
         let opener = Opener::for_batch(repository, commit, found.iter().flatten().flatten().count());
-        let mut opened = join_all(found.into_iter().map(async |found| match found {
+        let open = async |found| match found {
             Ok(Some(entry)) => opener.by_entry(&entry).await,
             Ok(None) => Opened::Missing,
             Err(fault) => Opened::Failed(fault),
-        }))
-        .await
-        .into_iter();
-        let mut result_for = |path: &str| if absent.contains(path) { None } else { opened.next() };
+        };
+        let mut opened = join_all(found.into_iter().map(open)).await.into_iter();
+        let mut result_for = |path| if absent.contains(path) { None } else { opened.next() };
         paths.iter().map(|path| result_for(path).unwrap_or(Opened::Missing)).collect()
+    }
+
+    /// Makes the requests that settle many paths at once, and gives the paths that GitLab says are
+    /// absent. Whatever this leaves open, `Trees::find` settles a directory at a time.
+    async fn prepare<'a>(
+        &self,
+        repository: &Repository,
+        commit: ObjectId,
+        paths: &[&'a str],
+    ) -> Result<BTreeSet<&'a str>, Fault> {
+        let (trees, top) = (&repository.trees, Directory::top(commit));
+        let list_top = trees.own_entries(&top, Purpose::Api);
+        // Each path that the listings cannot place, with the directory that they stop at.
+        let unplaced = || {
+            let below_top = paths.iter().copied().filter(|path| path.contains('/'));
+            below_top.filter_map(|path| Some((path, trees.cache.find(commit, path).err()?))).collect::<Vec<_>>()
+        };
+
+        if repository.api.routes.kind == Kind::GitLab {
+            let asked = || unplaced().into_iter().map(|(path, _)| path).collect::<Vec<_>>();
+            self.list_deep_if_cheaper(trees, commit, &unplaced(), asked().len().div_ceil(PATHS_PER_QUERY)).await;
+            let asked = asked();
+            let queries = asked.chunks(PATHS_PER_QUERY).map(|paths| absent_of(&repository.api, commit, paths));
+            let (absent, listed) = join(join_all(queries), list_top).await;
+            return listed.map(|_| absent.into_iter().flatten().flatten().collect());
+        }
+
+        list_top.await?;
+        let directories = unplaced().into_iter().map(|(_, directory)| directory).collect::<BTreeSet<_>>();
+        self.list_deep_if_cheaper(trees, commit, &unplaced(), directories.len()).await;
+        // That can be too large. If so, deep listings of the many directories would be too, and when
+        // only their own exclusion files are wanted, their own entries will do.
+        let unplaced = unplaced();
+        if directories.len() > MAX_OPEN && unplaced.iter().all(|(path, directory)| split(path).0 == directory.path) {
+            let directories: BTreeSet<_> = unplaced.iter().map(|(_, directory)| directory).collect();
+            join_all(directories.into_iter().map(|directory| trees.own_entries(directory, Purpose::Api))).await;
+        }
+        Ok(BTreeSet::new())
+    }
+
+    /// Lists all that is below one directory, where that saves more than a round of requests: the one
+    /// that holds the paths if they would need that many, or the top once small batches add up to it.
+    async fn list_deep_if_cheaper(
+        &self,
+        trees: &Trees,
+        commit: ObjectId,
+        unplaced: &[(&str, Directory)],
+        needed: usize,
+    ) {
+        let before = self.requests.get();
+        let holder = if needed > MAX_OPEN {
+            let holds_all = |above: &&str| unplaced.iter().all(|(path, _)| ancestors(path).any(|it| it == *above));
+            ancestors(unplaced[0].0).find(holds_all)
+        } else {
+            self.requests.set(before + needed);
+            (before <= MAX_OPEN && before + needed > MAX_OPEN).then_some("")
+        };
+        if let Some(holder) = holder
+            && let Ok(Some(directory)) = trees.directory(commit, holder, Purpose::Api).await
+        {
+            trees.make_room();
+            let _ = trees.deep_or_own(&directory, QUICK_PAGES, Purpose::Api).await;
+        }
     }
 }
 
-/// The paths that GitLab has a blob at. None unless it clearly says, and then listings must tell.
-async fn which_exist(repository: &Repository, commit: ObjectId, paths: &[&str]) -> Option<BTreeSet<String>> {
-    let reply: Value = repository.api.client.json(&repository.api.routes.blobs_at(commit, paths)).await.ok()??;
+/// The paths that GitLab has no blob at. None unless it clearly says, and then listings must tell.
+async fn absent_of<'a>(api: &Api, commit: ObjectId, paths: &[&'a str]) -> Option<Vec<&'a str>> {
+    let reply: Value = api.client.json(&api.routes.blobs_at(commit, paths)).await.ok()??;
     let nodes = reply["data"]["project"]["repository"]["blobs"]["nodes"].as_array()?;
-    let existing =
-        nodes.iter().map(|node| node["path"].as_str().filter(|path| paths.contains(path)).map(str::to_owned));
-    existing.collect::<Option<_>>().filter(|_| reply["errors"].is_null())
+    let existing = nodes.iter().map(|node| node["path"].as_str().filter(|path| paths.contains(path)));
+    let existing: Vec<_> = existing.collect::<Option<_>>().filter(|_| reply["errors"].is_null())?;
+    Some(paths.iter().copied().filter(|path| !existing.contains(path)).collect())
 }
