@@ -27,7 +27,7 @@ cargo xtask COMMAND
   load [SECONDS]  call the edge component from 64 callers at once
   dist            build every product into dist/
   interop [NAME]  check the products with stock tools from PATH
-  bench [PART]    measure beside the peers: speed, scale, agreement";
+  bench [PART]    measure beside the peers; docs/performance.md names the parts";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();

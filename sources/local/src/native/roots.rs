@@ -39,11 +39,19 @@ impl LocalRoots {
     /// Serves the repository that `directory` is in, or else `directory` itself. The home directory and
     /// those above it, where desktop programs start their servers, are never chosen.
     pub fn around(directory: &Path) -> Result<Self> {
-        let home = std::env::home_dir().unwrap_or_default();
-        let mut allowed = directory.ancestors().take_while(|path| path.parent().is_some() && !home.starts_with(path));
+        let mut allowed = directory.ancestors().take_while(|path| !is_too_wide(path));
         let is_top =
             |path: &&Path| (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git");
         Self::open(allowed.clone().find(is_top).or_else(|| allowed.next()).as_slice())
+    }
+
+    /// Serves the directories that an MCP client offers, with this value's limits. Those that do
+    /// not open are left out, and so are the home directory and those above it.
+    pub fn offered(&self, directories: &[impl AsRef<Path>]) -> Self {
+        let is_served =
+            |directory: &&Path| open_root(directory, &Arc::default()).is_ok_and(|root| !is_too_wide(&root.path));
+        let served: Vec<_> = directories.iter().map(AsRef::as_ref).filter(is_served).collect();
+        Self { roots: Self::open(&served).map_or(Vec::new(), |opened| opened.roots), held_limit: self.held_limit }
     }
 
     /// Sets the largest git object that is held in memory because it cannot be streamed.
@@ -97,4 +105,10 @@ impl Source for LocalRoots {
     fn project_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.paths().map(|path| path.to_string_lossy().into_owned()).collect())
     }
+}
+
+/// Whether a directory without symlinks in its path is the home directory, or above it.
+fn is_too_wide(directory: &Path) -> bool {
+    let home = std::env::home_dir().map(|home| gix::path::realpath(&home).unwrap_or(home));
+    directory.parent().is_none() || home.is_some_and(|home| home.starts_with(directory))
 }
