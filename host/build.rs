@@ -1,13 +1,24 @@
-use repo_reader_builder::{BROWSING_CORE, Builder, Cpu, FORGE_SOURCE};
+use repo_reader_builder::{ALL_LANGUAGES, Builder, Cpu, FORGE_SOURCE, FULL_CORE};
 
 fn main() -> anyhow::Result<()> {
+    println!("cargo::rustc-check-cfg=cfg(has_grammars)");
     if repo_reader_builder::target_is_wasm() {
         return Ok(());
     }
     let builder = Builder::for_build_script()?;
     builder.precompile("forge.cwasm", &builder.component(&FORGE_SOURCE)?, Cpu::Any)?;
-    let core = builder.component(&BROWSING_CORE)?;
-    builder.publish("repo-reader-browse.wasm", &core)?;
+
+    if builder.has_clang() {
+        println!("cargo::rustc-cfg=has_grammars");
+    } else {
+        println!(
+            "cargo::warning=No clang that compiles for WebAssembly is on PATH, so this repo-reader cannot read or \
+             outline symbols. To have them, install clang (on macOS, Homebrew's llvm) and build again."
+        );
+    }
+    builder.precompile("parser.cwasm", &builder.parser(ALL_LANGUAGES)?, Cpu::Any)?;
+
+    let core = builder.component(&FULL_CORE)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
     builder.precompile("core-recent.cwasm", &core, Cpu::Recent)
 }

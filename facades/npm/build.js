@@ -43,6 +43,12 @@ const WITH_FILESYSTEM = {
   directorySource: { file: "npm-directory-source.wasm", options: SYNC },
   directoryAndForgeCore: { file: "npm-directory-core.wasm", options: suspending(WASI_WAITS) },
 };
+/** The core calls for a parser in the middle of a call, so these are instantiated without waiting. */
+const AT_ONCE = { ...SYNC, instantiation: /** @type {const} */ ("sync") };
+const PARSERS = {
+  parser: { file: "repo-reader-syntax.wasm", options: AT_ONCE },
+  workerParser: { file: "npm-worker-parser.wasm", options: AT_ONCE },
+};
 
 const [products, stage] = process.argv.slice(2);
 if (!products || !stage) throw new Error("usage: node facades/npm/build.js PRODUCTS_DIR STAGE_DIR");
@@ -86,23 +92,30 @@ async function transpile([name, { file, options }]) {
 
 const portable = await Promise.all(Object.entries(PORTABLE).map(transpile));
 const all = [...portable, ...(await Promise.all(Object.entries(WITH_FILESYSTEM).map(transpile)))];
+const [parser, workerParser] = await Promise.all(Object.entries(PARSERS).map(transpile));
 
 /** @param {typeof all} components */
 const modulesOf = (components) => [...new Set(components.flatMap(({ ids }) => ids))];
 
 // Workers may not compile at run time, so there a bundler must see each module imported.
 const bundled = [
-  ...modulesOf(portable).map((id) => `import ${id} from "./${id}.wasm";`),
+  ...modulesOf([...portable, workerParser]).map((id) => `import ${id} from "./${id}.wasm";`),
   ...portable.map(({ name, byPath }) => `import * as ${name}Glue from "./${name}.js";
 export const ${name} = (imports) => ${name}Glue.instantiate((path) => (${byPath})[path], imports);`),
+  `import * as parserGlue from "./workerParser.js";
+export const parser = (imports) => parserGlue.instantiate((path) => (${workerParser.byPath})[path], imports);`,
 ];
 // Elsewhere a component is loaded when it is first used, which keeps the command's start short.
 const onDisk = [
   `import { readFile } from "node:fs/promises";`,
-  ...modulesOf(all).map((id) => `const ${id} = { url: new URL("./${id}.wasm", import.meta.url) };`),
+  `import { readFileSync } from "node:fs";`,
+  ...modulesOf([...all, parser]).map((id) => `const ${id} = { url: new URL("./${id}.wasm", import.meta.url) };`),
   "const load = (module) => (module.compiled ??= readFile(module.url).then((bytes) => WebAssembly.compile(bytes)));",
   ...all.map(({ name, byPath }) => `export const ${name} = async (imports) =>
   (await import("./${name}.js")).instantiate((path) => load(${byPath}[path]), imports);`),
+  "const loadNow = (module) => (module.compiled ??= new WebAssembly.Module(readFileSync(module.url)));",
+  `import * as parserGlue from "./parser.js";
+export const parser = (imports) => parserGlue.instantiate((path) => loadNow(${parser.byPath}[path]), imports);`,
 ];
 await writeFile(join(generated, "bundled.js"), `${bundled.join("\n")}\n`);
 await writeFile(join(generated, "on-disk.js"), `${onDisk.join("\n")}\n`);

@@ -1,4 +1,12 @@
-use repo_reader_builder::{BROWSING_CORE, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, FULL_SOURCE, ROUTES, chain};
+use repo_reader_builder::{
+    ALL_LANGUAGES, BROWSING_CORE, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, FULL_CORE, FULL_SOURCE, ROUTES, chain,
+};
+
+/// All but Swift, to stay below 30 MB.
+const EDGE_LANGUAGES: &str = "bash,c,cpp,csharp,go,java,javascript,kotlin,markdown,php,python,ruby,rust,typescript";
+
+/// Without the four largest, to stay below 3 MB gzipped.
+const WORKER_LANGUAGES: &str = "bash,c,go,java,javascript,markdown,php,python,ruby,rust,typescript";
 
 fn main() -> anyhow::Result<()> {
     if repo_reader_builder::target_is_wasm() {
@@ -9,14 +17,19 @@ fn main() -> anyhow::Result<()> {
     builder.publish("repo-reader.wasm", &core)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
 
+    builder.publish("repo-reader-browse.wasm", &builder.component(&BROWSING_CORE)?)?;
+    builder.publish("repo-reader-full.wasm", &builder.component(&FULL_CORE)?)?;
+    builder.publish("repo-reader-syntax.wasm", &builder.parser(ALL_LANGUAGES)?)?;
+
     let plugin = builder.plugin()?;
     builder.publish("repo-reader-plugin.wasm", &plugin)?;
     builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;
 
     // Built for size: edge platforms limit it, and the forge sets the pace.
     let small = |guest| builder.small_component(guest);
-    let (source, core, facade) = (small(&FORGE_SOURCE)?, small(&BROWSING_CORE)?, small(&EDGE_FACADE)?);
-    let edge = chain(&[&source, &core, &facade], &["wasi:http/incoming-handler"])?;
+    let (source, core, facade) = (small(&FORGE_SOURCE)?, small(&FULL_CORE)?, small(&EDGE_FACADE)?);
+    let parser = builder.parser(&languages("REPO_READER_EDGE_LANGUAGES", EDGE_LANGUAGES))?;
+    let edge = chain(&[&source, &parser, &core, &facade], &["wasi:http/incoming-handler"])?;
     builder.publish("repo-reader-edge.wasm", &edge)?;
     builder.precompile("edge.cwasm", &edge, Cpu::Any)?;
 
@@ -30,14 +43,22 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn publish_npm_parts(builder: &Builder) -> anyhow::Result<()> {
-    let (source, core) = (builder.small_component(&FORGE_SOURCE)?, builder.small_component(&BROWSING_CORE)?);
+    let (source, core) = (builder.small_component(&FORGE_SOURCE)?, builder.small_component(&FULL_CORE)?);
     builder.publish("npm-core.wasm", &core)?;
     let exports = ["repo-reader:reader/tools", "repo-reader:reader/setup"];
     builder.publish("npm-forge-core.wasm", &chain(&[&source, &core], &exports)?)?;
     // No Worker carries these, so they are the plugin's parts, which are built for speed.
-    let (source, core) = (builder.component(&FULL_SOURCE)?, builder.component(&BROWSING_CORE)?);
+    let (source, core) = (builder.component(&FULL_SOURCE)?, builder.component(&FULL_CORE)?);
     builder.publish("npm-directory-source.wasm", &source)?;
     builder.publish("npm-fast-core.wasm", &core)?;
     builder.publish("npm-directory-core.wasm", &chain(&[&source, &core], &exports)?)?;
+    let parser = builder.parser(&languages("REPO_READER_WORKER_LANGUAGES", WORKER_LANGUAGES))?;
+    builder.publish("npm-worker-parser.wasm", &parser)?;
     builder.publish("npm-routes.wasm", &builder.small_component(&ROUTES)?)
+}
+
+/// The languages that `variable` names, if it is set.
+fn languages(variable: &str, default: &str) -> String {
+    println!("cargo::rerun-if-env-changed={variable}");
+    std::env::var(variable).unwrap_or_else(|_| default.to_owned())
 }

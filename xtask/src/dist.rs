@@ -4,10 +4,17 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use crate::workspace::{build_all, products_dir, program, root};
+use crate::build::build_all;
+use crate::workspace::{products_dir, program, root};
 
-const COMPONENTS: &[&str] =
-    &["repo-reader.wasm", "repo-reader-browse.wasm", "repo-reader-plugin.wasm", "repo-reader-edge.wasm"];
+const COMPONENTS: &[&str] = &[
+    "repo-reader.wasm",
+    "repo-reader-browse.wasm",
+    "repo-reader-full.wasm",
+    "repo-reader-syntax.wasm",
+    "repo-reader-plugin.wasm",
+    "repo-reader-edge.wasm",
+];
 
 const POLICY: &str = "repo-reader-plugin.policy.yaml";
 

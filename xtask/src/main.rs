@@ -2,6 +2,8 @@
 
 mod archive;
 mod bench;
+mod build;
+mod clang;
 mod dist;
 mod interop;
 mod javascript;
@@ -40,7 +42,7 @@ fn main() -> ExitCode {
 fn run(arguments: &[String]) -> Result<ExitCode> {
     let Some((command, rest)) = arguments.split_first() else { bail!("{USAGE}") };
     match command.as_str() {
-        "run" => return workspace::run_program(rest),
+        "run" => return build::run_program(rest),
         "interop" => return interop::run(rest),
         "test" => test::test(rest)?,
         "lint" => test::lint()?,

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use crate::build::build_all;
 use crate::test::GITEA;
-use crate::workspace::{build_all, cargo, run};
+use crate::workspace::{cargo, run};
 
 pub fn soak(arguments: &[String]) -> Result<()> {
     build_all()?;

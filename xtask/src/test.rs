@@ -2,14 +2,16 @@
 
 use anyhow::Result;
 
+use crate::build::build_all;
 use crate::javascript;
 use crate::programs::Program;
-use crate::workspace::{WASM_TARGET, add_wasm_target, build_all, cargo, run, target_dir};
+use crate::workspace::{WASM_TARGET, add_wasm_target, cargo, run, target_dir};
 
 /// Guest builds, as package and features. The native lint does not see their wasm-only code.
 const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-core", ""),
     ("repo-reader-core", "browse"),
+    ("repo-reader-core", "symbols"),
     ("repo-reader-protocol-component", ""),
     ("repo-reader-source-component", "directory,forge"),
     ("repo-reader-plugin", ""),

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -54,19 +54,6 @@ pub fn add_wasm_target() -> Result<()> {
     }
     run(Command::new("rustup").args(["target", "add", WASM_TARGET]))
         .with_context(|| format!("install Rust's {WASM_TARGET} target, then run this again"))
-}
-
-/// Builds the program and every component.
-pub fn build_all() -> Result<()> {
-    add_wasm_target()?;
-    run(&mut cargo(&["build", "--release", "--locked"]))
-}
-
-pub fn run_program(arguments: &[String]) -> Result<ExitCode> {
-    add_wasm_target()?;
-    run(&mut cargo(&["build", "--release", "--locked", "--bin", "repo-reader"]))?;
-    let status = Command::new(program()).args(arguments).status()?;
-    Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
 /// The standard output of a command that must succeed.

@@ -87,6 +87,7 @@ export interface Settings {
   limitPathBytes?: number;
   limitFileBytes?: number;
   limitHeldBytes?: number;
+  limitParseBytes?: number;
   limitSeconds?: number;
 }
 
@@ -115,9 +116,27 @@ export interface FileRequest {
   find?: string;
 }
 
+/** A whole definition, by its name. */
+export interface SymbolRequest {
+  /** Such as `total` or `Invoice.total`. */
+  symbol: string;
+  /** A file or directory to look in. By default, everywhere. */
+  path?: string;
+  ref?: string;
+  max_lines?: number;
+  encoding?: string;
+}
+
+export interface OtherDefinition {
+  path: string;
+  symbol: string;
+  line_start: number;
+  line_end: number;
+}
+
 export interface ReadRequest {
   project_path?: string;
-  files: (string | FileRequest)[];
+  files: (string | FileRequest | SymbolRequest)[];
   include_metadata?: boolean;
   include_commit?: boolean;
   line_numbers?: boolean;
@@ -137,10 +156,18 @@ export interface Metadata {
   found_line?: number;
   /** With `find`: up to 10 later lines that hold the text. */
   also_found?: number[];
+  /** With `symbol`: the full name of what was read. */
+  symbol?: string;
 }
 
 export type FileResult = { path: string; ref: string } & (
-  | { content: string; metadata?: Metadata; system_instruction?: string; error?: undefined }
+  | {
+      content: string;
+      metadata?: Metadata;
+      other_definitions?: OtherDefinition[];
+      system_instruction?: string;
+      error?: undefined;
+    }
   | { error: { code: string; message: string }; content?: undefined }
 );
 

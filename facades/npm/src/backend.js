@@ -4,6 +4,7 @@ import { core, forgeCore, suspendingCore } from "#components";
 
 import { NeedsJspi } from "./errors.js";
 import { sourceImports } from "./imports.js";
+import { syntaxImports } from "./parser.js";
 import { hasJspi } from "./steps.js";
 import { wasiImports } from "./wasi.js";
 
@@ -33,7 +34,7 @@ export function forgeSource(env) {
   /** @param {Deadline} deadline */
   async function instantiate(deadline) {
     if (!hasJspi) throw new NeedsJspi("The forge source");
-    return forgeCore(wasiImports(deadline));
+    return forgeCore({ ...wasiImports(deadline), ...syntaxImports(deadline) });
   }
   return /** @type {import("./api.js").ForgeSource} */ (sourceFor({ instantiate, readsForges: true, env: { ...env } }));
 }
@@ -47,5 +48,6 @@ export function backendOf(source) {
       "source must be directorySource(path), memorySource(files), forgeSource(env) or an object with a read function.",
     );
   }
-  return { instantiate: (deadline) => (hasJspi ? suspendingCore : core)(sourceImports(own, deadline)) };
+  const component = hasJspi ? suspendingCore : core;
+  return { instantiate: (deadline) => component({ ...sourceImports(own, deadline), ...syntaxImports(deadline) }) };
 }

@@ -92,6 +92,16 @@ export interface Instance {
   setup?: { beginCall(variables: Variables, credentials: Credentials): void };
 }
 
+export type Outline = { tag: "ok"; val: object[] } | { tag: "err"; val: { kind: string; message: string } };
+
+export interface Syntax {
+  languageOf(path: string, firstLine: string): object | undefined;
+  parse(documents: { path: string; text: string }[]): Outline[];
+}
+
+/** It does not wait, since the core may need it in the middle of a call. */
+export function parser(imports: object): { syntax: Syntax };
+
 export function core(imports: object): Promise<Instance>;
 export function suspendingCore(imports: object): Promise<Instance>;
 export function forgeCore(imports: object): Promise<Instance>;

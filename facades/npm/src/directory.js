@@ -4,6 +4,7 @@ import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
+import { syntaxImports } from "./parser.js";
 import { grantsFor, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
@@ -19,6 +20,7 @@ import { wasiImports } from "./wasi.js";
 async function directoryCore(imports) {
   const { source, browse, setup } = await components.directorySource(imports);
   const { tools } = await components.fastCore({
+    ...imports,
     "repo-reader:reader/source": source,
     "repo-reader:reader/browse": browse,
   });
@@ -42,6 +44,10 @@ export function directoryBackend(roots, readsForges) {
   return {
     readsForges,
     instantiate: (deadline) =>
-      component({ ...wasiImports(deadline), ...filesystemImports(() => grantsFor(roots()), deadline) }),
+      component({
+        ...wasiImports(deadline),
+        ...filesystemImports(() => grantsFor(roots()), deadline),
+        ...syntaxImports(deadline),
+      }),
   };
 }

@@ -202,3 +202,12 @@ test("a broken body and an unknown error code get answers", async () => {
   const [{ error }] = await (await createReader({ source: { read } })).readRepositoryFiles({ files: ["a"] });
   assert.deepEqual(error, { code: "unavailable", message: "Said the source." });
 });
+
+test("a symbol is read by its name, and a file that defeats the parser fails alone", async () => {
+  const files = { "a.js": "(".repeat(1_000_000), "b.swift": "// Adds.\nfunc add() {\n}\nfunc other() {}\n" };
+  const reader = await createReader({ source: memorySource(files) });
+  const [file] = await reader.readRepositoryFiles({ files: [{ symbol: "add" }] });
+  assert.deepEqual([file.path, file.content], ["b.swift", "// Adds.\nfunc add() {\n}\n"]);
+  const outline = JSON.parse(await reader.call("outline_repository", {}));
+  assert.deepEqual([outline.skipped[0].path, outline.files[0].symbols.length], ["a.js", 2]);
+});

@@ -54,6 +54,13 @@ await Promise.all(
   }),
 );
 
+// The Worker's own parser, which has fewer languages.
+const outlineOf = async (path) => {
+  const request = JSON.stringify({ project_path: JSON.parse(paged.arguments).project_path, path });
+  return (await post("outline_repository", request, operator)).json();
+};
+assert.equal((await outlineOf("README.md")).files[0].symbols[0].kind, "section");
+
 const client = join(import.meta.dirname, "../../../host-test/clients/official-client.js");
 const { project_path } = JSON.parse(paged.arguments);
 const plan = {

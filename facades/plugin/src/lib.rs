@@ -57,6 +57,48 @@ impl Guest for Plugin {
         });
         call("search_repository", &arguments)
     }
+
+    fn read_repository_symbols(project_path: Option<String>, files: Vec<SymbolEntry>) -> String {
+        let entry = |SymbolEntry { symbol, path, ref_ }| json!({ "symbol": symbol, "path": path, "ref": ref_ });
+        let files: Value = files.into_iter().map(entry).collect();
+        call("read_repository_files", &json!({ "project_path": project_path, "files": files }))
+    }
+
+    fn outline_repository(
+        project_path: Option<String>,
+        ref_: Option<String>,
+        path: Option<String>,
+        glob: Option<String>,
+        name: Option<String>,
+        depth: Option<i64>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "ref": ref_, "path": path, "glob": glob, "name": name, "depth": depth,
+            "cursor": cursor,
+        });
+        call("outline_repository", &arguments)
+    }
+
+    fn search_repository_with_symbols(
+        project_path: Option<String>,
+        ref_: Option<String>,
+        pattern: String,
+        regex: Option<bool>,
+        ignore_case: Option<bool>,
+        path: Option<String>,
+        glob: Option<String>,
+        context_lines: Option<u32>,
+        max_results: Option<u32>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "ref": ref_, "pattern": pattern, "regex": regex, "ignore_case": ignore_case,
+            "path": path, "glob": glob, "context_lines": context_lines, "max_results": max_results, "cursor": cursor,
+            "include_symbols": true,
+        });
+        call("search_repository", &arguments)
+    }
 }
 
 fn call(tool: &str, arguments: &Value) -> String {

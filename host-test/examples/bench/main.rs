@@ -7,6 +7,7 @@ mod mcp;
 mod npx;
 mod scale;
 mod speed;
+mod symbols;
 mod timing;
 mod trees;
 
@@ -18,6 +19,7 @@ fn main() {
         ("ignore", ignore::run),
         ("load", load::run),
         ("agreement", agreement::run),
+        ("symbols", symbols::run),
         ("npx", npx::run),
     ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {

@@ -52,7 +52,15 @@ pub fn generated() -> PathBuf {
 
 /// The sources of the crates that cargo has downloaded, in order of name, up to 150 MB.
 pub fn real() -> PathBuf {
-    repository("real", |path| {
+    crates("real", REAL_TREE_BYTES)
+}
+
+pub fn real_of_50_megabytes() -> PathBuf {
+    crates("real-50", 50_000_000)
+}
+
+fn crates(name: &str, least_bytes: u64) -> PathBuf {
+    repository(name, |path| {
         let cargo_home =
             std::env::var_os("CARGO_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cargo"), PathBuf::from);
         let entries = |directory: PathBuf| fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
@@ -62,7 +70,7 @@ pub fn real() -> PathBuf {
         for source in crates {
             bytes += size(&source);
             assert!(Command::new("cp").arg("-R").arg(&source).arg(path).status().unwrap().success());
-            if bytes > REAL_TREE_BYTES {
+            if bytes > least_bytes {
                 break;
             }
         }

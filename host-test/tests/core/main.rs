@@ -5,6 +5,7 @@ mod checkouts;
 mod component;
 mod large;
 mod paging;
+mod parser;
 mod program;
 mod rules;
 mod surface;

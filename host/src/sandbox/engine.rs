@@ -11,6 +11,7 @@ use wasmtime::{Config, Engine};
 
 use super::bindings::BrowsingCorePre;
 use super::imports::{CoreState, link_browse, link_source};
+use super::parser::link_syntax;
 
 const TICK: Duration = Duration::from_millis(20);
 
@@ -39,6 +40,7 @@ pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
         let mut linker = Linker::new(engine());
         link_source(&mut linker)?;
         link_browse(&mut linker)?;
+        link_syntax(&mut linker)?;
         BrowsingCorePre::new(linker.instantiate_pre(&core)?)
     });
     CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))

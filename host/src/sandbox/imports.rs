@@ -67,6 +67,10 @@ impl CoreState {
         self.call.as_ref().ok_or_else(|| wasmtime::Error::msg("no call is under way"))
     }
 
+    pub(super) fn clock(&self) -> Result<&Arc<dyn Clock>> {
+        Ok(&self.call()?.1)
+    }
+
     fn hold<T: Send + 'static>(&mut self, made: Result<T, native::Fault>) -> Fallible<Resource<T>> {
         Ok(match made {
             Ok(handle) => Ok(self.table.push(handle)?),

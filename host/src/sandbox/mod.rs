@@ -3,6 +3,7 @@
 mod engine;
 mod imports;
 mod limits;
+mod parser;
 mod reader;
 
 pub use engine::{engine, preload};
@@ -12,6 +13,7 @@ pub use reader::{Options, Reader};
 /// The parts of [`Reader`], for a host that loads a core component by itself.
 pub mod embedding {
     pub use super::imports::{CoreState, link_browse, link_source};
+    pub use super::parser::link_syntax;
 }
 
 mod bindings {

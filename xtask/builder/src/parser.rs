@@ -24,7 +24,7 @@ impl Builder {
     /// Every product's parser is built with one profile, so that the grammars compile only once.
     pub fn parser(&self, languages: &str) -> Result<Vec<u8>> {
         let clang = self.clang();
-        let languages = if clang.is_some() { languages } else { "markdown" };
+        let languages = if clang.is_some() { languages } else { "" };
         let features = format!("component,{languages}");
         let guest = Guest { package: "repo-reader-syntax", features: &features, inputs: INPUTS };
         self.component_with(&guest, "guest", |cargo| clang.map_or(Ok(()), |clang| self.set_up_c(cargo, &clang)))
@@ -42,7 +42,7 @@ impl Builder {
             let targets = Command::new(clang).arg("--print-targets").output();
             targets.is_ok_and(|targets| String::from_utf8_lossy(&targets.stdout).contains("wasm32"))
         };
-        let clang = ["clang".into(), installed.clone()].into_iter().find(will_do);
+        let clang = ["clang".into(), "clang-23".into(), installed.clone()].into_iter().find(will_do);
         if clang.is_none() {
             // Cargo takes a missing file for a changed one, so the next build looks again.
             println!("cargo::rerun-if-changed={}", installed.display());

@@ -5,14 +5,19 @@ use serde_json::{Map, json};
 use wasm_encoder::{ComponentSection, CustomSection};
 use wit_parser::{Resolve, WorldItem};
 
-use crate::{BROWSING_CORE, Builder, FULL_SOURCE, PLUGIN_FACADE, chain};
+use crate::{ALL_LANGUAGES, Builder, FULL_CORE, FULL_SOURCE, PLUGIN_FACADE, chain};
 
 const PACKAGE_DOCS_VERSION: u8 = 1;
 
 impl Builder {
     pub fn plugin(&self) -> Result<Vec<u8>> {
         let descriptions = self.plugin_descriptions()?;
-        let parts = [self.component(&FULL_SOURCE)?, self.component(&BROWSING_CORE)?, self.component(&PLUGIN_FACADE)?];
+        let parts = [
+            self.component(&FULL_SOURCE)?,
+            self.parser(ALL_LANGUAGES)?,
+            self.component(&FULL_CORE)?,
+            self.component(&PLUGIN_FACADE)?,
+        ];
         let functions: Vec<_> = descriptions.keys().map(String::as_str).collect();
         let mut plugin = chain(&parts.each_ref().map(Vec::as_slice), &functions)?;
 

@@ -15,8 +15,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use crate::build::build_all;
 use crate::programs::on_path;
-use crate::workspace::{build_all, target_dir};
+use crate::workspace::target_dir;
 
 struct Check {
     name: &'static str,

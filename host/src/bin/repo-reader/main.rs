@@ -9,6 +9,7 @@ mod forges;
 mod list;
 mod mcp;
 mod operator;
+mod outline;
 mod place;
 mod read;
 mod search;
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   repo-reader read src/main.rs:101-200
   repo-reader read --ref v1.0 README.md Cargo.toml
+  repo-reader read --symbol parse_config --ref v1.0
   repo-reader search 'fn main' src
   echo '{\"files\": [\"README.md\"]}' | repo-reader call read_repository_files
 
@@ -47,6 +49,8 @@ enum Command {
     List(list::Arguments),
     /// Find the lines that hold a text or match a regular expression
     Search(search::Arguments),
+    /// Show the functions, classes and other definitions of files, with their lines
+    Outline(outline::Arguments),
     /// Run a tool on a JSON request from standard input
     Call(call::Arguments),
     /// Serve the tools to an agent over MCP
@@ -87,6 +91,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
         Command::Search(arguments) => search::run(&arguments, &operator),
+        Command::Outline(arguments) => outline::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
         Command::Mcp(_) => mcp::run(&operator),
         Command::Schema { dialect } => {

@@ -27,13 +27,15 @@ Examples:
   repo-reader read build.log:-50                 the last 50
   repo-reader read --ref HEAD~2 a.rs b.rs:40     two files, two commits ago
   repo-reader read --find 'fn main' src/main.rs  from just above that text
+  repo-reader read cart.py --symbol Cart.add     that definition, whole
+  repo-reader read --symbol parse_config         wherever it is, below the current directory
   repo-reader read --format json README.md       what an agent would get";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Files, from the current directory, or URLs of files on a configured forge
-    #[arg(required = true, value_name = "[REF:]PATH[:START[-END]]")]
+    #[arg(required_unless_present = "symbol", value_name = "[REF:]PATH[:START[-END]]")]
     files: Vec<String>,
 
     #[command(flatten)]
@@ -46,6 +48,10 @@ pub struct Arguments {
     /// Start just above the first line that holds this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     find: Option<String>,
+
+    /// Show this function, class or other definition; a PATH may then be a directory, or be left out
+    #[arg(long, value_name = "NAME")]
+    symbol: Option<String>,
 
     /// Start at this character of the first line
     #[arg(long, value_name = "N")]
@@ -60,7 +66,9 @@ const TOOL: &str = "read_repository_files";
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let place = Place::new(operator, &arguments.choice)?;
-    let targets: Vec<_> = arguments.files.iter().map(|file| Target::parse(file, place.git_ref.is_none())).collect();
+    let here = [".".to_owned()];
+    let files = if arguments.files.is_empty() { &here[..] } else { &arguments.files };
+    let targets: Vec<_> = files.iter().map(|file| Target::parse(file, place.git_ref.is_none())).collect();
     let entry = |target: &Target| {
         // As in git, a path after a ref is from the top unless it starts with a dot.
         let is_from_top = target.git_ref.is_some() && !target.path.starts_with("./") && !target.path.starts_with("../");
@@ -68,7 +76,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
             "path": if is_from_top { target.path.to_owned() } else { place.to_top(target.path) },
             "ref": target.git_ref.or(place.git_ref.as_deref()), "line_start": target.line_start, "line_end": target.line_end,
             "max_lines": arguments.max_lines, "find": arguments.find, "column_start": arguments.column,
-            "encoding": arguments.encoding,
+            "encoding": arguments.encoding, "symbol": arguments.symbol,
         })
     };
     let entries: Vec<_> = targets.iter().map(entry).collect();
@@ -77,11 +85,23 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     }
 
     let pages = Pages { place: &place, max_bytes: operator.page_bytes() };
-    let first_pages = place::parse(&place.call(TOOL, json!({ "files": entries, "include_commit": true })))?;
+    // A definition is a range that the person named, so it gets the larger pages from the start.
+    let max_bytes = arguments.symbol.as_ref().and(pages.max_bytes);
+    let request = json!({ "files": entries, "include_commit": true, "max_bytes": max_bytes });
+    let first_pages = place::parse(&place.call(TOOL, request))?;
     let (mut out, mut has_failed) = (BufWriter::new(io::stdout().lock()), false);
     for ((first, entry), target) in place::items(&first_pages["repository_files"]).iter().zip(entries).zip(&targets) {
         let heading = (targets.len() > 1).then_some(target.name);
         match pages.show(&mut out, first.clone(), entry, heading) {
+            Ok(last) if arguments.symbol.is_some() => {
+                let path = place.to_here(last["path"].as_str().unwrap_or_default());
+                remark_on_symbol(&last, &path, &place);
+                remark_on(
+                    &last,
+                    &target.git_ref.map_or(path.clone(), |git_ref| format!("{git_ref}:./{path}")),
+                    arguments,
+                );
+            }
             Ok(last) => remark_on(&last, target.name, arguments),
             Err(error) if error.is::<io::Error>() => return Err(error),
             Err(error) => {
@@ -110,7 +130,7 @@ impl Pages<'_> {
         if let Some(name) = heading {
             writeln!(out, "{style}==> {} <=={style:#}", terminal::name(name), style = on_stdout(terminal::PATH))?;
         }
-        let last_line = range_end(&entry, &page["metadata"]);
+        let last_line = range_end(&entry, &page["metadata"]).filter(|_| entry["symbol"].is_null());
         let mut lines = Lines::up_to(last_line.or(page["metadata"]["returned_lines"]["end"].as_u64()).unwrap_or(0));
         loop {
             lines.write_page(out, &page)?;
@@ -151,6 +171,16 @@ fn range_end(entry: &Value, metadata: &Value) -> Option<u64> {
     Some([by_end, by_count].into_iter().flatten().min()?.min(total))
 }
 
+/// Where the definition was found, and what else has its name.
+fn remark_on_symbol(file: &Value, path: &str, place: &Place) {
+    let text = |value: &Value| terminal::name(value.as_str().unwrap_or_default());
+    terminal::remark(&format!("{} in {}.", text(&file["metadata"]["symbol"]), terminal::name(path)));
+    for other in place::items(&file["other_definitions"]) {
+        let (symbol, path) = (text(&other["symbol"]), place.to_here(&text(&other["path"])));
+        terminal::remark(&format!("Also {symbol} in {path}:{}-{}", other["line_start"], other["line_end"]));
+    }
+}
+
 fn remark_on(file: &Value, path: &str, arguments: &Arguments) {
     let metadata = &file["metadata"];
     if let Some(target) = metadata["symlink_target"].as_str() {
@@ -180,8 +210,8 @@ fn command_without_windows(arguments: &Arguments) -> Vec<String> {
     let mut typed = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     while let Some(word) = typed.next() {
         match word.split('=').next() {
-            Some("--find" | "--column") if !word.contains('=') => drop(typed.next()),
-            Some("--find" | "--column" | "--") => {}
+            Some("--find" | "--column" | "--symbol") if !word.contains('=') => drop(typed.next()),
+            Some("--find" | "--column" | "--symbol" | "--") => {}
             _ => words.push(word),
         }
     }

@@ -1,0 +1,105 @@
+//! `repo-reader outline`.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::call;
+use crate::operator::Operator;
+use crate::place::{Choice, Place, items};
+use crate::terminal::{self, on_stdout};
+
+const EXAMPLES: &str = "\
+Examples:
+  repo-reader outline src/main.rs             all its definitions, with their lines
+  repo-reader outline src                     the top-level ones of each file
+  repo-reader outline --name parse --ref v1.0";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Files or directories
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<String>,
+
+    #[command(flatten)]
+    choice: Choice,
+
+    /// Only paths that match this gitignore pattern; repeatable
+    #[arg(short, long)]
+    glob: Vec<String>,
+
+    /// Only symbols whose own name holds this text, ignoring case
+    #[arg(long, value_name = "TEXT")]
+    name: Option<String>,
+
+    /// Levels of nesting; -1 is all [default: all for a file or with --name, else 1]
+    #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
+    depth: Option<i64>,
+}
+
+pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
+    const TOOL: &str = "outline_repository";
+    let place = Place::new(operator, &arguments.choice)?;
+    let paths: Vec<_> = arguments.paths.iter().map(|path| place.to_top(path)).collect();
+    let request = json!({
+        "ref": place.git_ref, "path": paths, "glob": arguments.glob.join("\n"), "name": arguments.name,
+        "depth": arguments.depth,
+    });
+    if operator.wants_raw_answer() {
+        return call::print(&place.call(TOOL, request));
+    }
+    let shown = |file: &Value| terminal::name(&place.to_here(file["path"].as_str().unwrap_or_default()));
+    let mut tree = Tree { out: BufWriter::new(io::stdout().lock()), path: None, width: 0, containers: Vec::new() };
+    place.each_page(TOOL, request, operator, |page| {
+        for file in items(&page["files"]) {
+            tree.write_file(shown(file), file)?;
+        }
+        tree.out.flush()?;
+        for file in items(&page["skipped"]) {
+            let reason = ["message", "reason", "code"].iter().find_map(|key| file[key].as_str());
+            terminal::remark(&format!("{}: skipped: {}", shown(file), reason.unwrap_or_default()));
+        }
+        Ok(())
+    })?;
+    Ok(ExitCode::from(u8::from(tree.path.is_none())))
+}
+
+/// Prints each file's symbols, indented below their containers. A file may go on in the next page.
+struct Tree<W> {
+    out: W,
+    path: Option<String>,
+    width: usize,
+    /// The symbols that the next may be inside: each one's name with a dot, and its last line.
+    containers: Vec<(String, u64)>,
+}
+
+impl<W: Write> Tree<W> {
+    fn write_file(&mut self, path: String, file: &Value) -> io::Result<()> {
+        if self.path.as_ref() != Some(&path) {
+            let gap = if self.path.is_some() { "\n" } else { "" };
+            writeln!(self.out, "{gap}{style}{path}{style:#}", style = on_stdout(terminal::PATH))?;
+            (self.path, self.width) = (Some(path), file["total_lines"].to_string().len());
+            self.containers.clear();
+        }
+        items(&file["symbols"]).iter().try_for_each(|symbol| self.write_symbol(symbol))
+    }
+
+    fn write_symbol(&mut self, symbol: &Value) -> io::Result<()> {
+        let [name, signature] = ["symbol", "signature"].map(|key| symbol[key].as_str().unwrap_or_default());
+        let [start, end] = ["line_start", "line_end"].map(|key| symbol[key].as_u64().unwrap_or_default());
+        while self.containers.pop_if(|(prefix, last)| end > *last || !name.starts_with(prefix.as_str())).is_some() {}
+        let (width, style) = (self.width, on_stdout(terminal::LINE_NUMBER));
+        let indent = "  ".repeat(self.containers.len());
+        write!(self.out, "{style}{start:>width$}-{end:<width$}{style:#}  {indent}{}", terminal::name(signature))?;
+        // The signature alone does not tell whose member this is, if its container is not shown.
+        if self.containers.is_empty() && !signature.contains(name) {
+            write!(self.out, "  {faint}{}{faint:#}", terminal::name(name), faint = on_stdout(terminal::FAINT))?;
+        }
+        self.containers.push((format!("{name}."), end));
+        writeln!(self.out)
+    }
+}

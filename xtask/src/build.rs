@@ -1,0 +1,25 @@
+//! Builds the products, after setting up what their build scripts need.
+
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+
+use crate::clang;
+use crate::workspace::{add_wasm_target, cargo, program, run};
+
+/// Builds the program and every component.
+pub fn build_all() -> Result<()> {
+    add_wasm_target()?;
+    clang::find_or_install()?;
+    run(&mut cargo(&["build", "--release", "--locked"]))
+}
+
+pub fn run_program(arguments: &[String]) -> Result<ExitCode> {
+    add_wasm_target()?;
+    if let Err(error) = clang::find_or_install() {
+        eprintln!("xtask: building without symbols: {error:#}");
+    }
+    run(&mut cargo(&["build", "--release", "--locked", "--bin", "repo-reader"]))?;
+    let status = Command::new(program()).args(arguments).status()?;
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}
