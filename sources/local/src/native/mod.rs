@@ -3,6 +3,6 @@
 mod platform;
 mod reftable;
 mod roots;
-mod store;
+pub(crate) mod store;
 
 pub use roots::LocalRoots;

@@ -49,7 +49,7 @@ impl ObjectDirectories {
             Err(error) => {
                 self.unreachable = Some(match error.kind() {
                     ErrorKind::Unsupported if depth > 0 => {
-                        borrows(&format!("{path:?}, outside the granted directories. Have that granted too, or run"))
+                        borrows(&format!("{path:?}, outside the grant. The operator can grant that too. Or run"))
                     }
                     _ => read_fault(error),
                 });

@@ -57,8 +57,7 @@ impl From<io::Error> for ObjectError {
 pub fn read_fault(error: io::Error) -> Fault {
     match error.kind() {
         ErrorKind::Unsupported => Fault::unsupported(
-            "The repository's git directory is outside the granted directories, as that of a linked worktree or a \
-             submodule may be. Have the main clone granted too, or leave ref out to read the working tree.",
+            "Part of the git directory is outside the grant. The operator can grant the main clone too. Or leave ref out.",
         ),
         _ => io_fault(error),
     }

@@ -20,6 +20,8 @@ mod pages;
 mod refs;
 mod store;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use decoder::{Decoder, Pack};
 pub use error::ObjectError;
