@@ -22,7 +22,6 @@ pub enum ObjectError {
 pub const CUT_SHORT: ObjectError = ObjectError::Damaged("it ends too soon");
 pub const DOES_NOT_INFLATE: ObjectError = ObjectError::Damaged("it does not inflate");
 pub const TOO_LONG: ObjectError = ObjectError::Damaged("it is longer than its header says");
-pub const WRONG_ID: ObjectError = ObjectError::Damaged("its bytes do not have that id");
 
 impl ObjectError {
     /// Words it for the caller who asked for `id`.

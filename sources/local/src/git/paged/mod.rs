@@ -12,6 +12,7 @@ mod database;
 mod decoder;
 mod delta;
 mod error;
+mod id_check;
 mod listing;
 mod pack_file;
 mod pack_index;

@@ -11,7 +11,8 @@ use repo_reader_source::{Clock, Fault, FaultKind};
 
 use super::database::{Database, Location};
 use super::decoder::Decoder;
-use super::error::{ObjectError, WRONG_ID};
+use super::error::ObjectError;
+use super::id_check::IdCheck;
 use super::refs::Refs;
 use super::stream::ObjectStream;
 use crate::git::directory::GitDirectory;
@@ -119,7 +120,7 @@ impl ObjectStore for PagedStore {
             };
             // Nobody need read a file that is said to be empty, so this may be the only chance to check.
             if size == 0 {
-                check_id(id, kind, &[])?;
+                IdCheck::of_whole(id, kind, &[])?;
             }
             Ok((kind, size))
         })
@@ -133,7 +134,7 @@ impl ObjectStore for PagedStore {
             }
             Location::Packed(mut pack, offset) => {
                 let (kind, bytes) = decoder.object(&mut pack, offset)?;
-                check_id(id, kind, &bytes)?;
+                IdCheck::of_whole(id, kind, &bytes)?;
                 Ok((kind, bytes))
             }
         })
@@ -172,9 +173,4 @@ impl ObjectStore for PagedStore {
     fn for_each_ref(&self, visit: &mut dyn FnMut(&str, ObjectId) -> ControlFlow<()>) -> Result<(), Fault> {
         self.refs.for_each("refs/", visit)
     }
-}
-
-/// zlib's checksum covers one entry. Only the id shows that the index and the deltas led to the right ones.
-fn check_id(id: ObjectId, kind: Kind, bytes: &[u8]) -> Result<(), ObjectError> {
-    if gix_object::compute_hash(id.kind(), kind, bytes).ok() == Some(id) { Ok(()) } else { Err(WRONG_ID) }
 }

@@ -4,11 +4,12 @@ use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
 use flate2::{Decompress, FlushDecompress, Status};
-use gix_hash::{Hasher, ObjectId};
+use gix_hash::ObjectId;
 use gix_object::Kind;
 use repo_reader_source::Clock;
 
-use super::error::{CUT_SHORT, DOES_NOT_INFLATE, ObjectError, TOO_LONG, WRONG_ID, reserve};
+use super::error::{CUT_SHORT, DOES_NOT_INFLATE, ObjectError, TOO_LONG, reserve};
+use super::id_check::IdCheck;
 use crate::fs::OpenFile;
 
 const READ_BYTES: u64 = 64 << 10;
@@ -23,7 +24,7 @@ pub struct ObjectStream {
     id: ObjectId,
     inflater: Inflater,
     remaining: u64,
-    hasher: Hasher,
+    check: IdCheck,
 }
 
 impl ObjectStream {
@@ -51,9 +52,7 @@ impl ObjectStream {
     }
 
     fn new(id: ObjectId, kind: Kind, size: u64, inflater: Inflater) -> Self {
-        let mut hasher = gix_hash::hasher(id.kind());
-        hasher.update(&gix_object::encode::loose_header(kind, size));
-        Self { kind, size, id, inflater, remaining: size, hasher }
+        Self { kind, size, id, inflater, remaining: size, check: IdCheck::new(id, kind, size) }
     }
 
     /// All of the object, unless it is larger than `limit`.
@@ -67,15 +66,13 @@ impl ObjectStream {
     /// `buffer` is no longer than what remains.
     fn fill(&mut self, buffer: &mut [u8]) -> Result<(), ObjectError> {
         self.inflater.fill(buffer)?;
-        self.hasher.update(buffer);
+        self.check.update(buffer);
         self.remaining -= buffer.len() as u64;
         if self.remaining == 0 {
             if self.inflater.inflate(&mut [0])? > 0 {
                 return Err(TOO_LONG);
             }
-            if self.hasher.clone().try_finalize().ok() != Some(self.id) {
-                return Err(WRONG_ID);
-            }
+            self.check.verdict()?;
         }
         Ok(())
     }
