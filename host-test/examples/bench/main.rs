@@ -1,10 +1,11 @@
-//! `cargo xtask bench [speed|scale|ignore|agreement|npx]`: the tables of docs/performance.md.
+//! `cargo xtask bench [speed|scale|ignore|agreement|plugin|npx]`: the tables of docs/performance.md.
 
 mod agreement;
 mod floor;
 mod ignore;
 mod mcp;
 mod npx;
+mod plugin;
 mod scale;
 mod speed;
 mod timing;
@@ -22,6 +23,7 @@ fn main() {
         ("scale", scale::run),
         ("ignore", ignore::run),
         ("agreement", agreement::run),
+        ("plugin", plugin::run),
         ("npx", npx::run),
     ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
