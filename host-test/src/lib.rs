@@ -12,7 +12,7 @@ pub mod served;
 
 use std::path::{Path, PathBuf};
 
-pub use repo_reader_fixtures::{conformance, repository};
+pub use repo_reader_fixtures::{conformance, pack, repository};
 use wasmtime::component::Component;
 
 /// The `repo-reader` program. `cargo xtask test` builds it before any test runs.

@@ -5,3 +5,4 @@ mod npm;
 #[cfg(unix)]
 mod npm_command;
 mod plugin;
+mod plugin_memory;

@@ -1,6 +1,6 @@
 //! Compares every object of a repository, as the sandbox's store gives it, with `git cat-file`.
 //!
-//!     cargo run --release -p repo-reader-local --example compare-objects -- GIT_DIRECTORY...
+//!     cargo run --release --example compare-objects -- GIT_DIRECTORY...
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;

@@ -92,7 +92,11 @@ impl Repository {
             );
             return Err(Fault::new(FaultKind::TooLarge, message));
         }
-        self.object(id, Kind::Blob)
+        match self.object(id, Kind::Blob)? {
+            bytes if bytes.len() as u64 == size => Ok(bytes),
+            // The header came from a damaged copy, and the bytes from a sound one.
+            _ => Err(damaged(id, &std::io::Error::other("its copies differ in size"))),
+        }
     }
 
     /// A tree's entries, in git order.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gix_hash::{ObjectId, Prefix};
-use repo_reader_source::{Clock, Fault};
+use repo_reader_source::{Clock, Fault, FaultKind};
 
 use super::alternates::ObjectDirectories;
 use super::error::ObjectError;
@@ -20,7 +20,7 @@ const MAX_SEARCHES: usize = 5;
 /// Each takes two descriptors, and a partial clone can have thousands of packs.
 const MAX_OPEN_PACKS: usize = 100;
 const MAX_PACKS: usize = 20_000;
-/// Four digits, the shortest id, match about 200 of the ten million objects of Linux.
+/// Four digits, the shortest id, match about 150 of ten million objects.
 const MAX_IDS_WITH_PREFIX: usize = 10_000;
 
 /// One copy of an object.
@@ -111,6 +111,9 @@ impl Database {
                     ids.extend(id.filter(|id| matches(id) && ids.len() < MAX_IDS_WITH_PREFIX));
                     Ok(())
                 })?;
+            }
+            if ids.len() >= MAX_IDS_WITH_PREFIX {
+                return Err(Fault::new(FaultKind::RefNotFound, "Too many objects start with it: give more of the id."));
             }
             if !self.refresh_packs()? {
                 let fault = self.directories.unreachable.clone().filter(|_| ids.is_empty());

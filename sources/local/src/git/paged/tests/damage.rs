@@ -22,7 +22,7 @@ fn empty() -> Repository {
 fn with_pack(write: impl FnOnce(&mut PackWriter) -> ObjectId) -> (Repository, ObjectId) {
     let (repository, mut writer) = (empty(), PackWriter::new(Sha1));
     let id = write(&mut writer);
-    install(&repository, 0, &writer);
+    writer.install(&repository, 0);
     (repository, id)
 }
 
@@ -51,7 +51,7 @@ fn any_cut_or_changed_byte_gives_a_fault_or_the_right_bytes() {
     writer.entry(id_of(texts[2]), Header::RefDelta { base_id: base }, &delta(13, 5, &copy(8, 5)));
     let (repository, mut faults) = (empty(), 0);
     for (path, sound) in [(PACK, writer.pack()), (INDEX, writer.index())] {
-        install(&repository, 0, &writer);
+        writer.install(&repository, 0);
         assert!(texts.iter().all(|text| bytes(&open(&repository.path), id_of(text)).unwrap() == *text));
         // Most of an index is the table of counts, whose entries are much alike.
         for position in (0..sound.len()).filter(|position| !(200..1000).contains(position) || position % 29 == 0) {
@@ -81,10 +81,10 @@ fn a_cut_pack_is_unreadable_unless_another_copy_is_sound() {
     let id = writer.blob(&noise(1000));
     for length in [0, 500, writer.pack().len() - 25] {
         let repository = empty();
-        install(&repository, 0, &writer);
+        writer.install(&repository, 0);
         repository.write(PACK, &writer.pack()[..length]);
         assert_fault(open(&repository.path).header(id), Unreadable, "cut short");
-        install(&repository, 1, &writer);
+        writer.install(&repository, 1);
         assert_eq!(bytes(&open(&repository.path), id), Ok(noise(1000)));
     }
 }
@@ -107,6 +107,16 @@ fn an_index_that_lies_gives_no_other_objects_bytes() {
     let mut index = std::fs::read(repository.path.join(INDEX)).unwrap();
     index[1028..1032].fill(0xff);
     assert_fault(open(&repository.write(INDEX, index).path).header(id), Unreadable, "index is malformed");
+}
+
+#[test]
+fn a_size_from_a_lying_index_is_not_given_with_the_bytes_of_a_sound_copy() {
+    let id = id_of(b"the whole text");
+    let (repository, mut lying) = (with_loose(id, &deflate(b"blob 14\0the whole text")), PackWriter::new(Sha1));
+    lying.entry(id, Header::Blob, b"the");
+    lying.install(&repository, 0);
+    let model = crate::git::Repository::new(Arc::new(open(&repository.path)), None, Arc::default());
+    assert_fault(model.blob(id, model.header(id).unwrap().1), Unreadable, "differ in size");
 }
 
 #[test]

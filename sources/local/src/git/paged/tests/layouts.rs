@@ -117,7 +117,7 @@ fn a_large_index_is_searched_in_few_reads_however_its_ids_are_spread() {
         }
         writer.offsets.push((id, PackWriter::HEADER_BYTES));
     }
-    install(&repository, 0, &writer);
+    writer.install(&repository, 0);
 
     let files = Watched::new(|_| Ok(()));
     let store = open_with(files.clone(), &repository.path, Unlimited).unwrap();
@@ -129,6 +129,10 @@ fn a_large_index_is_searched_in_few_reads_however_its_ids_are_spread() {
     assert!(writer.offsets.iter().step_by(7).all(|&(id, _)| store.header(id).unwrap().is_some()));
     let crowded = Prefix::new(&writer.offsets.last().unwrap().0, 15).unwrap();
     assert_eq!(store.ids_with_prefix(crowded).unwrap().len(), 1000);
+    writer.offsets.iter_mut().for_each(|(id, _)| id.as_mut_slice()[..2].fill(0));
+    writer.install(&repository, 0);
+    let of_all = Prefix::from_hex("0000").unwrap();
+    assert_fault(open(&repository.path).ids_with_prefix(of_all), FaultKind::RefNotFound, "give more");
 }
 
 #[test]
@@ -137,7 +141,7 @@ fn only_some_of_many_packs_stay_open() {
     let blobs = (0..130).map(|number| {
         let mut writer = PackWriter::new(Sha1);
         let id = writer.blob(number.to_string().as_bytes());
-        install(&repository, number, &writer);
+        writer.install(&repository, number);
         (id, number.to_string())
     });
     let (blobs, files) = (blobs.collect::<Vec<_>>(), Watched::new(|_| Ok(())));
@@ -167,7 +171,7 @@ fn a_blob_too_large_to_hold_streams_unless_it_is_a_delta() {
     let mut writer = PackWriter::new(Sha1);
     writer.entry(id, Header::Blob, &large);
     let small = writer.entry(writer.id_of(b"0123"), writer.on_previous(), &delta(size, 4, &copy(0, 4)));
-    install(&repository, 0, &writer);
+    writer.install(&repository, 0);
     let store = open(&repository.path);
     assert_eq!(streamed(&store, small), Ok(None));
     assert_fault(store.object(small), FaultKind::TooLarge, "working tree");
@@ -184,7 +188,7 @@ fn the_longest_chain_that_git_writes_is_read() {
     }
     let last =
         writer.entry(writer.id_of(b"ab!"), writer.on_previous(), &delta(2, 3, &[copy(0, 2), insert(b"!")].concat()));
-    install(&repository, 0, &writer);
+    writer.install(&repository, 0);
     assert_eq!(bytes(&open(&repository.path), last).unwrap(), b"ab!");
 }
 
@@ -199,7 +203,7 @@ fn an_entry_may_start_past_four_gibibytes() {
     let on_first = Header::OfsDelta { base_distance: GAP + split - PackWriter::HEADER_BYTES };
     let far = writer.entry(writer.id_of(b"ear"), on_first, &delta(4, 3, &copy(1, 3)));
     writer.offsets[1].1 += GAP;
-    install(&repository, 0, &writer);
+    writer.install(&repository, 0);
     let pack = fs::File::options().write(true).open(repository.path.join(".git/objects/pack/pack-0.pack")).unwrap();
     pack.set_len(split).unwrap();
     std::os::unix::fs::FileExt::write_all_at(&pack, &writer.pack()[split as usize..], GAP + split).unwrap();

@@ -107,11 +107,6 @@ fn with_history() -> Repository {
     repository
 }
 
-fn install(repository: &Repository, number: usize, writer: &PackWriter) {
-    repository.write(&format!(".git/objects/pack/pack-{number}.pack"), writer.pack());
-    repository.write(&format!(".git/objects/pack/pack-{number}.idx"), writer.index());
-}
-
 fn noise(length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];
     fastrand::Rng::with_seed(length as u64).fill(&mut bytes);
