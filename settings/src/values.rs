@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::setting::{self, Kind, Setting};
-use crate::table::{ALL, CORE};
+use crate::table::{ALL, ALLOWED_PROJECTS, CORE};
 
 /// Values in the order given. The last one of a setting wins, and an empty one counts as none.
 ///
@@ -25,20 +25,19 @@ impl Values {
 
     /// Gives a value that beats the earlier ones.
     pub fn set(&mut self, setting: &'static Setting, value: &str) {
-        if !value.trim().is_empty() {
-            self.0.push((setting, value.to_owned()));
-        }
+        self.0.push((setting, value.to_owned()));
     }
 
     /// Applies each use of a setting's flag, after its variable. A forge's flag that stands alone is none.
     pub fn set_from_flags(&mut self, setting: &'static Setting, uses: &[Option<&str>]) -> Result<(), String> {
         let given: Vec<_> = uses.iter().flatten().copied().collect();
-        // An unset shell variable must not turn a list of allowed projects into "all".
-        if matches!(setting.kind, Kind::List | Kind::Forge(_)) && given.iter().any(|value| value.trim().is_empty()) {
-            return Err(format!("--{} was given an empty value", setting.name));
+        // An unset shell variable must not allow every project, or mean the public forge.
+        let needs_value = setting.name == ALLOWED_PROJECTS.name || matches!(setting.kind, Kind::Forge(_));
+        if needs_value && given.iter().any(|value| value.trim().is_empty()) {
+            return Err(format!("--{} was given an empty name. Give one, or leave the flag out.", setting.name));
         }
         match setting.kind {
-            Kind::List => self.set(setting, &given.join(",")),
+            Kind::List if !given.is_empty() => self.set(setting, &given.join(",")),
             // A bare flag must not send the token of the variable's forge to the public one.
             Kind::Forge(public) if given.is_empty() && !uses.is_empty() && self.text(setting).is_none() => {
                 self.set(setting, public);
@@ -69,7 +68,7 @@ impl Values {
 
     /// The value that wins, if any was given.
     pub fn text(&self, setting: &Setting) -> Option<&str> {
-        self.each(setting).last().map(str::trim)
+        self.each(setting).last().map(str::trim).filter(|value| !value.is_empty())
     }
 
     /// The entries of a [`Kind::List`].
@@ -131,12 +130,21 @@ mod tests {
     }
 
     #[test]
-    fn the_last_value_that_is_not_empty_wins() {
-        assert_eq!(given(&MAX_BYTES, &["7", "8", " "]).number(&MAX_BYTES), Ok(8));
-        assert_eq!(given(&MAX_BYTES, &[""]).number(&MAX_BYTES), Ok(30_000));
+    fn the_last_value_wins_and_an_empty_one_means_the_default() {
+        assert_eq!(given(&MAX_BYTES, &["7", " 8"]).number(&MAX_BYTES), Ok(8));
+        assert_eq!(given(&MAX_BYTES, &["7", " "]).number(&MAX_BYTES), Ok(30_000));
         assert!(given(&MAX_BYTES, &["0"]).number(&MAX_BYTES).is_err());
         assert_eq!(given(&CACHE_BYTES, &["0"]).number(&CACHE_BYTES), Ok(0));
         assert_eq!(given(&LIMIT_SECONDS, &["0.5"]).seconds(&LIMIT_SECONDS), Ok(Duration::from_millis(500)));
+    }
+
+    #[test]
+    fn a_flag_that_is_not_used_leaves_its_variable_alone() {
+        for setting in ALL {
+            let mut values = given(setting, &["inherited"]);
+            values.set_from_flags(setting, &[]).unwrap();
+            assert_eq!(values.text(setting), Some("inherited"), "{}", setting.name);
+        }
     }
 
     #[test]

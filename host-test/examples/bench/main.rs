@@ -1,8 +1,8 @@
-//! `cargo xtask bench [speed|scale|ignore|agreement|plugin|npx]`: the tables of docs/performance.md.
+//! `cargo xtask bench [PART...]`: the tables of docs/performance.md.
 
 mod agreement;
-mod floor;
 mod ignore;
+mod load;
 mod mcp;
 mod npx;
 mod plugin;
@@ -13,15 +13,11 @@ mod trees;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if let [mode, recording, files @ ..] = &wanted[..]
-        && mode == floor::MODE
-    {
-        return floor::serve(recording, files);
-    }
     let parts: &[(&str, fn())] = &[
         ("speed", speed::run),
         ("scale", scale::run),
         ("ignore", ignore::run),
+        ("load", load::run),
         ("agreement", agreement::run),
         ("plugin", plugin::run),
         ("npx", npx::run),
