@@ -17,8 +17,6 @@ mod limits;
 mod names;
 #[cfg(not(target_family = "wasm"))]
 mod native;
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
-mod no_libc;
 mod open_root;
 mod project;
 mod root;

@@ -8,18 +8,15 @@ use clru::{CLruCache, CLruCacheConfig, WeightScale};
 use flate2::{Decompress, FlushDecompress, Status};
 use gix_hash::ObjectId;
 use gix_object::Kind;
-use gix_pack::data::Entry;
-use gix_pack::data::entry::Header;
 use repo_reader_source::Clock;
 
 use super::delta;
+use super::entry::{self, Content, Entry};
 use super::error::{CUT_SHORT, DOES_NOT_INFLATE, ObjectError, TOO_LONG, reserve};
 
 const BASE_CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(4 << 20).unwrap();
 /// Git writes no chain longer than 4,095 now, but once did.
 const MAX_CHAIN_LENGTH: usize = 10_000;
-/// A size of ten bytes, and the SHA-256 id of a base.
-const MAX_ENTRY_HEADER_BYTES: usize = 42;
 /// zlib's fast loop runs only while the output has room for the longest match.
 const SPARE_OUTPUT_BYTES: usize = 320;
 /// Reading the clock is a call to the host, so it is done once for this many bytes of work.
@@ -78,7 +75,7 @@ impl Decoder {
 
     /// The header of the entry at `offset`.
     pub fn entry(&self, pack: &mut impl Pack, offset: u64) -> Result<Entry, ObjectError> {
-        let (mut header, mut filled) = ([0; MAX_ENTRY_HEADER_BYTES], 0);
+        let (mut header, mut filled) = ([0; entry::MAX_HEADER_BYTES], 0);
         while filled < header.len() {
             let bytes = pack.bytes_at(offset + filled as u64)?;
             let count = bytes.len().min(header.len() - filled);
@@ -88,16 +85,16 @@ impl Decoder {
             header[filled..][..count].copy_from_slice(&bytes[..count]);
             filled += count;
         }
-        Entry::from_bytes(&header[..filled], offset, self.hash_kind)
-            .map_err(|_| ObjectError::Damaged("its pack has no entry where one should be"))
+        Entry::parse(&header[..filled], offset, self.hash_kind)
+            .ok_or(ObjectError::Damaged("its pack has no entry where one should be"))
     }
 
     /// The kind and size of the object at `offset`.
     pub fn header(&mut self, pack: &mut impl Pack, offset: u64) -> Result<(Kind, u64), ObjectError> {
         let kind = self.chain(pack, offset)?.kind;
         let entry = self.entry(pack, offset)?;
-        if entry.header.is_base() {
-            return Ok((kind, entry.decompressed_size));
+        if let Content::Whole(_) = entry.content {
+            return Ok((kind, entry.size));
         }
         let mut start = Vec::with_capacity(delta::MAX_HEADER_BYTES);
         self.inflate_into(pack, &entry, &mut start)?;
@@ -116,7 +113,7 @@ impl Decoder {
             self.count_work(result.len())?;
             // A base that is larger than the whole cache is refused, and dropped here.
             _ = self.bases.put_with_weight((pack.number(), base), (kind, bytes));
-            (bytes, base) = (result, entry.pack_offset());
+            (bytes, base) = (result, entry.offset);
         }
         Ok((kind, bytes))
     }
@@ -129,16 +126,13 @@ impl Decoder {
                 return Ok(Chain { kind, deltas, base: offset });
             }
             let entry = self.entry(pack, offset)?;
-            if let Some(kind) = entry.header.as_kind() {
-                return Ok(Chain { kind, deltas, base: offset });
-            }
-            let base = match entry.header {
-                Header::RefDelta { base_id } => pack.offset_of(base_id)?,
-                Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance),
-                _ => None,
+            let base = match entry.content {
+                Content::Whole(kind) => return Ok(Chain { kind, deltas, base: offset }),
+                Content::OffsetDelta(distance) => offset.checked_sub(distance).filter(|&base| base < offset),
+                Content::RefDelta(id) => pack.offset_of(id)?,
             };
             offset = base.ok_or(ObjectError::Damaged("the base of a delta is not in its pack"))?;
-            self.count_work(MAX_ENTRY_HEADER_BYTES)?;
+            self.count_work(entry::MAX_HEADER_BYTES)?;
             deltas.push(entry);
         }
         Err(ObjectError::Damaged("its deltas form a loop"))
@@ -146,9 +140,9 @@ impl Decoder {
 
     /// The whole of an entry's data.
     fn inflate(&mut self, pack: &mut impl Pack, entry: &Entry) -> Result<Vec<u8>, ObjectError> {
-        let mut bytes = reserve(entry.decompressed_size, SPARE_OUTPUT_BYTES, self.limit)?;
+        let mut bytes = reserve(entry.size, SPARE_OUTPUT_BYTES, self.limit)?;
         self.inflate_into(pack, entry, &mut bytes)?;
-        match (bytes.len() as u64).cmp(&entry.decompressed_size) {
+        match (bytes.len() as u64).cmp(&entry.size) {
             std::cmp::Ordering::Less => Err(CUT_SHORT),
             std::cmp::Ordering::Equal => Ok(bytes),
             std::cmp::Ordering::Greater => Err(TOO_LONG),

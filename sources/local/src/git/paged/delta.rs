@@ -1,6 +1,7 @@
 //! Git's delta encoding: the size of the base, the size of the result, and then instructions that
-//! each copy a range of the base or insert new bytes. gix-pack keeps its own decoder private.
+//! each copy a range of the base or insert new bytes.
 
+use super::entry::take_size;
 use super::error::{ObjectError, reserve};
 
 /// Room for the two sizes.
@@ -23,19 +24,6 @@ pub fn apply<'a>(base: &'a [u8], mut delta: &'a [u8], limit: u64) -> Result<Vec<
         result.extend_from_slice(take_piece(base, &mut delta).filter(|piece| piece.len() <= room).ok_or(MALFORMED)?);
     }
     if result.len() as u64 == size { Ok(result) } else { Err(MALFORMED) }
-}
-
-/// Seven bits a byte, the lowest first. A byte's top bit says that another follows.
-fn take_size(delta: &mut &[u8]) -> Option<u64> {
-    let mut size = 0;
-    for shift in (0..63).step_by(7) {
-        let byte = *delta.split_off_first()?;
-        size |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(size);
-        }
-    }
-    None
 }
 
 /// The bytes that the next instruction adds to the result.

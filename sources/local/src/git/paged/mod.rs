@@ -11,6 +11,7 @@ mod alternates;
 mod database;
 mod decoder;
 mod delta;
+mod entry;
 mod error;
 mod id_check;
 mod listing;
@@ -25,5 +26,6 @@ mod stream;
 mod tests;
 
 pub use decoder::{Decoder, Pack};
+pub use entry::{Content, Entry};
 pub use error::ObjectError;
 pub use store::PagedStore;

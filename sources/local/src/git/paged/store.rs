@@ -11,6 +11,7 @@ use repo_reader_source::{Clock, Fault, FaultKind};
 
 use super::database::{Database, Location};
 use super::decoder::Decoder;
+use super::entry::Content;
 use super::error::ObjectError;
 use super::id_check::IdCheck;
 use super::refs::Refs;
@@ -141,8 +142,8 @@ impl ObjectStore for PagedStore {
             Location::Loose(file) => ObjectStream::loose(id, file, self.clock()).map(Some),
             Location::Packed(mut pack, offset) => {
                 let entry = decoder.entry(&mut pack, offset)?;
-                let header = entry.header.as_kind().map(|kind| (kind, entry.decompressed_size));
-                Ok(header.map(|header| ObjectStream::packed(id, header, pack.file(), entry.data_offset, self.clock())))
+                let Content::Whole(kind) = entry.content else { return Ok(None) };
+                Ok(Some(ObjectStream::packed(id, kind, &entry, pack.file(), self.clock())))
             }
         })?;
         Ok(stream.flatten().filter(|stream| stream.kind == Kind::Blob).map(|stream| Box::new(stream) as _))

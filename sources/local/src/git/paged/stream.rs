@@ -8,6 +8,7 @@ use gix_hash::ObjectId;
 use gix_object::Kind;
 use repo_reader_source::Clock;
 
+use super::entry::Entry;
 use super::error::{CUT_SHORT, DOES_NOT_INFLATE, ObjectError, TOO_LONG, reserve};
 use super::id_check::IdCheck;
 use crate::fs::OpenFile;
@@ -40,15 +41,9 @@ impl ObjectStream {
         Ok(Self::new(id, kind, size, inflater))
     }
 
-    /// The entry whose compressed data starts at `offset` of a pack.
-    pub fn packed(
-        id: ObjectId,
-        (kind, size): (Kind, u64),
-        file: Arc<dyn OpenFile>,
-        offset: u64,
-        clock: Arc<dyn Clock>,
-    ) -> Self {
-        Self::new(id, kind, size, Inflater::new(file, offset, clock))
+    /// An entry of the pack in `file` that is no delta.
+    pub fn packed(id: ObjectId, kind: Kind, entry: &Entry, file: Arc<dyn OpenFile>, clock: Arc<dyn Clock>) -> Self {
+        Self::new(id, kind, entry.size, Inflater::new(file, entry.data_offset, clock))
     }
 
     fn new(id: ObjectId, kind: Kind, size: u64, inflater: Inflater) -> Self {

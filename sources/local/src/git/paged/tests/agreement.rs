@@ -6,7 +6,7 @@ use std::fs;
 use fastrand::Rng;
 use gix_hash::Prefix;
 use gix_object::Kind;
-use gix_pack::data::entry::Header;
+use repo_reader_fixtures::pack::Header;
 
 use super::*;
 use crate::native::store::GixStore;
@@ -88,7 +88,7 @@ fn force_large_offsets(repository: &Repository) {
 fn kinds_of_delta(repository: &Repository) -> Vec<&'static str> {
     let hash_kind = directory(Arc::new(Disk), &repository.path).hash_kind();
     let kinds = packs(repository).into_iter().flat_map(|path| {
-        let bundle = gix_pack::Bundle::at(path, hash_kind).unwrap();
+        let bundle = gix::odb::pack::Bundle::at(path, hash_kind).unwrap();
         let headers = bundle.index.iter().map(|row| bundle.pack.entry(row.pack_offset).unwrap().header);
         headers.collect::<Vec<_>>()
     });

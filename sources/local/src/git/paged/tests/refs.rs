@@ -123,8 +123,7 @@ fn replace_refs_are_followed_as_git_follows_them() {
         }
     };
     assert_as_git(&open(top), &blobs[1..]);
-    // gix does not look for the replacement of a replacement.
-    assert_as_git(&gix(), &blobs[4..]);
+    assert_as_git(&gix(), &blobs[1..]);
     let too_deep = repo_reader_fixtures::repository::git_command(top).args(["cat-file", "blob", &blobs[0]]).output();
     assert!(!too_deep.unwrap().status.success());
     assert_fault(open(top).object(blobs[0].parse().unwrap()), FaultKind::Unreadable, "replace refs");
