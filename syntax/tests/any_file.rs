@@ -70,8 +70,7 @@ fn kotlin_that_ends_in_an_annotation_does_not_hang() {
 #[test]
 fn damaged_text_gives_well_formed_definitions() {
     let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/src/languages");
-    let modules =
-        "python javascript javascript javascript rust go java ruby c/mod c/mod csharp php kotlin swift bash markdown";
+    let modules = "python javascript javascript javascript rust go java ruby c/mod c/mod csharp php kotlin/mod swift bash markdown";
     let rounds = std::env::var("ROUNDS").map_or(20, |rounds| rounds.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(1);
     for (path, module) in PATHS.into_iter().zip(modules.split(' ')) {

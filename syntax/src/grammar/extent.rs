@@ -3,6 +3,8 @@
 //! Grammars differ in where they put comments and attributes: inside the definition, beside it, or
 //! at the end of whatever came before. So they are found by their place in the text instead.
 
+use std::ops::Range;
+
 use tree_sitter::Node;
 
 use crate::definition::Kind;
@@ -37,15 +39,23 @@ pub struct Remark {
 
 impl Remark {
     pub fn new(node: Node, is_attribute: bool, text: &str) -> Self {
-        let mut span = Span::new(node, text);
-        // An annotation that was commented out has no room for `*/` on a last line that is just `)`.
-        let is_commented_out = !is_attribute && !text[span.start..].starts_with(['/', '#', '=', '<']);
-        if is_commented_out
-            && let Some(ending) = ["\n)", "\r\n)"].iter().find(|end| text[span.end..].starts_with(**end))
-        {
-            span.end += ending.len();
-        }
-        Self { span, is_attribute: is_attribute || is_commented_out }
+        Self { span: Span::new(node, text), is_attribute }
+    }
+
+    /// Attributes at these `ranges`, which ascend.
+    pub fn of_blanked(ranges: &[Range<usize>], text: &str) -> impl Iterator<Item = Self> {
+        let (mut counted, mut line) = (0, 1);
+        ranges.iter().map(move |&Range { start, end }| {
+            let [first_line, last_line] = [start, end].map(|position| {
+                line += text[std::mem::replace(&mut counted, position)..position].matches('\n').count() as u32;
+                line
+            });
+            Self { span: Span { start, end, first_line, last_line }, is_attribute: true }
+        })
+    }
+
+    pub fn start(&self) -> usize {
+        self.span.start
     }
 }
 

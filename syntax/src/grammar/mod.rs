@@ -5,26 +5,24 @@
 //! than the parse, which is why there are none.
 
 mod extent;
-mod overwrite;
 mod rules;
+mod simplified;
 mod tree;
 mod walk;
 
-pub use overwrite::{blank, comment_out};
 pub use rules::{Found, Grammar, Scope, Site, child_of_kind, rule};
+pub use simplified::Simplified;
 
 use crate::definition::Definition;
 use crate::limits::Exceeded;
 
 impl Grammar {
     pub fn definitions(&self, text: &str) -> Result<Vec<Definition>, Exceeded> {
-        self.definitions_through(text.as_bytes(), text)
+        walk::definitions(self, &tree::parse(&self.language.into(), text.as_bytes())?, text, &[])
     }
 
-    /// Parses `simplified`, a copy of `text` in which some bytes are overwritten, and takes names
-    /// and signatures from `text`.
-    pub fn definitions_through(&self, simplified: &[u8], text: &str) -> Result<Vec<Definition>, Exceeded> {
-        let tree = tree::parse(&self.language.into(), simplified)?;
-        walk::definitions(self, &tree, text)
+    /// Parses `simplified`, and takes names and signatures from the `text` that it was made from.
+    pub fn definitions_through(&self, simplified: &Simplified, text: &str) -> Result<Vec<Definition>, Exceeded> {
+        walk::definitions(self, &tree::parse(&self.language.into(), &simplified.bytes)?, text, &simplified.attributes)
     }
 }

@@ -1,16 +1,28 @@
-//! Edits for the copy of a text that a grammar is given. No byte or line break changes its position.
+//! A copy of a text, without what its grammar would misread.
 
-pub fn blank(bytes: &mut [u8]) {
-    bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+use std::ops::Range;
+
+use crate::limits::{self, Exceeded};
+
+/// Every byte and line break keeps its position, so a node in the copy is also one in the text.
+pub struct Simplified {
+    pub bytes: Vec<u8>,
+    /// Attributes that were blanked, in order. They still belong to the definition below them.
+    pub(super) attributes: Vec<Range<usize>>,
 }
 
-/// Makes a comment of the bytes, so that they still count as part of the definition below them.
-/// They are just blanked if there is no room for a comment's marks.
-pub fn comment_out(bytes: &mut [u8]) {
-    blank(bytes);
-    let Some(close) = bytes.windows(2).rposition(|pair| pair == b"  ") else { return };
-    if close >= 2 && bytes.starts_with(b"  ") {
-        bytes[..2].copy_from_slice(b"/*");
-        bytes[close..][..2].copy_from_slice(b"*/");
+impl Simplified {
+    pub fn new(text: &str) -> Result<Self, Exceeded> {
+        limits::check_memory(text.len())?;
+        Ok(Self { bytes: text.as_bytes().to_vec(), attributes: Vec::new() })
+    }
+
+    pub fn blank(&mut self, range: Range<usize>) {
+        self.bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    }
+
+    pub fn blank_attribute(&mut self, range: Range<usize>) -> Result<(), Exceeded> {
+        self.blank(range.clone());
+        limits::push(&mut self.attributes, range)
     }
 }

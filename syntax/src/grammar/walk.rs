@@ -2,6 +2,8 @@
 //!
 //! The walk keeps its own stacks and never recurses, so no nesting can overflow the call stack.
 
+use std::ops::Range;
+
 use tree_sitter::{Language, Node, Tree};
 
 use super::extent::{Extent, Remark};
@@ -35,7 +37,13 @@ struct Walk<'a> {
     remarks: Vec<Remark>,
 }
 
-pub fn definitions(grammar: &Grammar, tree: &Tree, text: &str) -> Result<Vec<Definition>, Exceeded> {
+/// `blanked` are the attributes that the parser was not shown.
+pub fn definitions(
+    grammar: &Grammar,
+    tree: &Tree,
+    text: &str,
+    blanked: &[Range<usize>],
+) -> Result<Vec<Definition>, Exceeded> {
     let mut walk = Walk {
         text,
         meanings: meanings(grammar),
@@ -46,6 +54,7 @@ pub fn definitions(grammar: &Grammar, tree: &Tree, text: &str) -> Result<Vec<Def
         extents: Vec::new(),
         remarks: Vec::new(),
     };
+    Remark::of_blanked(blanked, text).try_for_each(|remark| limits::push(&mut walk.remarks, remark))?;
     let mut cursor = tree.walk();
     loop {
         let node = cursor.node();
@@ -145,6 +154,7 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(mut self) -> Result<Vec<Definition>, Exceeded> {
+        self.remarks.sort_unstable_by_key(Remark::start);
         let mut previous: Option<&Extent> = None;
         for (definition, extent) in self.definitions.iter_mut().zip(&self.extents) {
             limits::check_memory(0)?;

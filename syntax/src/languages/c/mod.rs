@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::{Parsed, is_upper_case, without_arguments};
 use crate::definition::{Kind::*, Role};
 use crate::grammar::{Found, Grammar, Scope, Site, child_of_kind, rule};
-use crate::limits::{self, MAX_DEPTH};
+use crate::limits::MAX_DEPTH;
 
 const C: Grammar = Grammar {
     language: tree_sitter_c::LANGUAGE,
@@ -51,8 +51,7 @@ pub fn parse_header(text: &str) -> Parsed {
 }
 
 fn parse_as(grammar: &Grammar, text: &str) -> Parsed {
-    limits::check_memory(text.len())?;
-    grammar.definitions_through(&preprocessor::simplify(text), text)
+    grammar.definitions_through(&preprocessor::simplify(text)?, text)
 }
 
 /// What a declarator such as `*(*name)(int)` declares.
@@ -255,7 +254,7 @@ class SHOP_API Invoice : public Base {
   int total() const LOCKED(mutex);
   bool operator ==(const Invoice& other) { return true; }
   operator bool() const;
-  static constexpr int kLimit = 10;
+  CONSTEXPR Invoice(int a) : a(a) { TRY { } }
 };
 
 template <typename T>
@@ -274,7 +273,7 @@ TEST(InvoiceTest, AddsUp) {}
     8-8 method shop.billing.Invoice.total (declaration): int total() const
     9-9 method shop.billing.Invoice.operator==: bool operator ==(const Invoice& other)
     10-10 method shop.billing.Invoice.operator bool (declaration): operator bool() const
-    11-11 constant shop.billing.Invoice.kLimit: static constexpr int kLimit = 10
+    11-11 method shop.billing.Invoice.Invoice: Invoice(int a)
   14-17 method shop.billing.Invoice.total: template <typename T> int& Invoice<T>::total() const
   18-18 type shop.billing.Id: using Id = int
 20-20 function InvoiceTest.AddsUp: TEST(InvoiceTest, AddsUp)

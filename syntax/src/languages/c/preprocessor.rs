@@ -2,11 +2,12 @@
 //!
 //! The grammar expects each branch of an `#if` to hold whole statements, and cannot know that a word
 //! is a macro. One such place can cost it the rest of the file. So it is given a copy with those
-//! places overwritten. The invariant is that every byte and line break keeps its position.
+//! places overwritten.
 
 use super::tokens::{Token, Tokens};
-use crate::grammar::{blank, comment_out};
+use crate::grammar::Simplified;
 use crate::languages::is_upper_case;
+use crate::limits::Exceeded;
 
 /// Conditionals nested deeper keep all their branches. The C standard promises no more levels.
 const MAX_NESTING: usize = 63;
@@ -14,11 +15,11 @@ const MAX_NESTING: usize = 63;
 /// A longer list of arguments is not taken for an annotation's.
 const MAX_ARGUMENT_TOKENS: usize = 64;
 
-pub fn simplify(text: &str) -> Vec<u8> {
-    let mut copy = text.as_bytes().to_vec();
+pub fn simplify(text: &str) -> Result<Simplified, Exceeded> {
+    let mut copy = Simplified::new(text)?;
     hide_directives(text, &mut copy);
-    hide_annotations(text, &mut copy);
-    copy
+    hide_annotations(text, &mut copy)?;
+    Ok(copy)
 }
 
 /// An `#if` whose `#endif` is still to come.
@@ -33,7 +34,7 @@ struct Conditional {
 
 /// Blanks conditional directives, so that their branches read as one after another. Where a branch
 /// ends inside a statement, the later ones are alternatives to its words, and are blanked too.
-fn hide_directives(text: &str, copy: &mut [u8]) {
+fn hide_directives(text: &str, copy: &mut Simplified) {
     let mut open = Vec::<Conditional>::new();
     let (mut brackets, mut last_code) = (0, Token::default());
     for token in Tokens::new(text) {
@@ -61,7 +62,7 @@ fn hide_directives(text: &str, copy: &mut [u8]) {
                     let is_whole = brackets == conditional.brackets
                         && (last_code.start < conditional.branch_start || matches!(last_code.text, ";" | "}" | ","));
                     if !is_whole && (conditional.is_disabled || conditional.brackets_after_partial.is_some()) {
-                        blank(&mut copy[conditional.branch_start..token.start]);
+                        copy.blank(conditional.branch_start..token.start);
                     } else if !is_whole {
                         conditional.brackets_after_partial = Some(brackets);
                     }
@@ -74,14 +75,14 @@ fn hide_directives(text: &str, copy: &mut [u8]) {
             }
             _ => {}
         }
-        blank(&mut copy[token.range()]);
+        copy.blank(token.range());
     }
 }
 
 /// The grammar ends a macro at a comment in its body, so comments there are overwritten, and each
 /// line break is escaped.
-fn simplify_macro(directive: Token, copy: &mut [u8]) {
-    let bytes = &mut copy[directive.range()];
+fn simplify_macro(directive: Token, copy: &mut Simplified) {
+    let bytes = &mut copy.bytes[directive.range()];
     for index in 1..bytes.len() {
         match bytes[index] {
             b'/' => bytes[index] = b'+',
@@ -91,17 +92,19 @@ fn simplify_macro(directive: Token, copy: &mut [u8]) {
     }
 }
 
-/// Turns macros that annotate a declaration into comments: `API int f(void) NOTHROW;`. They are
+/// Blanks macros that annotate a declaration: `API int f(void) NOTHROW;`. They are
 /// told by their upper case, and by standing where the language has no place for a name.
-fn hide_annotations(text: &str, copy: &mut [u8]) {
+fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
     const SPECIFIERS: &[&str] =
         &["static", "extern", "inline", "virtual", "explicit", "friend", "constexpr", "typedef"];
     let mut tokens = Tokens::new(text);
     let mut previous = ";";
     // Whether the statement so far could be the start of a declaration.
     let mut is_head = true;
+    // The latest classes. A constructor has no type, so a word before one is an annotation.
+    let mut classes = [";"; 4];
     while let Some(token) = tokens.next() {
-        if copy[token.start] == b' ' || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
+        if copy.bytes[token.start] == b' ' || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
             continue;
         }
         if is_head && (is_upper_case(token.text) || token.is_first_on_line && token.is_word()) {
@@ -110,8 +113,12 @@ fn hide_annotations(text: &str, copy: &mut [u8]) {
             let mut ahead = after.clone();
             let next = [(); 2].map(|()| ahead.next().unwrap_or_default());
             let whole = token.start..arguments_end.unwrap_or(token.range().end);
-            if is_annotation(previous, token, arguments_end.is_some(), next) {
-                comment_out(&mut copy[whole]);
+            let is_before_constructor = is_upper_case(token.text)
+                && next[0].is_word()
+                && classes.contains(&next[0].text)
+                && next[1].text == "(";
+            if is_before_constructor || is_annotation(previous, token, arguments_end.is_some(), next) {
+                copy.blank_attribute(whole)?;
                 tokens = after;
                 continue;
             }
@@ -120,8 +127,8 @@ fn hide_annotations(text: &str, copy: &mut [u8]) {
                 .strip_prefix(token.text)
                 .filter(|rest| rest.starts_with('(') && rest.ends_with("))"));
             if head.is_some() && is_upper_case(token.text) && matches!(previous, ";" | "}") && next[0].text == "{" {
-                blank(&mut copy[token.start..=token.range().end]);
-                copy[whole.end - 1] = b' ';
+                copy.blank(token.start..token.range().end + 1);
+                copy.bytes[whole.end - 1] = b' ';
             }
         }
         match token.text {
@@ -129,8 +136,13 @@ fn hide_annotations(text: &str, copy: &mut [u8]) {
             "=" | "return" | "case" | "if" | "else" | "while" | "for" if previous != "operator" => is_head = false,
             _ => {}
         }
+        if matches!(previous, "class" | "struct") && token.is_word() {
+            classes.rotate_right(1);
+            classes[0] = token.text;
+        }
         previous = token.text;
     }
+    Ok(())
 }
 
 /// If a short list in parentheses comes next, moves past it and returns its end.
@@ -159,7 +171,8 @@ fn is_annotation(previous: &str, word: Token, has_arguments: bool, [next, second
             && next.is_word()
             && second.text == "(";
     }
-    if word.text.len() < "/**/".len() {
+    // Shorter words are mostly types, such as `T` and `ID`.
+    if word.text.len() < 4 {
         return false;
     }
     match previous {
@@ -173,12 +186,13 @@ fn is_annotation(previous: &str, word: Token, has_arguments: bool, [next, second
         // `API type name`, or a macro on a line of its own. In `TYPE name(` it is the type.
         ";" | "{" | "}" | ":" | ">" => {
             let type_follows = next.is_word() && (second.is_word() || matches!(second.text, "*" | "&" | "<"));
+            let opens_block = next.text == "{" && !has_arguments && previous != ":" && previous != ">";
             let is_alone = next.is_first_on_line
                 && (matches!(next.text, "" | "}" | "public" | "protected" | "private")
                     || next.directive().is_some()
                     || is_upper_case(next.text) && second.is_first_on_line
                     || has_arguments && next.is_word());
-            type_follows || is_alone || next.is_word() && second.text == "::" || next.text == "~"
+            type_follows || is_alone || next.is_word() && second.text == "::" || next.text == "~" || opens_block
         }
         "unsigned" | "signed" | "volatile" | "new" | "namespace" => false,
         // `type CALLBACK name(`

@@ -1,60 +1,28 @@
 //! Kotlin. A companion object is no container, since its members are called through the class.
 
+mod simplify;
+
 use super::{Parsed, without_arguments};
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Site, blank, child_of_kind, comment_out, rule};
-use crate::limits;
+use crate::grammar::{Found, Grammar, Scope, Site, child_of_kind, rule};
 
 const GRAMMAR: Grammar = Grammar {
     language: tree_sitter_kotlin_ng::LANGUAGE,
     rules: &[
         rule("class_declaration", Class).with(class),
         rule("object_declaration", Class).with(class),
+        rule("companion_object", Class).with(|site| Some(class(site)?.scope(Scope::Nothing))),
         rule("function_declaration", Function).with(function),
         rule("secondary_constructor", Method).with(constructor),
         rule("property_declaration", Constant).with(property),
         rule("type_alias", Type).with(|site| site.named_by("type")),
     ],
     wrappers: &[],
-    attributes: &["annotation"],
+    attributes: &[],
 };
 
 pub fn parse(text: &str) -> Parsed {
-    limits::check_memory(text.len())?;
-    GRAMMAR.definitions_through(&simplify(text), text)
-}
-
-/// Overwrites two things that the grammar misreads, at the cost of a whole class. It takes an
-/// annotation with arguments for the start of an expression, so annotations become comments. And it
-/// ends a class at a line that starts with `actual constructor`, so that modifier goes.
-fn simplify(text: &str) -> Vec<u8> {
-    let mut copy = text.as_bytes().to_vec();
-    let mut line_start = 0;
-    for line in text.split_inclusive('\n') {
-        let start = line_start + line.len() - line.trim_start().len();
-        if let Some(length) = annotation_length(&copy[start..]).filter(|_| !line.trim_start().is_empty()) {
-            comment_out(&mut copy[start..start + length]);
-        } else if let Some(column) = line.find("actual constructor") {
-            blank(&mut copy[line_start + column..][.."actual".len()]);
-        }
-        line_start += line.len();
-    }
-    copy
-}
-
-/// The length of `@Name(arguments)` at the start of `code`.
-fn annotation_length(code: &[u8]) -> Option<usize> {
-    const MAX_ARGUMENT_BYTES: usize = 1000;
-    let name =
-        code.strip_prefix(b"@")?.iter().take_while(|&byte| byte.is_ascii_alphanumeric() || b"_.:".contains(byte));
-    let open = 1 + name.count();
-    let (mut depth, mut is_in_string) = (0, false);
-    let close = code[open..].strip_prefix(b"(")?.iter().take(MAX_ARGUMENT_BYTES).position(|&byte| {
-        is_in_string ^= byte == b'"';
-        depth += if is_in_string { 0 } else { i32::from(byte == b'(') - i32::from(byte == b')') };
-        depth < 0
-    })?;
-    Some(open + close + 2)
+    GRAMMAR.definitions_through(&simplify::simplify(text)?, text)
 }
 
 fn named<'a>(site: &Site<'a>) -> Option<Found<'a>> {
@@ -138,6 +106,30 @@ fun List<Invoice>.total(): Int = 0
 21-23 type Priced: interface Priced
   22-22 method Priced.price (declaration): fun price(): Int
 25-25 function List.total: fun List<Invoice>.total(): Int
+";
+        check("a.kt", text, outline);
+    }
+
+    #[test]
+    fn sees_past_what_misleads_the_grammar() {
+        let text = r#"class Reader {
+  @JvmField protected var size = 0
+  @Json(name = ")") class Inner(val a: Int)
+  fun refill() {
+    final = true
+    val brace = "${if (a) "}" else '"'} fun no() {"
+  }
+  val isLenient: Boolean
+    get() = delegate.isLenient
+  override fun toString() = "$delegate"
+}
+"#;
+        let outline = "\
+1-11 class Reader: class Reader
+  3-3 class Reader.Inner: class Inner(val a: Int)
+  4-7 method Reader.refill: fun refill()
+  8-9 method Reader.isLenient: val isLenient: Boolean
+  10-10 method Reader.toString: override fun toString()
 ";
         check("a.kt", text, outline);
     }
