@@ -122,14 +122,19 @@ fun List<Invoice>.total(): Int = 0
   val isLenient: Boolean
     get() = delegate.isLenient
   override fun toString() = "$delegate"
+  class Options
+  private constructor(
+    val a: Int,
+  )
 }
 "#;
         let outline = "\
-1-11 class Reader: class Reader
+1-15 class Reader: class Reader
   3-3 class Reader.Inner: class Inner(val a: Int)
   4-7 method Reader.refill: fun refill()
   8-9 method Reader.isLenient: val isLenient: Boolean
   10-10 method Reader.toString: override fun toString()
+  11-14 class Reader.Options: class Options
 ";
         check("a.kt", text, outline);
     }

@@ -48,6 +48,8 @@ pub fn simplify(text: &str) -> Result<Simplified, Exceeded> {
     // The open braces, and how many of them, from the outermost, hold a defining word.
     let (mut braces, mut defining) = (Vec::new(), 0);
     let mut empty_blocks = Vec::<Range<usize>>::new();
+    // Where the latest class's name starts, until its head is over.
+    let mut class_head = None;
     let mut position = 0;
     while position < text.len() {
         let (before, rest) = text.split_at(position);
@@ -64,10 +66,17 @@ pub fn simplify(text: &str) -> Result<Simplified, Exceeded> {
             }
             // After a word, it is a label: `return@outer`.
             "@" if !before.ends_with(char::is_alphanumeric) => {
-                end = position + annotation_length(rest);
+                end = position + call_length(rest);
                 copy.blank_attribute(position..end)?;
             }
-            "actual" if rest.starts_with("actual constructor") => copy.blank(position..end),
+            "constructor"
+                if let Some(start) = class_head.and_then(|head| Some(head + text[head..position].rfind('\n')?)) =>
+            {
+                end = position + call_length(rest);
+                blank_constructor(&mut copy, start..end, text);
+            }
+            // A getter has no parameters, so this is a call.
+            "get" if rest.starts_with("get(") && !rest.starts_with("get()") => copy.bytes[position] = b'_',
             _ if token.starts_with('"') => {
                 let quotes = if token.starts_with("\"\"\"") { 3 } else { 1 };
                 copy.blank(position + quotes..end.saturating_sub(quotes).max(position + quotes));
@@ -80,10 +89,25 @@ pub fn simplify(text: &str) -> Result<Simplified, Exceeded> {
             }
             _ => {}
         }
+        match token {
+            "class" if !before.ends_with(':') => class_head = Some(end),
+            "{" | "}" | "(" | "=" | "val" | "var" | "constructor" => class_head = None,
+            _ => {}
+        }
         position = end;
     }
     empty_blocks.into_iter().for_each(|block| copy.blank(block));
     Ok(copy)
+}
+
+/// The grammar ends a class before a primary constructor that has a line of its own. If nothing
+/// else of the class follows, an empty body stands in for it, so that the class keeps those lines.
+fn blank_constructor(copy: &mut Simplified, range: Range<usize>, text: &str) {
+    copy.blank(range.clone());
+    if text[..range.end].ends_with(')') && !text[range.end..].trim_start().starts_with([':', '{']) {
+        let start = range.end - text[range.clone()].trim_start().len();
+        (copy.bytes[start], copy.bytes[range.end - 1]) = (b'{', b'}');
+    }
 }
 
 /// The length of the word, comment, literal or single character that `code` starts with.
@@ -150,8 +174,8 @@ fn string_length(code: &[u8]) -> usize {
     index.min(code.len())
 }
 
-/// `@Name`, `@field:a.Name(arguments)` or `@[A B]`. Arguments that are never closed take the rest.
-fn annotation_length(code: &str) -> usize {
+/// `@Name`, `@field:a.Name(arguments)`, `@[A B]`, or any other word with its arguments. Those that are never closed take the rest.
+fn call_length(code: &str) -> usize {
     let mut length = 1 + code.bytes().skip(1).take_while(|&byte| is_in_word(byte) || b".:".contains(&byte)).count();
     let mut depth = 0;
     // In the type `@Composable () -> Unit`, the space tells that the parentheses are not its own.
