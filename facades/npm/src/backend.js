@@ -3,7 +3,7 @@
 import { core, forgeCore, suspendingCore } from "#components";
 
 import { NeedsJspi } from "./errors.js";
-import { sourceImports } from "./imports.js";
+import { noSourceImports, sourceImports } from "./imports.js";
 import { hasJspi } from "./steps.js";
 import { wasiImports } from "./wasi.js";
 
@@ -14,12 +14,15 @@ import { wasiImports } from "./wasi.js";
 /**
  * @typedef {object} Backend
  * @property {(deadline: Deadline) => Promise<Instance>} instantiate
+ * @property {() => Promise<Instance>} idleCore The same core with no source. Unlike one that can wait, it answers at once.
  * @property {boolean} [readsForges] Whether it gets the forges' variables.
  * @property {Env} [env] Variables that came with the source.
  */
 
 /** Kept aside, so that logging a source shows no token. @type {WeakMap<object, Backend>} */
 const backends = new WeakMap();
+
+const idleCore = () => core(noSourceImports());
 
 /** A source that is only a handle for `backend`. @param {Backend} backend */
 export function sourceFor(backend) {
@@ -35,7 +38,8 @@ export function forgeSource(env) {
     if (!hasJspi) throw new NeedsJspi("The forge source");
     return forgeCore(wasiImports(deadline));
   }
-  return /** @type {import("./api.js").ForgeSource} */ (sourceFor({ instantiate, readsForges: true, env: { ...env } }));
+  const source = sourceFor({ instantiate, idleCore, readsForges: true, env: { ...env } });
+  return /** @type {import("./api.js").ForgeSource} */ (source);
 }
 
 /** @param {object} source @returns {Backend} */
@@ -47,5 +51,5 @@ export function backendOf(source) {
       "source must be directorySource(path), memorySource(files), forgeSource(env) or an object with a read function.",
     );
   }
-  return { instantiate: (deadline) => (hasJspi ? suspendingCore : core)(sourceImports(own, deadline)) };
+  return { instantiate: (deadline) => (hasJspi ? suspendingCore : core)(sourceImports(own, deadline)), idleCore };
 }

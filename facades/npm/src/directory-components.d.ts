@@ -3,7 +3,11 @@
 import type { Instance } from "./components.js";
 
 /** The source that reads directories. It cannot wait for a forge. */
-export function directorySource(imports: object): Promise<{ source: object; browse: object; setup: Instance["setup"] }>;
+export function directorySource(imports: object): Promise<{
+  source: { Snapshot: { prototype: { open(paths: string[]): unknown[] } } };
+  browse: object;
+  setup: Instance["setup"];
+}>;
 
 /** The core, built for speed. */
 export function fastCore(imports: object): Promise<Instance>;

@@ -4,12 +4,14 @@ import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
+import { noSourceImports } from "./imports.js";
 import { grantsFor, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
 import { wasiImports } from "./wasi.js";
 
 /** @import { Backend } from "./backend.js" */
+/** @import { Deadline } from "./deadline.js" */
 
 /**
  * The source and the core, joined here and not when the package is built. jco has a fast path, which
@@ -18,6 +20,11 @@ import { wasiImports } from "./wasi.js";
  */
 async function directoryCore(imports) {
   const { source, browse, setup } = await components.directorySource(imports);
+  // Of the files in one result, jco's glue closes the last whenever any is dropped. So each comes alone.
+  const { open } = source.Snapshot.prototype;
+  source.Snapshot.prototype.open = function (paths) {
+    return paths.flatMap((path) => open.call(this, [path]));
+  };
   const { tools } = await components.fastCore({
     "repo-reader:reader/source": source,
     "repo-reader:reader/browse": browse,
@@ -38,10 +45,11 @@ export function directorySource(path) {
  */
 export function directoryBackend(roots, readsForges) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
-  const component = readsForges ? components.directoryAndForgeCore : directoryCore;
+  /** @param {Deadline} deadline */
+  const imports = (deadline) => ({ ...wasiImports(deadline), ...filesystemImports(() => grantsFor(roots()), deadline) });
   return {
     readsForges,
-    instantiate: (deadline) =>
-      component({ ...wasiImports(deadline), ...filesystemImports(() => grantsFor(roots()), deadline) }),
+    instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
+    idleCore: () => components.fastCore(noSourceImports()),
   };
 }

@@ -1,13 +1,13 @@
 // Serves the core's `source` and `browse` imports from a `Source`, for one call.
 
 import { StoredFile } from "./content.js";
+import { Deadline } from "./deadline.js";
 import { NeedsJspi, SourceError } from "./errors.js";
 import { all, run, wait } from "./steps.js";
 import { Tree, TreeWalk } from "./tree.js";
 import { DISPOSE, WitError } from "./wit.js";
 
 /** @import { Source, SourceContext } from "./api.js" */
-/** @import { Deadline } from "./deadline.js" */
 /** @import { Steps } from "./steps.js" */
 /** @import { Entry } from "./tree.js" */
 
@@ -301,3 +301,6 @@ export function sourceImports(source, deadline) {
     "repo-reader:reader/browse": { Walk, Sweep, runningShort: () => deadline.runningShort() },
   };
 }
+
+/** The imports of a core that will not be asked to read. */
+export const noSourceImports = () => sourceImports({ read: () => null }, new Deadline(Infinity));

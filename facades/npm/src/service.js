@@ -35,9 +35,10 @@ export async function startService(backend, configuration) {
     return tools;
   }
 
-  // For the functions that make no use of the source.
-  const idle = await instantiate({ tag: "operator" }, new Deadline(seconds));
+  // Both throw on a wrong setting.
+  const { tools: idle } = await backend.idleCore();
   idle.describe("mcp", settings);
+  if (backend.readsForges) await instantiate({ tag: "operator" }, new Deadline(seconds));
 
   return {
     variables,

@@ -92,6 +92,7 @@ test("the forge source sends the right token, and reports a forge that hangs up"
     const reader = await createReader({ source: forgeSource(env) });
     const read = (project_path, options) =>
       reader.call("read_repository_files", { project_path, files: ["a"] }, options);
+    assert.equal(reader.tools()[0].name, "read_repository_files");
     assert.match(await read("team/app", { forgeToken: "callers" }), /"code":"unauthorized"/);
     assert.deepEqual([...tokens], ["callers"]);
     assert.match(await read("team/gone"), /"code":"unavailable"/);

@@ -140,7 +140,7 @@ fn a_mistake_on_the_command_line_is_named() {
         (&["mcp", "--roots", "."], "'--roots'"),
         (&["mcp", "--root", "gone"], "cannot open the root gone"),
         (&["mcp", "--max-bytes", "many"], "--max-bytes must be a whole number"),
-        (&["mcp", "--allowed-projects", ""], "empty value"),
+        (&["mcp", "--allowed-projects", ""], "empty name"),
         (&["mcp", "--http"], "standard streams only"),
         (&["mcp", "--gitlab", "gitlab.invalid"], "must be a URL"),
         (&["--gitea", "https://gitea.invalid", "mcp"], "needs WebAssembly JSPI"),

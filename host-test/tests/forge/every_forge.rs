@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use repo_reader::{ForgeOptions, Options};
-use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
+use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
 use repo_reader_host_test::gitea::{Gitea, User};
 use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Server};
 use repo_reader_host_test::repository::Repository;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Client, PROJECT, Target, Variables, assert_error, outcome, with};
 use crate::sample::{LFS_OID, LFS_TEXT, Sample};
@@ -80,10 +80,7 @@ pub fn gitea_variables(url: &str, user: &User) -> Variables {
 
 fn check_table(product: &Product, variables: &Variables) {
     let product = product.clone().with(&[Need::RawArguments, Need::Settings]);
-    // A listing of one file opens it, so it has a size even where trees give none.
-    let is_of_one_file = |case: &Case| case.name == "listing a file";
-    let mut cases: Vec<_> = product.cases().into_iter().filter(|case| !is_of_one_file(case)).collect();
-    cases.extend(product.with(&[Need::Sizes]).cases().into_iter().filter(is_of_one_file));
+    let cases = product.cases();
     let mut clients = BTreeMap::new();
     conformance::check(&cases, |case| {
         let client = clients.entry(case.settings.clone()).or_insert_with(|| {
@@ -91,7 +88,16 @@ fn check_table(product: &Product, variables: &Variables) {
             options.settings.clone_from(&case.settings);
             Client::build(variables, &[], options, ForgeOptions::default())
         });
-        Ok(client.text(&case.tool, &case.arguments))
+        let answer = client.text(&case.tool, &case.arguments);
+        // A file that a listing names is opened, so it has a size even where trees give none.
+        let names_a_file = ["listing a file", "several paths as JSON in a string"].contains(&&*case.name);
+        if !names_a_file || case.answer.contains("size_bytes") {
+            return Ok(answer);
+        }
+        let mut answer: Value = serde_json::from_str(&answer)?;
+        let entries = answer["entries"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
+        entries.for_each(|entry| drop(entry.shift_remove("size_bytes")));
+        Ok(answer.to_string())
     });
 }
 

@@ -1,6 +1,6 @@
 //! Exclusion files below the top directory, and what it costs to look for them.
 
-use repo_reader_host_test::loopback_forge::Reply;
+use repo_reader_host_test::loopback_forge::{Delivery, Reply};
 use repo_reader_host_test::repository::Repository;
 use serde_json::json;
 
@@ -67,8 +67,8 @@ fn a_shallow_listing_does_not_cost_a_request_for_each_directory_that_it_shows() 
             assert!(listed.len() == 39 && !listed.contains(&"crates/7".to_owned()), "{listed:?}");
         };
         assert_hidden();
-        let requests = forge.server.take_requests();
-        assert!(requests.len() <= 8, "{requests:#?}");
+        let targets: Vec<_> = forge.server.take_requests().into_iter().map(|request| request.target).collect();
+        assert!(targets.len() <= 9, "{targets:#?}");
         forge.state().tree_limit = 2;
         assert_hidden();
     }
@@ -96,8 +96,8 @@ fn listings_find_the_exclusion_files_when_gitlab_s_graphql_does_not_say() {
 fn a_directory_whose_exclusion_file_cannot_be_fetched_is_not_served() {
     let repository = packages();
     let blob = repository.git(&["rev-parse", "HEAD:pkg7/.aiexclude"]);
-    for forge in stand_ins(&repository.path) {
-        forge.server.spoil(blob.trim(), usize::MAX, |_| Reply::new(500, "text/plain", ""));
+    for (forge, route) in stand_ins(&repository.path).iter().zip([".aiexclude/raw", blob.trim()]) {
+        forge.server.spoil(route, usize::MAX, |reply| reply.delivered(Delivery::HangUp));
         assert_eq!(outcome(&Client::new(&forge.variables()).read_one("pkg7/src/private.txt")), "unavailable");
     }
 }

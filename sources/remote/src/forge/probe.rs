@@ -6,7 +6,7 @@
 //! lists one directory a request, so there GraphQL is asked which of the paths exist.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{join, join_all};
 use repo_reader_source::{EXCLUSION_FILES, Fault, Opened, split};
@@ -42,31 +42,32 @@ impl Prober {
     /// One result for each path.
     pub async fn open(&self, repository: &Repository, commit: ObjectId, paths: &[String]) -> Vec<Opened> {
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
-        let absent = match self.prepare(repository, commit, &paths).await {
-            Ok(absent) => absent,
+        let exists = match self.prepare(repository, commit, &paths).await {
+            Ok(exists) => exists,
             Err(fault) => return paths.iter().map(|_| Opened::Failed(fault.clone())).collect(),
         };
-        let others: Vec<_> = paths.iter().copied().filter(|path| !absent.contains(path)).collect();
+        let others: Vec<_> = paths.iter().copied().filter(|path| !exists.contains_key(path)).collect();
         let found = repository.trees.find(commit, &others, Purpose::Api).await;
-        let opener = Opener::for_batch(repository, commit, found.iter().flatten().flatten().count());
-        let open = async |found| match found {
-            Ok(Some(entry)) => opener.by_entry(&entry).await,
-            Ok(None) => Opened::Missing,
-            Err(fault) => Opened::Failed(fault),
+        let files = found.iter().flatten().flatten().count() + exists.values().filter(|exists| **exists).count();
+        let found: BTreeMap<_, _> = others.into_iter().zip(found).collect();
+        let opener = Opener::for_batch(repository, commit, files);
+        let open = async |path: &str| match found.get(path) {
+            Some(Ok(Some(entry))) => opener.by_entry(entry).await,
+            Some(Err(fault)) => Opened::Failed(fault.clone()),
+            None if exists[path] => opener.open(&[path.to_owned()]).await.remove(0),
+            Some(Ok(None)) | None => Opened::Missing,
         };
-        let mut opened = join_all(found.into_iter().map(open)).await.into_iter();
-        let mut result_for = |path| if absent.contains(path) { None } else { opened.next() };
-        paths.iter().map(|path| result_for(path).unwrap_or(Opened::Missing)).collect()
+        join_all(paths.iter().map(|path| open(path))).await
     }
 
-    /// Makes the requests that settle many paths at once, and gives the paths that GitLab says are
-    /// absent. Whatever this leaves open, `Trees::find` settles a directory at a time.
+    /// Makes the requests that settle many paths at once, and gives what GitLab says of whether they
+    /// exist. Whatever this leaves open, `Trees::find` settles a directory at a time.
     async fn prepare<'a>(
         &self,
         repository: &Repository,
         commit: ObjectId,
         paths: &[&'a str],
-    ) -> Result<BTreeSet<&'a str>, Fault> {
+    ) -> Result<BTreeMap<&'a str, bool>, Fault> {
         let (trees, top) = (&repository.trees, Directory::top(commit));
         let list_top = trees.own_entries(&top, Purpose::Api);
         // Each path that the listings cannot place, with the directory that they stop at.
@@ -79,9 +80,9 @@ impl Prober {
             let asked = || unplaced().into_iter().map(|(path, _)| path).collect::<Vec<_>>();
             self.list_deep_if_cheaper(trees, commit, &unplaced(), asked().len().div_ceil(PATHS_PER_QUERY)).await;
             let asked = asked();
-            let queries = asked.chunks(PATHS_PER_QUERY).map(|paths| absent_of(&repository.api, commit, paths));
-            let (absent, listed) = join(join_all(queries), list_top).await;
-            return listed.map(|_| absent.into_iter().flatten().flatten().collect());
+            let queries = asked.chunks(PATHS_PER_QUERY).map(|paths| which_exist(&repository.api, commit, paths));
+            let (replies, listed) = join(join_all(queries), list_top).await;
+            return listed.map(|_| replies.into_iter().flatten().flatten().collect());
         }
 
         list_top.await?;
@@ -94,7 +95,7 @@ impl Prober {
             let directories: BTreeSet<_> = unplaced.iter().map(|(_, directory)| directory).collect();
             join_all(directories.into_iter().map(|directory| trees.own_entries(directory, Purpose::Api))).await;
         }
-        Ok(BTreeSet::new())
+        Ok(BTreeMap::new())
     }
 
     /// Lists all that is below one directory, where that saves more than a round of requests: the one
@@ -123,11 +124,11 @@ impl Prober {
     }
 }
 
-/// The paths that GitLab has no blob at. None unless it clearly says, and then listings must tell.
-async fn absent_of<'a>(api: &Api, commit: ObjectId, paths: &[&'a str]) -> Option<Vec<&'a str>> {
+/// Whether GitLab has a blob at each path. None unless it clearly says, and then listings must tell.
+async fn which_exist<'a>(api: &Api, commit: ObjectId, paths: &[&'a str]) -> Option<Vec<(&'a str, bool)>> {
     let reply: Value = api.client.json(&api.routes.blobs_at(commit, paths)).await.ok()??;
     let nodes = reply["data"]["project"]["repository"]["blobs"]["nodes"].as_array()?;
     let existing = nodes.iter().map(|node| node["path"].as_str().filter(|path| paths.contains(path)));
     let existing: Vec<_> = existing.collect::<Option<_>>().filter(|_| reply["errors"].is_null())?;
-    Some(paths.iter().copied().filter(|path| !existing.contains(path)).collect())
+    Some(paths.iter().map(|path| (*path, existing.contains(path))).collect())
 }
