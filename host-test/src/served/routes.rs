@@ -150,6 +150,8 @@ impl Routes<'_> {
             let reply = post(&StdioClient::HANDSHAKE.replace("2025-06-18", asked));
             assert_eq!(reply.json()["result"]["protocolVersion"], given);
         }
+        let answer_to = |arguments| post(&StdioClient::call_message(7, READ, arguments)).json()["result"].take();
+        assert_eq!(answer_to("null"), answer_to("{}"));
         // The core sees the caller's own bytes, even those that no JSON value could hold.
         let huge_number = self.arguments("json").replace(r#""README.md""#, r#"{"path":"README.md","line_end":1e400}"#);
         for arguments in [huge_number, "[".repeat(300) + &"]".repeat(300)] {

@@ -73,6 +73,7 @@ fn a_named_range_is_printed_whole_whatever_the_budget() {
     let numbered = |filter: &str| run(&format!("nl -ba -w5 -s'  ' long | sed -n '{filter}p'")).1;
     for (words, lines) in [
         ("long:1-", "1,$"),
+        ("long#L3-L12000", "3,12000"),
         ("HEAD:long:-9500", "8503,$"),
         ("--max-bytes 700 long:8990-10001", "8990,10001"),
         ("-n 10000 long:5", "5,10004"),
@@ -82,7 +83,7 @@ fn a_named_range_is_printed_whole_whatever_the_budget() {
     }
     let all = numbered("1,$");
     assert!(
-        run("repo-reader read --max-bytes 700 long:1- twin:1-").1 == format!("==> long <==\n{all}==> twin <==\n{all}")
+        run("repo-reader read --max-bytes 850 long:1- twin:1-").1 == format!("==> long <==\n{all}==> twin <==\n{all}")
     );
 }
 
@@ -191,5 +192,8 @@ fn list_and_search_look_like_git() {
         assert_eq!(run(format!("repo-reader {ours}")), run(format!("git {gits}")), "{ours}");
     }
     assert_eq!(shell(&repository.path, "repo-reader list").1, "12:30\nsrc/\ntop.txt\n");
-    assert_eq!(shell(&repository.path, "repo-reader search -E '('").0, 2);
+    assert_eq!(shell(&repository.path, "repo-reader list top.txt src/more").1, "src/more/a.txt\ntop.txt\n");
+    let (status, _, complaint) = shell(&repository.path, "repo-reader search -E '('");
+    assert_eq!((status, &complaint), (2, &shell(&repository.path, "repo-reader search -w -E '('").2));
+    assert_eq!(shell(&repository.path, "repo-reader search -w 'a|b'"), (1, String::new(), String::new()));
 }

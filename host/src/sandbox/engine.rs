@@ -5,12 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
-use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine};
-
-use super::bindings::BrowsingCorePre;
-use super::imports::{CoreState, link_browse, link_source};
 
 const TICK: Duration = Duration::from_millis(20);
 
@@ -28,33 +23,13 @@ pub fn engine() -> &'static Engine {
     &ENGINE
 }
 
-/// The fastest build of the core that this CPU can run.
-pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
-    static RECENT_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm"));
-    static ANY_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"));
-    static CORE: LazyLock<wasmtime::Result<BrowsingCorePre<CoreState>>> = LazyLock::new(|| {
-        // SAFETY: the build script made both with this same version of wasmtime.
-        let load = |code| unsafe { Component::deserialize(engine(), code) };
-        let core = load(RECENT_CPU).or_else(|_| load(ANY_CPU))?;
-        let mut linker = Linker::new(engine());
-        link_source(&mut linker)?;
-        link_browse(&mut linker)?;
-        BrowsingCorePre::new(linker.instantiate_pre(&core)?)
-    });
-    CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))
-}
-
-/// Starts loading the built-in component on another thread. A program that does this first has
-/// less to wait for in [`Reader::new`](crate::Reader::new).
-pub fn preload() {
-    let load_and_tick = || {
-        // A failure shows again where the component is used.
-        if let Ok(core) = linked_core() {
-            _ = core.instance_pre().component().initialize_copy_on_write_image();
-        }
+/// The thread that ticks. If this call starts it, it does `first_job` before anything else.
+pub(super) fn start_ticker_after(first_job: fn()) -> &'static Thread {
+    let run = move || {
+        first_job();
         tick();
     };
-    TICKER.get_or_init(|| thread::spawn(load_and_tick).thread().clone());
+    TICKER.get_or_init(|| thread::spawn(run).thread().clone())
 }
 
 /// Keeps the epoch ticking while it lives. An idle process never wakes.
@@ -63,7 +38,7 @@ pub(crate) struct Ticking(());
 impl Ticking {
     pub(crate) fn start() -> Self {
         if RUNNING_CALLS.fetch_add(1, Ordering::SeqCst) == 0 {
-            TICKER.get_or_init(|| thread::spawn(tick).thread().clone()).unpark();
+            start_ticker_after(|| ()).unpark();
         }
         Self(())
     }

@@ -1,11 +1,13 @@
 //! The core component, its imports and its limits.
 
+mod builtin;
 mod engine;
 mod imports;
 mod limits;
 mod reader;
 
-pub use engine::{engine, preload};
+pub use builtin::preload;
+pub use engine::engine;
 pub(crate) use limits::MemoryLimit;
 pub use reader::{Options, Reader};
 

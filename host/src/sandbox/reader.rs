@@ -11,7 +11,8 @@ use wasmtime::Store;
 
 use super::bindings::exports::repo_reader::reader::tools;
 use super::bindings::{BrowsingCore, BrowsingCorePre};
-use super::engine::{Ticking, linked_core};
+use super::builtin::linked_core;
+use super::engine::Ticking;
 use super::imports::CoreState;
 use crate::Deadline;
 

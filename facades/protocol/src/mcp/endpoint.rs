@@ -66,7 +66,7 @@ fn dispatch(catalog: &Catalog, head: Option<&Head>, frame: &Frame, id: &str) -> 
     let capabilities = json!({ "tools": {} });
     let result = match (frame.method.as_str(), handshake_free) {
         ("tools/call", _) => {
-            let arguments = params.arguments.map_or("{}", RawValue::get).into();
+            let arguments = params.arguments.map(RawValue::get).filter(|text| *text != "null").unwrap_or("{}").into();
             let tool = params.name.ok_or_else(|| (400, RpcError::no_tool_name()))?;
             catalog.check_tool(&tool).map_err(|message| (200, RpcError::invalid_params(&message)))?;
             return Ok(Handling::Call { tool, arguments, reply });

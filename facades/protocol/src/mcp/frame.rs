@@ -34,7 +34,7 @@ struct Envelope<'a> {
 #[derive(Default, Deserialize)]
 pub(super) struct Params<'a> {
     pub(super) name: Option<String>,
-    #[serde(borrow)]
+    #[serde(borrow, default, deserialize_with = "present")]
     pub(super) arguments: Option<&'a RawValue>,
     #[serde(rename = "protocolVersion")]
     pub(super) protocol_version: Option<String>,

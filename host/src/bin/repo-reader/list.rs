@@ -21,9 +21,9 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A directory
-    #[arg(default_value = ".")]
-    path: String,
+    /// Directories or files
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<String>,
 
     #[command(flatten)]
     choice: Choice,
@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "list_repository_files";
     let place = Place::new(operator, &arguments.choice)?;
     let request = json!({
-        "ref": place.git_ref, "path": place.to_top(&arguments.path), "glob": arguments.glob.join("\n"), "depth": arguments.depth,
+        "ref": place.git_ref, "path": place.all_to_top(&arguments.paths), "glob": arguments.glob.join("\n"), "depth": arguments.depth,
     });
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));

@@ -64,6 +64,10 @@ impl Place {
         into_a_root.map_or_else(|| format!("{}{typed}", self.prefix), |path| path.to_string_lossy().into_owned())
     }
 
+    pub fn all_to_top(&self, typed: &[String]) -> Vec<String> {
+        typed.iter().map(|path| self.to_top(path)).collect()
+    }
+
     /// A path from the top as git would show it from the current directory.
     pub fn to_here(&self, path: &str) -> String {
         let mut shared = self.prefix.as_str();

@@ -20,7 +20,11 @@ pub fn checked<'a>(frame: &Frame<'a>) -> Result<Cow<'a, str>, RpcError> {
         "initialize" => _ = parse::<InitializeRequest>(&text)?,
         "tools/call" if parse::<CallToolRequest>(&text).is_err() => {
             if let Some(arguments) = frame.arguments()? {
-                let (mut quoted, value) = (frame.text().to_owned(), json!({ QUOTED: frame.text()[arguments.clone()] }));
+                let value = match &frame.text()[arguments.clone()] {
+                    "null" => json!({}),
+                    other => json!({ QUOTED: other }),
+                };
+                let mut quoted = frame.text().to_owned();
                 quoted.replace_range(arguments, &value.to_string());
                 text = quoted.into();
             }

@@ -33,17 +33,19 @@ impl<'a> Target<'a> {
     }
 }
 
-/// `a.rs:5`, `a.rs:5-9`, `a.rs:5-` to the end, and `a.rs:-9` for the last lines.
+/// `a.rs:5`, `a.rs:5-9`, `a.rs:5-` to the end, and `a.rs:-9` for the last lines; or a forge's
+/// `a.rs#L5-L9`. A whole URL is left to the tool.
 fn split_range(typed: &str) -> Option<(&str, Option<i64>, Option<i64>)> {
     let number = |digits: &str| {
         let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
         is_number.then(|| digits.parse().unwrap_or(i64::MAX))
     };
-    let (path, range) = typed.rsplit_once(':')?;
+    let anchored = typed.rsplit_once("#L").filter(|_| !typed.contains("://"));
+    let (path, range) = anchored.or_else(|| typed.rsplit_once(':'))?;
     Some(match range.split_once('-') {
         None => (path, Some(number(range)?), None),
         Some(("", last)) => (path, Some(-number(last)?), Some(-1)),
         Some((start, "")) => (path, Some(number(start)?), Some(-1)),
-        Some((start, end)) => (path, Some(number(start)?), Some(number(end)?)),
+        Some((start, end)) => (path, Some(number(start)?), Some(number(end.strip_prefix('L').unwrap_or(end))?)),
     })
 }

@@ -85,7 +85,10 @@ pub struct Arguments {
 impl Arguments {
     /// The pattern as a regular expression, whatever it was given as.
     fn as_regex(&self) -> String {
-        let regex = if self.regex { self.pattern.clone() } else { regex_syntax::escape(&self.pattern) };
+        // Not with a backslash alone, since the tool would take `\|` for a habit from grep, and say so.
+        let escape =
+            |c| if regex_syntax::is_meta_character(c) { format!(r"\x{:02X}", u32::from(c)) } else { c.to_string() };
+        let regex = if self.regex { self.pattern.clone() } else { self.pattern.chars().map(escape).collect() };
         // As in grep, a word is whatever has no word character on either side.
         if self.word_regexp { format!(r"\b{{start-half}}(?:{regex})\b{{end-half}}") } else { regex }
     }
@@ -103,9 +106,12 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let [before, after] =
         [arguments.before_context, arguments.after_context].map(|lines| lines.unwrap_or(arguments.context));
     let by_file = arguments.files_with_matches || arguments.count;
-    let is_word = arguments.word_regexp && !arguments.pattern.is_empty();
+    // A pattern that is wrong goes as it was typed, so that the tool's error is about that.
+    let is_valid =
+        || !arguments.pattern.is_empty() && (!arguments.regex || regex_syntax::parse(&arguments.pattern).is_ok());
+    let is_word = arguments.word_regexp && is_valid();
     let mut request = json!({
-        "ref": place.git_ref, "path": arguments.paths.iter().map(|path| place.to_top(path)).collect::<Vec<_>>(),
+        "ref": place.git_ref, "path": place.all_to_top(&arguments.paths),
         "glob": arguments.glob.join("\n"), "pattern": if is_word { arguments.as_regex() } else { arguments.pattern.clone() },
         "regex": arguments.regex || is_word, "ignore_case": arguments.ignore_case, "context_lines": before.max(after),
     });

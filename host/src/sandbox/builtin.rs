@@ -1,0 +1,37 @@
+//! The core that the program carries, as machine code.
+
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow};
+use wasmtime::component::{Component, Linker};
+
+use super::bindings::BrowsingCorePre;
+use super::engine::{engine, start_ticker_after};
+use super::imports::{CoreState, link_browse, link_source};
+
+/// The fastest build of the core that this CPU can run.
+pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
+    static RECENT_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm"));
+    static ANY_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"));
+    static CORE: LazyLock<wasmtime::Result<BrowsingCorePre<CoreState>>> = LazyLock::new(|| {
+        // SAFETY: the build script made both with this same version of wasmtime.
+        let load = |code| unsafe { Component::deserialize(engine(), code) };
+        let core = load(RECENT_CPU).or_else(|_| load(ANY_CPU))?;
+        let mut linker = Linker::new(engine());
+        link_source(&mut linker)?;
+        link_browse(&mut linker)?;
+        BrowsingCorePre::new(linker.instantiate_pre(&core)?)
+    });
+    CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))
+}
+
+/// Starts loading the built-in component on another thread. A program that does this first has
+/// less to wait for in [`Reader::new`](crate::Reader::new).
+pub fn preload() {
+    start_ticker_after(|| {
+        // A failure shows again where the component is used.
+        if let Ok(core) = linked_core() {
+            _ = core.instance_pre().component().initialize_copy_on_write_image();
+        }
+    });
+}
