@@ -4,13 +4,14 @@ import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
-import { syntaxImports } from "./parser.js";
+import { noSourceImports } from "./imports.js";
 import { grantsFor, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
 import { wasiImports } from "./wasi.js";
 
 /** @import { Backend } from "./backend.js" */
+/** @import { Deadline } from "./deadline.js" */
 
 /**
  * The source and the core, joined here and not when the package is built. jco has a fast path, which
@@ -19,6 +20,11 @@ import { wasiImports } from "./wasi.js";
  */
 async function directoryCore(imports) {
   const { source, browse, setup } = await components.directorySource(imports);
+  // Of the files in one result, jco's glue closes the last whenever any is dropped. So each comes alone.
+  const { open } = source.Snapshot.prototype;
+  source.Snapshot.prototype.open = function (paths) {
+    return paths.flatMap((path) => open.call(this, [path]));
+  };
   const { tools } = await components.fastCore({
     ...imports,
     "repo-reader:reader/source": source,
@@ -40,14 +46,15 @@ export function directorySource(path) {
  */
 export function directoryBackend(roots, readsForges) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
-  const component = readsForges ? components.directoryAndForgeCore : directoryCore;
+  /** @param {Deadline} deadline */
+  const imports = (deadline) => ({
+    ...wasiImports(deadline),
+    ...filesystemImports(() => grantsFor(roots()), deadline),
+    ...syntaxImports(deadline),
+  });
   return {
     readsForges,
-    instantiate: (deadline) =>
-      component({
-        ...wasiImports(deadline),
-        ...filesystemImports(() => grantsFor(roots()), deadline),
-        ...syntaxImports(deadline),
-      }),
+    instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
+    idleCore: () => components.fastCore({ ...noSourceImports(), ...syntaxImports() }),
   };
 }

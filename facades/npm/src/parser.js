@@ -28,14 +28,14 @@ function parseOne(document) {
   }
 }
 
-/** @param {Deadline} deadline */
+/** @param {Deadline} [deadline] A core that runs no tool has none. */
 export function syntaxImports(deadline) {
   /** @type {Syntax} */
   const imported = {
     languageOf: (path, firstLine) => syntax().languageOf(path, firstLine),
     parse: (documents) =>
       documents.map((document) => {
-        deadline.check();
+        deadline?.check();
         return parseOne(document);
       }),
   };

@@ -11,7 +11,7 @@ use repo_reader_source::Clock;
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Result, Store, StoreContextMut, Trap, UpdateDeadline};
 
-use super::engine;
+use super::engine::engine;
 use super::imports::CoreState;
 use super::limits::MemoryLimit;
 use bindings::exports::repo_reader::reader::syntax::{Definition, Document, Failure, FailureKind, Language};
