@@ -18,8 +18,13 @@ use repo_reader_source::Source;
 use serde_json::{Value, json};
 
 fn call(source: &dyn Source, tool: &str, request: &Value) -> Value {
+    call_with(source, tool, request, &[])
+}
+
+fn call_with(source: &dyn Source, tool: &str, request: &Value, settings: &[(&str, &str)]) -> Value {
+    let settings = Vec::from_iter(settings.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
     let host = Host { source, running_short: &|| false };
-    serde_json::from_str(&repo_reader_core::call(host, tool, request.to_string().as_bytes(), &[]).text).unwrap()
+    serde_json::from_str(&repo_reader_core::call(host, tool, request.to_string().as_bytes(), &settings).text).unwrap()
 }
 
 fn ask(source: &dyn Source, request: Value) -> Value {

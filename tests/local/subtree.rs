@@ -148,3 +148,46 @@ fn what_a_sparse_checkout_leaves_out_is_named_with_the_ref_that_reads_it() {
         assert_eq!(directives(&root.join("apps"))[1..], Vec::from_iter(inside));
     }
 }
+
+#[test]
+fn a_nested_repositorys_exclusion_files_count_though_they_are_not_checked_out() {
+    let inner = Repository::init(&[]);
+    inner.write(".aiignore", "secret/\n").write("pkg/.rooignore", "private\n").write("app/a", "apple");
+    inner.write("secret/s", "apple").write("pkg/private", "apple").write("pkg/open", "apple").commit();
+    let (outer, origin) = (Repository::init(&[]), inner.path.to_str().unwrap());
+    outer.git(&["submodule", "add", "--quiet", origin, "submodule"]);
+    outer.git(&["clone", "--quiet", origin, "sparse"]);
+    inner.git(&["worktree", "add", "--quiet", outer.path.join("deep/linked").to_str().unwrap()]);
+    outer.git(&["-C", "sparse", "sparse-checkout", "set", "--no-cone", "/secret/", "/pkg/private", "/pkg/open"]);
+    for path in ["submodule", "deep/linked"]
+        .iter()
+        .flat_map(|top| [".aiignore", "pkg/.rooignore"].map(|name| format!("{top}/{name}")))
+    {
+        std::fs::remove_file(outer.path.join(path)).unwrap();
+    }
+    let ask =
+        |tool, request| crate::call_with(&roots(&outer.path), tool, &request, &[("exclusion-files", ".rooignore")]);
+    for top in ["submodule", "sparse", "deep/linked"] {
+        let read = |path| {
+            ask("read_repository_files", json!({ "files": [format!("{top}/{path}")] }))["repository_files"][0].take()
+        };
+        assert_error(&read("secret/s"), "excluded", "");
+        assert_error(&read("pkg/private"), "excluded", "");
+        assert_eq!(read("pkg/open")["content"], "apple");
+        assert!(read(".aiignore")["content"].is_null(), "what is not on disk is not served");
+        let found = ask("search_repository", json!({ "pattern": "apple", "path": top })).to_string();
+        assert!(found.contains("pkg/open") && !found.contains("secret/s") && !found.contains("private"), "{found}");
+    }
+    assert_error(&read(&outer.path, json!("sparse/app/a")), "unreadable", "nested repository's sparse checkout");
+}
+
+#[test]
+fn a_clone_that_is_not_checked_out_points_to_head() {
+    let repository = monorepo();
+    let clone = repository.beside("clone");
+    repository.git(&["clone", "--quiet", "--no-checkout", ".", clone.to_str().unwrap()]);
+    let names = repository.git(&["ls-tree", "--name-only", "HEAD"]);
+    assert_eq!(directives(&clone), Vec::from_iter(names.lines().map(|name| format!("#!left-out {name}"))));
+    let notes = call(&roots(&clone), "list_repository_files", &json!({}))["notes"].to_string();
+    assert!(notes.contains("apps") && notes.contains("HEAD"), "{notes}");
+}

@@ -26,7 +26,7 @@ pub fn run() {
             fs::write(root.join(file), (0..count).map(rule).collect::<String>()).unwrap();
             let ours = || {
                 let mut command = Command::new(program());
-                command.current_dir(&root).arg("list");
+                command.current_dir(&root).args(["list", "--depth", "-1"]);
                 pipeline(vec![command])
             };
             let theirs = || {

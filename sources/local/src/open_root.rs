@@ -8,7 +8,7 @@ use repo_reader_source::{Clock, Fault, FaultKind};
 use crate::clock::CallClock;
 use crate::fs::spelling;
 use crate::git::index::Index;
-use crate::git::{GitDirectory, Repository};
+use crate::git::{CommitSnapshot, GitDirectory, Repository};
 use crate::root::Root;
 
 pub struct OpenRoot {
@@ -23,6 +23,7 @@ pub struct OpenRoot {
     held_limit: u64,
     repository: OnceLock<Result<Repository, Fault>>,
     index: OnceLock<Arc<Index>>,
+    head: OnceLock<Result<CommitSnapshot, Fault>>,
 }
 
 impl OpenRoot {
@@ -31,8 +32,26 @@ impl OpenRoot {
         let (top, git) = root.find_repository();
         let below = root.path.strip_prefix(top).into_iter().flatten();
         let prefix = Vec::from_iter(below.map(|name| spelling::to_text(name.as_encoded_bytes()))).join("/");
-        let (top, git, clock) = (top.to_owned(), git.map(Arc::new), Arc::new(CallClock::new(clock)));
-        Self { root, clock, top, prefix, git, held_limit, repository: OnceLock::new(), index: OnceLock::new() }
+        Self::at(root.clone(), Arc::new(CallClock::new(clock)), top.to_owned(), prefix, git, held_limit)
+    }
+
+    fn at(
+        root: Arc<Root>,
+        clock: Arc<CallClock>,
+        top: PathBuf,
+        prefix: String,
+        git: Result<GitDirectory, Fault>,
+        held_limit: u64,
+    ) -> Self {
+        let (repository, index, head) = Default::default();
+        Self { root, clock, top, prefix, git: git.map(Arc::new), held_limit, repository, index, head }
+    }
+
+    /// The submodule, linked worktree or clone at this path from `top`, if there is one that opens.
+    pub fn nested(&self, path: &str) -> Option<Self> {
+        let top = self.top.join(path);
+        let git = GitDirectory::of_worktree(&self.root.platform.files(), &top).ok()??;
+        Some(Self::at(self.root.clone(), self.clock.clone(), top, String::new(), Ok(git), self.held_limit))
     }
 
     /// None if the files are served as a plain directory.
@@ -52,6 +71,11 @@ impl OpenRoot {
         self.repository.get_or_init(open).clone()
     }
 
+    /// The commit that is checked out, with paths from `top`.
+    pub fn head(&self) -> Result<&CommitSnapshot, Fault> {
+        self.head.get_or_init(|| CommitSnapshot::at(self.repository()?, "HEAD".into())).as_ref().map_err(Fault::clone)
+    }
+
     /// Empty in a plain directory. Calls share it for as long as the file stays the same.
     pub fn index(&self) -> Result<Arc<Index>, Fault> {
         if let Some(index) = self.index.get() {
@@ -60,8 +84,9 @@ impl OpenRoot {
         let Ok(git) = &self.git else { return Ok(self.index.get_or_init(Arc::default).clone()) };
         let read = || Index::read(git, &*self.clock).map(Arc::new);
         let index = match Index::version(git) {
-            Some(version) => self.root.index.get_or_make(version, read)?,
-            None => read()?,
+            Some(version) if self.root.path.starts_with(&self.top) => self.root.index.get_or_make(version, read)?,
+            // That of a nested repository must not push out the root's own.
+            _ => read()?,
         };
         Ok(self.index.get_or_init(|| index).clone())
     }

@@ -1,13 +1,14 @@
 //! The files of a working tree as they stand, and what the index says of those that are not there.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
-use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, File, LazyFile, Opened, Snapshot, split};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, File, LazyFile, Opened, Snapshot, join, split};
 
 use crate::fs::{Confined, Stop, StoredFile, io_fault, is_absent, special_file};
 use crate::git::index::prefixes;
-use crate::git::{CommitSnapshot, lfs};
+use crate::git::lfs;
 use crate::open_root::OpenRoot;
+use crate::sync::lock;
 use crate::walk;
 
 /// What a walk gives for the entries of a directory that it cannot list. It fails to open, so that a
@@ -17,17 +18,19 @@ pub const UNLISTED: &str = "*";
 pub struct Checkout {
     pub open: Arc<OpenRoot>,
     pub files: Confined,
-    head: OnceLock<Option<CommitSnapshot>>,
+    /// The directories down to the one asked about last, each with the repository whose top it is.
+    nested: Mutex<Vec<(String, Option<Arc<OpenRoot>>)>>,
 }
 
 impl Checkout {
     pub fn new(open: Arc<OpenRoot>) -> Result<Self, Fault> {
         let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
-        Ok(Self { open, files: Confined::new(top), head: OnceLock::new() })
+        Ok(Self { open, files: Confined::new(top), nested: Mutex::default() })
     }
 
-    /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path.
-    pub fn look_up(self: &Arc<Self>, path: &str) -> Result<Opened, Fault> {
+    /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path. A probe is the core's look for
+    /// an exclusion file.
+    pub fn look_up(self: &Arc<Self>, path: &str, is_probe: bool) -> Result<Opened, Fault> {
         self.open.clock.check()?;
         if path.is_empty() {
             return Ok(Opened::Directory);
@@ -40,7 +43,7 @@ impl Checkout {
         let (directory, name) = split(met);
         let kind = match parent.stat(name) {
             Err(error) if is_absent(&error) => {
-                return self.absent_submodule(directory)?.map_or_else(|| self.absent(path), Ok);
+                return self.absent_submodule(directory)?.map_or_else(|| self.absent(path, directory, is_probe), Ok);
             }
             stat => stat.map_err(io_fault)?.0,
         };
@@ -71,18 +74,52 @@ impl Checkout {
         Ok(commit.map(|commit| Opened::Submodule { path: path.to_owned(), commit: commit.to_string() }))
     }
 
-    /// A path that a sparse checkout leaves out exists all the same, which matters if it holds exclusion rules.
-    fn absent(&self, path: &str) -> Result<Opened, Fault> {
-        let Some(index) = self.open.sparse_index()? else { return Ok(Opened::Missing) };
-        // A sparse index does not say what a left-out directory holds, but HEAD does.
-        let head_lacks_it = || {
-            let head = self.head.get_or_init(|| CommitSnapshot::at(self.open.repository().ok()?, "HEAD".into()).ok());
-            head.as_ref().is_some_and(|head| matches!(head.open(&[path.to_owned()])[..], [Opened::Missing]))
-        };
-        match prefixes(path).find(|above| index.left_out.contains(*above)) {
-            Some(left_out) if left_out == path || !head_lacks_it() => Err(Fault::left_out()),
-            _ => Ok(Opened::Missing),
+    /// The innermost repository that holds `directory`, and the path of its top.
+    pub fn innermost<'a>(&self, directory: &'a str) -> (&'a str, Arc<OpenRoot>) {
+        let (mut latest, mut innermost) = (lock(&self.nested), ("", self.open.clone()));
+        for (level, path) in prefixes(directory).filter(|path| path.len() > self.open.prefix.len()).enumerate() {
+            if latest.get(level).is_none_or(|(known, _)| known != path) {
+                let nested = self.files.stat(&join(path, ".git")).ok().and_then(|_| self.open.nested(path));
+                latest.truncate(level);
+                latest.push((path.to_owned(), nested.map(Arc::new)));
+            }
+            innermost = latest[level].1.clone().map_or(innermost, |nested| (path, nested));
         }
+        innermost
+    }
+
+    /// What to say of a path that is not on disk, below a `directory` that is.
+    ///
+    /// It may be an exclusion file, and those count when committed. The core takes the project's own from
+    /// `HEAD`, but it cannot name the `HEAD` of a nested repository, so for a probe that one is given here.
+    fn absent(&self, path: &str, directory: &str, is_probe: bool) -> Result<Opened, Fault> {
+        let (top, open) = self.innermost(directory);
+        let own_path = path[top.len()..].trim_start_matches('/');
+        let committed = || match open.head() {
+            Ok(head) => Ok(head.open(&[own_path.to_owned()]).pop()),
+            Err(fault) if fault.is_out_of_time() => Err(fault),
+            Err(_) => Ok(None),
+        };
+        if is_probe && !top.is_empty() {
+            match committed()? {
+                Some(Opened::Symlink { path, target }) => {
+                    return Ok(Opened::Symlink { path: join(top, &path), target });
+                }
+                Some(opened @ (Opened::File(_) | Opened::Failed(_))) => return Ok(opened),
+                _ => {}
+            }
+        }
+        let Some(index) = open.sparse_index()? else { return Ok(Opened::Missing) };
+        let Some(left_out) = prefixes(own_path).find(|above| index.left_out.contains(*above)) else {
+            return Ok(Opened::Missing);
+        };
+        // A sparse index does not say what a left-out directory holds, but HEAD does.
+        if left_out != own_path && matches!(committed()?, Some(Opened::Missing)) {
+            return Ok(Opened::Missing);
+        }
+        let nested =
+            "A nested repository's sparse checkout leaves this out. Add it there with git sparse-checkout add.";
+        Err(if top.is_empty() { Fault::left_out() } else { Fault::unreadable(nested) })
     }
 
     /// If `path` stands in for the entries of a directory, why they could not be listed.

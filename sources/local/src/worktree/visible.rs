@@ -1,6 +1,5 @@
 //! Walks a working tree as git shows it: tracked or untracked, but not ignored.
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
 use repo_reader_source::gitignore::Case;
@@ -11,6 +10,7 @@ use super::ignored::Ignored;
 use crate::git::GitDirectory;
 use crate::git::index::{Index, prefixes};
 use crate::limits;
+use crate::open_root::OpenRoot;
 use crate::walk::{self, Listing, Tree, TreeWalk};
 
 /// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk). The directory is entered even if it is
@@ -21,28 +21,20 @@ pub fn walk(
     depth: Option<u32>,
     first_key: &str,
 ) -> Result<Box<dyn Walk>, Fault> {
-    let open = &checkout.open;
     // In a submodule or a nested clone, it is that repository's index and rules that count.
-    let nested = prefixes(directory).rev().take_while(|path| path.len() > open.prefix.len()).find_map(|path| {
-        checkout.files.stat(&join(path, ".git")).ok()?;
-        Some((path, Arc::new(GitDirectory::of_worktree(&open.root.platform.files(), &open.top.join(path)).ok()??)))
-    });
-    let (top, git) = match nested {
-        Some((path, git)) => (path, Some(git)),
-        None => ("", open.git()?),
-    };
-    let tree = Visible { checkout, git, top: top.to_owned(), start: directory.to_owned(), index: OnceCell::new() };
+    let (top, open) = checkout.innermost(directory);
+    let tree = Visible { checkout, git: open.git()?, open, top: top.to_owned(), start: directory.to_owned() };
     let ignored = tree.rules_at_start();
     Ok(Box::new(TreeWalk::start(tree, Some(Arc::new(ignored)), directory, depth, first_key)?))
 }
 
 struct Visible {
     checkout: Arc<Checkout>,
-    /// The innermost repository that holds `start`, and the path of its top.
+    /// The innermost repository that holds `start`, its git directory, and the path of its top.
+    open: Arc<OpenRoot>,
     git: Option<Arc<GitDirectory>>,
     top: String,
     start: String,
-    index: OnceCell<Result<Arc<Index>, Fault>>,
 }
 
 impl Visible {
@@ -51,7 +43,7 @@ impl Visible {
         let (open, mut ignored) = (&self.checkout.open, Ignored::new(Case::Sensitive));
         if let Some(git) = &self.git {
             let (users, case) = open.root.platform.ignore_settings(git);
-            let users = users.map(|users| open.top.join(&self.top).join(users));
+            let users = users.map(|users| self.open.top.join(users));
             ignored = Ignored::new(case);
             for file in users.into_iter().chain([git.common.join("info/exclude")]) {
                 ignored.add(&self.top, &git.read(&file).unwrap_or_default());
@@ -80,13 +72,8 @@ impl Visible {
     }
 
     /// The index, and what it calls `path`.
-    fn indexed<'a>(&self, path: &'a str) -> Result<(&Index, &'a str), Fault> {
-        let read = || match &self.git {
-            Some(git) if !self.top.is_empty() => Index::read(git, self.clock()).map(Arc::new),
-            _ => self.checkout.open.index(),
-        };
-        let index = self.index.get_or_init(read).as_ref().map_err(Fault::clone)?;
-        Ok((index, path[self.top.len()..].trim_start_matches('/')))
+    fn indexed<'a>(&self, path: &'a str) -> Result<(Arc<Index>, &'a str), Fault> {
+        Ok((self.open.index()?, path[self.top.len()..].trim_start_matches('/')))
     }
 
     fn tracks(&self, path: &str) -> Result<bool, Fault> {
@@ -105,8 +92,7 @@ impl Visible {
         let (index, own_path) = self.indexed(path)?;
         // A root of which git knows nothing, such as a folder of clones under a repository of dotfiles,
         // is walked like any plain directory.
-        let prefix = &self.checkout.open.prefix;
-        let is_tracked_root = prefix.is_empty() || !self.top.is_empty() || index.tracks(prefix);
+        let is_tracked_root = self.open.prefix.is_empty() || index.tracks(&self.open.prefix);
         Ok(index.submodule_commit(own_path).is_some() || (is_repository && is_tracked_root && !index.tracks(own_path)))
     }
 
