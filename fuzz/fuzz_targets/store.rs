@@ -22,7 +22,11 @@ const TEXTS: [&[u8]; 4] = [b"one two three", b"two three four", b"three", b"loos
 type Patches = Vec<(u16, u8, Vec<u8>)>;
 
 fuzz_target!(|input: (bool, Vec<(u8, Patches)>)| {
-    let (is_sha256, damages) = input;
+    let (is_sha256, mut damages) = input;
+    // Most patches keep the length, or nothing after them in a pack or an index would be reached.
+    for (_, removed, inserted) in damages.iter_mut().flat_map(|(_, patches)| patches).filter(|patch| patch.1 < 200) {
+        *removed = inserted.len() as u8;
+    }
     let (mut files, ids) = SOUND[usize::from(is_sha256)].clone();
     let patches = |part: usize| damages.iter().filter(move |(own, _)| usize::from(*own) % 16 == part).map(|own| &own.1);
     // Patches to a file seldom get through zlib, so some go to what is then compressed.

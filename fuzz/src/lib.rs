@@ -13,7 +13,7 @@ pub const SEARCH: &str = "search_repository";
 /// Calls a tool, and checks that an independent parser accepts the answer.
 pub fn call(source: &dyn Source, tool: &str, arguments: &[u8]) -> String {
     let answer = repo_reader_core::call(Host { source, running_short: &|| false }, tool, arguments, &[]);
-    match answer.media_type {
+    match answer.media_type.as_str() {
         "application/json" => drop(serde_json::from_str::<Value>(&answer.text).expect("valid JSON")),
         "application/xml" => drop(roxmltree::Document::parse(&answer.text).expect("well-formed XML")),
         _ => assert!(answer.text.ends_with('\n')),
