@@ -104,7 +104,10 @@ impl Decoder {
     /// The kind and bytes of the object at `offset`.
     pub fn object(&mut self, pack: &mut impl Pack, offset: u64) -> Result<(Kind, Vec<u8>), ObjectError> {
         let Chain { kind, deltas, mut base } = self.chain(pack, offset)?;
-        let mut bytes = match self.bases.pop(&(pack.number(), base)) {
+        // A base is lent by the cache and put back below, but the caller keeps what it asked for.
+        let key = (pack.number(), base);
+        let cached = if deltas.is_empty() { self.bases.get(&key).cloned() } else { self.bases.pop(&key) };
+        let mut bytes = match cached {
             Some((_, bytes)) => bytes,
             None => self.entry(pack, base).and_then(|entry| self.inflate(pack, &entry))?,
         };
@@ -135,7 +138,7 @@ impl Decoder {
             self.count_work(entry::MAX_HEADER_BYTES)?;
             deltas.push(entry);
         }
-        Err(ObjectError::Damaged("its deltas form a loop"))
+        Err(ObjectError::Damaged("its deltas form a loop, or a longer chain than git writes"))
     }
 
     /// The whole of an entry's data.

@@ -56,7 +56,8 @@ impl From<io::Error> for ObjectError {
 pub fn read_fault(error: io::Error) -> Fault {
     match error.kind() {
         ErrorKind::Unsupported => Fault::unsupported(
-            "Part of the git directory is outside the grant. The operator can grant the main clone too. Or leave ref out.",
+            "Part of the git directory is outside the grant. The operator can grant the main clone too. \
+             Or leave ref out.",
         ),
         _ => io_fault(error),
     }
