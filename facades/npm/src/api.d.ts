@@ -136,7 +136,7 @@ export interface OtherDefinition {
 
 export interface ReadRequest {
   project_path?: string;
-  files: (string | FileRequest | SymbolRequest)[];
+  files: (string | FileRequest)[];
   include_metadata?: boolean;
   include_commit?: boolean;
   line_numbers?: boolean;
@@ -161,15 +161,13 @@ export interface Metadata {
 }
 
 export type FileResult = { path: string; ref: string } & (
-  | {
-      content: string;
-      metadata?: Metadata;
-      other_definitions?: OtherDefinition[];
-      system_instruction?: string;
-      error?: undefined;
-    }
+  | { content: string; metadata?: Metadata; system_instruction?: string; error?: undefined }
   | { error: { code: string; message: string }; content?: undefined }
 );
+
+export type SymbolReadRequest = Omit<ReadRequest, "files"> & { files: (string | FileRequest | SymbolRequest)[] };
+
+export type SymbolResult = FileResult & { other_definitions?: OtherDefinition[]; notes?: string[] };
 
 export type Dialect = "mcp" | "openai" | "anthropic" | "gemini" | "full";
 
@@ -179,6 +177,7 @@ export interface Reader {
 
   /** One result for each file, in order. Rejects with a {@link Refusal} if the request is refused as a whole. */
   readRepositoryFiles(request: ReadRequest, options?: CallOptions): Promise<FileResult[]>;
+  readRepositoryFiles(request: SymbolReadRequest, options?: CallOptions): Promise<SymbolResult[]>;
 
   /** The tool definitions in one vendor's form; `mcp` by default. */
   tools(dialect?: Dialect): Record<string, unknown>[];

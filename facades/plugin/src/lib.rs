@@ -8,7 +8,7 @@ use repo_reader::reader::tools::{self, Setting};
 use repo_reader_settings::{HINT_STYLE, Values};
 use serde_json::{Value, json};
 
-wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "repo-reader:plugin/plugin", generate_all });
+wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "repo-reader:plugin/full-plugin", generate_all });
 
 struct Plugin;
 export!(Plugin);

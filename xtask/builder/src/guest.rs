@@ -25,7 +25,8 @@ pub struct Guest<'a> {
     pub inputs: &'static [&'static str],
 }
 
-pub const CORE: Guest = Guest { package: "repo-reader-core", features: "", inputs: &["src"] };
+pub const CORE: Guest =
+    Guest { package: "repo-reader-core", features: "", inputs: &["src", "syntax/Cargo.toml", "syntax/src"] };
 pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
 pub const FULL_CORE: Guest = Guest { features: "symbols", ..CORE };
 pub const ROUTES: Guest =

@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
         }
         tree.out.flush()?;
         for file in items(&page["skipped"]) {
-            let reason = ["message", "reason", "code"].iter().find_map(|key| file[key].as_str());
+            let reason = file["error"]["message"].as_str();
             terminal::remark(&format!("{}: skipped: {}", shown(file), reason.unwrap_or_default()));
         }
         Ok(())

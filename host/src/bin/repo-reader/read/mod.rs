@@ -179,6 +179,7 @@ fn remark_on_symbol(file: &Value, path: &str, place: &Place) {
         let (symbol, path) = (text(&other["symbol"]), place.to_here(&text(&other["path"])));
         terminal::remark(&format!("Also {symbol} in {path}:{}-{}", other["line_start"], other["line_end"]));
     }
+    place::items(&file["notes"]).iter().for_each(|note| terminal::remark(&format!("note: {}", text(note))));
 }
 
 fn remark_on(file: &Value, path: &str, arguments: &Arguments) {
