@@ -5,6 +5,7 @@ import * as components from "#directory-components";
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
 import { noSourceImports } from "./imports.js";
+import { syntaxImports } from "./parser.js";
 import { grantsFor, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
