@@ -60,7 +60,7 @@ fn the_program_and_the_plugin_have_every_language() {
 #[test]
 fn a_file_that_takes_too_much_memory_fails_alone() {
     let nested = "(".repeat(1_000_000);
-    let files = [("a.py", CART), ("b.js", &nested), ("c.py", CART)];
+    let files = [("a.py", CART), ("b.js", nested.as_str()), ("c.py", CART)];
     let repository = Repository::init(&[]);
     files.iter().for_each(|(path, text)| _ = repository.write(path, text));
     let plugin = Plugin { directories: vec![repository.path.clone()], ..Plugin::default() };
