@@ -5,6 +5,7 @@ mod ignore;
 mod load;
 mod mcp;
 mod npx;
+mod plugin;
 mod scale;
 mod speed;
 mod timing;
@@ -18,6 +19,7 @@ fn main() {
         ("ignore", ignore::run),
         ("load", load::run),
         ("agreement", agreement::run),
+        ("plugin", plugin::run),
         ("npx", npx::run),
     ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {

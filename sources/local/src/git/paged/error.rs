@@ -22,7 +22,6 @@ pub enum ObjectError {
 pub const CUT_SHORT: ObjectError = ObjectError::Damaged("it ends too soon");
 pub const DOES_NOT_INFLATE: ObjectError = ObjectError::Damaged("it does not inflate");
 pub const TOO_LONG: ObjectError = ObjectError::Damaged("it is longer than its header says");
-pub const WRONG_ID: ObjectError = ObjectError::Damaged("its bytes do not have that id");
 
 impl ObjectError {
     /// Words it for the caller who asked for `id`.
@@ -57,8 +56,7 @@ impl From<io::Error> for ObjectError {
 pub fn read_fault(error: io::Error) -> Fault {
     match error.kind() {
         ErrorKind::Unsupported => Fault::unsupported(
-            "The repository's git directory is outside the granted directories, as that of a linked worktree or a \
-             submodule may be. Have the main clone granted too, or leave ref out to read the working tree.",
+            "Part of the git directory is outside the grant. The operator can grant the main clone too. Or leave ref out.",
         ),
         _ => io_fault(error),
     }

@@ -11,7 +11,9 @@ mod alternates;
 mod database;
 mod decoder;
 mod delta;
+mod entry;
 mod error;
+mod id_check;
 mod listing;
 mod pack_file;
 mod pack_index;
@@ -20,7 +22,10 @@ mod pages;
 mod refs;
 mod store;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 pub use decoder::{Decoder, Pack};
+pub use entry::{Content, Entry};
 pub use error::ObjectError;
 pub use store::PagedStore;
