@@ -4,12 +4,15 @@
 //! component fills from its `source` import and native tests fill from memory.
 //!
 //! Each of the `tools` parses its `request`, finds files through `repository` (refs, paths,
-//! exclusions), turns them into lines with `text`, and gives its answer to `render`.
+//! exclusions), turns them into lines with `text` or into definitions with `symbols`, and
+//! gives its answer to `render`.
 
 #![deny(missing_docs)]
 // Features gate only the table of tools and the imports, so only the fullest component uses everything.
-#![cfg_attr(not(all(target_arch = "wasm32", feature = "browse")), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(target_arch = "wasm32", feature = "symbols")), allow(dead_code, unused_imports))]
 
+#[cfg(target_arch = "wasm32")]
+mod bindings;
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
@@ -18,6 +21,7 @@ mod render;
 mod repository;
 mod request;
 mod settings;
+mod symbols;
 mod text;
 mod tools;
 

@@ -11,7 +11,8 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
     ranked.into_iter().map(|(_, name)| name).collect()
 }
 
-fn distance(wanted: &str, name: &str) -> Option<usize> {
+/// How far apart two lower-case names are, if they are near.
+pub fn distance(wanted: &str, name: &str) -> Option<usize> {
     let allowed = if stem(wanted).len() > 4 { 2 } else { 1 };
     let comparable = wanted.len() <= MAX_COMPARED_BYTES && wanted.len().abs_diff(name.len()) <= 2 * allowed;
     let edits = comparable.then(|| strsim::osa_distance(wanted, name)).filter(|&edits| edits <= allowed);

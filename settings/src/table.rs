@@ -32,6 +32,7 @@ groups! {
         LIMIT_ANSWER_BYTES: "limit-answer-bytes", Count(8 << 20), Rare, "The largest budget that a request may ask for";
         LIMIT_FILE_BYTES: "limit-file-bytes", Count(2 << 30), Rare, "The largest file";
         LIMIT_FILES: "limit-files", Count(100), Rare, "The most files in a request";
+        LIMIT_PARSE_BYTES: "limit-parse-bytes", Count(1 << 20), Rare, "The largest file that is parsed for symbols, up to 4 MiB";
         LIMIT_PATH_BYTES: "limit-path-bytes", Count(4096), Rare, "The longest path or ref";
         LIMIT_REQUEST_BYTES: "limit-request-bytes", Count(1 << 20), Rare, "The largest request";
         LIMIT_REQUEST_DEPTH: "limit-request-depth", Count(32), Rare, "The deepest nesting in a request";

@@ -5,8 +5,8 @@ use repo_reader_source::{Child, Fault, File, Location, Opened, Project, Revision
 use repo_reader_source::{Sweep, TreeEntry, Walk};
 
 #[cfg(feature = "browse")]
-use super::bindings::repo_reader::reader::browse;
-use super::bindings::repo_reader::reader::source as wit;
+use crate::bindings::repo_reader::reader::browse;
+use crate::bindings::repo_reader::reader::source as wit;
 use crate::tools::Host;
 
 repo_reader_source::convert_enums!(wit);

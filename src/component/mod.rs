@@ -1,11 +1,10 @@
-//! The component's edge: generated bindings, and conversions to and from them.
+//! The component's edge: conversions to and from the generated bindings.
 
-mod bindings;
 mod imports;
 mod typed;
 
-use self::bindings::exports::repo_reader::reader::tools as wit;
-use self::bindings::{Core, pairs};
+use crate::bindings::exports::repo_reader::reader::tools as wit;
+use crate::bindings::{Core, pairs};
 use crate::tools;
 
 impl wit::Guest for Core {

@@ -1,8 +1,8 @@
 //! The typed `read-repository-files`.
 
-use super::bindings::exports::repo_reader::reader::reader as wit;
-use super::bindings::{Core, pairs};
 use super::imports::HOST;
+use crate::bindings::exports::repo_reader::reader::reader as wit;
+use crate::bindings::{Core, pairs};
 use crate::error::Error;
 use crate::render::{self, Escaping, Out};
 use crate::settings::Settings;

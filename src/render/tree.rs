@@ -100,6 +100,8 @@ pub fn object_schema(members: &[Property]) -> Json {
 /// A hint on how to go on.
 pub struct Instruction(pub String);
 
+pub struct Note<'a>(pub &'a str);
+
 macro_rules! leaves {
     ($($type:ty, $json_type:literal, $node:ident => $value:expr;)+) => {$(
         impl Node for $type {
@@ -120,6 +122,7 @@ leaves! {
     bool, "boolean", flag => Value::Flag(*flag);
     &str, "string", text => Value::Text(text);
     Instruction, "string", words => Value::Instruction(&words.0);
+    Note<'_>, "string", note => Value::Note(note.0);
     Vec<u8>, "string", line => Value::Marked(line);
     Lines<'_>, "string", lines => Value::Lines(lines);
 }

@@ -16,6 +16,8 @@ pub struct Declared {
     pub name: &'static str,
     pub kind: Kind,
     pub required: bool,
+    /// False leaves it out of the schemas, in a core that cannot serve it.
+    pub is_offered: bool,
     /// `{lines}`, `{bytes}`, `{format}` and `{files}` stand for the operator's settings.
     pub description: &'static str,
     /// Another name that is accepted.
@@ -50,12 +52,28 @@ pub(crate) use request;
 
 impl<T> Field<T> {
     pub const fn new(kind: Kind, description: &'static str, read: fn(Given<'_>) -> Result<T>) -> Self {
-        let declared = Declared { name: "", kind, required: false, description, alias: None, mistaken_names: "" };
+        let declared = Declared {
+            name: "",
+            kind,
+            required: false,
+            is_offered: true,
+            description,
+            alias: None,
+            mistaken_names: "",
+        };
         Self { declared, read }
     }
 
     pub const fn required(self) -> Self {
-        Self { declared: Declared { required: true, ..self.declared }, ..self }
+        self.required_if(true)
+    }
+
+    pub const fn required_if(self, required: bool) -> Self {
+        Self { declared: Declared { required, ..self.declared }, ..self }
+    }
+
+    pub const fn offered_if(self, is_offered: bool) -> Self {
+        Self { declared: Declared { is_offered, ..self.declared }, ..self }
     }
 
     pub const fn alias(self, name: &'static str) -> Self {

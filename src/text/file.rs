@@ -91,10 +91,40 @@ impl TextFile {
 
     /// All of a file that is known to be small, with LF for each lone CR.
     pub fn into_string(mut self) -> Result<String> {
-        let mut whole = Whole(Vec::new());
-        self.scan(&mut whole)?;
-        whole.0.retain(|&byte| byte != LONE_CR);
-        Ok(String::from_utf8_lossy(&whole.0).into_owned())
+        Ok(self.text_within(u64::MAX)?.unwrap_or_default())
+    }
+
+    /// As [`Self::into_string`]. None if the file has more than `limit` bytes.
+    pub fn text_within(&mut self, limit: u64) -> Result<Option<String>> {
+        if self.size().is_some_and(|size| size > limit) {
+            return Ok(None);
+        }
+        // No stored byte decodes to more than three.
+        let mut whole = Whole { text: Vec::new(), limit: limit.saturating_mul(3) };
+        if self.scan(&mut whole)?.size_bytes > limit {
+            return Ok(None);
+        }
+        whole.text.retain(|&byte| byte != LONE_CR);
+        Ok(Some(String::from_utf8_lossy(&whole.text).into_owned()))
+    }
+
+    pub fn size(&self) -> Option<u64> {
+        self.blocks.declared_size
+    }
+
+    /// A key that is equal for two files only if their decoded text is.
+    pub fn text_id(&self) -> Option<String> {
+        self.blocks.file.content_id().filter(|_| self.named_encoding.is_none())
+    }
+
+    /// The start of the first line, if that is a `#!` line.
+    pub fn shebang(&mut self) -> Result<Option<String>> {
+        let head = self.blocks.get(0)?;
+        let line = head[..head.len().min(256)]
+            .split(|byte| matches!(byte, b'\n' | b'\r'))
+            .next()
+            .filter(|line| line.starts_with(b"#!"));
+        Ok(line.map(|line| String::from_utf8_lossy(line).trim_end().to_owned()))
     }
 
     fn sniff(&mut self) -> Result<Layout> {
@@ -168,19 +198,23 @@ fn decode<'a>(decoder: &'a mut Decoder, layout: &Layout, index: usize, block: &'
     Chunk { text, first_line, next_line: first_line + count_newlines(text), last }
 }
 
-struct Whole(Vec<u8>);
+/// Takes all the text, until it is past a limit.
+struct Whole {
+    text: Vec<u8>,
+    limit: u64,
+}
 
 impl Sink for Whole {
     fn wanted_line(&self) -> Option<u64> {
-        Some(1)
+        (self.text.len() as u64 <= self.limit).then_some(1)
     }
 
     fn take(&mut self, chunk: &Chunk<'_>) {
-        self.0.extend_from_slice(chunk.text);
+        self.text.extend_from_slice(chunk.text);
     }
 
     fn restart(&mut self) {
-        self.0.clear();
+        self.text.clear();
     }
 }
 

@@ -33,6 +33,7 @@ pub fn define(tool: &Tool, dialect: &str, settings: &Settings) -> Option<Value> 
 
 /// OpenAI's strict mode wants every property required, with null standing for absent.
 fn object_schema(fields: &[Declared], strict: bool, settings: &Settings) -> Value {
+    let fields: Vec<_> = fields.iter().copied().filter(|field| field.is_offered).collect();
     let property = |field: &Declared| (field.name.to_owned(), field_schema(field, strict, settings));
     let required: Vec<_> = fields.iter().filter(|field| field.required || strict).map(|field| field.name).collect();
     let mut schema = json!({ "type": "object", "properties": fields.iter().map(property).collect::<Map<_, _>>() });

@@ -2,6 +2,7 @@
 
 mod definitions;
 mod list;
+mod outline;
 mod paging;
 pub mod read;
 mod scope;
@@ -22,6 +23,8 @@ const TOOLS: &[Tool] = &[
     list::TOOL,
     #[cfg(feature = "browse")]
     search::TOOL,
+    #[cfg(feature = "symbols")]
+    outline::TOOL,
 ];
 
 /// The tools' definitions as a JSON array, or what is wrong with `dialect` or `settings`.

@@ -1,6 +1,6 @@
 //! The answer of `read_repository_files`.
 
-use crate::render::{ErrorNode, Instruction, Lines, answer};
+use crate::render::{ErrorNode, Instruction, Lines, Note, answer};
 
 answer! {
     pub struct Files<'a>("repository_files", "{*}") {
@@ -15,6 +15,8 @@ answer! {
         r#ref: &'a str = Attribute,
         metadata: Option<Metadata<'a>> = Element,
         content: Option<Lines<'a>> = Element,
+        other_definitions: Option<Vec<OtherDefinition<'a>>> = Element,
+        notes: Option<Vec<Note<'a>>> = Element,
         system_instruction: Option<Instruction> = Element,
         error: Option<ErrorNode<'a>> = Element,
     }
@@ -33,6 +35,7 @@ answer! {
         lossy: Option<bool> = Element,
         symlink_target: Option<&'a str> = Element,
         commit: Option<&'a str> = Element,
+        symbol: Option<&'a str> = Element,
         found_line: Option<u64> = Element,
         also_found: Option<Vec<u64>> = Element,
         /// Only when `find` moved the window's start into its line.
@@ -44,5 +47,14 @@ answer! {
     pub struct LineRange("returned_lines", "{start}-{end}") {
         start: u64 = Attribute,
         end: u64 = Attribute,
+    }
+}
+
+answer! {
+    pub struct OtherDefinition<'a>("other_definition", "also {symbol} in {path} lines {line_start}-{line_end}\n") {
+        path: &'a str = Attribute,
+        symbol: &'a str = Attribute,
+        line_start: u64 = Attribute,
+        line_end: u64 = Attribute,
     }
 }

@@ -2,39 +2,19 @@
 
 use std::rc::Rc;
 
-use repo_reader_source::Source;
-
 use super::capture::Captures;
-use super::find::{Finding, LineFinder};
-use super::hint::HintContext;
-use super::page::{Entry, Page};
-use super::request::{Asked, FileRequest, Request};
-use super::window::{Span, invalid_range};
+use super::find::LineFinder;
+use super::job::{Job, Scanned};
+use super::page::Entry;
+use super::request::Request;
+use super::symbol::SymbolSearch;
+use super::window::Span;
 use crate::error::{Code, Error, Result};
 use crate::repository::{FilteredView, Found, Guard, Pasted, Repository, Target, View, is_url, split_lines};
 use crate::settings::Settings;
+use crate::symbols::{self, Name};
 use crate::text::{Facts, TextFile};
 use crate::tools::tool::Host;
-
-/// The state of one entry while it is read.
-struct Job {
-    request: FileRequest,
-    /// What to read, once any URL has been taken apart.
-    project: Option<String>,
-    path: String,
-    git_ref: Option<String>,
-    default_ref: String,
-    symlink_target: Option<String>,
-    commit: Option<String>,
-    outcome: Option<Result<Scanned>>,
-}
-
-struct Scanned {
-    facts: Facts,
-    span: Span,
-    column: u64,
-    finding: Option<Finding>,
-}
 
 struct Fetch<'a> {
     jobs: Vec<Job>,
@@ -42,6 +22,8 @@ struct Fetch<'a> {
     settings: &'a Settings,
     host: Host<'a>,
     has_read_a_file: bool,
+    /// The most that one entry's `other_definitions` may take of the budget.
+    other_definitions_bytes: usize,
 }
 
 pub fn fetch(host: Host<'_>, request: &Request, settings: &Settings) -> Result<Vec<Entry>> {
@@ -50,8 +32,14 @@ pub fn fetch(host: Host<'_>, request: &Request, settings: &Settings) -> Result<V
     let project = pasted.as_ref().map(|pasted| pasted.location.project.clone()).or(request.project_path.clone());
     let jobs: Vec<_> =
         request.files.iter().map(|asked| Job::new(source, asked.clone(), &project, pasted.as_ref())).collect();
-    let mut fetch =
-        Fetch { captures: Captures::new(jobs.len(), request.max_bytes), jobs, settings, host, has_read_a_file: false };
+    let mut fetch = Fetch {
+        captures: Captures::new(jobs.len(), request.max_bytes),
+        other_definitions_bytes: request.max_bytes / 4 / jobs.len(),
+        jobs,
+        settings,
+        host,
+        has_read_a_file: false,
+    };
 
     // An entry whose URL names no known forge belongs to no project.
     let placed =
@@ -124,8 +112,9 @@ impl Fetch<'_> {
         let (policy, is_only_view) = (policy?, views.len() == 1);
 
         let mut unexplained = Vec::new();
-        for (view, slots) in views {
-            let files = policy.apply(view);
+        for (view, mut slots) in views {
+            let files = Rc::new(policy.apply(view));
+            let by_symbol: Vec<_> = slots.extract_if(.., |slot| self.jobs[*slot].request.symbol.is_some()).collect();
             let mut targets = self.read_paths(&files, slots);
             // A source that cannot even give the rules at the top fails the request as a whole.
             if is_only_view && !self.has_read_a_file && targets.is_empty() {
@@ -142,10 +131,14 @@ impl Fetch<'_> {
             if !is_only_view {
                 files.rules.release_memory();
             }
-            unexplained.push((files, targets));
+            unexplained.push((files, targets, by_symbol));
+        }
+        // A search for a symbol may take all the time that is left, so it comes after the plain files.
+        for (files, targets, by_symbol) in unexplained.iter_mut().filter(|_| symbols::AVAILABLE) {
+            targets.extend(self.read_symbols(files, std::mem::take(by_symbol)));
         }
         // Last, so that the time and requests that suggestions take never cost a file.
-        for (files, targets) in unexplained {
+        for (files, targets, _) in unexplained {
             targets
                 .iter()
                 .for_each(|(target, slots)| self.fail(slots, &files.explain(target, self.host.running_short)));
@@ -165,8 +158,12 @@ impl Fetch<'_> {
                     self.jobs[slot].commit.clone_from(&files.view.commit);
                 }
                 match target.found {
-                    Found::File(_) if self.has_read_a_file && (self.host.running_short)() => {
-                        Code::Deferred.fail("No time left. Ask again.")
+                    Found::File(_)
+                        if self.has_read_a_file
+                            && self.jobs[slots[0]].definition.is_none()
+                            && (self.host.running_short)() =>
+                    {
+                        Err(no_time_left())
                     }
                     Found::File(file) => self.read_file(TextFile::open(file, self.settings.limits.file_bytes)?, &slots),
                     _ => {
@@ -176,6 +173,31 @@ impl Fetch<'_> {
                 }
             });
             read.unwrap_or_else(|error| self.fail(&slots, &error));
+        }
+        unexplained
+    }
+
+    /// Finds each slot's definition, and then reads it as a range of its file.
+    fn read_symbols(&mut self, files: &Rc<FilteredView>, slots: Vec<usize>) -> Vec<(Target, Vec<usize>)> {
+        let (limits, running_short) = (&self.settings.limits, self.host.running_short);
+        let mut unexplained = Vec::new();
+        for ((path, encoding), slots) in
+            group_by(slots, |slot| (self.jobs[slot].path.clone(), self.jobs[slot].request.encoding))
+        {
+            let names = slots.iter().filter_map(|&slot| self.jobs[slot].request.symbol.as_deref());
+            let names: Vec<_> = names.map(Name::new).collect();
+            let found = match self.has_read_a_file && running_short() {
+                true => Err(no_time_left()),
+                false => SymbolSearch { files, limits, encoding, running_short }.find(&path, &names),
+            };
+            for (&slot, chosen) in
+                slots.iter().zip(found.unwrap_or_else(|error| names.iter().map(|_| Err(error.clone())).collect()))
+            {
+                let aimed =
+                    chosen.and_then(|chosen| self.jobs[slot].take_definition(chosen, self.other_definitions_bytes));
+                aimed.unwrap_or_else(|error| self.fail(&[slot], &error));
+            }
+            unexplained.extend(self.read_paths(files, self.unfinished(&slots)));
         }
         unexplained
     }
@@ -260,62 +282,13 @@ impl Fetch<'_> {
     }
 }
 
+fn no_time_left() -> Error {
+    Code::Deferred.error("No time left. Ask again.")
+}
+
 fn no_match(first: u64, last: u64, Facts { total_lines, .. }: Facts) -> Error {
     let place = if first > 1 || last < total_lines { format!(" from {first} to {last}") } else { String::new() };
     Code::NoMatch.error(format!(
         "No line{place} holds the text in find; total_lines is {total_lines}. Case and spaces count. Try a shorter text."
     ))
-}
-
-impl Job {
-    fn new(source: &dyn Source, asked: Asked, project: &Option<String>, project_url: Option<&Pasted>) -> Self {
-        let Asked { file: mut request, mut mistake } = asked;
-        let (mut project, mut git_ref) = (project.clone(), request.r#ref.clone());
-        let mut path = request.path.clone().unwrap_or_default();
-        let own_url = if mistake.is_none() { Pasted::from_path(source, &path) } else { Ok(None) };
-        let own_url = own_url.unwrap_or_else(|error| {
-            mistake = Some(error);
-            None
-        });
-        if let Some(Pasted { location, lines }) = own_url.as_ref().or(project_url) {
-            project = Some(location.project.clone());
-            git_ref = git_ref.or_else(|| location.git_ref.clone());
-            if own_url.is_some() || path.is_empty() {
-                path = location.path.clone().unwrap_or_else(|| ".".to_owned());
-                lines.iter().for_each(|&lines| request.default_to(lines));
-            }
-        }
-        if path.is_empty() {
-            let message = "This entry has no path. Give one, from the repository's top.";
-            mistake.get_or_insert(Code::InvalidRequest.error(message));
-        }
-        let project = project.or_else(|| Repository::holding(source, &path));
-        let (default_ref, symlink_target, commit) = Default::default();
-        Self { request, project, path, git_ref, default_ref, symlink_target, commit, outcome: mistake.map(Err) }
-    }
-
-    fn into_entry(self, capture: super::capture::Capture, include_commit: bool, settings: &Settings) -> Entry {
-        let FileRequest { path, r#ref: git_ref, find, encoding, .. } = self.request;
-        let path = path.filter(|path| !path.is_empty()).unwrap_or(self.path);
-        let outcome = self.outcome.unwrap_or_else(|| Code::Unreadable.fail("The source gave no result."));
-        let page = outcome.and_then(|Scanned { facts, span, column, finding }| {
-            if capture.column_past_line {
-                return Err(invalid_range("column_start is past the end of its line", facts.total_lines));
-            }
-            let (style, default_lines) = (settings.hint_style, settings.default_lines);
-            let (had_column, had_find) = (column > 1, find.is_some());
-            Ok(Page {
-                text: capture.text,
-                clipped: capture.clipped,
-                span,
-                column,
-                facts,
-                symlink_target: self.symlink_target,
-                commit: self.commit.filter(|_| include_commit),
-                finding,
-                hint: HintContext { style, default_lines, path: path.clone(), git_ref, encoding, had_column, had_find },
-            })
-        });
-        Entry { path, git_ref: self.git_ref.unwrap_or(self.default_ref), page }
-    }
 }

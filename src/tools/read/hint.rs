@@ -15,6 +15,8 @@ pub struct HintContext {
     pub default_lines: u64,
     pub path: String,
     pub git_ref: Option<String>,
+    /// With it, `path` may be a directory, so a whole entry must repeat it.
+    pub symbol: Option<String>,
     /// Repeated, since a fresh entry would lose it.
     pub encoding: Option<Encoding>,
     /// These would skip text if they lingered in an entry that the hint is merged into.
@@ -70,6 +72,9 @@ impl Continuation {
             let (path, git_ref) = (serde_json::json!(context.path), serde_json::json!(context.git_ref));
             _ = write!(hint, r#"{{"path": {path}, "ref": {git_ref}, "line-start": {first}, "line-end": {last}"#);
             _ = write!(hint, r#", "column-start": {column}, "find": null"#);
+            if let Some(symbol) = &context.symbol {
+                _ = write!(hint, r#", "symbol": {}"#, serde_json::json!(symbol));
+            }
         } else {
             _ = write!(hint, r#"{{"line_start": {first}, "line_end": {last}"#);
             if column > 1 || context.had_column || self.longest {

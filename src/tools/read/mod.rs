@@ -6,8 +6,10 @@ mod capture;
 pub mod fetch;
 mod find;
 mod hint;
+mod job;
 mod page;
 pub mod request;
+mod symbol;
 mod window;
 
 use repo_reader_source::Outcome;

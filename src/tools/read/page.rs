@@ -1,11 +1,13 @@
 //! A window that has been read, and what to say about any first part of it.
 
-use super::answer::{FileEntry, LineRange, Metadata};
+use super::answer::{FileEntry, LineRange, Metadata, OtherDefinition};
 use super::find::Finding;
 use super::hint::{Continuation, HintContext};
+use super::symbol::Chosen;
 use super::window::Span;
 use crate::error::Result;
-use crate::render::Instruction;
+use crate::render::{Instruction, Note};
+use crate::symbols::Located;
 use crate::text::{self, Encoding, Facts};
 
 /// One entry of the answer, before it is cut to the budget.
@@ -26,6 +28,7 @@ pub struct Page {
     pub symlink_target: Option<String>,
     pub commit: Option<String>,
     pub finding: Option<Finding>,
+    pub definition: Option<Chosen>,
     pub hint: HintContext,
 }
 
@@ -71,15 +74,16 @@ impl Page {
     pub fn continuation(&self, cut: Cut) -> Option<Continuation> {
         let line = self.span.first + cut.whole_lines;
         let column = if cut.whole_lines == 0 { self.column + text::count_chars(&self.text[..cut.length]) } else { 1 };
-        (line <= self.facts.total_lines)
-            .then(|| Continuation::new(&self.span, line, column, self.facts.total_lines, &self.hint))
+        // A definition is paged as if the file ended with it.
+        let last = self.definition.as_ref().map_or(u64::MAX, |chosen| chosen.best.line_end).min(self.facts.total_lines);
+        (line <= last).then(|| Continuation::new(&self.span, line, column, last, &self.hint))
     }
 
     /// The metadata and hint that go with `cut`.
     pub fn entry(&self, cut: Cut) -> FileEntry<'_> {
         let continuation = self.continuation(cut);
         let start = self.span.first.min(self.facts.total_lines);
-        let partial = continuation.is_some() || start > 1 || self.column > 1;
+        let partial = self.span.first + cut.whole_lines <= self.facts.total_lines || start > 1 || self.column > 1;
         let metadata = Metadata {
             returned_lines: LineRange { start, end: start + cut.whole_lines.saturating_sub(1) },
             truncated: continuation.is_some(),
@@ -89,13 +93,28 @@ impl Page {
             ..self.longest_metadata()
         };
         let system_instruction = continuation.map(|next| Instruction(next.hint(&self.hint)));
-        FileEntry { metadata: Some(metadata), system_instruction, ..FileEntry::default() }
+        FileEntry { metadata: Some(metadata), system_instruction, ..self.about_definition() }
     }
 
     /// The longest metadata and hint that any page of this file could have.
     pub fn longest_entry(&self) -> FileEntry<'_> {
         let system_instruction = Some(Instruction(Continuation::longest(&self.facts).hint(&self.hint)));
-        FileEntry { metadata: Some(self.longest_metadata()), system_instruction, ..FileEntry::default() }
+        FileEntry { metadata: Some(self.longest_metadata()), system_instruction, ..self.about_definition() }
+    }
+
+    fn about_definition(&self) -> FileEntry<'_> {
+        let Some(Chosen { others, notes, .. }) = &self.definition else { return FileEntry::default() };
+        let others = others.iter().map(|Located { path, symbol, line_start, line_end, .. }| OtherDefinition {
+            path,
+            symbol,
+            line_start: *line_start,
+            line_end: *line_end,
+        });
+        FileEntry {
+            other_definitions: Some(others.collect::<Vec<_>>()).filter(|others| !others.is_empty()),
+            notes: (!notes.is_empty()).then(|| notes.iter().map(|note| Note(note)).collect()),
+            ..FileEntry::default()
+        }
     }
 
     fn longest_metadata(&self) -> Metadata<'_> {
@@ -110,6 +129,7 @@ impl Page {
             lossy: Some(true),
             symlink_target: self.symlink_target.as_deref(),
             commit: self.commit.as_deref(),
+            symbol: self.definition.as_ref().map(|chosen| chosen.best.symbol.as_str()),
             found_line: self.finding.as_ref().map(|finding| finding.line),
             also_found: self
                 .finding

@@ -8,6 +8,7 @@ use crate::repository::is_url;
 use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PATH_NAMES, PROJECT_PATH, REF, STRING};
 use crate::request::{flag, integer, parse_json, request, text};
 use crate::settings::{Limits, Settings};
+use crate::symbols;
 use crate::text::Encoding;
 
 request! {
@@ -29,8 +30,11 @@ request! {
     /// No number in it is 0.
     #[derive(Clone, Default)]
     pub struct FileRequest {
-        path: Option<String> = text("From the repository's top.").required().mistaken_for(PATH_NAMES),
+        path: Option<String> = text("From the repository's top.").required_if(!symbols::AVAILABLE).mistaken_for(PATH_NAMES),
         r#ref: Option<String> = REF,
+        symbol: Option<String> = text("Read this whole definition, such as User.save. path may then be a directory, or absent.")
+            .offered_if(symbols::AVAILABLE)
+            .mistaken_for("function method class definition symbol_name"),
         line_start: Option<i64> = integer("First line, counted from 1. Default 1. -200 is the last 200 lines.")
             .alias("start_line")
             .mistaken_for("offset start from line from_line first_line tail range view_range"),
@@ -72,7 +76,17 @@ impl Request {
                 let message = "find chooses where the window starts, so leave column_start out.";
                 mistake.get_or_insert(Code::InvalidRequest.error(message));
             }
-            for (name, value) in [("path", &mut file.path), ("ref", &mut file.r#ref), ("find", &mut file.find)] {
+            if file.find.is_some() && file.symbol.is_some() {
+                mistake.get_or_insert(
+                    Code::InvalidRequest.error("symbol and find each choose the window. Give one of them."),
+                );
+            }
+            for (name, value) in [
+                ("path", &mut file.path),
+                ("symbol", &mut file.symbol),
+                ("ref", &mut file.r#ref),
+                ("find", &mut file.find),
+            ] {
                 if let Err(error) = limits.check_length(name, value.as_deref()) {
                     *value = value.as_deref().map(echo);
                     mistake.get_or_insert(error);

@@ -55,6 +55,19 @@ impl FileRequest {
         Err(invalid_range(problem, total_lines))
     }
 
+    /// Narrows the range to a definition's lines. A hint's range, merged into the entry, so leads to the rest of it.
+    pub fn confine_to(&mut self, first: u64, last: u64) -> Result<()> {
+        let [first, last] = [first, last].map(|line| i64::try_from(line).unwrap_or(i64::MAX));
+        let (start, end) = (self.line_start.unwrap_or(1), self.line_end.filter(|&end| end != -1).unwrap_or(last));
+        if start < 0 || start.max(first) > end.min(last) {
+            return Code::InvalidRange.fail(format!(
+                "The definition has lines {first}-{last}. Leave line_start and line_end out, or ask within those."
+            ));
+        }
+        (self.line_start, self.line_end) = (Some(start.max(first)), Some(end.min(last)));
+        Ok(())
+    }
+
     pub fn span_from(&self, first: u64, range_end: Option<u64>, default_lines: u64) -> Span {
         let cap = self.max_lines.map(i64::unsigned_abs).or(range_end.is_none().then_some(default_lines));
         let by_cap = cap.map_or(u64::MAX, |lines| first.saturating_add(lines - 1));

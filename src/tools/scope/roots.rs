@@ -1,9 +1,11 @@
 //! From a request's project, ref, paths and glob to the places where its walks start.
 
+use std::rc::Rc;
+
 use repo_reader_source::{Source, split};
 
 use crate::error::{Code, Result, echo};
-use crate::repository::{FilteredView, Found, Globs, Pasted, Repository};
+use crate::repository::{FilteredView, Found, Globs, Pasted, Repository, Target};
 use crate::request::{Field, PATH_NAMES, STRING};
 use crate::settings::Settings;
 use crate::tools::tool::Host;
@@ -26,14 +28,14 @@ pub struct Selection {
 }
 
 pub struct Scope {
-    pub files: FilteredView,
+    pub files: Rc<FilteredView>,
     /// The ref as asked for, or else the name of what is read.
     pub git_ref: String,
     /// In git order.
     pub roots: Vec<Root>,
     pub globs: Globs,
     /// Declared last, since a project must outlive its snapshots.
-    _repository: Repository,
+    _repository: Option<Repository>,
 }
 
 /// One of the paths asked for.
@@ -46,6 +48,10 @@ pub struct Root {
 }
 
 impl Root {
+    fn of_directory(target: Target) -> Self {
+        Self { directory: target.path, file: None, alias: target.via_symlink.then_some(target.asked) }
+    }
+
     /// No entry that it covers sorts before this.
     pub fn first_key(&self) -> String {
         let slash = if self.directory.is_empty() { "" } else { "/" };
@@ -111,9 +117,7 @@ impl Scope {
         let mut roots = Vec::new();
         for (asked, target) in paths.iter().zip(files.resolve(&paths)) {
             let root = target.and_then(|target| match target.found {
-                Found::Directory => {
-                    Ok(Root { directory: target.path, file: None, alias: target.via_symlink.then_some(target.asked) })
-                }
+                Found::Directory => Ok(Root::of_directory(target)),
                 Found::File(_) => {
                     Ok(Root { directory: split(&target.path).0.to_owned(), file: Some(target.path), alias: None })
                 }
@@ -125,6 +129,18 @@ impl Scope {
             })?);
         }
         roots.sort_by_cached_key(Root::first_key);
-        Ok(Self { files, git_ref: r#ref.unwrap_or(default_ref), roots, globs, _repository: repository })
+        Ok(Self {
+            files: files.into(),
+            git_ref: r#ref.unwrap_or(default_ref),
+            roots,
+            globs,
+            _repository: Some(repository),
+        })
+    }
+
+    /// All below one directory of a project that the caller keeps open.
+    pub fn below(files: Rc<FilteredView>, directory: Target) -> Result<Self> {
+        let (roots, git_ref) = (vec![Root::of_directory(directory)], files.view.snapshot.name());
+        Ok(Self { files, git_ref, roots, globs: Globs::parse(None, &[])?, _repository: None })
     }
 }

@@ -39,7 +39,7 @@ impl Node for FileResult<'_> {
 answer! {
     pub struct FileMatches<'a>("file", "==> {path}\n{*}") {
         path: &'a str = Attribute,
-        matches: Items<MatchNode> = Element,
+        matches: Items<MatchNode<'a>> = Element,
     }
 }
 
@@ -51,24 +51,32 @@ answer! {
 }
 
 answer! {
-    pub struct MatchNode("match", "{line}{:column}|{text}\n") {
+    pub struct MatchNode<'a>("match", "{line}{:column}{ symbol}|{text}\n") {
         line: u64 = Attribute,
         text: Vec<u8> = Body,
         column: Option<u64> = Attribute,
+        symbol: Option<&'a str> = Attribute,
         before: Option<Vec<Vec<u8>>> = Element,
         after: Option<Vec<Vec<u8>>> = Element,
     }
 }
 
-impl MatchNode {
+impl<'m> MatchNode<'m> {
     /// JSON holds the context inside its match.
-    pub fn new(found: &Match, format: Format) -> Self {
+    pub fn new(found: &'m Match, format: Format) -> Self {
         let marked = |line: &Excerpt| [&line.text, line.column.map_or("", |_| "…").as_bytes()].concat();
         let context = |lines: &[Excerpt]| {
             (format == Format::Json && !lines.is_empty()).then(|| lines.iter().map(marked).collect())
         };
         let Excerpt { text, column, .. } = found.excerpt.clone();
-        Self { line: found.line, text, column, before: context(&found.before), after: context(&found.after) }
+        Self {
+            line: found.line,
+            text,
+            column,
+            symbol: found.symbol.as_deref(),
+            before: context(&found.before),
+            after: context(&found.after),
+        }
     }
 
     /// XML and text give each line of context a place of its own, beside the match.

@@ -14,9 +14,11 @@ use self::searcher::{MAX_LINE_BYTES, Match, Query, Searcher};
 use super::paging::{CURSOR, Cursor, End, Full, Results};
 use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
 use super::tool::{Host, Tool};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, shorten};
 use crate::render::{Format, Items, Node};
 use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PROJECT_PATH, REF, STRING, count, flag, request};
+use crate::settings::Limits;
+use crate::symbols::{self, SourceFile};
 use crate::text::TextFile;
 
 const DEFAULT_RESULTS: u64 = 100;
@@ -49,6 +51,7 @@ request! {
         glob: Option<String> = GLOB,
         output: Output = Field::new(Kind::Choice(&["matches", "files"]), "files gives only paths and counts.", output)
             .mistaken_for("output_mode mode files_only"),
+        include_symbols: Option<bool> = flag("Name the definition around each match.").offered_if(symbols::AVAILABLE),
         context_lines: Option<u64> = count("Lines around each match, up to 20. Default 0.").mistaken_for("context"),
         max_results: Option<u64> = count("Most matches in a page. Default 100.").mistaken_for("limit count max_count"),
         cursor: Cursor = CURSOR,
@@ -77,7 +80,8 @@ struct Search<'a> {
     query: Query<'a>,
     /// How many more matches the page takes, or files if it only counts.
     results_left: usize,
-    file_limit: u64,
+    limits: &'a Limits,
+    include_symbols: bool,
     /// Whether a file has been dealt with, so that the page may end before the next.
     has_advanced: bool,
 }
@@ -93,6 +97,10 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         return Code::InvalidRequest
             .fail(format!("context_lines is over the limit of {MAX_CONTEXT_LINES}. Read the file for more."));
     }
+    let include_symbols = request.include_symbols == Some(true);
+    if include_symbols {
+        symbols::require()?;
+    }
     let results_left = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
     let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
 
@@ -102,7 +110,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         Query { matcher: &matcher, context_lines, running_short, first_line: 0, max_matches: 0, max_bytes, only_count };
     let results = Results::new(Matches { r#ref: &scope.git_ref }, format, max_bytes);
     let mut search =
-        Search { results, query, results_left, file_limit: fields.settings.limits.file_bytes, has_advanced: false };
+        Search { results, query, results_left, limits: &fields.settings.limits, include_symbols, has_advanced: false };
 
     let mut notes = ScopeNotes::start(&scope, Wanted::Files, &start, running_short, &mut search.results);
     let end = search.through(&scope, &start, &mut notes)?;
@@ -151,7 +159,7 @@ impl Search<'_> {
 
     /// Searches one file, and says whether the page ends there.
     fn file(&mut self, path: &str, file: Box<dyn File>, first_line: u64) -> Result<Option<End>> {
-        let mut file = TextFile::open(file, self.file_limit)?;
+        let mut file = TextFile::open(file, self.limits.file_bytes)?;
         match &self.query.matcher.literal {
             Some(literal) if file.surely_lacks(literal.bytes(), |bytes| literal.is_in(bytes))? => Ok(None),
             _ if self.query.only_count => self.count_matches(path, file, first_line > 0),
@@ -190,6 +198,9 @@ impl Search<'_> {
         // An overlong line is reported in its turn, and ends the page so that the next goes on past it.
         let overlong = searcher.overlong_line.filter(|&line| searcher.stopped_at.is_none_or(|stopped| line < stopped));
         searcher.matches.retain(|found| overlong.is_none_or(|line| found.line < line));
+        if self.include_symbols && !searcher.matches.is_empty() {
+            self.name_definitions(path, file, &mut searcher.matches)?;
+        }
         let at = |line| Some(End::At(Cursor::at(path, line))).filter(|_| line <= total_lines);
         Ok(self.add_matches(path, searcher.matches).or_else(|| match overlong {
             None => at(searcher.stopped_at?),
@@ -198,6 +209,30 @@ impl Search<'_> {
                 reported.err().map(before(path, line)).or_else(|| at(line + 1))
             }
         }))
+    }
+
+    /// Gives each match its enclosing definition. A file that cannot be parsed keeps its matches.
+    fn name_definitions(&mut self, path: &str, file: TextFile, matches: &mut [Match]) -> Result<()> {
+        match SourceFile::open(path, || Ok(file))?.map(|source| source.outline(self.limits)) {
+            None => {}
+            Some(Ok(outline)) => {
+                for found in matches {
+                    found.symbol = outline
+                        .enclosing(found.line)
+                        .map(|definition| shorten(&definition.symbol, symbols::MAX_SHOWN_CHARS));
+                }
+            }
+            Some(Err(error)) if error.ends_call() => return Err(error),
+            Some(Err(error)) => {
+                let note = format!(
+                    "Some matches have no symbol, since a file could not be parsed: {} ({}).",
+                    shorten(path, 100),
+                    error.code.name()
+                );
+                self.results.note("symbols", note);
+            }
+        }
+        Ok(())
     }
 
     /// Adds as many of a file's matches as fit. The first of a page is trimmed until it does.

@@ -29,6 +29,8 @@ pub struct Match {
     /// Context stops at the neighbouring matches, so no line is shown twice on a page.
     pub before: Vec<Excerpt>,
     pub after: Vec<Excerpt>,
+    /// Its innermost enclosing definition. The searcher leaves it empty.
+    pub symbol: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,7 +92,7 @@ impl<'a> Searcher<'a> {
             let (excerpt, before) =
                 (Excerpt::around(&lines[range.clone()], found), Vec::from(std::mem::take(&mut self.recent)));
             self.held_bytes += before.iter().chain([&excerpt]).map(Excerpt::least_cost).sum::<usize>();
-            self.matches.push(Match { line, excerpt, before, after: Vec::new() });
+            self.matches.push(Match { line, excerpt, before, after: Vec::new(), symbol: None });
             (self.after_pending, from, line) = (self.query.context_lines, range.end, line + 1);
         }
         if more_follows || self.after_pending > 0 {
@@ -159,7 +161,8 @@ impl Sink for Searcher<'_> {
 }
 
 impl Match {
-    /// Makes it smaller: by the farthest line of context, or else by half of its own text. False if it cannot.
+    /// Makes it smaller: by the farthest line of context, else by half of its own text, else by its
+    /// symbol. False if it cannot.
     pub fn shrink(&mut self) -> bool {
         if self.before.len() > self.after.len() {
             self.before.remove(0);
@@ -167,7 +170,7 @@ impl Match {
             let Excerpt { text, column, match_start } = &mut self.excerpt;
             let length = text.len() / 2;
             if length < MIN_EXCERPT_BYTES {
-                return false;
+                return self.symbol.take().is_some();
             }
             let start = text::floor_boundary(text, match_start.saturating_sub(length / 4).min(length));
             (*column, *match_start) =

@@ -2,8 +2,10 @@
 
 #[cfg(not(feature = "browse"))]
 wit_bindgen::generate!({ world: "core" });
-#[cfg(feature = "browse")]
+#[cfg(all(feature = "browse", not(feature = "symbols")))]
 wit_bindgen::generate!({ world: "browsing-core" });
+#[cfg(feature = "symbols")]
+wit_bindgen::generate!({ world: "full-core" });
 
 /// The type that the exports are implemented on.
 pub struct Core;

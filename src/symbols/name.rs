@@ -1,0 +1,176 @@
+//! Which definitions a name means, and which of them is the best answer.
+
+use memchr::memmem;
+use repo_reader_syntax::{Definition, Kind, Role};
+
+use super::cache::Outline;
+use crate::error::{Code, Error, shorten};
+use crate::near::distance;
+
+/// Overloads further apart than this have other code between them.
+const MAX_LINES_BETWEEN_OVERLOADS: u32 = 10;
+/// A heading or a deeply nested name can be of any length, so an answer cuts a name here.
+pub const MAX_SHOWN_CHARS: usize = 300;
+const NEAR_NAMES: usize = 5;
+
+/// Directories, and words of a file's name, that mark tests and code from elsewhere.
+const NOT_SOURCE_DIRECTORIES: &str = "test tests testing testdata __tests__ __mocks__ spec specs fixtures e2e \
+    vendor vendored third_party third-party thirdparty 3rdparty node_modules site-packages pods external deps dist";
+const NOT_SOURCE_WORDS: &str = "test tests spec conftest min";
+
+/// A symbol as a request names it.
+pub struct Name {
+    given: String,
+    /// With dots for separators, and without parentheses at the end.
+    dotted: String,
+}
+
+/// A definition that a name means. The lesser is the better answer.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Located {
+    is_tail: bool,
+    role: Role,
+    /// Tests, vendored code and headings.
+    is_secondary: bool,
+    is_respelled: bool,
+    pub path: String,
+    pub line_start: u64,
+    pub line_end: u64,
+    pub symbol: String,
+}
+
+impl Name {
+    pub fn new(given: &str) -> Self {
+        Self { given: given.trim().to_owned(), dotted: dotted(given) }
+    }
+
+    /// The longest word of its last part. A file that lacks it cannot define the name.
+    pub fn key_word(&self) -> &str {
+        words(self.dotted.rsplit('.').next().unwrap_or_default()).max_by_key(|word| word.len()).unwrap_or_default()
+    }
+
+    /// Whether `text` has every word of the name, so that it is worth parsing.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        // Markdown's emphasis puts underscores around a word.
+        words(&self.dotted)
+            .all(|word| words_around(text, word).any(|whole| whole.trim_matches('_') == word.trim_matches('_')))
+    }
+
+    /// Whether `text` has a word near the key word. One typo leaves one of its halves as it is.
+    pub fn may_be_near_in(&self, text: &str) -> bool {
+        let (word, text) = (self.key_word().to_lowercase(), text.to_lowercase());
+        let halves = word.split_at(word.floor_char_boundary(word.len() / 2));
+        let mut around =
+            [halves.0, halves.1].into_iter().filter(|half| !half.is_empty()).flat_map(|half| words_around(&text, half));
+        around.any(|other| distance(&word, other).is_some())
+    }
+
+    /// Its definitions in one file, in the order of the text. Neighbouring overloads are one.
+    pub fn find_in(&self, path: &str, outline: &Outline) -> Vec<Located> {
+        let mut found: Vec<Located> = Vec::new();
+        // The latest match, while nothing but what it encloses has followed it.
+        let mut overloaded: Option<&Definition> = None;
+        for definition in &outline.definitions {
+            let located = self.locate(path, definition);
+            let is_callable = matches!(definition.kind, Kind::Function | Kind::Method);
+            let is_overload = overloaded.is_some_and(|earlier| {
+                is_callable
+                    && earlier.symbol == definition.symbol
+                    && definition.line_start <= earlier.line_end.saturating_add(MAX_LINES_BETWEEN_OVERLOADS)
+            });
+            match (located, found.last_mut()) {
+                (Some(located), Some(earlier)) if is_overload => {
+                    (earlier.line_end, earlier.role) =
+                        (earlier.line_end.max(located.line_end), earlier.role.min(located.role));
+                }
+                (Some(located), _) => found.push(located),
+                (None, _) => {
+                    overloaded.take_if(|earlier| definition.depth <= earlier.depth);
+                    continue;
+                }
+            }
+            overloaded = is_callable.then_some(definition);
+        }
+        found
+    }
+
+    fn locate(&self, path: &str, definition: &Definition) -> Option<Located> {
+        if !definition.name.contains(self.key_word()) {
+            return None;
+        }
+        let symbol = dotted(&definition.symbol);
+        let containers = symbol.strip_suffix(&self.dotted)?;
+        // A dot within the definition's own name, as in the heading `Version 1.2`, starts no tail.
+        let is_whole_tail = containers.ends_with('.') && self.dotted.len() >= dotted(&definition.name).len();
+        (containers.is_empty() || is_whole_tail).then(|| Located {
+            is_tail: !containers.is_empty(),
+            role: definition.role,
+            is_secondary: definition.kind == Kind::Section || symbol.starts_with("tests.") || is_secondary_path(path),
+            is_respelled: !definition.symbol.ends_with(&self.given),
+            path: path.to_owned(),
+            line_start: definition.line_start.into(),
+            line_end: definition.line_end.into(),
+            symbol: definition.symbol.clone(),
+        })
+    }
+
+    /// The symbols of one file whose own names are near its last part, each with how far it is.
+    pub fn near_in(&self, outline: &Outline) -> Vec<(usize, String)> {
+        let wanted = self.dotted.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let rank = |definition: &Definition| {
+            let name = definition.name.to_lowercase();
+            let rank =
+                distance(&wanted, &name).or((wanted.len() > 2 && name.contains(&wanted)).then_some(usize::MAX))?;
+            Some((rank, definition.symbol.clone()))
+        };
+        outline.definitions.iter().filter_map(rank).collect()
+    }
+}
+
+/// `remark` is empty, or sentences that each start with a space.
+pub fn no_such_symbol(mut near: Vec<(usize, String)>, remark: &str) -> Error {
+    near.sort_unstable();
+    near.dedup();
+    let near: Vec<_> = near.iter().take(NEAR_NAMES).map(|(_, symbol)| shorten(symbol, 100)).collect();
+    let advice = if near.is_empty() {
+        "Search for the name as text.".to_owned()
+    } else {
+        format!("Near names: {}", near.join(", "))
+    };
+    Code::NoMatch.error(format!("No definition of this symbol was found.{remark} {advice}"))
+}
+
+fn dotted(name: &str) -> String {
+    let name = name.trim();
+    let name = name.strip_suffix("()").unwrap_or(name).replace("::", ".").replace("->", ".");
+    name.split(['.', '#', '\\']).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty())
+}
+
+/// The whole word around each place where `text` holds `part`. A very long word is cut.
+fn words_around<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = &'a str> {
+    memmem::find_iter(text.as_bytes(), part).map(move |start| {
+        let in_word = |characters: &mut dyn Iterator<Item = char>| {
+            characters.take(256).take_while(|&each| is_word_character(each)).count()
+        };
+        let end = start + part.len();
+        &text[start - in_word(&mut text[..start].chars().rev())..end + in_word(&mut text[end..].chars())]
+    })
+}
+
+fn is_secondary_path(path: &str) -> bool {
+    let is_among = |list: &str, name: &str| list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(name));
+    let (directory, name) = repo_reader_source::split(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    directory.split('/').any(|name| is_among(NOT_SOURCE_DIRECTORIES, name) || name.ends_with("Tests"))
+        || stem.split(['.', '_', '-']).any(|word| is_among(NOT_SOURCE_WORDS, word))
+        || stem.ends_with("Test")
+        || stem.ends_with("Tests")
+}

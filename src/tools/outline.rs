@@ -1,0 +1,225 @@
+//! `outline_repository`.
+
+use repo_reader_source::Outcome;
+use repo_reader_syntax::Definition;
+
+use super::paging::{CURSOR, Cursor, End, Head, Results};
+use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
+use super::tool::{Host, Tool};
+use crate::error::{Code, Result, shorten};
+use crate::render::{Format, Items, Node, Place, Value, answer};
+use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request, text};
+use crate::settings::Limits;
+use crate::symbols::{Batch, Loaded, MAX_SHOWN_CHARS, Outline, Outlined, SourceFile, unknown_language};
+use crate::text::TextFile;
+
+/// Text indents no further than this many levels.
+const MAX_INDENT: usize = 16;
+
+pub const TOOL: Tool = Tool {
+    name: "outline_repository",
+    title: "Outline repository",
+    description: "List the functions, types and headings of a file or directory at any git ref, with their lines \
+        and signatures. To read one, give its symbol to read_repository_files.",
+    fields: Request::FIELDS,
+    output_schema: Results::<Outlines>::schema,
+    run,
+};
+
+request! {
+    struct Request {
+        project_path: Option<String> = PROJECT_PATH,
+        r#ref: Option<String> = REF,
+        path: Vec<String> = PATH,
+        glob: Option<String> = GLOB,
+        name: Option<String> = text("Only names that hold this text, in any case.").mistaken_for("symbol query pattern search"),
+        depth: Option<i64> = integer("Levels of nesting; -1 is all. Default: all for a file or with name, else 1.")
+            .mistaken_for("max_depth levels"),
+        cursor: Cursor = CURSOR,
+        format: Format = FORMAT,
+        max_bytes: usize = MAX_BYTES,
+    }
+}
+
+answer! {
+    struct Outlines<'a>("repository_outline", "==> @ {ref}\n{*}") {
+        r#ref: &'a str = Attribute,
+    }
+}
+
+impl<'a> Head for Outlines<'a> {
+    type Item = FileOutline<'a>;
+    const LIST: &'static str = "files";
+    const UNFINISHED: &'static str = "Outline truncated";
+    const SKIPS: bool = true;
+}
+
+answer! {
+    struct FileOutline<'a>("file", "==> {path} total_lines={total_lines}\n{*}") {
+        path: &'a str = Attribute,
+        total_lines: u64 = Attribute,
+        symbols: Items<Symbol<'a>> = Element,
+    }
+}
+
+answer! {
+    struct Symbol<'a>("symbol", "{indent}{line_start}-{line_end} {kind} {symbol}: {signature}\n") {
+        symbol: &'a str = Attribute,
+        kind: &'a str = Attribute,
+        line_start: u64 = Attribute,
+        line_end: u64 = Attribute,
+        signature: &'a str = Body,
+    }
+}
+
+struct Outliner<'a> {
+    results: Results<Outlines<'a>>,
+    scope: &'a Scope,
+    limits: &'a Limits,
+    /// In lower case.
+    name: Option<String>,
+    depth: Option<i64>,
+    /// Its `line` counts the definitions of its file that have been dealt with.
+    start: &'a Cursor,
+}
+
+fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
+    let Request { project_path, r#ref, path, glob, name, depth, cursor, format, max_bytes } = Request::parse(fields)?;
+    let limits = &fields.settings.limits;
+    limits.check_length("name", name.as_deref())?;
+    let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
+    let mut results = Results::new(Outlines { r#ref: &scope.git_ref }, format, max_bytes);
+    let mut notes = ScopeNotes::start(&scope, Wanted::Files, &cursor, host.running_short, &mut results);
+    let name = name.map(|name| name.trim().to_lowercase());
+    let mut outliner = Outliner { results, scope: &scope, limits, name, depth, start: &cursor };
+    let end = outliner.through(host, &mut notes)?;
+
+    let Outliner { mut results, name, .. } = outliner;
+    if matches!(end, End::Last) && !notes.finish(&mut results) && cursor.is_start() && results.is_empty() {
+        let note = match name {
+            Some(_) => "No symbol's own name holds the text in name. Shorten it, or search for it.",
+            None => "No file here has symbols in a known language. List or search the files instead.",
+        };
+        results.note("symbols", note.to_owned());
+    }
+    results.finish(end)
+}
+
+impl Outliner<'_> {
+    fn through(&mut self, host: Host<'_>, notes: &mut ScopeNotes) -> Result<End> {
+        let mut entries = Entries::new(self.scope, Wanted::Files, self.start, host.running_short);
+        let (mut batch, mut has_advanced) = (Batch::default(), false);
+        let end = loop {
+            let (path, loaded) = match entries.next()? {
+                Step::Entry(entry) => {
+                    let loaded = self.load(&entry.path, &mut entries);
+                    (entry.path, loaded)
+                }
+                Step::Unreadable(path, error) => (path, Err(error)),
+                Step::NotEntered { entry, .. } => match self.add_all(batch.finish()) {
+                    Some(end) => return Ok(end),
+                    None if notes.not_entered(&entry.path, &mut self.results) => continue,
+                    None => break End::At(Cursor::at(&entry.path, 0)),
+                },
+                Step::Paused(cursor) => break End::At(cursor),
+                Step::End => break End::Last,
+            };
+            notes.has_selected = true;
+            let loaded = match loaded {
+                Ok(loaded) => loaded,
+                Err(error) if error.ends_call() && has_advanced => break End::At(Cursor::at(&path, 0)),
+                Err(error) if error.ends_call() => return Err(error),
+                Err(error) if error.code == Code::Binary && !self.is_named(&path) => None,
+                Err(error) if error == unknown_language() && self.scope.roots.len() == 1 => return Err(error),
+                Err(error) => Some(Loaded::Done(Err(error))),
+            };
+            if let Some(end) = loaded.and_then(|loaded| self.add_all(batch.push(path, loaded))) {
+                return Ok(end);
+            }
+            has_advanced = true;
+        };
+        Ok(self.add_all(batch.finish()).unwrap_or(end))
+    }
+
+    /// Whether the request's `path` names this very file.
+    fn is_named(&self, path: &str) -> bool {
+        self.scope.roots.iter().any(|root| root.file.as_deref() == Some(path))
+    }
+
+    fn load(&self, path: &str, entries: &mut Entries<'_>) -> Result<Option<Loaded>> {
+        let Some(mut source) = SourceFile::open(path, || TextFile::open(entries.open(path)?, self.limits.file_bytes))?
+        else {
+            return if self.is_named(path) { Err(unknown_language()) } else { Ok(None) };
+        };
+        // The parser may drop white space or markup from a name, but not from within a word.
+        let words = || self.name.iter().flat_map(|name| name.split(|character: char| !character.is_alphanumeric()));
+        let may_hold_name = |text: &str| {
+            let text = text.to_lowercase();
+            words().all(|word| text.contains(word))
+        };
+        source.load(self.limits, self.name.is_some().then_some(&may_hold_name))
+    }
+
+    /// Says whether the page ends among these files.
+    fn add_all(&mut self, outlines: Vec<Outlined>) -> Option<End> {
+        outlines.into_iter().find_map(|(path, outline)| match outline {
+            Ok(outline) => self.add(&path, &outline),
+            Err(error) => {
+                let full = self.results.skip(&path, &error, Cursor::after(&path)).err()?;
+                Some(End::Before(full, Some(Cursor::at(&path, 0))))
+            }
+        })
+    }
+
+    fn add(&mut self, path: &str, outline: &Outline) -> Option<End> {
+        let shows_all = self.is_named(path) || self.name.is_some();
+        let depth = self.depth.map_or((!shows_all).then_some(1), |depth| u32::try_from(depth).ok());
+        let is_wanted = |definition: &Definition| {
+            depth.is_none_or(|depth| definition.depth <= depth)
+                && self.name.as_ref().is_none_or(|name| definition.name.to_lowercase().contains(name))
+        };
+        let first = if path == self.start.key { self.start.line } else { 0 };
+        let wanted =
+            (0..).zip(&outline.definitions).filter(|&(index, definition)| index >= first && is_wanted(definition));
+
+        let (format, mut end) = (self.results.items.format, None);
+        let mut file = FileOutline { path, total_lines: outline.total_lines, symbols: Items::new(format, 2) };
+        let frame_bytes = self.results.items.cost(&file.value());
+        for (index, definition) in wanted {
+            let &Definition { kind, depth, line_start, line_end, ref signature, .. } = definition;
+            let symbol = &shorten(&definition.symbol, MAX_SHOWN_CHARS);
+            let node = Symbol {
+                symbol,
+                kind: kind.as_str(),
+                line_start: line_start.into(),
+                line_end: line_end.into(),
+                signature,
+            };
+            let item = indented(node.value(), depth, format);
+            let bytes = frame_bytes + file.symbols.bytes() + file.symbols.cost(&item);
+            if let Err(full) = self.results.reserve(bytes, Cursor::at(path, index + 1)) {
+                end = Some(End::Before(full, Some(Cursor::at(path, index))));
+                break;
+            }
+            file.symbols.push(&item);
+        }
+        if file.symbols.bytes() > 0 {
+            self.results.items.push(&file.value());
+        } else if end.is_none() && first == 0 && self.name.is_none() && self.is_named(path) {
+            let full = self.results.add(&file.value(), Cursor::after(path)).err()?;
+            return Some(End::Before(full, Some(Cursor::at(path, 0))));
+        }
+        end
+    }
+}
+
+/// Only the text format shows nesting, since the others have it in the names.
+fn indented(symbol: Value<'_>, depth: u32, format: Format) -> Value<'_> {
+    let indent = &[b' '; 2 * MAX_INDENT][..2 * (depth.saturating_sub(1) as usize).min(MAX_INDENT)];
+    match symbol {
+        Value::Object(symbol) if format == Format::Text => {
+            Value::Object(symbol.with("indent", Place::Element, Value::Marked(indent)))
+        }
+        other => other,
+    }
+}

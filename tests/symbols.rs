@@ -1,0 +1,238 @@
+//! Reading by symbol, outlines and `include_symbols`, with the parser linked natively.
+
+use std::cell::Cell;
+
+use repo_reader_core::Host;
+use repo_reader_source::MemorySource;
+use serde_json::{Value, json};
+
+const READ: &str = "read_repository_files";
+const OUTLINE: &str = "outline_repository";
+
+fn files(files: &[(&str, &str)]) -> MemorySource {
+    files.iter().fold(MemorySource::default(), |source, (path, text)| source.with_file(path, text))
+}
+
+/// The host is short of time once it has been asked `patience` times. Files over 20,000 bytes are too large to parse.
+fn ask_within(source: &MemorySource, tool: &str, request: &Value, patience: usize) -> Value {
+    let asked = Cell::new(0);
+    let host = Host { source, running_short: &|| asked.replace(asked.get() + 1) >= patience };
+    let settings = [("limit-parse-bytes".to_owned(), "20000".to_owned())];
+    let text = repo_reader_core::call(host, tool, request.to_string().as_bytes(), &settings).text;
+    assert!(text.len() as u64 <= request["max_bytes"].as_u64().unwrap_or(30_000), "{text}");
+    serde_json::from_str(&text).unwrap()
+}
+
+fn ask(source: &MemorySource, tool: &str, request: Value) -> Value {
+    ask_within(source, tool, &request, usize::MAX)
+}
+
+fn read(source: &MemorySource, entry: Value) -> Value {
+    ask(source, READ, json!({ "files": [entry] }))["repository_files"][0].take()
+}
+
+fn next_fields(holder: &Value) -> Option<serde_json::Map<String, Value>> {
+    let hint = holder["system_instruction"].as_str()?;
+    serde_json::from_str(&hint[hint.find('{')?..=hint.find('}')?]).ok()
+}
+
+#[track_caller]
+fn assert_error(holder: &Value, code: &str, part: &str) {
+    assert!(holder["error"]["code"] == code && holder["error"]["message"].as_str().unwrap().contains(part), "{holder}");
+}
+
+#[test]
+fn any_tail_of_a_name_works_in_any_spelling() {
+    let source = files(&[("a.rs", "mod billing {\n    impl Invoice {\n        fn total() {}\n    }\n}\n")]);
+    for symbol in
+        ["total", "Invoice.total", "billing::Invoice::total", "Invoice#total", "Invoice->total()", " ::total "]
+    {
+        assert_eq!(
+            read(&source, json!({ "symbol": symbol }))["metadata"]["symbol"],
+            "billing.Invoice.total",
+            "{symbol}"
+        );
+    }
+    for symbol in ["otal", "voice.total", "billing.total", "Total"] {
+        assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", "Near names: billing.Invoice.total");
+    }
+    for symbol in ["()", "::", " ", "é"] {
+        assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", "");
+    }
+    let headings = files(&[("a.md", "# Version 1.2\n\n## The _best_ way\n")]);
+    assert_error(&read(&headings, json!({ "symbol": "2" })), "no_match", "");
+    for (symbol, line) in [("Version 1.2", 1), ("## The best way", 3)] {
+        assert_eq!(
+            read(&headings, json!({ "symbol": symbol }))["metadata"]["returned_lines"]["start"],
+            line,
+            "{symbol}"
+        );
+    }
+}
+
+#[test]
+fn the_best_definition_is_served_and_the_others_follow_in_rank() {
+    let (function, method) = ("int run(void) { return 0; }\n", "class A:\n    def run(self):\n        pass\n");
+    let source = files(&[
+        ("a.py", method),
+        ("b.h", "int run(void);\n"),
+        ("c_test.c", function),
+        ("vendor/d.c", function),
+        ("x.c", function),
+        ("y.c", function),
+    ]);
+    let entry = read(&source, json!({ "symbol": "run" }));
+    let others: Vec<_> = entry["other_definitions"].as_array().unwrap().iter().map(|other| &other["path"]).collect();
+    assert_eq!(json!([entry["path"], others]), json!(["x.c", ["y.c", "c_test.c", "vendor/d.c", "b.h", "a.py"]]));
+    assert_eq!(read(&source, json!({ "symbol": "run", "path": "vendor" }))["path"], "vendor/d.c");
+
+    let many = (0..70).fold(source, |source, index| source.with_file(&format!("m{index}.c"), function));
+    assert_eq!(read(&many, json!({ "symbol": "run" }))["other_definitions"].as_array().unwrap().len(), 10);
+    let tight = ask(&many, READ, json!({ "files": [{ "symbol": "run" }], "max_bytes": 900 }));
+    assert_eq!(tight["repository_files"][0]["content"], function);
+}
+
+#[test]
+fn only_neighbouring_overloads_are_one_window() {
+    let source =
+        files(&[("A.java", "class A {\n  void f() {}\n\n  void f(int x) {}\n  void g() {}\n  void f(long x) {}\n}\n")]);
+    let entry = read(&source, json!({ "symbol": "f" }));
+    assert_eq!(entry["content"], "  void f() {}\n\n  void f(int x) {}\n");
+    assert_eq!(
+        entry["other_definitions"],
+        json!([{ "path": "A.java", "symbol": "A.f", "line_start": 6, "line_end": 6 }])
+    );
+}
+
+#[test]
+fn a_definition_comes_whole_or_in_pages_that_join_to_it() {
+    let definition = format!("def long():\n{}    y = '{}'\n", "    x = 1\n".repeat(300), "é".repeat(3000));
+    let source = files(&[("d/a.py", &format!("import os\n{definition}print(1)\n"))]);
+    let whole = read(&source, json!({ "symbol": "long" }));
+    assert_eq!(
+        json!([whole["content"], whole["metadata"]["truncated"], whole["system_instruction"]]),
+        json!([definition, false, null])
+    );
+
+    let (mut entry, mut joined) = (json!({ "symbol": "long" }), String::new());
+    loop {
+        let page = ask(&source, READ, json!({ "files": [entry], "max_bytes": 1200 }))["repository_files"][0].take();
+        joined += page["content"].as_str().unwrap();
+        let Some(fields) = next_fields(&page) else { break };
+        entry.as_object_mut().unwrap().extend(fields);
+    }
+    assert_eq!(joined, definition);
+    assert_error(&read(&source, json!({ "symbol": "long", "line_start": 304 })), "invalid_range", "lines 2-303");
+    assert_error(&read(&source, json!({ "symbol": "long", "find": "x" })), "invalid_request", "one of them");
+}
+
+#[test]
+fn lines_agree_with_reading_however_the_file_was_saved() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let definition = ["def café():", "    pass", ""].join(ending);
+        let text = format!("#!/usr/bin/env python3{ending}x = 1{ending}{definition}y = 2{ending}");
+        let utf16: Vec<u8> = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (path, bytes) in [("a.py", text.as_bytes()), ("b.py", &utf16), ("bin/script", text.as_bytes())] {
+            let entry = read(&MemorySource::default().with_file(path, bytes), json!({ "symbol": "café" }));
+            assert_eq!(entry["content"], definition, "{path} {ending:?}: {entry}");
+        }
+    }
+}
+
+#[test]
+fn what_a_search_for_a_symbol_did_not_cover_is_said() {
+    let padding = "x = 1\n".repeat(4000);
+    let source = files(&[
+        ("a.py", "def f(): pass\n"),
+        ("big.py", &format!("{padding}def f(): pass\ndef lost(): pass\n")),
+        ("c.py", "def g(): pass\n"),
+        ("other.py", &padding),
+    ]);
+    assert!(
+        read(&source, json!({ "symbol": "f" }))["notes"][0].as_str().unwrap().contains("big.py (too_large), which")
+    );
+    assert_eq!(read(&source, json!({ "symbol": "g" }))["notes"], Value::Null);
+    assert_error(&read(&source, json!({ "symbol": "lost" })), "no_match", "big.py");
+    assert_error(&read(&source, json!({ "symbol": "f", "path": "big.py" })), "too_large", "find");
+
+    let hurried = ask_within(&source, READ, &json!({ "files": [{ "symbol": "f" }, { "symbol": "g" }] }), 0);
+    assert!(
+        hurried["repository_files"][0]["notes"][0].as_str().unwrap().contains("could not be finished"),
+        "{hurried}"
+    );
+    assert_error(&hurried["repository_files"][1], "no_match", "could not be finished");
+
+    let search = ask(&source, "search_repository", json!({ "pattern": "def f", "include_symbols": true }));
+    assert_eq!(
+        json!([search["files"][0]["matches"][0]["symbol"], search["files"][1]["matches"][0]["symbol"]]),
+        json!(["f", null])
+    );
+    assert!(search["notes"][0].as_str().unwrap().contains("big.py"));
+}
+
+#[test]
+fn an_outline_gives_each_symbol_once_however_the_pages_fall() {
+    let class: String = (0..12).map(|index| format!("    def m{index}(self): pass\n")).collect();
+    let source = (0..45).fold(
+        files(&[("d3/big.py", &"x = 1\n".repeat(4000)), ("d3/empty.py", ""), ("d3/x.txt", "")]),
+        |source, index| source.with_file(&format!("d{}/f{index:02}.py", index / 10), format!("class C:\n{class}")),
+    );
+    let in_file = |index| {
+        [format!("f{index:02}.py C")]
+            .into_iter()
+            .chain((0..12).map(move |method| format!("f{index:02}.py C.m{method}")))
+    };
+    let expected: Vec<_> = (0..45).flat_map(in_file).collect();
+    for (max_bytes, patience) in [(200_000, usize::MAX), (1500, usize::MAX), (420, usize::MAX), (5000, 3)] {
+        let (mut request, mut symbols, mut skipped) =
+            (json!({ "depth": -1, "max_bytes": max_bytes }), Vec::new(), Vec::new());
+        loop {
+            let page = ask_within(&source, OUTLINE, &request, patience);
+            for file in page["files"].as_array().unwrap_or_else(|| panic!("{page}")) {
+                let line = |symbol: &Value| {
+                    format!("{} {}", &file["path"].as_str().unwrap()[3..], symbol["symbol"].as_str().unwrap())
+                };
+                symbols.extend(file["symbols"].as_array().unwrap().iter().map(line));
+            }
+            skipped.extend(
+                page["skipped"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|file| json!([file["path"], file["error"]["code"]])),
+            );
+            let Some(fields) = next_fields(&page) else { break };
+            request["cursor"] = fields["cursor"].clone();
+        }
+        assert_eq!((symbols, skipped), (expected.clone(), vec![json!(["d3/big.py", "too_large"])]), "{max_bytes}");
+    }
+    assert_eq!(
+        ask(&source, OUTLINE, json!({ "path": "d3/empty.py" }))["files"],
+        json!([{ "path": "d3/empty.py", "total_lines": 0, "symbols": [] }])
+    );
+    assert_error(
+        &ask(&source, OUTLINE, json!({ "path": ["d3/x.txt", "d3/f30.py"] }))["skipped"][0],
+        "unsupported",
+        "find",
+    );
+}
+
+#[test]
+fn a_kept_outline_is_used_only_for_the_same_text_in_the_same_language() {
+    let repository = repo_reader_fixtures::repository::Repository::init(&[]);
+    repository.write("a.py", "# Title\ndef f(): pass\n").write("a.md", "# Title\ndef f(): pass\n").commit();
+    repository.write("a.py", "def g(): pass\n").commit();
+    let source = repository.source();
+    for (git_ref, path, symbol) in
+        [("HEAD~1", "a.py", "f"), ("HEAD", "a.md", "Title"), ("HEAD", "a.py", "g"), ("HEAD~1", "a.py", "f")]
+    {
+        let request = json!({ "ref": git_ref, "path": path }).to_string();
+        let answer = repo_reader_core::call(
+            Host { source: &*source, running_short: &|| false },
+            OUTLINE,
+            request.as_bytes(),
+            &[],
+        );
+        assert!(answer.text.contains(&format!(r#""symbols":[{{"symbol":"{symbol}""#)), "{}", answer.text);
+    }
+}
