@@ -4,6 +4,7 @@ import { core, forgeCore, suspendingCore } from "#components";
 
 import { NeedsJspi } from "./errors.js";
 import { noSourceImports, sourceImports } from "./imports.js";
+import { syntaxImports } from "./parser.js";
 import { hasJspi } from "./steps.js";
 import { wasiImports } from "./wasi.js";
 
@@ -36,7 +37,7 @@ export function forgeSource(env) {
   /** @param {Deadline} deadline */
   async function instantiate(deadline) {
     if (!hasJspi) throw new NeedsJspi("The forge source");
-    return forgeCore(wasiImports(deadline));
+    return forgeCore({ ...wasiImports(deadline), ...syntaxImports(deadline) });
   }
   const source = sourceFor({ instantiate, idleCore, readsForges: true, env: { ...env } });
   return /** @type {import("./api.js").ForgeSource} */ (source);
@@ -51,5 +52,6 @@ export function backendOf(source) {
       "source must be directorySource(path), memorySource(files), forgeSource(env) or an object with a read function.",
     );
   }
-  return { instantiate: (deadline) => (hasJspi ? suspendingCore : core)(sourceImports(own, deadline)), idleCore };
+  const component = hasJspi ? suspendingCore : core;
+  return { instantiate: (deadline) => component({ ...sourceImports(own, deadline), ...syntaxImports(deadline) }), idleCore };
 }

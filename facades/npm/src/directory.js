@@ -5,6 +5,7 @@ import * as components from "#directory-components";
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
 import { noSourceImports } from "./imports.js";
+import { syntaxImports } from "./parser.js";
 import { grantsFor, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
@@ -26,6 +27,7 @@ async function directoryCore(imports) {
     return paths.flatMap((path) => open.call(this, [path]));
   };
   const { tools } = await components.fastCore({
+    ...imports,
     "repo-reader:reader/source": source,
     "repo-reader:reader/browse": browse,
   });
@@ -46,7 +48,11 @@ export function directorySource(path) {
 export function directoryBackend(roots, readsForges) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
   /** @param {Deadline} deadline */
-  const imports = (deadline) => ({ ...wasiImports(deadline), ...filesystemImports(() => grantsFor(roots()), deadline) });
+  const imports = (deadline) => ({
+    ...wasiImports(deadline),
+    ...filesystemImports(() => grantsFor(roots()), deadline),
+    ...syntaxImports(deadline),
+  });
   return {
     readsForges,
     instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),

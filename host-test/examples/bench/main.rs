@@ -8,6 +8,7 @@ mod npx;
 mod plugin;
 mod scale;
 mod speed;
+mod symbols;
 mod timing;
 mod trees;
 
@@ -19,6 +20,7 @@ fn main() {
         ("ignore", ignore::run),
         ("load", load::run),
         ("agreement", agreement::run),
+        ("symbols", symbols::run),
         ("plugin", plugin::run),
         ("npx", npx::run),
     ];
