@@ -17,7 +17,9 @@ fn main() -> anyhow::Result<()> {
     builder.publish("repo-reader.wasm", &core)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
 
-    builder.publish("repo-reader-browse.wasm", &builder.component(&BROWSING_CORE)?)?;
+    let browsing = builder.component(&BROWSING_CORE)?;
+    builder.publish("repo-reader-browse.wasm", &browsing)?;
+    builder.precompile("browse.cwasm", &browsing, Cpu::Any)?;
     builder.publish("repo-reader-full.wasm", &builder.component(&FULL_CORE)?)?;
     builder.publish("repo-reader-syntax.wasm", &builder.parser(ALL_LANGUAGES)?)?;
 

@@ -31,7 +31,7 @@ test("definitions come in each dialect, and state the operator's defaults", asyn
   const reader = await createReader({ source, settings: { defaultLines: 77 } });
   assert.deepEqual(
     reader.tools().map((tool) => tool.name),
-    ["read_repository_files", "list_repository_files", "search_repository"],
+    ["read_repository_files", "list_repository_files", "search_repository", "outline_repository"],
   );
   assert.match(JSON.stringify(reader.tools("anthropic")[0]), /77.*input_schema|input_schema.*77/);
   assert.throws(() => reader.tools("other"), /no dialect 'other'/);

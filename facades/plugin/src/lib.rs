@@ -59,7 +59,12 @@ impl Guest for Plugin {
     }
 
     fn read_repository_symbols(project_path: Option<String>, files: Vec<SymbolEntry>) -> String {
-        let entry = |SymbolEntry { symbol, path, ref_ }| json!({ "symbol": symbol, "path": path, "ref": ref_ });
+        let entry = |SymbolEntry { symbol, path, ref_, line_start, line_end, column_start, find }| {
+            json!({
+                "symbol": symbol, "path": path, "ref": ref_, "line_start": line_start, "line_end": line_end,
+                "column_start": column_start, "find": find,
+            })
+        };
         let files: Value = files.into_iter().map(entry).collect();
         call("read_repository_files", &json!({ "project_path": project_path, "files": files }))
     }

@@ -18,7 +18,7 @@ fn product() -> Product {
 fn the_bare_core_passes_the_table_in_both_spellings_of_hints() {
     let repositories = Repositories::build();
     let roots = Arc::new(LocalRoots::open(&repositories.paths()).unwrap());
-    let reading = product().without(&[Need::Browse]);
+    let reading = product().without(&[Need::Browse, Need::Symbols]);
     for (product, hint_style) in [(reading.clone(), "fields"), (reading.with_entry_hints(), "entry")] {
         conformance::check(&product.cases(), |case| {
             let own = case.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()));
@@ -34,6 +34,16 @@ fn the_bare_core_passes_the_table_in_both_spellings_of_hints() {
             Ok(answer.text)
         });
     }
+}
+
+#[test]
+fn the_browsing_core_passes_the_table_with_its_two_imports() {
+    let repositories = Repositories::build();
+    let roots = Arc::new(LocalRoots::open(&repositories.paths()).unwrap());
+    conformance::check(&product().without(&[Need::Symbols]).cases(), |case| {
+        let settings: Vec<_> = case.settings.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        Ok(BareCore::browsing(roots.clone(), &settings).call(&case.tool, case.arguments.as_bytes()).text)
+    });
 }
 
 #[test]

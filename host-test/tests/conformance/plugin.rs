@@ -47,7 +47,15 @@ fn passes_the_table() {
                 plugin.variables.push((variable.to_owned(), text.ok_or(DoesNotFit)?));
             }
         }
-        plugin.call(&case.tool, &arguments)
+        // Released functions cannot take new fields, so those have functions of their own.
+        let function = if arguments["files"][0].get("symbol").is_some() {
+            "read-repository-symbols"
+        } else if arguments.as_object_mut().and_then(|fields| fields.remove("include_symbols")).is_some() {
+            "search-repository-with-symbols"
+        } else {
+            &case.tool
+        };
+        plugin.call(function, &arguments)
     };
     let product = Product::local().with(&[Need::Settings]).with_entry_hints();
     let (misfits, cases): (Vec<_>, Vec<_>) =

@@ -101,7 +101,7 @@ fn flags_and_variables() -> Vec<String> {
     let help = |command: &str| shell(workspace(), &format!("repo-reader {command} --help")).1;
     let common = flags(&help(""));
     let mut lines: Vec<_> = common.iter().map(|flag| format!("flag {flag}")).collect();
-    for command in ["read", "list", "search", "call", "mcp", "schema", "completions"] {
+    for command in ["read", "list", "search", "outline", "call", "mcp", "schema", "completions"] {
         let help = help(command);
         assert!(help.contains("Usage"), "{command} is gone");
         lines.extend(flags(&help).difference(&common).map(|flag| format!("flag {command} {flag}")));

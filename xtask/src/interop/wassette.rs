@@ -30,7 +30,9 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
     let mut names: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
     names.sort_unstable();
     ensure!(
-        names == ["list-repository-files", "read-repository-files", "search-repository"],
+        ["list-repository-files", "outline-repository", "read-repository-files", "search-repository"]
+            .iter()
+            .all(|name| names.contains(name)),
         "the tools are {names:?}"
     );
     for tool in &tools {
