@@ -23,7 +23,7 @@ import { wasiImports } from "./wasi.js";
 /** Kept aside, so that logging a source shows no token. @type {WeakMap<object, Backend>} */
 const backends = new WeakMap();
 
-const idleCore = () => core(noSourceImports());
+const idleCore = () => core({ ...noSourceImports(), ...syntaxImports() });
 
 /** A source that is only a handle for `backend`. @param {Backend} backend */
 export function sourceFor(backend) {
@@ -53,5 +53,8 @@ export function backendOf(source) {
     );
   }
   const component = hasJspi ? suspendingCore : core;
-  return { instantiate: (deadline) => component({ ...sourceImports(own, deadline), ...syntaxImports(deadline) }), idleCore };
+  return {
+    instantiate: (deadline) => component({ ...sourceImports(own, deadline), ...syntaxImports(deadline) }),
+    idleCore,
+  };
 }

@@ -56,6 +56,6 @@ export function directoryBackend(roots, readsForges) {
   return {
     readsForges,
     instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
-    idleCore: () => components.fastCore(noSourceImports()),
+    idleCore: () => components.fastCore({ ...noSourceImports(), ...syntaxImports() }),
   };
 }

@@ -1,12 +1,14 @@
 //! The core component, its imports and its limits.
 
+mod builtin;
 mod engine;
 mod imports;
 mod limits;
 mod parser;
 mod reader;
 
-pub use engine::{engine, preload};
+pub use builtin::preload;
+pub use engine::engine;
 pub(crate) use limits::MemoryLimit;
 pub use reader::{Options, Reader};
 
