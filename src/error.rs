@@ -52,7 +52,7 @@ impl Code {
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into() }
+        Error { code: self, message: message.into(), is_left_out: false }
     }
 
     pub fn fail<T>(self, message: impl Into<String>) -> Result<T> {
@@ -65,6 +65,8 @@ pub struct Error {
     pub code: Code,
     /// The cause and the next step.
     pub message: String,
+    /// The path is tracked, but a sparse checkout leaves it out.
+    pub is_left_out: bool,
 }
 
 impl Error {
@@ -88,7 +90,7 @@ impl From<Fault> for Error {
             FaultKind::RateLimited => Code::RateLimited,
             FaultKind::Unavailable | FaultKind::Other => Code::Unavailable,
         };
-        code.error(shorten(&fault.message, FAULT_CHARS))
+        Self { is_left_out: fault.is_left_out(), ..code.error(shorten(&fault.message, FAULT_CHARS)) }
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use repo_reader_source::{Fault, Opened, join};
+use repo_reader_source::{Opened, join};
 
 use super::resolve::{Found, GitOnly};
 use super::view::View;
@@ -19,6 +19,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub struct ExclusionFiles {
     pub names: Rc<[String]>,
     pub default: Option<View>,
+    /// What stands in for the files that a working tree lacks.
     pub head: Option<View>,
     /// The ref being read, unless that is the default.
     pub own: Option<View>,
@@ -49,6 +50,18 @@ impl ExclusionFiles {
             own: own.next(),
         })
     }
+
+    /// Whether `git worktree add` made this directory of the working tree that is being read.
+    pub fn is_linked_worktree(&self, directory: &str) -> bool {
+        let worktree = self.default.as_ref().filter(|view| view.commit.is_none() && self.own.is_none());
+        let Some(Opened::File(mut pointer)) = worktree.and_then(|view| view.open(&[join(directory, ".git")]).pop())
+        else {
+            return false;
+        };
+        // It holds `gitdir: COMMON/worktrees/NAME`.
+        let text = pointer.read(0, 8192).unwrap_or_default();
+        text.rsplit(|byte| matches!(byte, b'/' | b'\\')).nth(1) == Some(b"worktrees")
+    }
 }
 
 impl Candidate<'_> {
@@ -61,7 +74,7 @@ impl Candidate<'_> {
                 None
             }
             Ok(None) => read(self.head)?,
-            Err(error) if self.head.is_some() && Fault::unreadable(&error.message).is_left_out() => read(self.head)?,
+            Err(error) if self.head.is_some() && error.is_left_out => read(self.head)?,
             text => text?,
         };
         let own = read(self.own)?.filter(|own| Some(own) != default.as_ref());
@@ -90,7 +103,9 @@ pub fn rules_unreadable(subject: &str, place: &str, error: Error) -> Error {
         Code::InvalidPath => "It is a symlink that leads out of the repository.",
         Code::Excluded => "It is a symlink into .git.",
         Code::Binary => "It is not text.",
-        _ => error.message.trim_end_matches(" Continue without it."),
+        Code::LfsPointer => "It is a Git LFS pointer whose object has not been fetched.",
+        Code::TooLarge => &format!("It is over the limit of {MAX_FILE_BYTES} bytes."),
+        _ => &error.message,
     };
     code.error(format!("{subject} is served until the exclusion rules in {place} can be read. {cause}"))
 }

@@ -44,6 +44,8 @@ struct Ruling {
     lists: Vec<(usize, Rc<RuleList>)>,
     bytes: usize,
     closed: Option<Closed>,
+    /// Inside a linked worktree, the length of the prefix that leads to it.
+    worktree_start: Option<usize>,
 }
 
 /// A directory of which nothing is served.
@@ -83,9 +85,10 @@ impl Exclusions {
         if asked.is_empty() { self.project.prefix.clone() } else { join(&self.project.prefix, asked) }
     }
 
-    /// Empty for the project's top and the directories above it.
+    /// Empty for the project's top, and for what lies outside the project.
     fn in_project<'a>(&self, path: &'a str) -> &'a str {
-        path.get(self.project.prefix.len()..).unwrap_or_default().trim_start_matches('/')
+        let prefix = &self.project.prefix;
+        if path::is_within(path, prefix) { path[prefix.len()..].trim_start_matches('/') } else { "" }
     }
 
     /// Whether a rule names `path` itself. `above` is its directory's ruling.
@@ -93,6 +96,21 @@ impl Exclusions {
         let (asked, path) = (nfc(self.in_project(path)), nfc(path));
         (!asked.is_empty() && self.project.excludes(&asked, is_directory))
             || above.lists.iter().any(|(start, list)| list.excludes(&path[*start..], is_directory))
+    }
+
+    /// Checks a directory, and then an entry of it, given by its name and whether it is a directory.
+    fn check_in(&self, directory: &str, entry: Option<(&str, bool)>) -> Result<()> {
+        let ruling = self.ruling(directory);
+        if let Some(closed) = &ruling.closed {
+            return Err(closed.error.clone());
+        }
+        if entry.is_some_and(|(name, is_directory)| self.excludes(&ruling, &join(directory, name), is_directory)) {
+            return Err(excluded());
+        }
+        // A linked worktree is another ref of this repository, so today's rules hold for it as for any ref.
+        let Some(start) = ruling.worktree_start else { return Ok(()) };
+        let from_its_top = self.check_in(directory.get(start..).unwrap_or_default(), entry);
+        from_its_top.map_err(|error| if error.ends_call() { error } else { excluded() })
     }
 
     fn ruling(&self, directory: &str) -> Rc<Ruling> {
@@ -163,6 +181,9 @@ impl Exclusions {
             return Code::Unreadable.fail(format!("The path is over the limit of {MAX_DEPTH} directories deep."));
         }
         let mut ruling = above.clone();
+        if !self.in_project(directory).is_empty() && self.files.is_linked_worktree(directory) {
+            Rc::make_mut(&mut ruling).worktree_start = Some(directory.len() + 1);
+        }
         for candidate in candidates {
             let path = candidate.path.clone();
             let unreadable = |error| {
@@ -178,7 +199,7 @@ impl Exclusions {
                 ruling.bytes += text.len() + text.lines().count() * OVERHEAD_BYTES;
                 if ruling.bytes > MAX_RULING_BYTES {
                     return Err(unreadable(
-                        Code::TooLarge.error("With those above it, it has too many rules. Use fewer than 80000."),
+                        Code::Unreadable.error("With those above it, it has too many rules. Use fewer than 80000."),
                     ));
                 }
                 let start = if directory.is_empty() { 0 } else { nfc(directory).len() + 1 };
@@ -212,16 +233,11 @@ impl Guard for Exclusions {
             return self.check_inside("");
         }
         let path = self.in_repository(asked);
-        let above = self.ruling(split(&path).0);
-        match &above.closed {
-            Some(closed) => Err(closed.error.clone()),
-            None if self.excludes(&above, &path, is_directory) => Err(excluded()),
-            None => Ok(()),
-        }
+        self.check_in(split(&path).0, Some((split(&path).1, is_directory)))
     }
 
     fn check_inside(&self, asked: &str) -> Result<()> {
-        self.closed(asked).map_or(Ok(()), |closed| Err(closed.error))
+        self.check_in(&self.in_repository(asked), None)
     }
 
     fn may_cover_an_alias(&self, asked: &str) -> bool {

@@ -14,6 +14,7 @@ use crate::error::{Code, Result};
 pub struct FilteredView {
     pub view: Rc<View>,
     pub rules: Exclusions,
+    pub(super) head: Option<Rc<View>>,
     /// How many names have been looked through for suggestions.
     pub(super) names_tried: Cell<usize>,
 }
@@ -33,6 +34,14 @@ impl FilteredView {
             }
         }
         targets
+    }
+
+    /// Whether a path that is not checked out may be named, by what it is in `HEAD`. None if that cannot be told.
+    pub fn shows_left_out(&self, path: &str) -> Option<bool> {
+        match self.head.as_ref()?.resolve_one(path, &self.rules) {
+            Ok(_) => Some(true),
+            Err(error) => (error.code == Code::Excluded).then_some(false),
+        }
     }
 
     /// Whether an entry may be named to the caller: no rule covers it, or where it leads. It fails

@@ -1,6 +1,6 @@
 //! Gitignore patterns as people and models type them.
 
-use repo_reader_source::gitignore::{Case, Rules};
+use repo_reader_source::gitignore::{Case, Rule, Rules};
 
 use super::path::{self, nfc};
 use crate::error::{Code, Result, echo};
@@ -33,9 +33,26 @@ impl Globs {
         self.verdict(path, below, is_directory).unwrap_or(self.only_negative)
     }
 
+    /// Whether it could select anything inside a directory. It may say yes in error, but never no.
+    pub fn may_select_in(&self, path: &str, below: &str) -> bool {
+        let may_match = |rule: &Rule| {
+            let text = rule.text();
+            let literal = text.split(|byte| b"*?[\\".contains(byte)).next().unwrap_or_default();
+            let agrees =
+                |path: &str| path.is_empty() || nfc(path).bytes().chain([b'/']).zip(literal).all(|(a, &b)| a == b);
+            !rule.is_negative() && (!text.contains(&b'/') || agrees(path) || agrees(below))
+        };
+        match self.verdict(path, below, true) {
+            Some(true) => true,
+            // A later pattern may select some of it again.
+            Some(false) => self.rules.all().iter().skip_while(|rule| !rule.is_negative()).any(may_match),
+            None => self.only_negative || self.rules.all().iter().any(may_match),
+        }
+    }
+
     /// What the last pattern says that matches the path or a directory above it. `below` is the path
     /// from the directory asked for: `src/*.rs` is tried from there as well as from the top.
-    pub fn verdict(&self, path: &str, below: &str, is_directory: bool) -> Option<bool> {
+    fn verdict(&self, path: &str, below: &str, is_directory: bool) -> Option<bool> {
         let last_match = |path: &str| {
             let path = nfc(path);
             let matching = |prefix: &str| {

@@ -28,6 +28,8 @@ pub struct Policy {
     file_names: Rc<[String]>,
     default: Option<Rc<View>>,
     head: Option<Rc<View>>,
+    /// Where there is no committed default, each view such as `main~1` with its `main`, which stands in.
+    tips: Vec<(Rc<View>, Rc<View>)>,
 }
 
 impl Policy {
@@ -35,10 +37,16 @@ impl Policy {
         let is_default =
             |default: &Rc<View>| Rc::ptr_eq(default, &view) || (view.commit.is_some() && default.commit == view.commit);
         let own = Some(&view).filter(|_| !self.default.as_ref().is_some_and(is_default));
-        let [default, head, own] = [self.default.as_ref(), self.head.as_ref(), own]
-            .map(|view| Some(view?.of_repository(&self.project.prefix)));
+        let tip = self.tips.iter().find(|(older, _)| Rc::ptr_eq(older, &view)).map(|(_, tip)| tip);
+        let views = [self.default.as_ref().or(tip), self.default.as_ref().and(self.head.as_ref().or(tip)), own];
+        let [default, head, own] = views.map(|view| Some(view?.of_repository(&self.project.prefix)));
         let files = ExclusionFiles { names: self.file_names.clone(), default, head, own };
-        FilteredView { view, rules: Exclusions::new(self.project.clone(), files), names_tried: Cell::new(0) }
+        FilteredView {
+            view,
+            rules: Exclusions::new(self.project.clone(), files),
+            head: self.head.clone(),
+            names_tried: Cell::new(0),
+        }
     }
 }
 
@@ -134,7 +142,16 @@ impl Repository {
         let project = Rc::new(ProjectRules::new(settings, &self.directories, &lines)?);
         let extra_names = settings.exclusion_files.iter().filter(|name| !EXCLUSION_FILES.contains(&name.as_str()));
         let file_names = EXCLUSION_FILES.into_iter().map(str::to_owned).chain(extra_names.cloned()).collect();
-        Ok(Policy { project, file_names, default, head })
+        let has_commit = head.is_some() || default.as_ref().is_some_and(|default| default.commit.is_some());
+        Ok(Policy { project, file_names, default, head, tips: if has_commit { Vec::new() } else { self.tips() } })
+    }
+
+    fn tips(&mut self) -> Vec<(Rc<View>, Rc<View>)> {
+        let views = self.views.clone();
+        let with_tip = |(name, view): (Option<String>, Result<Rc<View>>)| {
+            Some((view.ok()?, self.view(Some(name?.split_once(['~', '^'])?.0)).ok()?))
+        };
+        views.into_iter().filter_map(with_tip).collect()
     }
 }
 

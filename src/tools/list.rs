@@ -63,16 +63,16 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let mut results = Results::new(Listing { r#ref: &scope.git_ref }, format, max_bytes);
     let mut notes = ScopeNotes::start(&scope, wanted, &cursor, host.running_short, &mut results);
     let end = loop {
-        let (entry, size_bytes) = match entries.next()? {
+        let step = entries.next()?;
+        let is_not_entered = matches!(step, Step::NotEntered { .. });
+        let (entry, size_bytes) = match step {
             Step::Entry(entry) => {
                 let size_bytes = (entry.kind == EntryKind::File).then(|| entries.size(&entry.path)).flatten();
                 (entry, size_bytes)
             }
-            Step::NotEntered { entry, is_listed } => match notes.not_entered(&entry.path, &mut results) {
-                false => break End::At(Cursor::at(&entry.path, 0)),
-                true if is_listed => (entry, None),
-                true => continue,
-            },
+            Step::NotEntered { entry, is_listed: true } => (entry, None),
+            Step::NotEntered { entry, .. } if notes.not_entered(&entry.path, &mut results) => continue,
+            Step::NotEntered { entry, .. } => break End::At(Cursor::at(&entry.path, 0)),
             Step::Unreadable(path, error) => {
                 _ = results.note("unreadable", format!("{}: {}", shorten(&path, 100), error.message));
                 (TreeEntry { path, kind: EntryKind::File }, None)
@@ -94,6 +94,10 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
             results.add(&Entry { path: &entry.path, r#type, size_bytes }.value(), Cursor::after(&entry.key()))
         {
             break End::Before(full, None);
+        }
+        // Its type says as much, so here the note is added only if there is room.
+        if is_not_entered {
+            notes.not_entered(&entry.path, &mut results);
         }
     };
     results.finish(end)

@@ -121,3 +121,74 @@ fn a_glob_may_be_absolute() {
     let glob = format!("{}/*/l*.txt", repository.path.display());
     assert_eq!(all(&repository.source(), LIST, json!({ "glob": glob })), ["lib/l.txt"]);
 }
+
+#[test]
+fn todays_rules_hold_for_an_old_commit_in_a_linked_worktree_or_on_an_orphan_branch() {
+    let repository = Repository::init(&[]);
+    for path in ["config/prod.yml", "pkg/private.txt", "pkg/open.txt", "vault/key"] {
+        repository.write(path, "needle\n");
+    }
+    repository.commit();
+    repository.write(".aiignore", "/config/prod.yml\n").write("pkg/.aiexclude", "/private.txt\n");
+    repository.write("vault/.aiexclude", "").commit();
+    repository.git(&["worktree", "add", "--quiet", "wt/old", "HEAD~1"]);
+    assert_eq!(read(&repository.source(), "wt/old/config/prod.yml", ""), "excluded");
+    assert_eq!(found(&repository.source(), "wt/old", ""), ["wt/old/pkg/open.txt"]);
+    assert_eq!(all(&repository.source(), LIST, json!({ "path": "wt/old" })), ["wt/old/config", "wt/old/pkg"]);
+
+    repository.git(&["switch", "--quiet", "--orphan", "empty"]);
+    assert_eq!(found(&repository.source(), "", "main~1"), ["pkg/open.txt"]);
+    let bare = repository.beside("bare");
+    repository.git(&["clone", "--quiet", "--bare", ".", bare.to_str().unwrap()]);
+    git(&bare, &["symbolic-ref", "HEAD", "refs/heads/unborn"]);
+    assert_eq!(found(&root(&bare), "", "main^"), ["pkg/open.txt"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_note_on_a_sparse_checkout_names_no_link_to_what_is_excluded() {
+    let repository = guarded();
+    repository.symlink("to-file", "secret/s.txt").symlink("to-directory", "secret").symlink("way", "lib").commit();
+    repository.git(&["sparse-checkout", "set", "--no-cone", "/*", "!/to-*", "!/way"]);
+    let notes = ask(&repository.source(), SEARCH, json!({ "pattern": "absent" }))["notes"].to_string();
+    assert!(notes.contains("checkout: way."), "{notes}");
+}
+
+#[test]
+fn a_nested_repository_is_noted_once_and_only_if_the_glob_can_reach_it() {
+    let repository = Repository::init(&[]);
+    for name in ["a", "b", "c", "sm", "wt"] {
+        repository.write(&format!("{name}/file"), "").git(&["init", "--quiet", &format!("{name}/nested")]);
+    }
+    for max_bytes in (380..700).step_by(40) {
+        let mut notes = String::new();
+        crate::browse::paged(json!({ "depth": -1, "max_bytes": max_bytes }), |request| {
+            notes += &ask(&repository.source(), LIST, request.clone())["notes"].to_string();
+            text(&repository.source(), LIST, request)
+        });
+        assert!(
+            ["a", "b", "c", "sm", "wt"].iter().all(|name| notes.matches(&format!(" {name}/nested")).count() <= 1),
+            "{notes}"
+        );
+    }
+    let notes = ask(&repository.source(), SEARCH, json!({ "pattern": "x", "glob": "sm/**" }))["notes"].to_string();
+    assert!(notes.contains("entered: sm/nested."), "{notes}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_glob_does_not_hide_a_directory_that_cannot_be_listed() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let repository = Repository::init(&[]);
+    repository.write("src/a.ts", "needle\n");
+    let set_mode =
+        |mode| std::fs::set_permissions(repository.path.join("src"), PermissionsExt::from_mode(mode)).unwrap();
+    set_mode(0o111);
+    let search = |glob| all(&repository.source(), SEARCH, json!({ "pattern": "needle", "glob": glob }));
+    // The superuser can list it all the same.
+    let can_list = std::fs::read_dir(repository.path.join("src")).is_ok();
+    let results = ["*.ts", "lib/*.ts"].map(search);
+    set_mode(0o755);
+    assert_eq!(results, [vec![if can_list { "src/a.ts:1:needle" } else { "src/*!unreadable" }], vec![]]);
+}

@@ -222,6 +222,13 @@ impl<'a> Stream<'a> {
         let entries = walk.next_entries()?.into_iter().zip(0..);
         self.batch = entries.map(|(entry, index)| Candidate::new(entry, index, self.root, scope, wanted)).collect();
 
+        // A working tree gives `DIRECTORY/*`, which has no size, for a directory that it cannot list.
+        for each in self.batch.iter_mut().filter(|each| !each.is_selected && scope.files.view.commit.is_none()) {
+            if let Some(directory) = each.key.strip_suffix("/*").filter(|_| walk.size(each.index).is_none()) {
+                each.is_selected = scope.globs.may_select_in(directory, self.root.below(directory));
+            }
+        }
+
         let Some(last) = self.batch.back() else { return Ok(()) };
         let examined = self.batch.iter().filter(|each| each.is_selected || each.is_not_entered).chain([last]);
         scope.files.rules.prefetch(&mut examined.map(Candidate::directory));
@@ -257,9 +264,8 @@ impl Candidate {
         let is_directory = matches!(entry.kind, EntryKind::Directory | EntryKind::Submodule);
         let is_selected = (entry.kind == EntryKind::File || matches!(wanted, Wanted::All { .. }))
             && scope.globs.selects(path, below, is_directory);
-        let is_not_entered = entry.kind == EntryKind::Submodule
-            && wanted.enters(below)
-            && scope.globs.verdict(path, below, true) != Some(false);
+        let is_not_entered =
+            entry.kind == EntryKind::Submodule && wanted.enters(below) && scope.globs.may_select_in(path, below);
         Self { key: entry.key(), entry, index, is_selected, is_not_entered }
     }
 

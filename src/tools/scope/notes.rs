@@ -1,7 +1,5 @@
 //! The notes that say what a walk left out.
 
-use repo_reader_source::EntryKind;
-
 use super::entries::Wanted;
 use super::roots::{Root, Scope};
 use crate::error::shorten;
@@ -34,14 +32,13 @@ impl ScopeNotes {
         running_short: &dyn Fn() -> bool,
         results: &mut Results<impl Head>,
     ) -> Self {
-        if from.is_start() && scope.files.view.commit.is_none() {
-            let left_out = left_out(scope, wanted, running_short);
-            if !left_out.named.is_empty() {
-                _ = results.note(
-                    "sparse",
-                    format!("The sparse checkout leaves out {left_out}. To cover that too, set ref to HEAD."),
-                );
-            }
+        if from.is_start()
+            && scope.files.view.commit.is_none()
+            && let Some(paths) = left_out(scope, wanted, running_short)
+        {
+            let note =
+                format!("Not checked out, as in a sparse checkout: {paths}. To cover that too, set ref to HEAD.");
+            results.note("sparse", note);
         }
         Self {
             is_first_page: from.is_start(),
@@ -65,38 +62,35 @@ impl ScopeNotes {
     pub fn finish(self, results: &mut Results<impl Head>) -> bool {
         let selected_nothing = self.is_first_page && self.has_glob && !self.has_selected;
         if selected_nothing {
-            _ = results.note(
-                "glob",
-                "glob selected no file. Check it: *.py matches at any depth, but src/*.py only directly in src."
-                    .to_owned(),
-            );
+            let note = "glob selected no file. *.py matches at any depth, but src/*.py only directly in src. \
+                For git-ignored files, give their directory as path.";
+            results.note("glob", note.to_owned());
         }
         selected_nothing
     }
 }
 
-fn left_out(scope: &Scope, wanted: Wanted, running_short: &dyn Fn() -> bool) -> Paths {
+/// What the checkout leaves out of the scope, in words.
+fn left_out(scope: &Scope, wanted: Wanted, running_short: &dyn Fn() -> bool) -> Option<String> {
     let is_in = |root: &Root, path: &str| {
         let below = root.below(path);
         root.file.is_none()
             && is_within(path, &root.directory)
             && below.rsplit_once('/').is_none_or(|(directory, _)| wanted.enters(directory))
-            && scope.globs.verdict(path, below, true) != Some(false)
+            && (scope.globs.selects(path, below, false) || scope.globs.may_select_in(path, below))
     };
     let in_scope: Vec<_> =
         scope.files.rules.left_out().iter().filter(|path| scope.roots.iter().any(|root| is_in(root, path))).collect();
     scope.files.rules.prefetch(&mut in_scope.iter().map(|path| path.as_str()));
-    let mut paths = Paths::default();
+    let (mut paths, mut is_unsure) = (Paths::default(), false);
     for path in in_scope {
-        if !paths.named.is_empty() && running_short() {
-            break;
-        }
-        // The source does not say whether it is a file or a directory.
-        if [EntryKind::File, EntryKind::Directory].iter().all(|&kind| scope.files.shows(path, kind) == Ok(true)) {
-            paths.add(path);
+        match (!running_short()).then(|| scope.files.shows_left_out(path)).flatten() {
+            Some(true) => paths.add(path),
+            Some(false) => {}
+            None => is_unsure = true,
         }
     }
-    paths
+    if paths.named.is_empty() { is_unsure.then(|| "some paths".to_owned()) } else { Some(paths.to_string()) }
 }
 
 impl Paths {
