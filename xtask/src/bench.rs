@@ -25,6 +25,7 @@ pub fn bench(parts: &[String]) -> Result<()> {
         .env("BENCH_NODE", javascript::node()?.get_program())
         .env("BENCH_FILESYSTEM_SERVER", server)
         .env("BENCH_FILESYSTEM_PACKAGE", format!("{FILESYSTEM_SERVER}@{FILESYSTEM_SERVER_VERSION}"))
+        .env("BENCH_OLD_NODE", crate::npm::OLD_NODE.find_or_install()?)
         .env("BENCH_NPM_TARBALL", crate::npm::pack()?)
         .env("BENCH_RIPGREP", RIPGREP.find_or_install()?))
 }

@@ -11,7 +11,7 @@ use crate::programs::Program;
 use crate::workspace::{WASM_TARGET, products_dir, root, run, target_dir};
 
 /// The oldest Node that the package runs on.
-const OLD_NODE: Program = Program { name: "node", major: 20, conda_package: "nodejs=20" };
+pub const OLD_NODE: Program = Program { name: "node", major: 20, conda_package: "nodejs=20" };
 
 /// The tests that import the package by its name.
 const USER_TESTS: &[&str] = &["async.test.js", "directory.test.js", "reader.test.js", "table.js", "without-jspi.js"];

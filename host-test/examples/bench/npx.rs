@@ -18,7 +18,7 @@ pub fn run() {
     let file = repository.path.join("a.txt");
     let from_xtask = |name| env::var(name).expect("run this with `cargo xtask bench`");
     let (tarball, peer) = (format!("file:{}", from_xtask("BENCH_NPM_TARBALL")), from_xtask("BENCH_FILESYSTEM_PACKAGE"));
-    let node = PathBuf::from(from_xtask("BENCH_NODE"));
+    let node = PathBuf::from(from_xtask("BENCH_OLD_NODE"));
 
     let first_answer = |cache: &Path, words: [&str; 2], tool: &str, arguments: Value| -> Duration {
         let path = env::var_os("PATH").unwrap_or_default();
