@@ -169,8 +169,13 @@ fn nothing_released_has_gone_and_nothing_new_is_unrecorded() {
     let record = fs::read_to_string(workspace().join("host-test/released.txt")).unwrap();
     let released: BTreeSet<_> = record.lines().map(str::to_owned).collect();
     let listed = |lines: Vec<&String>| lines.iter().map(|line| format!("{line}\n")).collect::<String>();
-    let (gone, new) =
-        (listed(released.difference(&current).collect()), listed(current.difference(&released).collect()));
+    // A request field may become optional, since every request that was valid still is.
+    let is_relaxed =
+        |line: &str| line.contains(" inputSchema.") && current.contains(&line.replace(" required", " optional"));
+    let (gone, new) = (
+        listed(released.difference(&current).filter(|line| !is_relaxed(line)).collect()),
+        listed(current.difference(&released).collect()),
+    );
     assert!(gone.is_empty(), "This breaks programs written against a release. Put it back:\n{gone}");
     assert!(new.is_empty(), "Add these lines to host-test/released.txt:\n{new}");
 }
