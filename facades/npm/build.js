@@ -4,6 +4,7 @@
 import { createHash } from "node:crypto";
 import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 
 import { transpileBytes } from "@bytecodealliance/jco-transpile";
 
@@ -84,7 +85,9 @@ async function transpile([name, { file, options }]) {
   const modules = [];
   for (const [path, bytes] of Object.entries(files).filter(([path]) => path.endsWith(".wasm"))) {
     const id = `module_${createHash("sha256").update(bytes).digest("hex").slice(0, 12)}`;
-    await writeFile(join(generated, `${id}.wasm`), bytes);
+    // npx unpacks a tarball at every start, so the largest module stays compressed until it is needed.
+    if (name === "parser") await writeFile(join(generated, `${id}.wasm.gz`), gzipSync(bytes));
+    else await writeFile(join(generated, `${id}.wasm`), bytes);
     modules.push({ path, id });
   }
   return { name, ids: modules.map(({ id }) => id), byPath: `{ ${modules.map(({ path, id }) => `"${path}": ${id}`)} }` };
@@ -109,11 +112,13 @@ export const parser = (imports) => parserGlue.instantiate((path) => (${workerPar
 const onDisk = [
   `import { readFile } from "node:fs/promises";`,
   `import { readFileSync } from "node:fs";`,
+  `import { gunzipSync } from "node:zlib";`,
   ...modulesOf([...all, parser]).map((id) => `const ${id} = { url: new URL("./${id}.wasm", import.meta.url) };`),
   "const load = (module) => (module.compiled ??= readFile(module.url).then((bytes) => WebAssembly.compile(bytes)));",
   ...all.map(({ name, byPath }) => `export const ${name} = async (imports) =>
   (await import("./${name}.js")).instantiate((path) => load(${byPath}[path]), imports);`),
-  "const loadNow = (module) => (module.compiled ??= new WebAssembly.Module(readFileSync(module.url)));",
+  `const loadNow = (module) =>
+  (module.compiledNow ??= new WebAssembly.Module(gunzipSync(readFileSync(new URL(module.url + ".gz")))));`,
   `import * as parserGlue from "./parser.js";
 export const parser = (imports) => parserGlue.instantiate((path) => loadNow(${parser.byPath}[path]), imports);`,
 ];
