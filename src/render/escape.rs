@@ -18,6 +18,16 @@ pub enum Escaping {
     Plain,
 }
 
+/// The position of the first byte that `table` holds. It takes eight at a turn, since a host that
+/// can interrupt the guest checks at every turn of a loop.
+fn first_of(table: &[bool; 256], text: &[u8]) -> Option<usize> {
+    let holds = |byte: &u8| table[usize::from(*byte)];
+    let (chunks, rest) = text.as_chunks::<8>();
+    let in_chunks =
+        chunks.iter().enumerate().find_map(|(index, chunk)| Some(index * 8 + chunk.iter().position(holds)?));
+    in_chunks.or_else(|| Some(chunks.len() * 8 + rest.iter().position(holds)?))
+}
+
 /// Where output goes: to a buffer, or only onto a count.
 pub struct Out<'a> {
     buffer: Option<&'a mut Vec<u8>>,
@@ -80,7 +90,7 @@ impl<'a> Out<'a> {
     /// Writes `part` of `text`. How a character is written never depends on where `part` ends.
     pub fn escaped_part(&mut self, escaping: Escaping, text: &[u8], part: Range<usize>) -> &mut Self {
         let (mut at, may_be_special) = (part.start, escaping.table());
-        while let Some(plain) = text[at..part.end].iter().position(|&byte| may_be_special[usize::from(byte)]) {
+        while let Some(plain) = first_of(may_be_special, &text[at..part.end]) {
             self.bytes(&text[at..at + plain]);
             at += plain;
             at = (at + self.special(escaping, &text[at..])).min(part.end);

@@ -91,10 +91,6 @@ impl OpenRoot {
         Ok(self.index.get_or_init(|| index).clone())
     }
 
-    pub fn index_if_read(&self) -> Option<&Index> {
-        self.index.get().map(|index| &**index)
-    }
-
     /// The index, if this is a sparse checkout. Others are spared reading it.
     pub fn sparse_index(&self) -> Result<Option<Arc<Index>>, Fault> {
         self.git.as_ref().is_ok_and(|git| git.is_sparse()).then(|| self.index()).transpose()

@@ -42,6 +42,8 @@ impl Checkout {
         };
         let (directory, name) = split(met);
         let kind = match parent.stat(name) {
+            // A probe needs no reason for a file's absence, and there are several for each directory walked.
+            Err(error) if is_absent(&error) && is_probe => return self.absent(path, directory, is_probe),
             Err(error) if is_absent(&error) => {
                 return self.absent_submodule(directory)?.map_or_else(|| self.absent(path, directory, is_probe), Ok);
             }
@@ -65,9 +67,7 @@ impl Checkout {
     /// Git leaves an empty directory where a submodule is not checked out.
     fn absent_submodule(&self, path: &str) -> Result<Option<Opened>, Fault> {
         let is_empty = || Some(self.files.directory(path).ok()?.entries().ok()?.next().is_none());
-        // The core looks for exclusion files in every directory, so spare the listing where the index can tell.
-        let is_ruled_out = self.open.index_if_read().is_some_and(|index| index.submodule_commit(path).is_none());
-        if path.is_empty() || is_ruled_out || is_empty() != Some(true) {
+        if path.is_empty() || is_empty() != Some(true) {
             return Ok(None);
         }
         let commit = self.open.index()?.submodule_commit(path);

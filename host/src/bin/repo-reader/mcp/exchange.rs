@@ -119,7 +119,7 @@ impl Exchanges {
         let message = match frame.method.as_str() {
             // That era has no such method, whatever the params.
             "initialize" if is_handshake_free => frame.text().to_owned(),
-            _ => message::checked(&frame).map_err(refusal)?.into_owned(),
+            _ => message::checked(&frame).map_err(refusal)?,
         };
         parts.extensions.insert(credentials);
         // Only JSON goes either way, so a plain `curl` need not say so.

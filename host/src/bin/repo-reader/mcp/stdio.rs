@@ -80,7 +80,7 @@ impl Stdio {
             return Ok(None);
         }
         let frame = Frame::parse(line)?;
-        match message::checked(&frame).and_then(|text| message::parse(&text)) {
+        match message::parse(&frame) {
             Err(error) if frame.id.is_some() => Err(error.to_json(frame.id)),
             parsed => Ok(parsed.ok()),
         }
