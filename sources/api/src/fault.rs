@@ -73,6 +73,11 @@ impl Fault {
         Self::unsupported("There is no working tree here. Give a branch, tag or commit as ref, or leave it out.")
     }
 
+    /// History, or the index, was asked of a source that gives only files.
+    pub fn no_history() -> Self {
+        Self::unsupported("This source gives files, but not git's history or index. Use a local clone for those.")
+    }
+
     /// A ref was asked of files that have no history. Shared so that all such sources agree.
     pub fn no_refs() -> Self {
         Self::unsupported("Only the files as they stand can be read here, not git refs. Leave ref out.")

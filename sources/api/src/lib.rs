@@ -10,10 +10,14 @@ mod clock;
 mod convert;
 mod directive;
 mod fault;
+pub mod history;
 mod lazy;
 mod memory;
 
 // What the project's own sources share. It may change in any release.
+#[cfg(feature = "attributes")]
+#[doc(hidden)]
+pub mod attributes;
 #[doc(hidden)]
 pub mod gitignore;
 #[doc(hidden)]
@@ -57,6 +61,11 @@ pub trait Source: Send + Sync {
         Err(Fault::unsupported("This source does not list its projects."))
     }
 
+    /// Whether any of its projects may have a [`history`](Project::history).
+    fn has_history(&self) -> bool {
+        false
+    }
+
     /// Splits the URL of a project, or of a file in one.
     fn locate(&self, _url: &str) -> Result<Location, Fault> {
         Err(Fault::unsupported("No forge is configured, so a URL cannot be read."))
@@ -81,6 +90,11 @@ pub trait Project: Send {
     /// Short names of branches and tags.
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
         Err(Fault::unsupported("This source does not list refs."))
+    }
+
+    /// Its commits and refs. A project that has these also resolves the name [`INDEX`](history::INDEX).
+    fn history(&self) -> Result<Box<dyn history::History>, Fault> {
+        Err(Fault::no_history())
     }
 
     /// Gitignore lines kept outside the repository, and any [`Directive`]s.

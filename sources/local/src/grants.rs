@@ -53,6 +53,10 @@ impl Source for Grants {
         Ok(Box::new(LocalProject::new(names::choose(&self.roots, name)?.clone(), self.held_limit, clock.clone())))
     }
 
+    fn has_history(&self) -> bool {
+        root::may_have_history(&self.roots)
+    }
+
     fn project_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.roots.iter().map(|root| root.path.display().to_string()).collect())
     }

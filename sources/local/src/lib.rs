@@ -24,6 +24,7 @@ mod project;
 mod root;
 mod subtree;
 mod sync;
+mod uncommitted;
 mod walk;
 mod worktree;
 

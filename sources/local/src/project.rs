@@ -1,52 +1,72 @@
 //! A root as a [`Project`].
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use repo_reader_source::history::{History, INDEX};
 use repo_reader_source::{Clock, Directive, Fault, Project, Revision, Snapshot, join};
 
 use crate::git::{CommitSnapshot, revision};
 use crate::open_root::OpenRoot;
 use crate::root::Root;
 use crate::subtree::Subtree;
+use crate::uncommitted::LocalRepository;
 use crate::worktree::Worktree;
 
 /// Every call passes these to the core, so there must be few.
 const MAX_LEFT_OUT: usize = 1000;
 
-pub struct LocalProject(Arc<OpenRoot>);
+pub struct LocalProject {
+    open: Arc<OpenRoot>,
+    /// Shared, so that a call which both reads and compares the index makes its trees once.
+    local: OnceLock<Result<Arc<LocalRepository>, Fault>>,
+}
 
 impl LocalProject {
     pub fn new(root: Arc<Root>, held_limit: u64, clock: Arc<dyn Clock>) -> Self {
-        Self(Arc::new(OpenRoot::new(root, held_limit, clock)))
+        Self { open: Arc::new(OpenRoot::new(root, held_limit, clock)), local: OnceLock::new() }
+    }
+
+    fn local(&self) -> Result<Arc<LocalRepository>, Fault> {
+        self.local.get_or_init(|| LocalRepository::open(self.open.clone())).clone()
     }
 
     fn whole_repository_at(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
         let name = match revision {
+            Revision::Named(INDEX) => return self.local()?.index_snapshot(),
             Revision::Named(name) => name.to_owned(),
-            _ if !self.0.root.is_bare => return Ok(Box::new(Worktree::open(self.0.clone())?)),
+            _ if !self.open.root.is_bare => return Ok(Box::new(Worktree::open(self.open.clone())?)),
             Revision::Worktree => return Err(Fault::no_worktree()),
-            Revision::Default | Revision::Rules => revision::default_name(&self.0.repository()?)?,
+            Revision::Default | Revision::Rules => revision::default_name(&self.open.repository()?)?,
         };
-        Ok(Box::new(CommitSnapshot::at(self.0.repository()?, name)?))
+        Ok(Box::new(CommitSnapshot::at(self.open.repository()?, name)?))
     }
 }
 
 impl Project for LocalProject {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        Ok(Box::new(Subtree::new(self.whole_repository_at(revision)?, self.0.prefix.clone(), self.0.clock.clone())))
+        Ok(Box::new(Subtree::new(
+            self.whole_repository_at(revision)?,
+            self.open.prefix.clone(),
+            self.open.clock.clone(),
+        )))
     }
 
     fn directories(&self) -> Vec<String> {
-        self.0.root.directories()
+        self.open.root.directories()
     }
 
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        let repository = self.0.repository()?;
-        self.0.clock.for_suggestions(|| revision::short_names(&repository))
+        let repository = self.open.repository()?;
+        self.open.clock.for_suggestions(|| revision::short_names(&repository))
+    }
+
+    fn history(&self) -> Result<Box<dyn History>, Fault> {
+        let plain = || Fault::unsupported("This directory is in no git repository, so it has no history or index.");
+        Ok(self.local().map_err(|fault| if fault == Fault::no_refs() { plain() } else { fault })?.history())
     }
 
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
-        let (prefix, index) = (&self.0.prefix, self.0.sparse_index()?.unwrap_or_default());
+        let (prefix, index) = (&self.open.prefix, self.open.sparse_index()?.unwrap_or_default());
         let key = join(prefix, "");
         let mut left_out: Vec<_> = index.left_out.iter().filter_map(|path| path.strip_prefix(&key)).collect();
         // An older core would take what follows a line break for a rule.

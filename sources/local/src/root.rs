@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repo_reader_source::gitignore::Case;
-use repo_reader_source::{Clock, Fault};
+use repo_reader_source::{Clock, Fault, FaultKind};
 
 use crate::fs::FileSystem;
 use crate::git::index::Index;
@@ -94,6 +94,12 @@ impl Root {
             self.path.ancestors().find_map(|top| Some((top, GitDirectory::of_worktree(&files, top).transpose()?)));
         found.unwrap_or((&self.path, Err(Fault::no_refs())))
     }
+}
+
+/// Whether any root is in a repository. If there is no root yet, an MCP client may still give one that is.
+pub fn may_have_history(roots: &[Arc<Root>]) -> bool {
+    let is_plain = |root: &Arc<Root>| root.find_repository().1.is_err_and(|fault| fault.kind == FaultKind::Unsupported);
+    roots.is_empty() || !roots.iter().all(is_plain)
 }
 
 /// Whether `path` is itself a git directory.

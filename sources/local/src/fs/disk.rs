@@ -5,13 +5,14 @@ use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, DirEntry, FileType, OpenOptions};
 use repo_reader_source::{Child, EntryKind};
 
-use super::handles::{Directory, FileSystem, OpenFile, special_file};
+use super::handles::{Directory, FileSystem, OpenFile, Status, special_file};
 use super::spelling;
 
 /// The machine's own file system.
@@ -31,6 +32,20 @@ impl Directory for Dir {
     fn stat(&self, name: &str) -> io::Result<(Option<EntryKind>, u64)> {
         let metadata = self.symlink_metadata(one_name(name)?)?;
         Ok((kind_of(metadata.file_type()), metadata.len()))
+    }
+
+    fn status(&self, name: &str) -> io::Result<Status> {
+        let metadata = self.symlink_metadata(one_name(name)?)?;
+        let modified = metadata.modified().ok().and_then(|time| time.into_std().duration_since(UNIX_EPOCH).ok());
+        let modified = modified.map(|time| (time.as_secs() as u32, time.subsec_nanos()));
+        #[cfg(unix)]
+        let (changed, is_executable) = {
+            use cap_std::fs::MetadataExt;
+            (Some((metadata.ctime() as u32, metadata.ctime_nsec() as u32)), Some(metadata.mode() & 0o100 != 0))
+        };
+        #[cfg(not(unix))]
+        let (changed, is_executable) = (None, None);
+        Ok(Status { kind: kind_of(metadata.file_type()), size: metadata.len(), modified, changed, is_executable })
     }
 
     fn subdirectory(&self, name: &str) -> io::Result<Arc<dyn Directory>> {
@@ -116,7 +131,7 @@ impl OpenFile for DiskFile {
     #[cfg(unix)]
     fn content_id(&self) -> Option<String> {
         use std::os::unix::fs::MetadataExt;
-        use std::time::{Duration, UNIX_EPOCH};
+        use std::time::Duration;
 
         const SETTLED: Duration = Duration::from_secs(2);
         let file = &self.metadata;

@@ -20,6 +20,9 @@ pub trait Directory: Send + Sync {
     /// What a name is, which is none for a special file, and its size.
     fn stat(&self, name: &str) -> io::Result<(Option<EntryKind>, u64)>;
 
+    /// As [`stat`](Self::stat), with what git's index notes of a file.
+    fn status(&self, name: &str) -> io::Result<Status>;
+
     /// Opens a directory.
     fn subdirectory(&self, name: &str) -> io::Result<Arc<dyn Directory>>;
 
@@ -31,6 +34,23 @@ pub trait Directory: Send + Sync {
 
     /// The entries in any order, without special files, which git does not show either.
     fn entries(&self) -> io::Result<Box<dyn Iterator<Item = io::Result<Child>> + '_>>;
+}
+
+/// Seconds since 1970 and nanoseconds, cut to 32 bits each as in git's index.
+pub type Time = (u32, u32);
+
+/// What tells whether a file has changed, short of reading it. What a system does not say is none.
+pub struct Status {
+    /// None for a special file.
+    pub kind: Option<EntryKind>,
+    /// In bytes.
+    pub size: u64,
+    /// Its mtime.
+    pub modified: Option<Time>,
+    /// Its ctime.
+    pub changed: Option<Time>,
+    /// Whether its owner may run it.
+    pub is_executable: Option<bool>,
 }
 
 /// An open regular file.

@@ -15,7 +15,7 @@ pub(crate) mod spelling;
 pub(crate) use confined::{Confined, Stop};
 #[cfg(not(target_family = "wasm"))]
 pub use disk::Disk;
-pub use handles::{Directory, FileSystem, OpenFile, io_fault, is_absent};
+pub use handles::{Directory, FileSystem, OpenFile, Status, Time, io_fault, is_absent};
 pub(crate) use handles::{StoredFile, special_file};
 #[cfg(target_family = "wasm")]
 pub use preopens::Preopens;

@@ -8,7 +8,7 @@ use repo_reader_source::{Child, EntryKind};
 use wasip2::filesystem::preopens;
 use wasip2::filesystem::types::{Descriptor, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags};
 
-use super::handles::{Directory, FileSystem, OpenFile, special_file};
+use super::handles::{Directory, FileSystem, OpenFile, Status, special_file};
 
 /// The directories that the runtime grants, each under the path that it gives.
 pub struct Preopens(Vec<(Descriptor, String)>);
@@ -83,6 +83,13 @@ impl Directory for Descriptor {
     fn stat(&self, name: &str) -> io::Result<(Option<EntryKind>, u64)> {
         let stat = self.stat_at(PathFlags::empty(), name).map_err(io_error)?;
         Ok((kind_of(stat.type_), stat.size))
+    }
+
+    /// WASI has no permission bits. Its ctime is left aside too, since wasmtime gives the file's birth as that.
+    fn status(&self, name: &str) -> io::Result<Status> {
+        let stat = self.stat_at(PathFlags::empty(), name).map_err(io_error)?;
+        let modified = stat.data_modification_timestamp.map(|time| (time.seconds as u32, time.nanoseconds));
+        Ok(Status { kind: kind_of(stat.type_), size: stat.size, modified, changed: None, is_executable: None })
     }
 
     fn subdirectory(&self, name: &str) -> io::Result<Arc<dyn Directory>> {

@@ -10,12 +10,14 @@ use gix_hash::ObjectId;
 use repo_reader_source::Clock;
 
 use super::directory::GitDirectory;
-use crate::fs::spelling;
+use crate::fs::{Time, spelling};
 
 const STAT_BYTES: usize = 40;
 const MAX_PATH_BYTES: usize = 16 << 10;
 const EXTENDED_FLAG: u16 = 0x4000;
+const ASSUME_UNCHANGED_FLAG: u16 = 0x8000;
 const SKIP_WORKTREE_FLAG: u16 = 0x4000;
+const INTENT_TO_ADD_FLAG: u16 = 0x2000;
 
 /// What the index says of one path.
 #[derive(Clone, Copy)]
@@ -26,6 +28,40 @@ pub struct Entry {
     pub id: ObjectId,
     /// Whether a sparse checkout leaves it out.
     pub is_left_out: bool,
+    /// Whether git was told not to look at the file.
+    pub is_assumed_unchanged: bool,
+    /// Whether it was added with `--intent-to-add`, and so has no content yet.
+    pub is_intended: bool,
+    /// 0, or in a conflict 1 for the common ancestor, 2 for our side and 3 for theirs.
+    pub stage: u8,
+    /// The low bits of the file's size when it was staged.
+    pub size: u32,
+    /// The file's mtime then.
+    pub modified: Time,
+    /// Its ctime.
+    pub changed: Time,
+}
+
+impl Entry {
+    /// Stands for a file that the index does not have.
+    pub(crate) fn untracked(hash: gix_hash::Kind) -> Self {
+        Self::parse(&[0; STAT_BYTES], hash.null(), 0, INTENT_TO_ADD_FLAG)
+    }
+
+    fn parse(stat: &[u8; STAT_BYTES], id: ObjectId, flags: u16, extended_flags: u16) -> Self {
+        let word = |index: usize| u32::from_be_bytes(stat.as_chunks().0[index]);
+        Self {
+            mode: word(6),
+            id,
+            is_left_out: extended_flags & SKIP_WORKTREE_FLAG != 0,
+            is_assumed_unchanged: flags & ASSUME_UNCHANGED_FLAG != 0,
+            is_intended: extended_flags & INTENT_TO_ADD_FLAG != 0,
+            stage: (flags >> 12 & 3) as u8,
+            size: word(9),
+            modified: (word(2), word(3)),
+            changed: (word(0), word(1)),
+        }
+    }
 }
 
 /// Takes each entry's path and the entry. An error ends the reading.
@@ -73,8 +109,9 @@ fn read(git: &GitDirectory, clock: &dyn Clock, file: &Path, visit: Visit<'_>) ->
         }
         let stat: [u8; STAT_BYTES] = take(&mut file)?;
         file.read_exact(id.as_mut_slice())?;
-        let is_extended = u16::from_be_bytes(take(&mut file)?) & EXTENDED_FLAG != 0;
-        let is_left_out = is_extended && u16::from_be_bytes(take(&mut file)?) & SKIP_WORKTREE_FLAG != 0;
+        let flags = u16::from_be_bytes(take(&mut file)?);
+        let is_extended = flags & EXTENDED_FLAG != 0;
+        let extended_flags = if is_extended { u16::from_be_bytes(take(&mut file)?) } else { 0 };
 
         // Version 4 gives how much of the path before to take off, and has no padding.
         let kept = if version == 4 { path.len().saturating_sub(varint(&mut file)?) } else { 0 };
@@ -85,7 +122,7 @@ fn read(git: &GitDirectory, clock: &dyn Clock, file: &Path, visit: Visit<'_>) ->
             let length = STAT_BYTES + id.as_bytes().len() + if is_extended { 4 } else { 2 } + path.len();
             file.read_exact(&mut [0; 7][..7 - length % 8])?;
         }
-        let entry = Entry { mode: u32::from_be_bytes(take(&mut &stat[24..])?), id, is_left_out };
+        let entry = Entry::parse(&stat, id, flags, extended_flags);
         match str::from_utf8(&path) {
             Ok(path) => visit(path, entry)?,
             Err(_) => visit(&spelling::to_text(&path), entry)?,

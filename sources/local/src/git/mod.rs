@@ -3,6 +3,7 @@
 mod blob;
 mod config;
 mod directory;
+pub(crate) mod history;
 pub(crate) mod index;
 pub mod index_file;
 pub(crate) mod lfs;
@@ -15,6 +16,7 @@ mod store;
 
 pub use config::Config;
 pub use directory::{GitDirectory, does_not_open, unreadable_ref};
+pub use history::CommittedHistory;
 pub use paged::PagedStore;
 pub use repository::Repository;
 pub use snapshot::CommitSnapshot;

@@ -102,6 +102,10 @@ impl Source for LocalRoots {
         Ok(Box::new(LocalProject::new(root.clone(), self.held_limit, clock.clone())))
     }
 
+    fn has_history(&self) -> bool {
+        root::may_have_history(&self.roots)
+    }
+
     fn project_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.paths().map(|path| path.to_string_lossy().into_owned()).collect())
     }

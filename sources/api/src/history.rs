@@ -1,0 +1,248 @@
+//! The `history` WIT interface as a Rust trait. The comments in `wit/history.wit` are the full contract.
+
+use std::fmt;
+
+use crate::{Fault, File};
+
+/// The ref that names what is staged.
+pub const INDEX: &str = ":index";
+
+/// The most refs that [`History::refs`] should return.
+pub const MAX_REFS: usize = 100_000;
+
+/// The most bytes of a message that [`History::description`] should return.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+
+/// The largest file whose lines the core compares.
+pub const MAX_COMPARED_BYTES: u64 = 4 << 20;
+
+/// The commits, trees and refs of one project, for the length of one call.
+pub trait History: Send {
+    /// Its branches, and whether it is a whole repository.
+    fn overview(&self) -> Result<Overview, Fault>;
+
+    /// What a walk needs of a commit.
+    fn commit(&self, id: ObjectId) -> Result<Commit, Fault>;
+
+    /// What people read of a commit.
+    fn description(&self, id: ObjectId) -> Result<Description, Fault>;
+
+    /// What `tree` holds at `path`.
+    fn entry(&self, tree: ObjectId, path: &str) -> Result<Option<Entry>, Fault>;
+
+    /// The changes at or below `path`, in any order, and at most `limit`. No `old` is the empty tree.
+    fn changes(&self, old: Option<ObjectId>, new: ObjectId, path: &str, limit: u32) -> Result<Vec<Change>, Fault>;
+
+    /// The bytes of a file, or the text of a symlink.
+    fn blob(&self, id: ObjectId) -> Result<Box<dyn File>, Fault>;
+
+    /// Branches, tags and remote-tracking branches, in any order.
+    fn refs(&self) -> Result<Vec<Reference>, Fault>;
+
+    /// Follows a ref's target through annotated tags. None if it leads to no commit.
+    fn peel(&self, target: ObjectId) -> Result<Option<Peeled>, Fault>;
+
+    /// What is staged.
+    fn index(&self) -> Result<Uncommitted, Fault> {
+        Err(Fault::no_worktree())
+    }
+
+    /// What would be staged after `git add --all PATH`.
+    fn worktree(&self, _path: &str) -> Result<Uncommitted, Fault> {
+        Err(Fault::no_worktree())
+    }
+}
+
+/// An object's hash, of up to 32 bytes. It is displayed in hex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    bytes: [u8; 32],
+    length: u8,
+}
+
+impl ObjectId {
+    /// Takes the first 32 bytes at most.
+    pub fn new(hash: &[u8]) -> Self {
+        let (mut bytes, length) = ([0; 32], hash.len().min(32));
+        bytes[..length].copy_from_slice(&hash[..length]);
+        Self { bytes, length: length as u8 }
+    }
+
+    /// None unless it is 40 or 64 hex digits.
+    pub fn from_hex(hex: &str) -> Option<Self> {
+        let digits: Vec<_> = hex.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+        let bytes: Vec<_> = digits.as_chunks().0.iter().map(|[high, low]| (high << 4 | low) as u8).collect();
+        matches!(digits.len(), 40 | 64).then(|| Self::new(&bytes))
+    }
+
+    /// The hash.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, hex: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_bytes().iter().try_for_each(|byte| write!(hex, "{byte:02x}"))
+    }
+}
+
+impl From<Vec<u8>> for ObjectId {
+    fn from(hash: Vec<u8>) -> Self {
+        Self::new(&hash)
+    }
+}
+
+impl From<ObjectId> for Vec<u8> {
+    fn from(id: ObjectId) -> Self {
+        id.as_bytes().to_vec()
+    }
+}
+
+/// Git's modes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Mode {
+    Directory,
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+impl Mode {
+    /// As git shows it, such as `100644`.
+    pub fn octal(self) -> &'static str {
+        ["40000", "100644", "100755", "120000", "160000"][self as usize]
+    }
+
+    /// Whether it is a regular file, executable or not.
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+/// What a tree holds at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// What it is.
+    pub mode: Mode,
+    /// A tree, a blob, or a submodule's commit.
+    pub id: ObjectId,
+}
+
+/// A path whose entry differs between two trees. Neither side is a directory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// From the project's top.
+    pub path: String,
+    /// None if it was added.
+    pub old: Option<Entry>,
+    /// None if it was deleted.
+    pub new: Option<Entry>,
+}
+
+/// A moment, and the time zone that it was noted in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Date {
+    /// Since 1970, in UTC.
+    pub seconds: i64,
+    /// How many seconds the local time was ahead of UTC.
+    pub offset: i32,
+}
+
+/// What a walk needs of a commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Commit {
+    /// Its files.
+    pub tree: ObjectId,
+    /// The first parent comes first.
+    pub parents: Vec<ObjectId>,
+    /// The committer's time, in seconds since 1970.
+    pub time: i64,
+    /// It has parents, which a shallow clone lacks. `parents` is then empty.
+    pub is_shallow: bool,
+}
+
+/// What people read of a commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    /// The name, without an address.
+    pub author: String,
+    /// The author's.
+    pub date: Date,
+    /// The subject and the body.
+    pub message: String,
+}
+
+/// A branch or a tag.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference {
+    /// In full, such as `refs/heads/main`.
+    pub name: String,
+    /// A commit, or an annotated tag.
+    pub target: ObjectId,
+}
+
+/// The commit that a ref leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Peeled {
+    /// Its id.
+    pub commit: ObjectId,
+    /// The tagger's for an annotated tag, else the committer's. None if it is costly to know.
+    pub date: Option<Date>,
+}
+
+/// What is true of a history as a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Overview {
+    /// A name that resolves to the same commit as `HEAD`: its branch, or else `HEAD`.
+    pub current_branch: String,
+    /// The remote's default branch in a clone, and otherwise the branch that `HEAD` is on.
+    pub default_branch: Option<String>,
+    /// The project is one directory of a larger repository.
+    pub is_subdirectory: bool,
+}
+
+/// The index or the working tree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Uncommitted {
+    /// A tree that lasts as long as the [`History`] that gave it.
+    pub tree: ObjectId,
+    /// The paths that a merge left unresolved.
+    pub conflicts: Vec<String>,
+}
+
+/// Converts the types of the `history` interface, whose bindings are in the module `$wit`.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! convert_history {
+    ($wit:ident) => {
+        $crate::convert!(enum $crate::history::Mode, $wit::Mode: Directory File Executable Symlink Submodule);
+        $crate::convert_history!($wit Entry [mode id] [] []);
+        $crate::convert_history!($wit Change [path] [old new] []);
+        $crate::convert_history!($wit Date [seconds offset] [] []);
+        $crate::convert_history!($wit Commit [tree time is_shallow] [] [parents]);
+        $crate::convert_history!($wit Description [author date message] [] []);
+        $crate::convert_history!($wit Reference [name target] [] []);
+        $crate::convert_history!($wit Peeled [commit] [date] []);
+        $crate::convert_history!($wit Overview [current_branch default_branch is_subdirectory] [] []);
+        $crate::convert_history!($wit Uncommitted [tree conflicts] [] []);
+    };
+    // A record's plain fields, its options and its lists.
+    ($wit:ident $name:ident $plain:tt $options:tt $lists:tt) => {
+        $crate::convert_history!(@from $crate::history::$name, $wit::$name, $plain $options $lists);
+        $crate::convert_history!(@from $wit::$name, $crate::history::$name, $plain $options $lists);
+    };
+    (@from $from:ty, $to:ty, [$($plain:ident)*] [$($optional:ident)*] [$($list:ident)*]) => {
+        impl From<$from> for $to {
+            fn from(given: $from) -> Self {
+                Self {
+                    $($plain: given.$plain.into(),)*
+                    $($optional: given.$optional.map(Into::into),)*
+                    $($list: given.$list.into_iter().map(Into::into).collect(),)*
+                }
+            }
+        }
+    };
+}

@@ -1,0 +1,142 @@
+//! The history of a local project: what is committed, and the index and the working tree as trees.
+//!
+//! Those two trees are made as `git write-tree` would make them, but only in memory. A directory that
+//! has not changed so gets the id that it has in `HEAD`, and a comparison passes over it.
+
+mod content;
+mod overlay;
+mod scan;
+mod snapshot;
+mod staged;
+
+use std::sync::{Arc, OnceLock};
+
+use gix_hash::ObjectId;
+use repo_reader_source::history::{
+    self as api, Change, Commit, Description, Entry, History, Overview, Peeled, Reference, Uncommitted,
+};
+use repo_reader_source::{Fault, File, Snapshot, join};
+
+use self::overlay::Overlay;
+use self::scan::Scan;
+use self::snapshot::IndexSnapshot;
+use self::staged::Staged;
+use crate::git::history::{from_api, to_api};
+use crate::git::{CommitSnapshot, CommittedHistory, GitDirectory, Repository};
+use crate::open_root::OpenRoot;
+
+/// A local repository during one call, with the objects that the call has made.
+pub struct LocalRepository {
+    open: Arc<OpenRoot>,
+    overlay: Arc<Overlay>,
+    /// Reads through `overlay`.
+    repository: Repository,
+    /// The index's tree, and its conflicts.
+    index: OnceLock<Result<(ObjectId, Vec<String>), Fault>>,
+}
+
+impl LocalRepository {
+    pub fn open(open: Arc<OpenRoot>) -> Result<Arc<Self>, Fault> {
+        let overlay = Arc::new(Overlay::new(open.repository()?));
+        let repository = Repository::new(overlay.clone(), open.git()?, open.root.spools.clone());
+        Ok(Arc::new(Self { repository: repository.within(open.clock.clone()), open, overlay, index: OnceLock::new() }))
+    }
+
+    pub fn history(self: Arc<Self>) -> Box<dyn History> {
+        let committed = CommittedHistory::new(self.repository.clone(), self.open.prefix.clone());
+        Box::new(LocalHistory { committed, local: self })
+    }
+
+    /// What is staged, with paths from the repository's top.
+    pub fn index_snapshot(&self) -> Result<Box<dyn Snapshot>, Fault> {
+        let (tree, conflicts) = self.index()?;
+        let files = CommitSnapshot::new(self.repository.clone(), self.overlay.add_commit(tree)?, api::INDEX.into())?;
+        Ok(Box::new(IndexSnapshot { files, conflicts }))
+    }
+
+    fn git(&self) -> Result<Arc<GitDirectory>, Fault> {
+        self.open.git()?.filter(|_| !self.open.root.is_bare).ok_or_else(Fault::no_worktree)
+    }
+
+    fn index(&self) -> Result<(ObjectId, Vec<String>), Fault> {
+        let make = || {
+            let staged = Staged::read(&*self.git()?, &*self.open.clock)?;
+            let entries = staged.entries.iter().filter(|(_, entry)| staged::is_staged(entry));
+            let tree = self.overlay.add_trees(entries.map(|(path, entry)| (&**path, entry.mode, entry.id)))?;
+            Ok((tree, staged.conflicts))
+        };
+        self.index.get_or_init(make).clone()
+    }
+
+    /// `within` is from the repository's top.
+    fn worktree(&self, within: &str) -> Result<(ObjectId, Vec<String>), Fault> {
+        let git = self.git()?;
+        let mut staged = Staged::read(&git, &*self.open.clock)?;
+        Scan::new(&self.open, git, &self.overlay)?.add_all(&mut staged, within)?;
+        let tree =
+            self.overlay.add_trees(staged.entries.iter().map(|(path, entry)| (&**path, entry.mode, entry.id)))?;
+        Ok((tree, staged.conflicts))
+    }
+
+    fn within_project(&self, (tree, conflicts): (ObjectId, Vec<String>)) -> Uncommitted {
+        let key = join(&self.open.prefix, "");
+        let conflicts = conflicts.iter().filter_map(|path| Some(path.strip_prefix(&key)?.to_owned())).collect();
+        Uncommitted { tree: to_api(&tree), conflicts }
+    }
+}
+
+struct LocalHistory {
+    committed: CommittedHistory,
+    local: Arc<LocalRepository>,
+}
+
+impl History for LocalHistory {
+    fn overview(&self) -> Result<Overview, Fault> {
+        self.committed.overview()
+    }
+
+    fn commit(&self, id: api::ObjectId) -> Result<Commit, Fault> {
+        self.committed.commit(id)
+    }
+
+    fn description(&self, id: api::ObjectId) -> Result<Description, Fault> {
+        self.committed.description(id)
+    }
+
+    fn entry(&self, tree: api::ObjectId, path: &str) -> Result<Option<Entry>, Fault> {
+        self.committed.entry(tree, path)
+    }
+
+    fn changes(
+        &self,
+        old: Option<api::ObjectId>,
+        new: api::ObjectId,
+        path: &str,
+        limit: u32,
+    ) -> Result<Vec<Change>, Fault> {
+        self.committed.changes(old, new, path, limit)
+    }
+
+    fn blob(&self, id: api::ObjectId) -> Result<Box<dyn File>, Fault> {
+        match self.local.overlay.content(from_api(id)?)? {
+            Some(content) => content.open(&self.local.open),
+            None => self.committed.blob(id),
+        }
+    }
+
+    fn refs(&self) -> Result<Vec<Reference>, Fault> {
+        self.committed.refs()
+    }
+
+    fn peel(&self, target: api::ObjectId) -> Result<Option<Peeled>, Fault> {
+        self.committed.peel(target)
+    }
+
+    fn index(&self) -> Result<Uncommitted, Fault> {
+        Ok(self.local.within_project(self.local.index()?))
+    }
+
+    fn worktree(&self, path: &str) -> Result<Uncommitted, Fault> {
+        Ok(self.local.within_project(self.local.worktree(&self.committed.full_path(path))?))
+    }
+}
