@@ -8,11 +8,12 @@
 
 #![deny(missing_docs)]
 // Features gate only the table of tools and the imports, so only the fullest component uses everything.
-#![cfg_attr(not(all(target_arch = "wasm32", feature = "browse")), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(target_arch = "wasm32", feature = "history")), allow(dead_code, unused_imports))]
 
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
+mod history;
 mod near;
 mod render;
 mod repository;
@@ -22,4 +23,4 @@ mod text;
 mod tools;
 
 pub use settings::setting_names;
-pub use tools::{Answer, Host, Outcome, call, describe, refuse};
+pub use tools::{Answer, Host, Outcome, call, describe, describe_servable, refuse};

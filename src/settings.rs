@@ -29,6 +29,8 @@ pub struct Settings {
     pub format: Format,
     pub hint_style: HintStyle,
     pub max_bytes: usize,
+    /// The tools to offer, as the operator named them. Empty means all.
+    pub tools: Vec<String>,
     pub limits: Limits,
 }
 
@@ -87,6 +89,7 @@ impl Settings {
                 HintStyle::Fields
             },
             max_bytes: values.size(&table::MAX_BYTES)?.min(limits.answer_bytes),
+            tools: values.list(&table::TOOLS).map(str::to_owned).collect(),
             limits,
         })
     }

@@ -36,6 +36,7 @@ groups! {
         LIMIT_REQUEST_BYTES: "limit-request-bytes", Count(1 << 20), Rare, "The largest request";
         LIMIT_REQUEST_DEPTH: "limit-request-depth", Count(32), Rare, "The deepest nesting in a request";
         MAX_BYTES: "max-bytes", Count(30_000), Common, "The budget of an answer when the request sets none";
+        TOOLS: "tools", List, Rare, "Offer only these tools, by their names or as read, list, search, outline, diff, log, blame and refs [default: all]";
     }
 
     /// For whatever runs a call, and its local projects.

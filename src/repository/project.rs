@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+use repo_reader_source::history::{History, INDEX};
 use repo_reader_source::{EXCLUSION_FILES, FaultKind, Project, Revision, Source, WORKTREE};
 
 use super::exclusion_files::{ExclusionFiles, rules_unreadable};
@@ -75,6 +76,8 @@ impl Repository {
         let view = self.resolve(match spelled.as_deref() {
             None => Revision::Default,
             Some(WORKTREE) => Revision::Worktree,
+            // A source without history has never been promised this name.
+            Some(INDEX) => self.history().map(|_| Revision::Named(INDEX))?,
             Some(name) => Revision::Named(name),
         });
         self.views.push((spelled, view.clone()));
@@ -99,6 +102,10 @@ impl Repository {
 
     fn ref_names(&self) -> &[String] {
         self.ref_names.get_or_init(|| self.project.ref_names().unwrap_or_default())
+    }
+
+    pub fn history(&self) -> Result<Box<dyn History>> {
+        Ok(self.project.history()?)
     }
 
     pub fn directories(&self) -> &[String] {

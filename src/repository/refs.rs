@@ -1,5 +1,6 @@
 //! Which refs a source is asked for, and the error when there is none.
 
+use repo_reader_source::history::INDEX;
 use repo_reader_source::{WORKTREE, refs};
 
 use crate::error::{Code, Error, Result, echo};
@@ -18,7 +19,7 @@ pub fn for_source(given: &str) -> Result<String> {
         piece.bytes().all(|byte| matches!(byte, b'~' | b'^' | b'0'..=b'9'))
             && !piece.starts_with(|first: char| first.is_ascii_digit())
     };
-    if given == WORKTREE || (refs::is_name(name) && pieces.iter().all(is_steps)) {
+    if matches!(given, WORKTREE | INDEX) || (refs::is_name(name) && pieces.iter().all(is_steps)) {
         return Ok([if name == "@" { "HEAD" } else { name }, &pieces.concat()].concat());
     }
     let is_gits =

@@ -58,6 +58,10 @@ impl<T> Field<T> {
         Self { declared: Declared { required: true, ..self.declared }, ..self }
     }
 
+    pub const fn described(self, description: &'static str) -> Self {
+        Self { declared: Declared { description, ..self.declared }, ..self }
+    }
+
     pub const fn alias(self, name: &'static str) -> Self {
         Self { declared: Declared { alias: Some(name), ..self.declared }, ..self }
     }

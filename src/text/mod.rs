@@ -14,6 +14,7 @@ mod scan;
 mod sink;
 mod sniff;
 
+pub use binary::has_nul;
 pub use encoding::Encoding;
 pub use file::{TextFile, decode_whole};
 pub use index::Facts;

@@ -1,9 +1,14 @@
 //! The JSON interface: a tool's name and arguments in, rendered text out.
 
+mod blame;
 mod definitions;
+mod diff;
+mod history;
 mod list;
+mod log;
 mod paging;
 pub mod read;
+mod refs;
 mod scope;
 mod search;
 mod tool;
@@ -24,10 +29,32 @@ const TOOLS: &[Tool] = &[
     search::TOOL,
 ];
 
+/// Those that need a source with a history.
+const HISTORY_TOOLS: &[Tool] = &[
+    #[cfg(feature = "history")]
+    diff::TOOL,
+    #[cfg(feature = "history")]
+    log::TOOL,
+    #[cfg(feature = "history")]
+    blame::TOOL,
+    #[cfg(feature = "history")]
+    refs::TOOL,
+];
+
 /// The tools' definitions as a JSON array, or what is wrong with `dialect` or `settings`.
 pub fn describe(dialect: &str, settings: &[(String, String)]) -> Result<String, String> {
+    describe_servable(dialect, settings, true)
+}
+
+/// As [`describe`], but without the tools that only a source which `has_history` can serve.
+pub fn describe_servable(dialect: &str, settings: &[(String, String)], has_history: bool) -> Result<String, String> {
     let settings = Settings::parse(settings).map_err(|error| error.message)?;
-    let definitions: Option<Vec<_>> = TOOLS.iter().map(|tool| definitions::define(tool, dialect, &settings)).collect();
+    let mut tools = offered(&settings).map_err(|error| error.message)?;
+    tools.retain(|tool| has_history || HISTORY_TOOLS.iter().all(|other| other.name != tool.name));
+    if tools.is_empty() {
+        return Err("The operator's setting tools names only tools that need a local git repository.".to_owned());
+    }
+    let definitions: Option<Vec<_>> = tools.iter().map(|tool| definitions::define(tool, dialect, &settings)).collect();
     let unknown = || format!("There is no dialect '{}'. Use mcp, openai, anthropic, gemini or full.", echo(dialect));
     Ok(serde_json::Value::from(definitions.ok_or_else(unknown)?).to_string())
 }
@@ -36,7 +63,7 @@ pub fn describe(dialect: &str, settings: &[(String, String)]) -> Result<String, 
 pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
     let run = || {
         let settings = Settings::parse(settings)?;
-        let tool = find_tool(name)?;
+        let tool = find_tool(name, &settings)?;
         let text = request::decode(arguments, &settings.limits)?;
         let fields = request::top_level(&text, tool.name, tool.fields, &settings)?;
         let format = (request::FORMAT.read)(fields.get("format"))?;
@@ -53,9 +80,34 @@ pub fn refuse(code: &str, message: &str, arguments: &[u8], settings: &[(String, 
     Answer::new(render::refusal(format, code, message), format.media_type(), Outcome::Refused, Some(code.to_owned()))
 }
 
-fn find_tool(name: &str) -> Result<&'static Tool> {
-    TOOLS.iter().find(|tool| request::same_name(tool.name, name)).ok_or_else(|| {
-        let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
-        Code::InvalidRequest.error(format!("There is no tool '{}'. Use {}.", echo(name), names.join(", ")))
+fn all_tools() -> impl Iterator<Item = &'static Tool> {
+    TOOLS.iter().chain(HISTORY_TOOLS)
+}
+
+/// The tools that the operator wants. A name that means none is an error, or a typo would take a tool away.
+fn offered(settings: &Settings) -> Result<Vec<&'static Tool>> {
+    let means =
+        |name: &str, tool: &Tool| request::same_name(tool.name, name) || request::same_name(tool.short_name(), name);
+    if let Some(wrong) = settings.tools.iter().find(|name| !all_tools().any(|tool| means(name, tool))) {
+        let names: Vec<_> = all_tools().map(Tool::short_name).collect();
+        return Code::InvalidRequest.fail(format!(
+            "The operator's setting tools holds '{}': use {}.",
+            echo(wrong),
+            names.join(", ")
+        ));
+    }
+    Ok(all_tools()
+        .filter(|tool| settings.tools.is_empty() || settings.tools.iter().any(|name| means(name, tool)))
+        .collect())
+}
+
+fn find_tool(name: &str, settings: &Settings) -> Result<&'static Tool> {
+    let (tools, is_meant) = (offered(settings)?, |tool: &&Tool| request::same_name(tool.name, name));
+    tools.iter().copied().find(is_meant).ok_or_else(|| {
+        let names = Vec::from_iter(tools.iter().map(|tool| tool.name)).join(", ");
+        Code::InvalidRequest.error(match all_tools().find(is_meant) {
+            Some(tool) => format!("The operator does not offer {}. Use {names}.", tool.name),
+            None => format!("There is no tool '{}'. Use {names}.", echo(name)),
+        })
     })
 }

@@ -24,3 +24,10 @@ pub struct Tool {
     /// Gives the rendered answer.
     pub run: fn(Host<'_>, &Fields<'_>) -> Result<(String, Outcome)>,
 }
+
+impl Tool {
+    /// What the program's command for it is called.
+    pub fn short_name(&self) -> &'static str {
+        if self.name.ends_with("_refs") { "refs" } else { self.name.split('_').next().unwrap_or_default() }
+    }
+}

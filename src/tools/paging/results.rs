@@ -77,6 +77,11 @@ impl<H: Head> Results<H> {
         self.frame_bytes + self.items.bytes() + self.skipped.bytes() + self.notes_bytes + more + cursor_bytes
     }
 
+    /// The bytes that are left for an item whose cursor has this key.
+    pub fn room(&self, key: &str) -> usize {
+        self.budget.saturating_sub(self.needed(0, key))
+    }
+
     /// Sets aside `bytes` for an item that ends at `past`. The caller then pushes it to `items`.
     pub fn reserve(&mut self, bytes: usize, past: Cursor) -> Result<(), Full> {
         let needed = self.needed(bytes, &past.key);

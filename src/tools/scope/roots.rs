@@ -59,6 +59,14 @@ impl Root {
 }
 
 impl Selection {
+    /// Opens the project, and gives the selection back with any pasted URL taken apart.
+    pub fn open(self, source: &dyn Source, settings: &Settings) -> Result<(Repository, Self)> {
+        self.check(settings)?;
+        let located = self.locate(source)?;
+        let holding = || located.path.iter().chain(&located.glob).find_map(|path| Repository::holding(source, path));
+        Ok((Repository::open(source, located.project_path.clone().or_else(holding).as_deref())?, located))
+    }
+
     fn check(&self, settings: &Settings) -> Result<()> {
         let (count, limit) = (self.path.len(), settings.limits.files);
         if count > limit {
@@ -97,11 +105,7 @@ impl Selection {
 
 impl Scope {
     pub fn open(host: Host<'_>, selection: Selection, settings: &Settings) -> Result<Self> {
-        selection.check(settings)?;
-        let Selection { project_path, r#ref, path: paths, glob } = selection.locate(host.source)?;
-        let project =
-            project_path.or_else(|| paths.iter().chain(&glob).find_map(|path| Repository::holding(host.source, path)));
-        let mut repository = Repository::open(host.source, project.as_deref())?;
+        let (mut repository, Selection { r#ref, path: paths, glob, .. }) = selection.open(host.source, settings)?;
         let globs = Globs::parse(glob.as_deref(), repository.directories())?;
         let view = repository.view(r#ref.as_deref())?;
         let (default_ref, policy) = repository.policy(settings);

@@ -1,0 +1,50 @@
+//! Which lines differ between two texts, by git's default algorithm and its indent heuristic.
+
+use gix_imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+
+use crate::text::{count_newlines, line_end};
+
+pub struct Comparison<'a> {
+    input: InternedInput<&'a [u8]>,
+    /// Each run of old lines that a run of new lines replaces, in order. Lines count from 0.
+    pub edits: Vec<Hunk>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(old: &'a [u8], new: &'a [u8]) -> Self {
+        let mut input = InternedInput::default();
+        let (old_lines, new_lines) = (count_newlines(old) as usize + 1, count_newlines(new) as usize + 1);
+        input.before.reserve(old_lines);
+        input.after.reserve(new_lines);
+        // The two texts have most of their lines in common.
+        input.interner.reserve(old_lines.max(new_lines));
+        input.update_before(lines(old));
+        input.update_after(lines(new));
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_lines(&input);
+        Self { edits: diff.hunks().collect(), input }
+    }
+
+    /// How many lines were added, and how many removed.
+    pub fn counts(&self) -> (u64, u64) {
+        let sum = |length: fn(&Hunk) -> usize| self.edits.iter().map(length).sum::<usize>() as u64;
+        (sum(|edit| edit.after.len()), sum(|edit| edit.before.len()))
+    }
+
+    pub fn old_line_count(&self) -> u32 {
+        self.input.before.len() as u32
+    }
+
+    /// With its terminator, as is [`new_line`](Self::new_line).
+    pub fn old_line(&self, index: u32) -> &'a [u8] {
+        self.input.interner[self.input.before[index as usize]]
+    }
+
+    pub fn new_line(&self, index: u32) -> &'a [u8] {
+        self.input.interner[self.input.after[index as usize]]
+    }
+}
+
+fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || text.split_off(..line_end(text, 0)).filter(|line| !line.is_empty()))
+}

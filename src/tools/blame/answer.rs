@@ -1,0 +1,106 @@
+//! The answer of `blame_repository_file`.
+
+use repo_reader_source::history::{History, ObjectId};
+
+use crate::error::Result;
+use crate::history::Run;
+use crate::render::{Format, Items, Node, Place, Value, answer};
+use crate::tools::history::CommitText;
+use crate::tools::paging::{Cursor, End, Head, Results};
+
+answer! {
+    pub struct Blamed<'a>("repository_blame", "==> {path} @ {ref}\n{*}") {
+        path: &'a str = Attribute,
+        r#ref: &'a str = Attribute,
+    }
+}
+
+impl<'a> Head for Blamed<'a> {
+    type Item = OriginNode<'a>;
+    const LIST: &'static str = "commits";
+    const UNFINISHED: &'static str = "Blame not finished";
+}
+
+answer! {
+    pub struct OriginNode<'a>("commit", "{commit}{ date}{ author} {subject} lines{lines}\n") {
+        commit: CommitId<'a> = Attribute,
+        author: Option<&'a str> = Attribute,
+        date: Option<&'a str> = Attribute,
+        subject: &'a str = Attribute,
+        lines: Items<LineRange> = Element,
+    }
+}
+
+answer! {
+    pub struct LineRange("lines", " {start}-{end}") {
+        start: u64 = Attribute,
+        end: u64 = Attribute,
+    }
+}
+
+/// None for lines that are not committed.
+pub struct CommitId<'a>(Option<&'a str>);
+
+impl Node for CommitId<'_> {
+    fn value(&self) -> Value<'_> {
+        self.0.value()
+    }
+
+    fn schema() -> serde_json::Value {
+        serde_json::json!({ "type": ["string", "null"] })
+    }
+}
+
+impl OriginNode<'_> {
+    /// An absent member is left out, but the lack of a commit must show: as null in JSON, and as a word in text.
+    fn tree(&self) -> Value<'_> {
+        let mut tree = self.value();
+        if let (Value::Object(object), None) = (&mut tree, self.commit.0) {
+            match self.lines.format {
+                Format::Json => object.members.insert(0, ("commit", Place::Attribute, Value::Absent)),
+                Format::Text => object.members.push(("commit", Place::Attribute, Value::Text("uncommitted"))),
+                Format::Xml => {}
+            }
+        }
+        tree
+    }
+}
+
+/// Adds a commit with these runs, and says how the page ends if it is full. Only a commit that fills a
+/// page by itself is parted. `past` gives the cursor after so many of the runs.
+pub fn add_origin(
+    history: &dyn History,
+    id: Option<ObjectId>,
+    runs: &[Run],
+    past: &dyn Fn(usize) -> Cursor,
+    budget: usize,
+    results: &mut Results<Blamed<'_>>,
+) -> Result<Option<End>> {
+    if runs.is_empty() {
+        return Ok(None);
+    }
+    let format = results.items.format;
+    let text = id.map(|id| CommitText::read(history, id, format, budget, None)).transpose()?;
+    let field = |field: fn(&CommitText) -> &str| text.as_ref().map(field);
+    let mut node = OriginNode {
+        commit: CommitId(field(|text| &text.id)),
+        author: field(|text| &text.author),
+        date: field(|text| &text.date),
+        subject: field(|text| &text.subject).unwrap_or("Not committed yet"),
+        lines: Items::new(format, 2),
+    };
+    let room = results.room(&past(0).key).saturating_sub(results.items.cost(&node.tree()));
+    let mut shown = 0;
+    for run in runs {
+        let range = LineRange { start: u64::from(run.start) + 1, end: u64::from(run.start + run.length) };
+        if shown > 0 && results.is_empty() && node.lines.bytes() + node.lines.cost(&range.value()) > room {
+            break;
+        }
+        node.lines.push(&range.value());
+        shown += 1;
+    }
+    Ok(match results.add(&node.tree(), past(shown)) {
+        Err(full) => Some(End::Before(full, None)),
+        Ok(()) => (shown < runs.len()).then(|| End::At(past(shown))),
+    })
+}

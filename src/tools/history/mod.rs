@@ -1,0 +1,27 @@
+//! What the diff, log, blame and refs tools share.
+
+mod commit;
+mod notes;
+mod project;
+mod range;
+mod visible;
+
+pub use commit::{CommitNode, CommitText, fit, iso_date};
+pub use notes::note_gaps;
+pub use project::{OpenHistory, State};
+pub use range::Range;
+pub use visible::Visible;
+
+use super::paging::Cursor;
+use crate::error::{Code, Error};
+
+/// The error for a cursor that is well formed, but another tool's or another request's.
+pub fn foreign_cursor() -> Error {
+    Code::InvalidRequest.error("cursor is not from this tool's answer to this request. Leave it out to start again.")
+}
+
+/// The fields that a cursor's key holds, parted by spaces. Only the last can hold a space itself.
+pub fn cursor_fields<const N: usize>(cursor: &Cursor) -> Result<Option<[&str; N]>, Error> {
+    let fields = || Vec::from_iter(cursor.key.splitn(N, ' ')).try_into().map_err(|_| foreign_cursor());
+    (!cursor.is_start()).then(fields).transpose()
+}

@@ -1,0 +1,159 @@
+//! `log_repository`.
+
+use std::rc::Rc;
+
+use repo_reader_source::Outcome;
+use repo_reader_source::history::ObjectId;
+
+use super::history::{CommitNode, CommitText, OpenHistory, Range, Visible, foreign_cursor, note_gaps};
+use super::paging::{CURSOR, Cursor, End, Head, Results};
+use super::scope::Selection;
+use super::tool::{Host, Tool};
+use crate::error::{Code, Error, Result};
+use crate::history::{Context, Gaps, Log, Position, Tip, log, merge_bases};
+use crate::render::{Format, Node, answer};
+use crate::repository::{FilteredView, Found};
+use crate::request::{FORMAT, Fields, MAX_BYTES, PATH_NAMES, PROJECT_PATH, REF, count, flag, request, text};
+
+const DEFAULT_RESULTS: u64 = 20;
+/// No commit takes fewer bytes of an answer.
+const MIN_COMMIT_BYTES: usize = 64;
+
+pub const TOOL: Tool = Tool {
+    name: "log_repository",
+    title: "Git log",
+    description: "Commits, newest first, as git log BASE..REF -- PATH. Follows a file's renames.",
+    fields: Request::FIELDS,
+    output_schema: Results::<Commits>::schema,
+    run,
+};
+
+request! {
+    struct Request {
+        project_path: Option<String> = PROJECT_PATH,
+        r#ref: Option<String> = REF.described("Default HEAD."),
+        base: Option<String> = text("Leave out what this ref has.").mistaken_for("since from exclude not"),
+        path: Option<String> = text("A directory or file.").mistaken_for(PATH_NAMES),
+        max_results: Option<u64> = count("Default 20.").mistaken_for("limit count max_count n"),
+        include_message: Option<bool> = flag("Whole messages.").mistaken_for("message body full"),
+        cursor: Cursor = CURSOR,
+        format: Format = FORMAT,
+        max_bytes: usize = MAX_BYTES,
+    }
+}
+
+answer! {
+    struct Commits<'a>("repository_commits", "==> @ {ref}\n{*}") {
+        r#ref: &'a str = Attribute,
+    }
+}
+
+impl<'a> Head for Commits<'a> {
+    type Item = CommitNode<'a>;
+    const LIST: &'static str = "commits";
+    const UNFINISHED: &'static str = "Log not finished";
+}
+
+fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
+    let request = Request::parse(fields)?;
+    let Request { project_path, r#ref, base, path, cursor, format, max_bytes, .. } = request;
+    fields.settings.limits.check_length("base", base.as_deref())?;
+    let selection = Selection { project_path, r#ref, path: Vec::from_iter(path), glob: None };
+    let (mut open, selection) = OpenHistory::open(host, selection, fields.settings)?;
+    let overview = open.history.overview()?;
+    let range = Range::parse(base, selection.r#ref.clone())?;
+
+    // Later pages take their commits from the cursor, so they go on even if the branch is gone.
+    let resumed = (!cursor.is_start()).then(|| decode(&cursor).ok_or_else(foreign_cursor)).transpose()?;
+    let (tip, view) = match (open.commit(range.tip.as_deref().unwrap_or("HEAD")), &resumed) {
+        (Err(error), Some(start)) if error.code == Code::RefNotFound => open.commit(&start.tips[0].id.to_string())?,
+        (Err(error), None) if error.code == Code::RefNotFound && range.tip.is_none() => {
+            return Code::RefNotFound.fail("The current branch has no commits yet. Give another as ref.");
+        }
+        (found, _) => found?,
+    };
+    let visible = Visible::new(&mut open.repository, vec![view], fields.settings)?;
+    let (path, absence) = locate(&visible.sides[0], selection.path.first().map_or("", String::as_str), host)?;
+    let path: Option<Rc<str>> = (!path.is_empty() || overview.is_subdirectory).then(|| path.into());
+    let start = match resumed {
+        Some(start) => resume(start, &path, &visible)?,
+        None => first_position(&mut open, &range, tip, &path)?,
+    };
+
+    let hides = |path: &str| visible.hides_file(path);
+    let context =
+        Context { history: &*open.history, hides: &hides, running_short: host.running_short, gaps: Gaps::default() };
+    let wanted = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
+    let Log { commits, next } = log(&context, &start, wanted.min(max_bytes / MIN_COMMIT_BYTES + 1))?;
+
+    let git_ref = selection.r#ref.unwrap_or(overview.current_branch);
+    let mut results = Results::new(Commits { r#ref: &git_ref }, format, max_bytes);
+    note_gaps(&context.gaps, &visible, &mut results);
+    if let Some(absence) = absence.filter(|_| commits.is_empty() && next.is_none() && cursor.is_start()) {
+        _ = results.note("path", format!("No commit here changed path. {}", absence().message));
+    }
+    let was_renamed = commits.iter().any(|commit| commit.path != path);
+    let message_bytes = (request.include_message == Some(true)).then_some(max_bytes / 2);
+    let following = commits.iter().skip(1).map(|commit| Some(&commit.position)).chain([next.as_ref()]);
+    for (commit, following) in commits.iter().zip(following) {
+        let text = CommitText::read(context.history, commit.id, format, max_bytes, message_bytes)?;
+        // The next commit's position is the better one, but a pause can make it too long for the page.
+        let after = Position { skip: commit.position.skip + 1, ..commit.position.clone() };
+        let past = encode(following.filter(|next| next.tips.len() == 1).unwrap_or(&after), &path);
+        if let Err(full) = results.add(&text.node(commit.path.as_deref().filter(|_| was_renamed)).value(), past) {
+            return results.finish(End::Before(full, None));
+        }
+    }
+    results.finish(next.map_or(End::Last, |next| End::At(encode(&next, &path))))
+}
+
+type Absence<'a> = Box<dyn FnOnce() -> Error + 'a>;
+
+/// The path as git knows it. One that is missing may have been deleted, so it is no error yet.
+fn locate<'a>(files: &'a FilteredView, asked: &str, host: Host<'a>) -> Result<(String, Option<Absence<'a>>)> {
+    let target = files.resolve(&[asked]).remove(0)?;
+    match &target.found {
+        Found::Submodule { path, .. } if *path != target.path => Err(files.explain(&target, host.running_short)),
+        Found::Missing => {
+            Ok((target.asked.clone(), Some(Box::new(move || files.explain(&target, host.running_short)))))
+        }
+        _ => Ok((target.path, None)),
+    }
+}
+
+fn first_position(open: &mut OpenHistory, range: &Range, tip: ObjectId, path: &Option<Rc<str>>) -> Result<Position> {
+    let base = range.base.as_deref().map(|base| open.commit(base)).transpose()?.map(|(id, _)| id);
+    let (hidden, shown) = match base {
+        Some(base) if range.is_symmetric => (merge_bases(&*open.history, base, tip)?, vec![base, tip]),
+        _ => (Vec::from_iter(base), vec![tip]),
+    };
+    let hidden = hidden.into_iter().map(|id| Tip { id, is_hidden: true, path: None });
+    let shown = shown.into_iter().map(|id| Tip { id, is_hidden: false, path: path.clone() });
+    Ok(Position { tips: hidden.chain(shown).collect(), skip: 0 })
+}
+
+/// Each tip is its id, after a `^` if it is hidden, and then its path if that is not the one asked for.
+fn encode(position: &Position, asked: &Option<Rc<str>>) -> Cursor {
+    let tips = position.tips.iter().map(|Tip { id, is_hidden, path }| {
+        let path = path.as_ref().filter(|_| path != asked).map_or(String::new(), |path| format!(" {path}"));
+        format!("{}{id}{path}", if *is_hidden { "^" } else { "" })
+    });
+    Cursor::at(&Vec::from_iter(tips).join("\0"), position.skip)
+}
+
+fn decode(cursor: &Cursor) -> Option<Position> {
+    let tip = |text: &str| {
+        let (id, path) = text.split_once(' ').map_or((text, None), |(id, path)| (id, Some(path.into())));
+        Some(Tip { id: ObjectId::from_hex(id.trim_start_matches('^'))?, is_hidden: id.starts_with('^'), path })
+    };
+    Some(Position { tips: cursor.key.split('\0').map(tip).collect::<Option<_>>()?, skip: cursor.line })
+}
+
+/// Anyone can write a cursor, so a path in one is judged like a path in the request.
+fn resume(start: Position, asked: &Option<Rc<str>>, visible: &Visible) -> Result<Position> {
+    let checked = |tip: &Tip| match &tip.path {
+        Some(path) if !visible.allows_from_cursor(path)? => Err(foreign_cursor()),
+        path => Ok(Tip { path: path.clone().or(asked.clone()), ..*tip }),
+    };
+    Ok(Position { tips: start.tips.iter().map(checked).collect::<Result<_>>()?, ..start })
+}
