@@ -1,0 +1,87 @@
+//! Nothing about an excluded file shows, under its old name or its new one.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use repo_reader_fixtures::history::{BLAME, DIFF, LOG, text};
+use serde_json::{Value, json};
+
+use crate::{Project, assert_error, assert_note, numbered};
+
+#[test]
+fn a_diff_leaves_out_excluded_files_and_whatever_moved_to_or_from_them() {
+    let project = Project::new();
+    project.write(".aiignore", "vault/\n").write("pkg/.aiexclude", "private.txt\n").write("blank", "");
+    project.write("conf/settings", numbered("TOKEN", 9)).write("vault/key", numbered("KEY", 9)).write("open", "1\n");
+    project.write("pkg/private.txt", "a\n").write("was/.aiignore", "old\n").write("was/old", "b\n").commit();
+    project.git(&["rm", "--quiet", "-r", "conf", "vault", "blank", "was"]);
+    project.write("app/.env", numbered("TOKEN", 10)).write("docs/key", numbered("KEY", 10)).write("open", "2\n");
+    project.write("pkg/private.txt", "c\n").write(".env.local", "");
+    #[cfg(unix)]
+    project.symlink("link", "vault/other");
+
+    let tools = project.tools();
+    let check = |git_ref: &str| {
+        assert_eq!(
+            tools.summary(json!({ "ref": git_ref, "max_bytes": 900 })),
+            ["D blank", "M open", "D was/.aiignore"]
+        );
+        for scope in [json!({ "path": "conf" }), json!({ "path": "docs/key" }), json!({ "glob": "settings,key" })] {
+            let answer = tools.call(DIFF, json!({ "ref": git_ref, "path": scope["path"], "glob": scope["glob"] }));
+            assert_eq!((&answer["changed_files"], &answer["files"]), (&json!(0), &json!([])), "{answer}");
+        }
+        for path in ["app/.env", "vault", "vault/key", "pkg/private.txt", "was/old", "no/such/.env"] {
+            assert_error(&tools.call(DIFF, json!({ "ref": git_ref, "path": path })), "excluded", "");
+        }
+    };
+    check(":worktree");
+    project.git(&["add", "--all"]);
+    check(":index");
+    check(&project.commit());
+    let staged = tools.call("read_repository_files", json!({ "files": [{ "path": "app/.env", "ref": ":index" }] }));
+    assert_error(&staged["repository_files"][0], "excluded", "");
+}
+
+#[test]
+fn log_and_blame_do_not_follow_a_file_back_to_an_excluded_name() {
+    let project = Project::new();
+    project.write("conf/.env", numbered("KEY", 9)).write("conf/open", "1\n");
+    let first = project.save("Add");
+    project.write("conf/.env", numbered("KEY", 10));
+    project.save("Only the secret");
+    project.git(&["mv", "conf/.env", "example"]);
+    let moved = project.save("Publish");
+
+    let tools = project.tools();
+    let subjects = |tool, path| {
+        Vec::from_iter(
+            tools
+                .items(tool, json!({ "path": path }), "commits")
+                .iter()
+                .map(|commit| text(&commit["subject"]).to_owned()),
+        )
+    };
+    assert_eq!(subjects(LOG, "conf"), ["Add"]);
+    assert_eq!(subjects(LOG, "example"), ["Publish"]);
+    assert_eq!(subjects(BLAME, "example"), ["Publish"]);
+    for tool in [LOG, BLAME] {
+        assert_error(&tools.call(tool, json!({ "path": "conf/.env", "ref": first })), "excluded", "");
+    }
+
+    let with_cursor = |path: &str| -> Value {
+        let cursor = format!("{}.0", URL_SAFE_NO_PAD.encode(format!("{moved} {path}")));
+        tools.call(LOG, json!({ "path": "example", "cursor": cursor }))
+    };
+    assert_eq!(with_cursor("conf/open")["commits"][0]["subject"], "Add");
+    for path in ["conf/.env", "conf//.env", "conf/.env/"] {
+        assert_error(&with_cursor(path), "invalid_request", "cursor is not from");
+    }
+}
+
+#[test]
+fn a_directory_whose_rules_cannot_be_read_is_left_out_with_a_note() {
+    let project = Project::new();
+    project.commit();
+    project.write("closed/.aiignore", b"\0\x01\x02").write("closed/a", "1\n").write("open", "2\n");
+    assert_eq!(project.tools().summary(json!({})), ["A open"]);
+    assert_note(&project.tools().call(DIFF, json!({})), "closed/.aiignore");
+}
