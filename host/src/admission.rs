@@ -83,6 +83,10 @@ impl Source for Admitted {
         self.local.project_names()
     }
 
+    fn has_history(&self) -> bool {
+        self.local.has_history()
+    }
+
     fn locate(&self, url: &str) -> Result<Location, Fault> {
         self.local.locate(url)
     }

@@ -1,4 +1,7 @@
 use std::sync::Arc;
+use std::time::Duration;
+
+use repo_reader_source::Source;
 
 use crate::admission::{Admitted, Permits};
 use crate::{Answer, Credentials, Deadline, Forges, LocalRoots, Reader};
@@ -54,10 +57,20 @@ impl Service {
     pub fn call(&self, tool: &str, arguments: &[u8], credentials: &Credentials, deadline: &Deadline) -> Answer {
         let permits = if tool == "read_repository_files" { &self.reads } else { &self.scans };
         let local = Arc::new(Admitted::new(self.roots.clone(), permits.clone(), deadline.clone()));
-        let source = match &self.forges {
+        self.reader.call(self.source(local, credentials, deadline), tool, arguments, deadline)
+    }
+
+    /// As [`Reader::describe`], less the tools that none of these projects can serve.
+    pub fn describe(&self, dialect: &str) -> anyhow::Result<String> {
+        let deadline = Deadline::after(Duration::MAX);
+        self.reader
+            .describe_for(Some((self.source(self.roots.clone(), &Credentials::Operator, &deadline), deadline)), dialect)
+    }
+
+    fn source(&self, local: Arc<dyn Source>, credentials: &Credentials, deadline: &Deadline) -> Arc<dyn Source> {
+        match &self.forges {
             Some(forges) => forges.beside(local, credentials, deadline, self.reader.options().memory_limit),
             None => local,
-        };
-        self.reader.call(source, tool, arguments, deadline)
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask bench [PART...]`: the tables of docs/performance.md.
 
 mod agreement;
+mod history;
 mod ignore;
 mod load;
 mod mcp;
@@ -15,6 +16,7 @@ fn main() {
     let parts: &[(&str, fn())] = &[
         ("speed", speed::run),
         ("scale", scale::run),
+        ("history", history::run),
         ("ignore", ignore::run),
         ("load", load::run),
         ("agreement", agreement::run),

@@ -18,7 +18,7 @@ fn product() -> Product {
 fn the_bare_core_passes_the_table_in_both_spellings_of_hints() {
     let repositories = Repositories::build();
     let roots = Arc::new(LocalRoots::open(&repositories.paths()).unwrap());
-    let reading = product().without(&[Need::Browse]);
+    let reading = product().without(&[Need::History, Need::Browse]);
     for (product, hint_style) in [(reading.clone(), "fields"), (reading.with_entry_hints(), "entry")] {
         conformance::check(&product.cases(), |case| {
             let own = case.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()));

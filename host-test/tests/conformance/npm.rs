@@ -53,7 +53,7 @@ fn its_own_tests_pass_with_jspi_and_without() {
 fn sync_and_async_sources_pass_the_table() {
     let repositories = Repositories::build();
     let cases = Product::local()
-        .without(&[Need::Refs, Need::Links, Need::Gitignore])
+        .without(&[Need::History, Need::Refs, Need::Links, Need::Gitignore])
         .with(&[Need::NoRefs, Need::RawArguments, Need::Settings])
         .write_cases(repositories.parent());
     succeed(table(&mut node_without_jspi(), &cases, "sync").arg(repositories.parent()));

@@ -3,6 +3,7 @@
 mod browse;
 mod checkouts;
 mod component;
+mod history;
 mod large;
 mod paging;
 mod program;

@@ -105,3 +105,14 @@ fn the_proxy_variables_are_honoured_except_for_loopback() {
     assert_eq!(read(&url, ""), "1  alpha\n");
     assert!(read("http://github.invalid", "").contains("HTTP 407"));
 }
+
+#[test]
+fn a_forge_says_that_it_gives_no_history() {
+    let repository = sample::small();
+    let [gitlab, _] = stand_ins(&repository.path);
+    let flag = format!("--gitlab={}", gitlab.url());
+    for words in [&["log"][..], &["diff"], &["refs"], &["blame", "a.txt"], &["read", "--ref", ":index", "a.txt"]] {
+        let said = run(&repository.path, &[words, &[&flag, "-p", PROJECT]].concat(), &[("GITLAB_TOKEN", TOKEN)]);
+        assert!(said.contains("not git's history or index"), "{words:?}: {said}");
+    }
+}

@@ -77,7 +77,17 @@ impl Reader {
     /// The tool definitions as a JSON array, in the dialect `mcp`, `openai`, `anthropic`, `gemini`
     /// or `full`.
     pub fn describe(&self, dialect: &str) -> Result<String> {
-        let described = self.run(|tools, store| tools.call_describe(store, dialect, &self.settings));
+        self.describe_for(None, dialect)
+    }
+
+    /// With a source at hand, the core leaves out the tools that it cannot serve.
+    pub(crate) fn describe_for(&self, source: Option<(Arc<dyn Source>, Deadline)>, dialect: &str) -> Result<String> {
+        let described = self.run(|tools, store| {
+            if let Some((source, deadline)) = source {
+                store.data_mut().begin_call(source, deadline);
+            }
+            tools.call_describe(store, dialect, &self.settings)
+        });
         described.map_err(|failure| anyhow!(failure.message))?.map_err(|message| anyhow!(message))
     }
 

@@ -6,6 +6,7 @@
 mod call;
 mod flags;
 mod forges;
+mod history;
 mod list;
 mod mcp;
 mod operator;
@@ -47,6 +48,14 @@ enum Command {
     List(list::Arguments),
     /// Find the lines that hold a text or match a regular expression
     Search(search::Arguments),
+    /// Show what changed: between two refs, in one commit, or since the last
+    Diff(history::diff::Arguments),
+    /// Show commits, newest first
+    Log(history::log::Arguments),
+    /// Show which commit last changed each line of a file
+    Blame(history::blame::Arguments),
+    /// List branches and tags, newest first
+    Refs(history::refs::Arguments),
     /// Run a tool on a JSON request from standard input
     Call(call::Arguments),
     /// Serve the tools to an agent over MCP
@@ -87,10 +96,14 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
         Command::Search(arguments) => search::run(&arguments, &operator),
+        Command::Diff(arguments) => history::diff::run(&arguments, &operator),
+        Command::Log(arguments) => history::log::run(&arguments, &operator),
+        Command::Blame(arguments) => history::blame::run(&arguments, &operator),
+        Command::Refs(arguments) => history::refs::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
         Command::Mcp(_) => mcp::run(&operator),
         Command::Schema { dialect } => {
-            writeln!(io::stdout(), "{}", operator.reader()?.describe(&dialect)?)?;
+            writeln!(io::stdout(), "{}", operator.definitions(&dialect)?)?;
             Ok(ExitCode::SUCCESS)
         }
         Command::Completions { shell } => {

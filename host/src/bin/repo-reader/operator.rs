@@ -28,7 +28,18 @@ impl Operator {
         Ok(Service::new(self.reader()?, roots).with_forges(forges))
     }
 
-    pub fn reader(&self) -> Result<Reader> {
+    /// The tools that the projects can serve. If none is named, the definitions may be for use anywhere.
+    pub fn definitions(&self, dialect: &str) -> Result<String> {
+        let has_forge =
+            [table::GITLAB, table::GITHUB, table::GITEA].iter().any(|forge| self.values.text(forge).is_some());
+        if has_forge || !self.named_roots.is_empty() {
+            self.service()?.describe(dialect)
+        } else {
+            self.reader()?.describe(dialect)
+        }
+    }
+
+    fn reader(&self) -> Result<Reader> {
         let mut options = Options::default();
         options.settings = self.values.for_core();
         options.memory_limit = self.values.size(&table::LIMIT_MEMORY_BYTES).map_err(Error::msg)?;

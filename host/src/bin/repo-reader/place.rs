@@ -77,9 +77,20 @@ impl Place {
     pub fn each_page(
         &self,
         tool: &str,
-        mut request: Value,
+        request: Value,
         operator: &Operator,
         mut show: impl FnMut(&Value) -> Result<()>,
+    ) -> Result<()> {
+        self.each_page_while(tool, request, operator, |page| show(page).map(|()| true))
+    }
+
+    /// As [`Self::each_page`], until `show` says that it has had enough.
+    pub fn each_page_while(
+        &self,
+        tool: &str,
+        mut request: Value,
+        operator: &Operator,
+        mut show: impl FnMut(&Value) -> Result<bool>,
     ) -> Result<()> {
         request["max_bytes"] = json!(operator.page_bytes());
         let mut told = Vec::new();
@@ -88,14 +99,14 @@ impl Place {
             let mut answers = (0..MAX_TRIES).map(|_| self.call(tool, request.clone()));
             let answer = answers.find(|answer| answer.code.as_deref() != Some("deferred"));
             let page = parse(&answer.context("the forge is too slow to send this project; try again later")?)?;
-            show(&page)?;
+            let wants_more = show(&page)?;
             for note in items(&page["notes"]) {
                 if !told.contains(note) {
                     terminal::remark(&format!("note: {}", note.as_str().unwrap_or_default()));
                     told.push(note.clone());
                 }
             }
-            let Some(next) = next_fields(&page) else { return Ok(()) };
+            let Some(next) = next_fields(&page).filter(|_| wants_more) else { return Ok(()) };
             request["cursor"] = next["cursor"].clone();
         }
     }

@@ -52,7 +52,7 @@ pub fn run(operator: &Operator) -> Result<ExitCode> {
     );
 
     let service = operator.service()?;
-    let (definitions, mut projects) = (service.reader().describe("full")?, service.describe_projects());
+    let (definitions, mut projects) = (service.describe("full")?, service.describe_projects());
     // Only the client that started the server may choose its directories.
     let asks_for_roots = address.is_none() && service.roots().paths().next().is_none();
     if asks_for_roots {

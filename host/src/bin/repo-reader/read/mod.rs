@@ -16,7 +16,7 @@ use crate::operator::Operator;
 use crate::place::{self, Choice, Place};
 use crate::terminal::{self, on_stdout};
 use lines::Lines;
-use target::Target;
+pub use target::Target;
 
 const EXAMPLES: &str = "\
 Examples:

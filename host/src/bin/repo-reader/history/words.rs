@@ -1,0 +1,26 @@
+//! Tells the refs on a command line from the paths, as git does.
+
+use std::path::Path;
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct Words {
+    /// Refs, then paths. A word is a path if it exists, or if a flag gives the refs
+    #[arg(value_name = "REF|PATH")]
+    words: Vec<String>,
+
+    /// Paths, which need not exist any more
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<String>,
+}
+
+impl Words {
+    /// The refs and the paths. There are at most `most_refs` refs.
+    pub fn split(&self, most_refs: usize) -> (&[String], Vec<&String>) {
+        // Before a `--`, every word is a ref.
+        let is_ref = |word: &&String| !self.paths.is_empty() || Path::new(word).symlink_metadata().is_err();
+        let (refs, paths) = self.words.split_at(self.words.iter().take(most_refs).take_while(is_ref).count());
+        (refs, paths.iter().chain(&self.paths).collect())
+    }
+}
