@@ -6,6 +6,7 @@ mod ignore;
 mod load;
 mod mcp;
 mod npx;
+mod plugin;
 mod scale;
 mod speed;
 mod timing;
@@ -20,6 +21,7 @@ fn main() {
         ("ignore", ignore::run),
         ("load", load::run),
         ("agreement", agreement::run),
+        ("plugin", plugin::run),
         ("npx", npx::run),
     ];
     for (_, run) in parts.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)) {
