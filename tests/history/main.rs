@@ -9,6 +9,7 @@ mod generated;
 mod law;
 mod log;
 mod refs;
+mod symbols;
 mod worktree;
 
 use std::cell::Cell;

@@ -2,6 +2,7 @@
 
 mod answer;
 mod progress;
+mod target;
 
 use std::cmp::Reverse;
 
@@ -10,6 +11,7 @@ use repo_reader_source::history::{Commit, MAX_COMPARED_BYTES, ObjectId};
 
 use self::answer::{Blamed, add_origin};
 use self::progress::Progress;
+use self::target::Target;
 use super::history::{OpenHistory, State, Visible, note_gaps};
 use super::paging::{CURSOR, Cursor, End, Results};
 use super::read::request::FileRequest;
@@ -18,7 +20,6 @@ use super::tool::{Host, Tool};
 use crate::error::{Code, Result};
 use crate::history::{Blame, Content, Context, Gaps, MAX_COMPARED_LINES, Run, Suspect, blame, lines_of};
 use crate::render::Format;
-use crate::repository::{FilteredView, Found, split_lines};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PATH_NAMES, PROJECT_PATH, REF, integer, request, text};
 use crate::text::count_newlines;
 
@@ -38,6 +39,7 @@ request! {
         r#ref: Option<String> = REF.described("As for reading."),
         line_start: Option<i64> = integer("Default 1.").alias("start_line").mistaken_for("start from line range"),
         line_end: Option<i64> = integer("Default: the last.").alias("end_line").mistaken_for("end to"),
+        symbol: Option<String> = text("In place of lines.").mistaken_for("function method class"),
         cursor: Cursor = CURSOR,
         format: Format = FORMAT,
         max_bytes: usize = MAX_BYTES,
@@ -45,13 +47,10 @@ request! {
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
-    let Request { project_path, path, r#ref, line_start, line_end, cursor, format, max_bytes } =
+    let Request { project_path, path, r#ref, line_start, line_end, symbol, cursor, format, max_bytes } =
         Request::parse(fields)?;
     let selection = Selection { project_path, r#ref, path: Vec::from_iter(path), glob: None };
     let (mut open, selection) = OpenHistory::open(host, selection, fields.settings)?;
-    let Some(asked) = selection.path.first() else {
-        return Code::InvalidRequest.fail("path is missing. Give the file to blame.");
-    };
     let resumed = Progress::decode(&cursor)?;
     let view = open.repository.view(resumed.as_ref().map(|resumed| &*resumed.state).or(selection.r#ref.as_deref()))?;
     let state = State::of(&view);
@@ -68,8 +67,9 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         }
     };
     let visible = Visible::new(&mut open.repository, vec![view], fields.settings)?;
-    let mut window = FileRequest { line_start, line_end, ..FileRequest::default() };
-    let path = locate(&visible.sides[0], asked, &mut window, host)?;
+    let asked =
+        FileRequest { path: selection.path.first().cloned(), symbol, line_start, line_end, ..FileRequest::default() };
+    let Target { path, window, note } = Target::locate(&visible.sides[0], asked, host, &fields.settings.limits)?;
 
     let hides = |path: &str| visible.hides_file(path);
     let context =
@@ -84,6 +84,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
 
     let mut results = Results::new(Blamed { path: &path, r#ref: &git_ref }, format, max_bytes);
     note_gaps(&context.gaps, &visible, &mut results);
+    _ = note.map(|note| results.note("symbol", note));
     let next = (!suspects.is_empty()).then(|| progress.paused_at(&suspects).encode(0));
     let next = next.filter(|next| {
         let fits = next.key.len() < max_bytes / 2;
@@ -109,20 +110,6 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         passed += origin.runs.len() as u64;
     }
     results.finish(next.map_or(End::Last, End::At))
-}
-
-/// The file's path, with symlinks followed as for reading. Lines after its name go into `window`.
-fn locate(files: &FilteredView, asked: &str, window: &mut FileRequest, host: Host<'_>) -> Result<String> {
-    let mut target = files.resolve(&[asked]).remove(0)?;
-    if let (Found::Missing, Some((path, lines))) = (&target.found, split_lines(asked)) {
-        target = files.resolve(&[path]).remove(0)?;
-        window.default_to(lines);
-    }
-    if matches!(target.found, Found::File(_)) {
-        Ok(target.path)
-    } else {
-        Err(files.explain(&target, host.running_short))
-    }
 }
 
 /// The file as asked for. As in git, what is not committed acts as a commit on top of `parents`.

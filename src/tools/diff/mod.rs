@@ -6,6 +6,7 @@
 mod answer;
 mod changes;
 mod generated;
+mod headings;
 mod page;
 mod piece;
 mod sides;
@@ -123,6 +124,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         pinned: format!("{} {new} {}", old.as_deref().unwrap_or(sides::NOTHING), u8::from(changes.has_similar)),
         context_lines: request.output.then_some(request.context_lines),
         budget: max_bytes,
+        limits: &fields.settings.limits,
     };
     page.fill(start, results)
 }

@@ -9,10 +9,12 @@ use repo_reader_source::history::{Entry, Mode};
 use super::answer::{Diff, FileNode, MARK_BYTES, submodule_commits};
 use super::changes::{ChangedFile, Changes, Selector};
 use super::generated::Generated;
+use super::headings::Headings;
 use super::piece::piece_end;
 use crate::error::{Code, Result};
 use crate::history::{Comparison, Content, Context, checksum, unified};
 use crate::render::Escaping;
+use crate::settings::Limits;
 use crate::text::starts_char;
 use crate::tools::paging::{Cursor, End, Results};
 
@@ -33,6 +35,7 @@ pub struct Page<'a> {
     /// None if no patches are wanted.
     pub context_lines: Option<u32>,
     pub budget: usize,
+    pub limits: &'a Limits,
 }
 
 /// What comparing one file gave.
@@ -109,7 +112,14 @@ impl Page<'_> {
             Some(_) if !self.selector.names(&file.path) && generated.covers(self.context.history, &file.path) => {
                 compared.omitted = Some("generated");
             }
-            Some(context_lines) => compared.patch = Some(unified(&comparison, context_lines, &|_| None)),
+            Some(context_lines) => {
+                // The one hunk of a file that is new or gone lies in no symbol.
+                let has_both_sides = !old.is_empty() && !new.is_empty();
+                let headings =
+                    if has_both_sides { Headings::of(&file.path, &new, self.limits) } else { Headings::NONE };
+                compared.patch =
+                    Some(unified(&comparison, context_lines, &|lines| headings.of_edit(&comparison, lines)));
+            }
         }
         Ok(compared)
     }

@@ -12,7 +12,7 @@ use crate::settings::Settings;
 
 pub struct Visible {
     /// The newest first. There is at least one.
-    pub sides: Vec<FilteredView>,
+    pub sides: Vec<Rc<FilteredView>>,
     /// Why the rules of some directory could not be read, which hides all that is in it.
     pub unreadable: OnceCell<Error>,
 }
@@ -20,7 +20,7 @@ pub struct Visible {
 impl Visible {
     pub fn new(repository: &mut Repository, views: Vec<Rc<View>>, settings: &Settings) -> Result<Self> {
         let policy = repository.policy(settings).1?;
-        let sides: Vec<_> = views.into_iter().map(|view| policy.apply(view)).collect();
+        let sides: Vec<_> = views.into_iter().map(|view| Rc::new(policy.apply(view))).collect();
         sides.iter().try_for_each(|side| side.rules.check_inside(""))?;
         Ok(Self { sides, unreadable: OnceCell::new() })
     }
