@@ -26,6 +26,7 @@ async function directoryCore(imports) {
     return paths.flatMap((path) => open.call(this, [path]));
   };
   const { tools } = await components.fastCore({
+    ...imports,
     "repo-reader:reader/source": source,
     "repo-reader:reader/browse": browse,
   });
@@ -46,10 +47,14 @@ export function directorySource(path) {
 export function directoryBackend(roots, readsForges) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
   /** @param {Deadline} deadline */
-  const imports = (deadline) => ({ ...wasiImports(deadline), ...filesystemImports(() => grantsFor(roots()), deadline) });
+  const imports = (deadline) => ({
+    ...wasiImports(deadline),
+    ...filesystemImports(() => grantsFor(roots()), deadline),
+    ...syntaxImports(deadline),
+  });
   return {
     readsForges,
     instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
-    idleCore: () => components.fastCore(noSourceImports()),
+    idleCore: () => components.fastCore({ ...noSourceImports(), ...syntaxImports() }),
   };
 }

@@ -6,6 +6,7 @@ mod component;
 mod history;
 mod large;
 mod paging;
+mod parser;
 mod program;
 mod rules;
 mod surface;

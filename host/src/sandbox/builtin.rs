@@ -8,6 +8,7 @@ use wasmtime::component::{Component, Linker};
 use super::bindings::BrowsingCorePre;
 use super::engine::{engine, start_ticker_after};
 use super::imports::{CoreState, link_browse, link_source};
+use super::parser::link_syntax;
 
 /// The fastest build of the core that this CPU can run.
 pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
@@ -20,6 +21,7 @@ pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
         let mut linker = Linker::new(engine());
         link_source(&mut linker)?;
         link_browse(&mut linker)?;
+        link_syntax(&mut linker)?;
         BrowsingCorePre::new(linker.instantiate_pre(&core)?)
     });
     CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))

@@ -4,6 +4,7 @@ mod builtin;
 mod engine;
 mod imports;
 mod limits;
+mod parser;
 mod reader;
 
 pub use builtin::preload;
@@ -14,6 +15,7 @@ pub use reader::{Options, Reader};
 /// The parts of [`Reader`], for a host that loads a core component by itself.
 pub mod embedding {
     pub use super::imports::{CoreState, link_browse, link_source};
+    pub use super::parser::link_syntax;
 }
 
 mod bindings {

@@ -10,6 +10,7 @@ mod history;
 mod list;
 mod mcp;
 mod operator;
+mod outline;
 mod place;
 mod read;
 mod search;
@@ -27,6 +28,7 @@ const EXAMPLES: &str = "\
 Examples:
   repo-reader read src/main.rs:101-200
   repo-reader read --ref v1.0 README.md Cargo.toml
+  repo-reader read --symbol parse_config --ref v1.0
   repo-reader search 'fn main' src
   echo '{\"files\": [\"README.md\"]}' | repo-reader call read_repository_files
 
@@ -48,6 +50,8 @@ enum Command {
     List(list::Arguments),
     /// Find the lines that hold a text or match a regular expression
     Search(search::Arguments),
+    /// Show the functions, classes and other definitions of files, with their lines
+    Outline(outline::Arguments),
     /// Show what changed: between two refs, in one commit, or since the last
     Diff(history::diff::Arguments),
     /// Show commits, newest first
@@ -96,6 +100,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
         Command::Search(arguments) => search::run(&arguments, &operator),
+        Command::Outline(arguments) => outline::run(&arguments, &operator),
         Command::Diff(arguments) => history::diff::run(&arguments, &operator),
         Command::Log(arguments) => history::log::run(&arguments, &operator),
         Command::Blame(arguments) => history::blame::run(&arguments, &operator),
