@@ -4,12 +4,15 @@
 //! component fills from its `source` import and native tests fill from memory.
 //!
 //! Each of the `tools` parses its `request`, finds files through `repository` (refs, paths,
-//! exclusions), turns them into lines with `text`, and gives its answer to `render`.
+//! exclusions), turns them into lines with `text` or into definitions with `symbols`, and
+//! gives its answer to `render`.
 
 #![deny(missing_docs)]
 // Features gate only the table of tools and the imports, so only the fullest component uses everything.
 #![cfg_attr(not(all(target_arch = "wasm32", feature = "history")), allow(dead_code, unused_imports))]
 
+#[cfg(target_arch = "wasm32")]
+mod bindings;
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
@@ -19,6 +22,7 @@ mod render;
 mod repository;
 mod request;
 mod settings;
+mod symbols;
 mod text;
 mod tools;
 

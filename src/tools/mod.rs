@@ -6,6 +6,7 @@ mod diff;
 mod history;
 mod list;
 mod log;
+mod outline;
 mod paging;
 pub mod read;
 mod refs;
@@ -27,6 +28,8 @@ const TOOLS: &[Tool] = &[
     list::TOOL,
     #[cfg(feature = "browse")]
     search::TOOL,
+    #[cfg(feature = "symbols")]
+    outline::TOOL,
 ];
 
 /// Those that need a source with a history.
