@@ -6,6 +6,8 @@ use repo_reader_source::{Sweep, TreeEntry, Walk};
 
 #[cfg(feature = "browse")]
 use crate::bindings::repo_reader::reader::browse;
+#[cfg(feature = "history")]
+use crate::bindings::repo_reader::reader::history;
 use crate::bindings::repo_reader::reader::source as wit;
 use crate::tools::Host;
 
@@ -32,6 +34,11 @@ impl Source for Imported {
         Ok(wit::project_names()?)
     }
 
+    #[cfg(feature = "history")]
+    fn has_history(&self) -> bool {
+        history::is_available()
+    }
+
     fn locate(&self, url: &str) -> Result<Location, Fault> {
         Ok(wit::locate(url)?.into())
     }
@@ -52,6 +59,11 @@ impl Project for wit::Project {
 
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.ref_names()?)
+    }
+
+    #[cfg(feature = "history")]
+    fn history(&self) -> Result<Box<dyn repo_reader_source::history::History>, Fault> {
+        Ok(Box::new(history::History::open(self)?))
     }
 
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {

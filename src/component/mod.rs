@@ -1,5 +1,7 @@
 //! The component's edge: conversions to and from the generated bindings.
 
+#[cfg(feature = "history")]
+mod history;
 mod imports;
 mod typed;
 
@@ -13,7 +15,7 @@ impl wit::Guest for Core {
     }
 
     fn describe(dialect: String, settings: Vec<wit::Setting>) -> Result<String, String> {
-        crate::describe(&dialect, &pairs(settings))
+        crate::describe_servable(&dialect, &pairs(settings), imports::HOST.source.has_history())
     }
 
     fn call(name: String, arguments: Vec<u8>, settings: Vec<wit::Setting>) -> wit::Answer {

@@ -12,7 +12,7 @@ fn all_definitions_together_are_at_most_11000_bytes() {
     let tools: Vec<Value> = serde_json::from_str(&definitions).unwrap();
     let sizes = Vec::from_iter(tools.iter().map(|tool| (tool["name"].to_string(), tool.to_string().len())));
     println!("{} bytes: {sizes:?}", definitions.len());
-    assert!(tools.len() >= 7 && definitions.len() <= 11_000);
+    assert!(tools.len() == 8 && definitions.len() <= 11_000);
 }
 
 #[test]

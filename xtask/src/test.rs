@@ -11,7 +11,7 @@ use crate::workspace::{WASM_TARGET, add_wasm_target, cargo, run, target_dir};
 const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-core", ""),
     ("repo-reader-core", "browse"),
-    ("repo-reader-core", "symbols"),
+    ("repo-reader-core", "history"),
     ("repo-reader-protocol-component", ""),
     ("repo-reader-source-component", "directory,forge"),
     ("repo-reader-plugin", ""),

@@ -77,6 +77,8 @@ export interface Settings {
   builtinExclusions?: boolean;
   /** More names of exclusion files, such as `.geminiignore`. */
   exclusionFiles?: string[];
+  /** The tools to offer, such as `read` and `diff`. By default, all that the source can serve. */
+  tools?: string[];
   defaultLines?: number;
   maxBytes?: number;
   format?: Format;

@@ -6,6 +6,7 @@ import type { Instance } from "./components.js";
 export function directorySource(imports: object): Promise<{
   source: { Snapshot: { prototype: { open(paths: string[]): unknown[] } } };
   browse: object;
+  history: object;
   setup: Instance["setup"];
 }>;
 

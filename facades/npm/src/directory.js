@@ -4,8 +4,8 @@ import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
 import { NeedsJspi } from "./errors.js";
-import { noSourceImports } from "./imports.js";
-import { grantsFor, openRoot } from "./roots.js";
+import { noHistoryImports, noSourceImports } from "./imports.js";
+import { grantsFor, mayHaveHistory, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
 import { wasiImports } from "./wasi.js";
@@ -19,7 +19,7 @@ import { wasiImports } from "./wasi.js";
  * @param {object} imports
  */
 async function directoryCore(imports) {
-  const { source, browse, setup } = await components.directorySource(imports);
+  const { source, browse, history, setup } = await components.directorySource(imports);
   // Of the files in one result, jco's glue closes the last whenever any is dropped. So each comes alone.
   const { open } = source.Snapshot.prototype;
   source.Snapshot.prototype.open = function (paths) {
@@ -29,6 +29,7 @@ async function directoryCore(imports) {
     ...imports,
     "repo-reader:reader/source": source,
     "repo-reader:reader/browse": browse,
+    "repo-reader:reader/history": history,
   });
   return { tools, setup };
 }
@@ -36,15 +37,17 @@ async function directoryCore(imports) {
 /** @type {typeof import("./api.js").directorySource} */
 export function directorySource(path) {
   const roots = [openRoot(path)];
-  return /** @type {import("./api.js").DirectorySource} */ (sourceFor(directoryBackend(() => roots, false)));
+  const backend = directoryBackend(() => roots, false, mayHaveHistory(roots, false));
+  return /** @type {import("./api.js").DirectorySource} */ (sourceFor(backend));
 }
 
 /**
  * @param {() => string[]} roots Real paths. It is asked at each call, since an MCP client can change them.
  * @param {boolean} readsForges
+ * @param {boolean} hasHistory Whether to offer the tools that need a repository.
  * @returns {Backend}
  */
-export function directoryBackend(roots, readsForges) {
+export function directoryBackend(roots, readsForges, hasHistory) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
   /** @param {Deadline} deadline */
   const imports = (deadline) => ({
@@ -55,6 +58,6 @@ export function directoryBackend(roots, readsForges) {
   return {
     readsForges,
     instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
-    idleCore: () => components.fastCore({ ...noSourceImports(), ...syntaxImports() }),
+    idleCore: () => components.fastCore({ ...noSourceImports(), ...noHistoryImports(hasHistory), ...syntaxImports() }),
   };
 }

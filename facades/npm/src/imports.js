@@ -245,6 +245,16 @@ class Sweep {
   }
 }
 
+class History {
+  /** @returns {never} */
+  static open() {
+    throw new Fault("unsupported", "This source gives files, but not git's history or index. Use a local clone for those.");
+  }
+}
+
+/** For a core that reads no history. @param {boolean} isOffered Whether it still defines the tools that do. */
+export const noHistoryImports = (isOffered) => ({ "repo-reader:reader/history": { History, isAvailable: () => isOffered } });
+
 /** @param {Source} source @param {Deadline} deadline */
 export function sourceImports(source, deadline) {
   const { signal } = deadline;
@@ -299,6 +309,7 @@ export function sourceImports(source, deadline) {
   return {
     "repo-reader:reader/source": { File, Snapshot, Project, projectNames: unsupported, locate },
     "repo-reader:reader/browse": { Walk, Sweep, runningShort: () => deadline.runningShort() },
+    ...noHistoryImports(false),
   };
 }
 

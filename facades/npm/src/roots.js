@@ -28,6 +28,12 @@ function repositoryAround(directory) {
   return dirname(directory) === directory ? undefined : repositoryAround(dirname(directory));
 }
 
+/**
+ * Whether a root is in a repository. With no root and no forge, an MCP client may still give one that is.
+ * @param {string[]} roots @param {boolean} hasForge
+ */
+export const mayHaveHistory = (roots, hasForge) => (roots.length > 0 ? roots.some(repositoryAround) : !hasForge);
+
 /** The real path of a directory that the operator named. @param {string | URL} given */
 export function openRoot(given) {
   if (given === "") throw new Error("a root must not be empty");

@@ -99,6 +99,69 @@ impl Guest for Plugin {
         });
         call("search_repository", &arguments)
     }
+
+    fn diff_repository(
+        project_path: Option<String>,
+        ref_: Option<String>,
+        base: Option<String>,
+        merge_base: Option<bool>,
+        path: Option<String>,
+        glob: Option<String>,
+        context_lines: Option<u32>,
+        output: Option<String>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "ref": ref_, "base": base, "merge_base": merge_base, "path": path,
+            "glob": glob, "context_lines": context_lines, "output": output, "cursor": cursor,
+        });
+        call("diff_repository", &arguments)
+    }
+
+    fn log_repository(
+        project_path: Option<String>,
+        ref_: Option<String>,
+        base: Option<String>,
+        path: Option<String>,
+        max_results: Option<u32>,
+        include_message: Option<bool>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "ref": ref_, "base": base, "path": path, "max_results": max_results,
+            "include_message": include_message, "cursor": cursor,
+        });
+        call("log_repository", &arguments)
+    }
+
+    fn blame_repository_file(
+        project_path: Option<String>,
+        path: String,
+        ref_: Option<String>,
+        line_start: Option<i64>,
+        line_end: Option<i64>,
+        symbol: Option<String>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "path": path, "ref": ref_, "line_start": line_start, "line_end": line_end,
+            "symbol": symbol, "cursor": cursor,
+        });
+        call("blame_repository_file", &arguments)
+    }
+
+    fn list_repository_refs(
+        project_path: Option<String>,
+        glob: Option<String>,
+        kind: Option<String>,
+        max_results: Option<u32>,
+        cursor: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "project_path": project_path, "glob": glob, "kind": kind, "max_results": max_results, "cursor": cursor,
+        });
+        call("list_repository_refs", &arguments)
+    }
 }
 
 fn call(tool: &str, arguments: &Value) -> String {

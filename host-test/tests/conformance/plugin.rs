@@ -83,7 +83,7 @@ fn each_tool_is_described_where_wassette_looks() {
     let component = std::fs::read(repo_reader_host_test::product("repo-reader-plugin.wasm")).unwrap();
     let start = component.windows(marker.len()).rposition(|window| window == marker).unwrap() + marker.len();
     let docs: Value = serde_json::from_slice(&component[start..]).unwrap();
-    for tool in ["read-repository-files", "list-repository-files", "search-repository"] {
+    for tool in ["read-repository-files", "list-repository-files", "search-repository", "diff-repository"] {
         assert!(docs["worlds"]["plugin"]["func_exports"][tool]["docs"].as_str().unwrap().contains("Send null"));
     }
 }

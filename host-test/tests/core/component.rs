@@ -80,11 +80,11 @@ fn check_schema(schema: &Value, strict: bool) {
 fn definitions_are_small_and_portable() {
     let reader = Reader::new(Options::default()).unwrap();
     let described = |dialect| serde_json::from_str::<Vec<Value>>(&reader.describe(dialect).unwrap()).unwrap();
-    assert!(reader.describe("mcp").unwrap().len() <= 6000 && described("mcp")[0].to_string().len() <= 2500);
+    assert!(reader.describe("mcp").unwrap().len() <= 11_000 && described("mcp")[0].to_string().len() <= 2500);
     for (dialect, key) in
         [("mcp", "inputSchema"), ("openai", "parameters"), ("anthropic", "input_schema"), ("gemini", "parameters")]
     {
-        assert_eq!(described(dialect).len(), 3);
+        assert_eq!(described(dialect).len(), 8);
         described(dialect).iter().for_each(|tool| check_schema(&tool[key], dialect == "openai"));
     }
     assert!(reader.describe("other").unwrap_err().to_string().contains("Use mcp,"));

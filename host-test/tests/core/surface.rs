@@ -31,7 +31,8 @@ fn code_lines(path: &str) -> Vec<String> {
 
 /// A whole interface or world on one line, since in WIT even an addition to one breaks a host.
 fn wit() -> Vec<String> {
-    let files = ["source", "browse", "reader", "tools", "setup", "worlds"].map(|name| format!("wit/{name}.wit"));
+    let files =
+        ["source", "browse", "reader", "tools", "setup", "history", "worlds"].map(|name| format!("wit/{name}.wit"));
     let mut items = Vec::new();
     for file in files.iter().map(String::as_str).chain(["facades/plugin/wit/plugin.wit"]) {
         let mut item = format!("wit {file}:");
@@ -65,7 +66,7 @@ fn schema(at: String, node: &Value, lines: &mut Vec<String>) {
         let required = node["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
         lines.push(format!(
             "{at}.{name}: {} {}",
-            property["type"].as_str().unwrap(),
+            property["type"].as_str().map_or_else(|| property["type"].to_string(), str::to_owned),
             if required { "required" } else { "optional" }
         ));
         lines.extend(property["enum"].as_array().into_iter().flatten().map(|choice| format!("{at}.{name} = {choice}")));
@@ -101,7 +102,7 @@ fn flags_and_variables() -> Vec<String> {
     let help = |command: &str| shell(workspace(), &format!("repo-reader {command} --help")).1;
     let common = flags(&help(""));
     let mut lines: Vec<_> = common.iter().map(|flag| format!("flag {flag}")).collect();
-    for command in ["read", "list", "search", "call", "mcp", "schema", "completions"] {
+    for command in ["read", "list", "search", "diff", "log", "blame", "refs", "call", "mcp", "schema", "completions"] {
         let help = help(command);
         assert!(help.contains("Usage"), "{command} is gone");
         lines.extend(flags(&help).difference(&common).map(|flag| format!("flag {command} {flag}")));

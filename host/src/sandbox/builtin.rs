@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 use anyhow::{Result, anyhow};
 use wasmtime::component::{Component, Linker};
 
-use super::bindings::BrowsingCorePre;
+use super::bindings::FullCorePre;
 use super::engine::{engine, start_ticker_after};
+use super::history::link_history;
 use super::imports::{CoreState, link_browse, link_source};
 use super::parser::link_syntax;
 
 /// The fastest build of the core that this CPU can run.
-pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
+pub(super) fn linked_core() -> Result<&'static FullCorePre<CoreState>> {
     static RECENT_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm"));
     static ANY_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"));
-    static CORE: LazyLock<wasmtime::Result<BrowsingCorePre<CoreState>>> = LazyLock::new(|| {
+    static CORE: LazyLock<wasmtime::Result<FullCorePre<CoreState>>> = LazyLock::new(|| {
         // SAFETY: the build script made both with this same version of wasmtime.
         let load = |code| unsafe { Component::deserialize(engine(), code) };
         let core = load(RECENT_CPU).or_else(|_| load(ANY_CPU))?;
@@ -22,7 +23,8 @@ pub(super) fn linked_core() -> Result<&'static BrowsingCorePre<CoreState>> {
         link_source(&mut linker)?;
         link_browse(&mut linker)?;
         link_syntax(&mut linker)?;
-        BrowsingCorePre::new(linker.instantiate_pre(&core)?)
+        link_history(&mut linker)?;
+        FullCorePre::new(linker.instantiate_pre(&core)?)
     });
     CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))
 }

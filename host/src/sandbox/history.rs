@@ -31,7 +31,7 @@ fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
 impl wit::Host for CoreState {
     /// Definitions that are asked for with no source at hand are all given.
     fn is_available(&mut self) -> Result<bool> {
-        Ok(self.source().map_or(true, |source| source.has_history()))
+        Ok(self.call().map_or(true, |(source, _)| source.has_history()))
     }
 }
 
@@ -57,7 +57,14 @@ impl wit::HostHistory for CoreState {
         tell(self.history(&this)?.entry(tree.into(), &path).map(|entry| entry.map(Into::into)))
     }
 
-    fn changes(&mut self, this: This, old: Option<Id>, new: Id, path: String, limit: u32) -> Fallible<Vec<wit::Change>> {
+    fn changes(
+        &mut self,
+        this: This,
+        old: Option<Id>,
+        new: Id,
+        path: String,
+        limit: u32,
+    ) -> Fallible<Vec<wit::Change>> {
         tell(self.history(&this)?.changes(old.map(Into::into), new.into(), &path, limit).map(each))
     }
 

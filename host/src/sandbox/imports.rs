@@ -11,9 +11,9 @@ use super::engine;
 use super::limits::MemoryLimit;
 use crate::Deadline;
 
-pub struct ProjectHandle(Box<dyn native::Project>);
+pub struct ProjectHandle(pub(super) Box<dyn native::Project>);
 pub struct SnapshotHandle(Box<dyn native::Snapshot>);
-pub struct FileHandle(Box<dyn native::File>);
+pub struct FileHandle(pub(super) Box<dyn native::File>);
 pub struct WalkHandle(Box<dyn native::Walk>);
 
 pub enum SweepHandle {
@@ -24,7 +24,7 @@ pub enum SweepHandle {
 
 /// The data of a store that runs a core.
 pub struct CoreState {
-    table: ResourceTable,
+    pub(super) table: ResourceTable,
     call: Option<(Arc<dyn Source>, Arc<dyn Clock>)>,
     pub(crate) memory: MemoryLimit,
 }
@@ -55,14 +55,14 @@ impl CoreState {
         self.memory.used
     }
 
-    fn check_deadline(&self) -> Result<()> {
+    pub(super) fn check_deadline(&self) -> Result<()> {
         match &self.call {
             Some((_, clock)) if clock.remaining().is_zero() => Err(Trap::Interrupt.into()),
             _ => Ok(()),
         }
     }
 
-    fn call(&self) -> Result<&(Arc<dyn Source>, Arc<dyn Clock>)> {
+    pub(super) fn call(&self) -> Result<&(Arc<dyn Source>, Arc<dyn Clock>)> {
         self.check_deadline()?;
         self.call.as_ref().ok_or_else(|| wasmtime::Error::msg("no call is under way"))
     }
@@ -71,14 +71,14 @@ impl CoreState {
         Ok(&self.call()?.1)
     }
 
-    fn hold<T: Send + 'static>(&mut self, made: Result<T, native::Fault>) -> Fallible<Resource<T>> {
+    pub(super) fn hold<T: Send + 'static>(&mut self, made: Result<T, native::Fault>) -> Fallible<Resource<T>> {
         Ok(match made {
             Ok(handle) => Ok(self.table.push(handle)?),
             Err(fault) => Err(fault.into()),
         })
     }
 
-    fn release<T: 'static>(&mut self, handle: Resource<T>) -> Result<()> {
+    pub(super) fn release<T: 'static>(&mut self, handle: Resource<T>) -> Result<()> {
         self.table.delete(handle)?;
         Ok(())
     }
@@ -95,9 +95,9 @@ pub fn link_browse(linker: &mut Linker<CoreState>) -> Result<()> {
 }
 
 /// A trap, or else what the guest is told.
-type Fallible<T> = Result<Result<T, wit::Fault>>;
+pub(super) type Fallible<T> = Result<Result<T, wit::Fault>>;
 
-fn tell<T>(result: Result<T, native::Fault>) -> Fallible<T> {
+pub(super) fn tell<T>(result: Result<T, native::Fault>) -> Fallible<T> {
     Ok(result.map_err(Into::into))
 }
 

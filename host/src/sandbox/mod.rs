@@ -2,6 +2,7 @@
 
 mod builtin;
 mod engine;
+mod history;
 mod imports;
 mod limits;
 mod parser;
@@ -14,6 +15,7 @@ pub use reader::{Options, Reader};
 
 /// The parts of [`Reader`], for a host that loads a core component by itself.
 pub mod embedding {
+    pub use super::history::link_history;
     pub use super::imports::{CoreState, link_browse, link_source};
     pub use super::parser::link_syntax;
 }
@@ -21,7 +23,7 @@ pub mod embedding {
 mod bindings {
     wasmtime::component::bindgen!({
         path: "../wit",
-        world: "browsing-core",
+        world: "full-core",
         imports: { default: trappable },
         with: {
             "repo-reader:reader/source.project": super::imports::ProjectHandle,
@@ -29,6 +31,7 @@ mod bindings {
             "repo-reader:reader/source.file": super::imports::FileHandle,
             "repo-reader:reader/browse.walk": super::imports::WalkHandle,
             "repo-reader:reader/browse.sweep": super::imports::SweepHandle,
+            "repo-reader:reader/history.history": super::history::HistoryHandle,
         },
     });
 }

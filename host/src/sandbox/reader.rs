@@ -10,7 +10,7 @@ use repo_reader_source::{Answer, Fault, Outcome, Source};
 use wasmtime::Store;
 
 use super::bindings::exports::repo_reader::reader::tools;
-use super::bindings::{BrowsingCore, BrowsingCorePre};
+use super::bindings::{FullCore, FullCorePre};
 use super::builtin::linked_core;
 use super::engine::Ticking;
 use super::imports::CoreState;
@@ -45,7 +45,7 @@ impl Default for Options {
 
 /// The sandboxed core. Share one between threads: calls run side by side, each in its own instance.
 pub struct Reader {
-    core: &'static BrowsingCorePre<CoreState>,
+    core: &'static FullCorePre<CoreState>,
     settings: Vec<tools::Setting>,
     options: Options,
     idle: Mutex<Vec<Instance>>,
@@ -53,7 +53,7 @@ pub struct Reader {
 
 struct Instance {
     store: Store<CoreState>,
-    core: BrowsingCore,
+    core: FullCore,
 }
 
 impl Reader {

@@ -9,7 +9,7 @@ use crate::bindings::exports::repo_reader::reader::{browse, setup, source as wit
 use crate::call;
 
 pub struct Component;
-pub struct Project(Box<dyn native::Project>);
+pub struct Project(pub Box<dyn native::Project>);
 pub struct Snapshot(Rc<dyn native::Snapshot>);
 pub struct File(RefCell<Box<dyn native::File>>);
 pub struct Walk(RefCell<Box<dyn native::Walk>>);
@@ -24,7 +24,7 @@ native::convert_enums!(wit);
 native::convert!(entries in browse);
 native::convert!(credentials in setup);
 
-fn export_file(file: Box<dyn native::File>) -> wit::File {
+pub fn export_file(file: Box<dyn native::File>) -> wit::File {
     wit::File::new(File(RefCell::new(file)))
 }
 

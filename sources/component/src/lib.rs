@@ -1,13 +1,14 @@
-//! Exports a [`repo_reader_source::Source`] as the world `source-provider`. The cargo features
+//! Exports a [`repo_reader_source::Source`] as the world `full-source-provider`. The cargo features
 //! choose which sources are inside.
 
 mod call;
 mod exports;
+mod history;
 mod sources;
 
 mod bindings {
     use crate::exports::Component;
 
-    wit_bindgen::generate!({ path: "../../wit", world: "source-provider" });
+    wit_bindgen::generate!({ path: "../../wit", world: "full-source-provider" });
     export!(Component);
 }

@@ -9,7 +9,7 @@ mod hint;
 mod job;
 mod page;
 pub mod request;
-mod symbol;
+pub mod symbol;
 mod window;
 
 use repo_reader_source::Outcome;

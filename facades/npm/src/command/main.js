@@ -6,6 +6,7 @@ import { delimiter } from "node:path";
 import { routes as instantiateRoutes } from "#components";
 
 import { directoryBackend } from "../directory.js";
+import { mayHaveHistory } from "../roots.js";
 import { startService } from "../service.js";
 import { readPast } from "../streams.js";
 import { serve } from "./mcp.js";
@@ -27,9 +28,12 @@ async function main() {
   if (request.tag === "print") return print(process.stdout, request.val);
 
   const { command, configuration, roots, forges, callLimit, requestLimit } = request.val;
-  const projects = new Projects(command.tag === "schema" ? [] : roots);
+  const projects = new Projects(roots);
   const readsForges = forges !== undefined && command.tag !== "schema";
-  const service = await startService(directoryBackend(() => projects.roots, readsForges), configuration);
+  // Definitions that are printed with no project named may be for use anywhere.
+  const isForAnywhere = command.tag === "schema" && roots.length === 0 && forges === undefined;
+  const hasHistory = isForAnywhere || mayHaveHistory(projects.roots, forges !== undefined);
+  const service = await startService(directoryBackend(() => projects.roots, readsForges, hasHistory), configuration);
   if (command.tag === "schema") return print(process.stdout, service.describe(command.val));
   if (command.tag === "mcp") {
     const deployment = {
