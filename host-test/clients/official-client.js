@@ -36,7 +36,8 @@ async function checkTools(client) {
   const { tools } = await client.listTools();
   const names = tools.map((tool) => tool.name);
   const always = ["read_repository_files", "list_repository_files", "search_repository", "outline_repository"];
-  assert.deepEqual(names, always);
+  const history = ["diff_repository", "log_repository", "blame_repository_file", "list_repository_refs"];
+  assert.deepEqual(names, client.getInstructions().includes("The local project") ? [...always, ...history] : always);
   for (const tool of tools) {
     assert.equal(tool.annotations.readOnlyHint, true);
     assert.equal(tool.annotations.idempotentHint, true);

@@ -84,7 +84,7 @@ fn definitions_are_small_and_portable() {
     for (dialect, key) in
         [("mcp", "inputSchema"), ("openai", "parameters"), ("anthropic", "input_schema"), ("gemini", "parameters")]
     {
-        assert_eq!(described(dialect).len(), 4);
+        assert_eq!(described(dialect).len(), 8);
         described(dialect).iter().for_each(|tool| check_schema(&tool[key], dialect == "openai"));
     }
     assert!(reader.describe("other").unwrap_err().to_string().contains("Use mcp,"));

@@ -10,7 +10,7 @@ use repo_reader_source::{Answer, Fault, Outcome, Source};
 use wasmtime::Store;
 
 use super::bindings::exports::repo_reader::reader::tools;
-use super::bindings::{BrowsingCore, BrowsingCorePre};
+use super::bindings::{FullCore, FullCorePre};
 use super::builtin::linked_core;
 use super::engine::Ticking;
 use super::imports::CoreState;
@@ -45,7 +45,7 @@ impl Default for Options {
 
 /// The sandboxed core. Share one between threads: calls run side by side, each in its own instance.
 pub struct Reader {
-    core: &'static BrowsingCorePre<CoreState>,
+    core: &'static FullCorePre<CoreState>,
     settings: Vec<tools::Setting>,
     options: Options,
     idle: Mutex<Vec<Instance>>,
@@ -53,7 +53,7 @@ pub struct Reader {
 
 struct Instance {
     store: Store<CoreState>,
-    core: BrowsingCore,
+    core: FullCore,
 }
 
 impl Reader {
@@ -78,7 +78,17 @@ impl Reader {
     /// The tool definitions as a JSON array, in the dialect `mcp`, `openai`, `anthropic`, `gemini`
     /// or `full`.
     pub fn describe(&self, dialect: &str) -> Result<String> {
-        let described = self.run(|tools, store| tools.call_describe(store, dialect, &self.settings));
+        self.describe_for(None, dialect)
+    }
+
+    /// With a source at hand, the core leaves out the tools that it cannot serve.
+    pub(crate) fn describe_for(&self, source: Option<(Arc<dyn Source>, Deadline)>, dialect: &str) -> Result<String> {
+        let described = self.run(|tools, store| {
+            if let Some((source, deadline)) = source {
+                store.data_mut().begin_call(source, deadline);
+            }
+            tools.call_describe(store, dialect, &self.settings)
+        });
         described.map_err(|failure| anyhow!(failure.message))?.map_err(|message| anyhow!(message))
     }
 
