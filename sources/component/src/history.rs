@@ -18,7 +18,7 @@ impl wit::Guest for Component {
 
     /// Before the first call nothing is known of the projects, but only directories have a history.
     fn is_available() -> bool {
-        call::with_source(|source| Ok(source.has_history())).unwrap_or(cfg!(feature = "directory"))
+        call::with_source(|source, _| Ok(source.has_history())).unwrap_or(cfg!(feature = "directory"))
     }
 }
 
