@@ -70,7 +70,10 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     }
 
     let mut commits = Vec::new();
-    place.each_page(TOOL, request, operator, |page| Ok(commits.extend_from_slice(items(&page["commits"]))))?;
+    place.each_page(TOOL, request, operator, |page| {
+        commits.extend_from_slice(items(&page["commits"]));
+        Ok(())
+    })?;
     let number = |value: &Value| value.as_u64().unwrap_or(0);
     let mut origins = BTreeMap::new();
     for (index, commit) in commits.iter().enumerate() {
