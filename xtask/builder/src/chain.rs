@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use wac_graph::types::Package;
 use wac_graph::{CompositionGraph, EncodeOptions};
 
 /// Instantiates each part once, filling its imports from the exports of the parts before it. The
-/// result has the exports whose names start with one of `exposed`.
+/// result has the exports that `exposed` names, without their versions.
 pub fn chain(parts: &[&[u8]], exposed: &[&str]) -> Result<Vec<u8>> {
     let mut graph = CompositionGraph::new();
     let mut providers = BTreeMap::new();
@@ -24,13 +24,11 @@ pub fn chain(parts: &[&[u8]], exposed: &[&str]) -> Result<Vec<u8>> {
         }
         providers.extend(world.exports.into_keys().map(|name| (name, instance)));
     }
-    for prefix in exposed {
-        let matching: Vec<_> = providers.iter().filter(|(name, _)| name.starts_with(prefix)).collect();
-        ensure!(!matching.is_empty(), "no part exports {prefix}");
-        for (name, &provider) in matching {
-            let export = graph.alias_instance_export(provider, name)?;
-            graph.export(export, name)?;
-        }
+    for &wanted in exposed {
+        let found = providers.iter().find(|(name, _)| name.split('@').next() == Some(wanted));
+        let (name, &provider) = found.with_context(|| format!("no part exports {wanted}"))?;
+        let export = graph.alias_instance_export(provider, name)?;
+        graph.export(export, name)?;
     }
     Ok(graph.encode(EncodeOptions::default())?)
 }
