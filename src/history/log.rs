@@ -5,6 +5,9 @@
 //! are *hidden*. One may be reached from the base only after it has been taken, so a range is walked to
 //! its end before anything is given out.
 //!
+//! Where a file was renamed, its old name is followed beside the path asked for, which an earlier file
+//! may have had. So the log holds all of git's commits, and a commit may be waiting once for each.
+//!
 //! A [`Position`] says where a page starts: walk from these tips, and skip so many commits. Walking
 //! again from earlier tips is exact whatever the commits' times are. The tips move forward where a
 //! single commit is waiting, which is exact too, and when time or memory runs short, so that every
@@ -23,6 +26,8 @@ const QUEUED: u8 = 1;
 const HIDDEN: u8 = 2;
 /// A base itself. Unlike its ancestors, it can be the one parent that a merge is followed to.
 const BASE: u8 = 4;
+const QUEUED_BY_OLD_NAME: u8 = 8;
+const FOUND: u8 = 16;
 
 /// How many commits a range is walked past its seeming end, in case of a wrong clock. It is git's figure.
 const SLOP: u32 = 5;
@@ -59,8 +64,8 @@ pub struct Log {
 }
 
 /// At most `wanted` commits from `start` on. There may be fewer, or none, before the end.
-pub fn log(context: &Context<'_>, start: &Position, wanted: usize) -> Result<Log> {
-    let mut walk = Walk::start(context, &start.tips)?;
+pub fn log(context: &Context<'_>, asked: Option<&str>, start: &Position, wanted: usize) -> Result<Log> {
+    let mut walk = Walk::start(context, asked, &start.tips)?;
     let is_range = start.tips.iter().any(|tip| tip.is_hidden);
     let skip = usize::try_from(start.skip).unwrap_or(usize::MAX);
     let (mut position, mut found) = (Position { tips: start.tips.clone(), skip: 0 }, Vec::new());
@@ -71,7 +76,9 @@ pub fn log(context: &Context<'_>, start: &Position, wanted: usize) -> Result<Log
         if !is_range && walk.has_narrowed() {
             position = Position { tips: walk.tips(), skip: 0 };
         }
-        if let Some(Waiting { id, path, .. }) = walk.step()? {
+        if let Some(Waiting { id, path, .. }) = walk.step()?
+            && walk.marks.add(id, FOUND) & FOUND == 0
+        {
             found.push(Logged { id, path, position: position.clone() });
             position.skip += 1;
         }
@@ -96,6 +103,7 @@ struct Waiting {
 
 struct Walk<'a> {
     context: &'a Context<'a>,
+    asked: Option<&'a str>,
     queue: Queue<Waiting>,
     marks: Marks,
     /// The time of the last commit taken, and of the last that was not hidden.
@@ -106,10 +114,18 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn start(context: &'a Context<'a>, tips: &[Tip]) -> Result<Self> {
+    fn start(context: &'a Context<'a>, asked: Option<&'a str>, tips: &[Tip]) -> Result<Self> {
         let (queue, marks) = Default::default();
-        let mut walk =
-            Self { context, queue, marks, last_time: None, last_shown_time: i64::MAX, slop: SLOP, has_met_root: false };
+        let mut walk = Self {
+            context,
+            asked,
+            queue,
+            marks,
+            last_time: None,
+            last_shown_time: i64::MAX,
+            slop: SLOP,
+            has_met_root: false,
+        };
         for tip in tips {
             if tip.is_hidden {
                 walk.marks.add(tip.id, BASE);
@@ -193,14 +209,18 @@ impl<'a> Walk<'a> {
             }
             parents.push(parent);
         }
-        for mut parent in parents {
+        for parent in parents {
             let is_file = |entry: Option<Entry>| entry.is_some_and(|entry| entry.mode != Mode::Directory);
             if is_file(child.entry)
                 && !is_file(parent.entry)
                 && self.marks.get(parent.id) & HIDDEN == 0
-                && let Some((path, entry)) = renamed_from(self.context, parent.commit.tree, child.commit.tree, path)?
+                && let Some((old, entry)) = renamed_from(self.context, parent.commit.tree, child.commit.tree, path)?
             {
-                (parent.path, parent.entry) = (Some(path.into()), Some(entry));
+                let commit = parent.commit.clone();
+                self.queue(Waiting { id: parent.id, commit, path: Some(old.into()), entry: Some(entry) });
+                if self.asked != Some(&**path) {
+                    continue;
+                }
             }
             self.queue(parent);
         }
@@ -237,10 +257,16 @@ impl<'a> Walk<'a> {
     }
 
     fn queue(&mut self, commit: Waiting) {
-        if self.marks.add(commit.id, QUEUED) & QUEUED == 0 {
+        let asked = self.asked;
+        let has_old_name = |waiting: &Waiting| waiting.path.is_some() && waiting.path.as_deref() != asked;
+        let mark = if has_old_name(&commit) { QUEUED_BY_OLD_NAME } else { QUEUED };
+        let lacks_file =
+            |waiting: &Waiting| waiting.id == commit.id && has_old_name(waiting) && waiting.entry.is_none();
+        if self.marks.add(commit.id, mark) & mark == 0 {
             self.queue.push(commit.commit.time, commit);
-        } else if commit.entry.is_some()
-            && let Some(waiting) = self.queue.find_mut(|waiting| waiting.id == commit.id && waiting.entry.is_none())
+        } else if has_old_name(&commit)
+            && commit.entry.is_some()
+            && let Some(waiting) = self.queue.find_mut(lacks_file)
         {
             // It was first reached along a line that never had the file, and so never saw it renamed.
             *waiting = commit;
@@ -254,7 +280,8 @@ impl<'a> Walk<'a> {
         self.marks.add(id, HIDDEN);
         self.queue(commit);
         while let Some(id) = pending.pop() {
-            if self.marks.add(id, HIDDEN) & (QUEUED | HIDDEN) == QUEUED {
+            let was = self.marks.add(id, HIDDEN);
+            if was & HIDDEN == 0 && was & (QUEUED | QUEUED_BY_OLD_NAME) != 0 {
                 pending.extend(self.context.history.commit(id)?.parents);
             }
         }

@@ -84,7 +84,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let context =
         Context { history: &*open.history, hides: &hides, running_short: host.running_short, gaps: Gaps::default() };
     let wanted = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
-    let Log { commits, next } = log(&context, &start, wanted.min(max_bytes / MIN_COMMIT_BYTES + 1))?;
+    let Log { commits, next } = log(&context, path.as_deref(), &start, wanted.min(max_bytes / MIN_COMMIT_BYTES + 1))?;
 
     let git_ref = selection.r#ref.unwrap_or(overview.current_branch);
     let mut results = Results::new(Commits { r#ref: &git_ref }, format, max_bytes);

@@ -74,6 +74,26 @@ fn a_files_log_goes_on_past_renames() {
 }
 
 #[test]
+fn an_earlier_file_of_the_same_name_stays_in_the_log() {
+    let project = Project::new();
+    project.write("name", "earlier\n");
+    project.write("other", numbered("x", 20));
+    project.save("Both");
+    project.git(&["rm", "--quiet", "name"]);
+    project.save("Delete");
+    project.write("other", numbered("x", 21));
+    project.save("Edit");
+    project.git(&["mv", "other", "name"]);
+    project.save("Move");
+
+    for max_results in [1, 20] {
+        let commits = project.tools().items(LOG, json!({ "path": "name", "max_results": max_results }), "commits");
+        let subjects: Vec<_> = commits.iter().map(|commit| &commit["subject"]).collect();
+        assert_eq!(subjects, ["Move", "Edit", "Delete", "Both"]);
+    }
+}
+
+#[test]
 fn a_page_has_twenty_commits_and_its_cursor_outlives_the_branch() {
     let repository = generated::history(8, 80, Clock::Steady);
     let (tools, gits) = (Tools::at(&repository.path), oracle::log_lines_by_git(&repository.path, &["main"]));
