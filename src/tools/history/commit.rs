@@ -24,8 +24,6 @@ pub struct CommitText {
     pub id: String,
     pub author: String,
     pub date: String,
-    /// The author's time.
-    pub seconds: i64,
     pub subject: String,
     message: Option<String>,
     /// Whether the message was cut.
@@ -61,7 +59,6 @@ impl CommitText {
             id: id.to_string(),
             author: shortened(&description.author, escaping, (budget / 16).max(100)),
             date: iso_date(description.date),
-            seconds: description.date.seconds,
             subject: shortened(&subject, escaping, (budget / 8).max(200)),
             message,
             is_cut,
