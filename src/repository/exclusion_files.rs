@@ -93,7 +93,10 @@ fn read_file(view: &View, path: &str, opened: Opened) -> Result<Option<String>> 
         },
         _ => return Ok(None),
     };
-    TextFile::open(file, MAX_FILE_BYTES)?.into_string().map(Some)
+    TextFile::open(file, MAX_FILE_BYTES).and_then(TextFile::into_string).map(Some).map_err(|error| match error.code {
+        Code::TooLarge => Code::TooLarge.error(format!("It is over the limit of {MAX_FILE_BYTES} bytes.")),
+        _ => error,
+    })
 }
 
 /// The error for what the rules in `place` would have decided about. `subject` says what that is.
@@ -104,7 +107,6 @@ pub fn rules_unreadable(subject: &str, place: &str, error: Error) -> Error {
         Code::Excluded => "It is a symlink into .git.",
         Code::Binary => "It is not text.",
         Code::LfsPointer => "It is a Git LFS pointer whose object has not been fetched.",
-        Code::TooLarge => &format!("It is over the limit of {MAX_FILE_BYTES} bytes."),
         _ => &error.message,
     };
     code.error(format!("{subject} is served until the exclusion rules in {place} can be read. {cause}"))

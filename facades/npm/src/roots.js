@@ -6,6 +6,8 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 
 /** @import { Grant } from "./wasi-filesystem.js" */
 
+const MAX_POINTER_BYTES = 64 << 10;
+
 /** None for what is not there, or may not be seen. @template T @param {() => T} look */
 function ifPossible(look) {
   try {
@@ -28,6 +30,20 @@ function repositoryAround(directory) {
   return dirname(directory) === directory ? undefined : repositoryAround(dirname(directory));
 }
 
+/** How the operator spelled each root. An absolute path in a request or an exclusion may be spelled so too. @type {Map<string, string>} */
+const spellings = new Map();
+
+/** The other absolute paths of a root: the operator's, the shell's, and the one from `~`. @param {string} root */
+function aliasesOf(root) {
+  const aliases = [spellings.get(root) ?? root];
+  for (let above = ifPossible(() => process.env.PWD) ?? ""; dirname(above) !== above; above = dirname(above)) {
+    if (above !== root && ifPossible(() => realpathSync.native(above)) === root) aliases.push(above);
+  }
+  const home = `${ifPossible(homedir) ?? sep}${sep}`;
+  const fromHome = [root, ...aliases].filter((path) => path.startsWith(home)).map((path) => join("~", path.slice(home.length)));
+  return [...new Set([...aliases, ...fromHome])].filter((path) => path !== root);
+}
+
 /** The real path of a directory that the operator named. @param {string | URL} given */
 export function openRoot(given) {
   if (given === "") throw new Error("a root must not be empty");
@@ -40,6 +56,7 @@ export function openRoot(given) {
   }
   if (!statSync(real).isDirectory()) throw new Error(`the root ${given} is not a directory`);
   if (real.split(sep).includes(".git")) throw new Error(`the root ${given} is inside .git, which is never served`);
+  if (typeof path === "string" && resolve(path) !== real) spellings.set(real, resolve(path));
   return real;
 }
 
@@ -56,7 +73,8 @@ export function rootsAround(directory) {
 
 /** The git directory that a small file names, as `.git` does in a linked worktree. @param {string} file */
 function gitDirectoryNamedIn(file) {
-  if (!stat(file)?.isFile()) return undefined;
+  const stats = stat(file);
+  if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
   const named = ifPossible(() => resolve(dirname(file), readFileSync(file, "utf8").replace(/^gitdir: |[\r\n]+$/g, "")));
   return named && stat(named, "HEAD")?.isFile() ? named : undefined;
 }
@@ -75,7 +93,10 @@ export function grantsFor(roots) {
     return [top, own, common].flatMap((path) => (path && path !== root ? [path] : []));
   });
   return [
-    ...roots.map((root) => ({ path: root, name: portable(root) })),
+    ...roots.flatMap((root) => [
+      { path: root, name: portable(root) },
+      ...aliasesOf(root).map((alias) => ({ path: root, name: `alias:${portable(alias)}` })),
+    ]),
     // The source offers each grant as a project unless its name leads through `.git`, as this spelling does.
     ...supporting.map((path) => ({ path: realpathSync.native(path), name: `${portable(path)}/.git/..` })),
   ];

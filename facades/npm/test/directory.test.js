@@ -131,3 +131,23 @@ test(
     assert.throws(() => directorySource(""), /must not be empty/);
   }),
 );
+
+test(
+  "the exclusion files above a package apply when .git is a symlink that leads elsewhere",
+  withFiles({ "repo/.aiignore": "pkg/secret.txt\n", "repo/pkg/secret.txt": "s\n", "repo/pkg/a.txt": "a\n" }, async (top) => {
+    commitAll(join(top, "repo"));
+    fs.renameSync(join(top, "repo/.git"), join(top, "elsewhere"));
+    fs.symlinkSync("../elsewhere", join(top, "repo/.git"));
+    assert.deepEqual(await read(join(top, "repo/pkg"), ["a.txt", "secret.txt"]), ["a\n", "excluded"]);
+  }),
+);
+
+test(
+  "a damaged pack index does not hide a short id that is found elsewhere",
+  withFiles({ "a.txt": "a\n" }, async (top) => {
+    commitAll(top);
+    const ref = execFileSync("git", ["rev-parse", "--short", "HEAD"], { cwd: top }).toString().trim();
+    for (const ending of ["idx", "pack"]) fs.writeFileSync(join(top, `.git/objects/pack/pack-0.${ending}`), "junk");
+    assert.deepEqual(await read(top, [{ path: "a.txt", ref }]), ["a\n"]);
+  }),
+);

@@ -233,3 +233,29 @@ fn with_jspi_a_forge_is_read_beside_the_root_and_a_slow_call_holds_up_no_other()
     client.send(cancel.to_string());
     assert!(client.finish().is_empty());
 }
+
+#[test]
+fn a_signal_ends_the_server_cleanly() {
+    let repository = one_commit("one\n");
+    let mut client = StdioClient::start(&mut command(&repository.path, &["mcp"]));
+    client.server.terminate();
+    assert!(client.server.exit_status().success());
+}
+
+#[test]
+fn an_absolute_exclusion_holds_through_a_symlink_to_the_root() {
+    let repository = one_commit("one\n");
+    repository.write("hidden", "secret\n");
+    let link = repository.beside("link");
+    std::os::unix::fs::symlink(&repository.path, &link).unwrap();
+    let (root, rule) = (format!("--root={}", link.display()), format!("--exclude={}/hidden", link.display()));
+    for words in [vec!["call", READ, &rule, &root], vec!["call", READ, &rule]] {
+        let mut native = Command::new(repo_reader_host_test::program());
+        native.current_dir(&link).args(&words);
+        for mut product in [native, command(&link, &words)] {
+            let shells = if words.len() == 3 { link.as_path() } else { Path::new("/") };
+            let (_, answer) = run(product.env("PWD", shells), r#"{"files":["hidden"]}"#);
+            assert!(answer.contains("excluded"), "{words:?}: {answer}");
+        }
+    }
+}

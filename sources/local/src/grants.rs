@@ -24,14 +24,20 @@ pub struct Grants {
 impl Grants {
     /// Takes every preopened directory that is not inside a `.git`. One that is granted as `PATH/.git/..`
     /// is reached as `PATH` but is no project, which lets a host grant what git needs without serving it.
+    /// One named `alias:PATH` gives another spelling of the grant before it.
     /// The error says which of the operator's values is wrong.
     pub fn from_runtime(values: &Values) -> Result<Self, String> {
         let (preopens, mut roots) = (Arc::new(Preopens::from_runtime()), Vec::<Arc<Root>>::new());
-        for path in preopens.paths().map(|path| if path == "/" { path } else { path.trim_end_matches('/') }) {
-            if !path.ends_with("/.git/..") && roots.iter().all(|root| !root.has_path(path)) {
+        let paths: Vec<_> =
+            preopens.paths().map(|path| if path == "/" { path } else { path.trim_end_matches('/') }).collect();
+        for (position, &path) in paths.iter().enumerate() {
+            let is_project = !path.ends_with("/.git/..") && !path.starts_with("alias:");
+            if is_project && roots.iter().all(|root| !root.has_path(path)) {
+                let aliases = paths[position + 1..].iter().map_while(|next| Some(next.strip_prefix("alias:")?.into()));
                 let (platform, is_bare) =
                     (Box::new(Sandbox(preopens.clone())), root::is_bare(&*preopens, Path::new(path)));
-                roots.extend(Root::new(platform, path.into(), Vec::new(), is_bare, Arc::default()).map(Arc::new));
+                roots
+                    .extend(Root::new(platform, path.into(), aliases.collect(), is_bare, Arc::default()).map(Arc::new));
             }
         }
         let held_limit =

@@ -1,6 +1,8 @@
 // MCP on standard streams. The routes component answers each request. What is here is what needs a
 // memory of earlier messages: cancelling, the client's roots, and the limit on calls under way.
 
+import { PassThrough } from "node:stream";
+
 import { lines } from "./lines.js";
 
 /** @import { Router, ToolCall } from "#components" */
@@ -54,6 +56,18 @@ class ClientRoots {
   }
 }
 
+/** Standard input, which ends early at a signal to stop, so that the calls under way are still answered. */
+function inputUntilStopped() {
+  const input = process.stdin.pipe(new PassThrough());
+  const stop = () => {
+    process.stdin.unpipe(input).destroy();
+    input.end();
+  };
+  process.once("SIGTERM", stop).once("SIGINT", stop);
+  process.stdin.once("error", stop);
+  return input;
+}
+
 /** What a line holds, or an empty object if that is not JSON. @param {Buffer} line */
 function parse(line) {
   try {
@@ -95,7 +109,7 @@ export async function serve({ router, service, projects, callLimit, requestLimit
   }
 
   const lineLimit = requestLimit + TOLERATED_EXCESS_BYTES;
-  for await (const line of lines(process.stdin, lineLimit)) {
+  for await (const line of lines(inputUntilStopped(), lineLimit)) {
     if (line === null) {
       const error = { code: -32600, message: `The message is longer than ${lineLimit} bytes. Send less at once.` };
       await send(JSON.stringify({ jsonrpc: "2.0", error }));

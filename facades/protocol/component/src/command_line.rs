@@ -60,6 +60,7 @@ fn parse(arguments: Vec<String>, variables: &[(String, String)], path_separator:
     let command = match (&words.iter().map(String::as_str).collect::<Vec<_>>()[..], dialect) {
         (["mcp"], None) => wit::Command::Mcp,
         (["call", tool], None) => wit::Command::Call((*tool).to_owned()),
+        (["call"], None) => return Err("call needs the name of a tool. `repo-reader schema` shows them all.".into()),
         (["schema"], dialect) => wit::Command::Schema(dialect.unwrap_or_else(|| "mcp".to_owned())),
         (["help", ..], _) => return Ok(wit::Request::Print(help())),
         _ => {
@@ -132,7 +133,8 @@ fn help() -> String {
     settings.sort_by_key(|setting| setting.flag != Flag::Common);
     let describe = |setting: &Setting| {
         let default = setting.default_text().map_or(String::new(), |default| format!(" [default: {default}]"));
-        format!("\n  --{}  [env: {}]\n      {}{default}", setting.name, setting.variable(), setting.help)
+        let value = if setting.kind == Kind::Switch(false) { "" } else { " VALUE" };
+        format!("\n  --{}{value}  [env: {}]\n      {}{default}", setting.name, setting.variable(), setting.help)
     };
     format!("{USAGE}\nFlags:{}", settings.into_iter().map(describe).collect::<String>())
 }

@@ -37,6 +37,9 @@ impl wit::Guest for Component {
 }
 
 pub fn configuration(values: &Values) -> Result<wit::Configuration, String> {
+    // The source's own default is for a runtime that grants little memory, which JavaScript's do not.
+    let mut values = values.clone();
+    values.set(&LIMIT_HELD_BYTES, &values.number(&LIMIT_HELD_BYTES)?.to_string());
     Ok(wit::Configuration {
         variables: values.variables(ALL),
         local_variables: values.variables(HOST),

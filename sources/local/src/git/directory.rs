@@ -51,12 +51,17 @@ impl GitDirectory {
     /// The git directory of the working tree at `top`. None if no working tree has its top there.
     pub fn of_worktree(files: &Arc<dyn FileSystem>, top: &Path) -> Result<Option<Self>, Fault> {
         let dot_git = top.join(".git");
+        let has_dot_git = || files.open_ambient_directory(top).and_then(|top| top.stat(".git")).is_ok();
         match files.open_ambient_directory(&dot_git).map(|directory| directory.stat("HEAD")) {
             // A linked worktree or a submodule has a file that says where the directory is.
             Err(error) if error.kind() == ErrorKind::NotADirectory => match read_path(&**files, &dot_git, "gitdir: ") {
                 Err(error) if error.kind() == ErrorKind::InvalidData => Ok(None),
                 path => Self::open(files.clone(), top.join(path.map_err(|error| does_not_open(&error))?)).map(Some),
             },
+            // A symlink that leads out of the grant. The exclusion files from here down still apply.
+            Err(error) if error.kind() == ErrorKind::Unsupported && has_dot_git() => {
+                Self::open(files.clone(), dot_git).map(Some)
+            }
             Err(error) | Ok(Err(error)) if is_absent(&error) || error.kind() == ErrorKind::Unsupported => Ok(None),
             Err(error) | Ok(Err(error)) => Err(does_not_open(&error)),
             Ok(Ok(_)) => Ok(Some(Self::at(files.clone(), dot_git))),

@@ -80,6 +80,11 @@ fn open_root(given: &Path, spools: &Arc<Spools>) -> Result<Root> {
     let path = path.with_context(|| format!("cannot open the root {}", given.display()))?;
     ensure!(path.is_dir(), "the root {} is not a directory", given.display());
     let mut aliases: Vec<_> = [given.to_owned()].into_iter().chain(std::path::absolute(given)).collect();
+    // A shell that came here through a symlink spells absolute paths, as in `--exclude $PWD/a`, with that link.
+    let shells = std::path::PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
+    let is_alias =
+        |above: &&Path| above.has_root() && *above != path && gix::path::realpath(above).is_ok_and(|real| real == path);
+    aliases.extend(shells.ancestors().find(is_alias).map(Path::to_owned));
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     let from_home = |path: &Path| Some(Path::new("~").join(path.strip_prefix(home.as_ref()?).ok()?));
     aliases.extend(Vec::from_iter(aliases.iter().chain([&path]).filter_map(|path| from_home(path))));

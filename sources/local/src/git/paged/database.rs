@@ -97,11 +97,21 @@ impl Database {
     /// The distinct ids that start with `prefix`, which is of the repository's hash kind.
     pub fn ids_with_prefix(&mut self, prefix: Prefix) -> Result<Vec<ObjectId>, Fault> {
         let (mut ids, first_byte) = (BTreeSet::new(), &prefix.to_string()[..2]);
+        let mut damage = None;
         for _ in 0..MAX_SEARCHES {
             for position in 0..self.packs.len() {
                 let most = MAX_IDS_WITH_PREFIX.saturating_sub(ids.len());
                 let found = self.packs[position].ids_with_prefix(prefix, most, &mut self.reading);
-                ids.extend(found.map_err(|error| error.about(prefix.as_oid().to_owned()))?);
+                match found {
+                    // As in git, a damaged index does not hide what the others hold.
+                    Err(ObjectError::Damaged(reason)) => {
+                        let message = format!(
+                            "No commit was found by this short id, but a pack's index is damaged: {reason}. Run git fsck."
+                        );
+                        damage = Some(Fault::unreadable(message));
+                    }
+                    found => ids.extend(found.map_err(|error| error.about(prefix.as_oid().to_owned()))?),
+                }
                 self.leave_pack(position)?;
             }
             for directory in &self.directories.paths {
@@ -116,7 +126,7 @@ impl Database {
                 return Err(Fault::new(FaultKind::RefNotFound, "Too many objects start with it: give more of the id."));
             }
             if !self.refresh_packs()? {
-                let fault = self.directories.unreachable.clone().filter(|_| ids.is_empty());
+                let fault = damage.or(self.directories.unreachable.clone()).filter(|_| ids.is_empty());
                 return fault.map_or(Ok(ids.into_iter().collect()), Err);
             }
         }

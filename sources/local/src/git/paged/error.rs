@@ -32,7 +32,8 @@ impl ObjectError {
                 FaultKind::TooLarge,
                 format!(
                     "Reading the object {id} needs {size} bytes held whole, which is more than there is room for \
-                     here. Read it from a working tree or with the repo-reader program, or continue without it."
+                     here. Read it from a working tree or with the repo-reader program, have the operator raise \
+                     REPO_READER_LIMIT_HELD_BYTES, or continue without it."
                 ),
             ),
             Self::Failed(fault) => fault,
