@@ -109,7 +109,8 @@ mod tests {
         drop(open(&cancelled));
         thread::scope(|scope| {
             let (opened, has_opened) = mpsc::channel();
-            scope.spawn(|| (move |_| opened.send(()))(open(&second)));
+            let (open, second) = (&open, &second);
+            scope.spawn(move || opened.send(open(second)).is_ok());
             assert!(has_opened.recv_timeout(4 * POLL).is_err());
             drop(running);
             has_opened.recv().unwrap();

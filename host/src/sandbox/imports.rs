@@ -22,10 +22,13 @@ pub enum SweepHandle {
     Plain(u32),
 }
 
+/// The source and the clock of the call under way.
+type Call = (Arc<dyn Source>, Arc<dyn Clock>);
+
 /// The data of a store that runs a core.
 pub struct CoreState {
     table: ResourceTable,
-    call: Option<(Arc<dyn Source>, Arc<dyn Clock>)>,
+    call: Option<Call>,
     pub(crate) memory: MemoryLimit,
 }
 
@@ -62,7 +65,7 @@ impl CoreState {
         }
     }
 
-    fn call(&self) -> Result<&(Arc<dyn Source>, Arc<dyn Clock>)> {
+    fn call(&self) -> Result<&Call> {
         self.check_deadline()?;
         self.call.as_ref().ok_or_else(|| wasmtime::Error::msg("no call is under way"))
     }
