@@ -111,7 +111,7 @@ fn flags_and_variables_mean_what_they_do_to_the_program() {
     let (repository, other) = (one_commit("1\n2\n3\n"), one_commit("other\n"));
     let (other_root, home) = (other.path.to_str().unwrap(), other.path.parent().unwrap());
     let request = r#"{"files":["a.txt","pkg/b.txt"]}"#;
-    type Variables = &'static [(&'static str, &'static str)];
+    type Variables<'a> = &'a [(&'a str, &'a str)];
     let cases: [(&[&str], Variables); 9] = [
         (&["call", READ], &[]),
         (&["--default-lines", "2", "call", READ, "--format=xml"], &[("REPO_READER_DEFAULT_LINES", "1")]),
