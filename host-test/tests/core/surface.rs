@@ -31,10 +31,11 @@ fn code_lines(path: &str) -> Vec<String> {
 
 /// A whole interface or world on one line, since in WIT even an addition to one breaks a host.
 fn wit() -> Vec<String> {
-    let files =
-        ["source", "browse", "reader", "tools", "setup", "history", "worlds"].map(|name| format!("wit/{name}.wit"));
+    let files = ["source", "browse", "reader", "tools", "setup", "history", "syntax", "worlds"]
+        .map(|name| format!("wit/{name}.wit"));
     let mut items = Vec::new();
-    for file in files.iter().map(String::as_str).chain(["facades/plugin/wit/plugin.wit"]) {
+    for file in files.iter().map(String::as_str).chain(["facades/plugin/wit/plugin.wit", "facades/plugin/wit/full.wit"])
+    {
         let mut item = format!("wit {file}:");
         for line in code_lines(file) {
             item += &format!(" {}", line.trim());

@@ -22,10 +22,18 @@ pub enum SweepHandle {
     Plain(u32),
 }
 
+/// The source and the clock of the call under way.
+type Call = (Arc<dyn Source>, Arc<dyn Clock>);
+
 /// The data of a store that runs a core.
 pub struct CoreState {
+<<<<<<< HEAD
     pub(super) table: ResourceTable,
     call: Option<(Arc<dyn Source>, Arc<dyn Clock>)>,
+=======
+    table: ResourceTable,
+    call: Option<Call>,
+>>>>>>> sandbox-git
     pub(crate) memory: MemoryLimit,
 }
 
@@ -62,7 +70,11 @@ impl CoreState {
         }
     }
 
+<<<<<<< HEAD
     pub(super) fn call(&self) -> Result<&(Arc<dyn Source>, Arc<dyn Clock>)> {
+=======
+    fn call(&self) -> Result<&Call> {
+>>>>>>> sandbox-git
         self.check_deadline()?;
         self.call.as_ref().ok_or_else(|| wasmtime::Error::msg("no call is under way"))
     }
