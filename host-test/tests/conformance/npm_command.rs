@@ -111,7 +111,8 @@ fn flags_and_variables_mean_what_they_do_to_the_program() {
     let (repository, other) = (one_commit("1\n2\n3\n"), one_commit("other\n"));
     let (other_root, home) = (other.path.to_str().unwrap(), other.path.parent().unwrap());
     let request = r#"{"files":["a.txt","pkg/b.txt"]}"#;
-    let cases: [(&[&str], &[(&str, &str)]); 9] = [
+    type Variables<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(&[&str], Variables); 9] = [
         (&["call", READ], &[]),
         (&["--default-lines", "2", "call", READ, "--format=xml"], &[("REPO_READER_DEFAULT_LINES", "1")]),
         (&["--exclude", "a.*", "call", READ], &[("REPO_READER_EXCLUDE", "b.*")]),
@@ -232,4 +233,30 @@ fn with_jspi_a_forge_is_read_beside_the_root_and_a_slow_call_holds_up_no_other()
     let cancel = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": slow } });
     client.send(cancel.to_string());
     assert!(client.finish().is_empty());
+}
+
+#[test]
+fn a_signal_ends_the_server_cleanly() {
+    let repository = one_commit("one\n");
+    let mut client = StdioClient::start(&mut command(&repository.path, &["mcp"]));
+    client.server.terminate();
+    assert!(client.server.exit_status().success());
+}
+
+#[test]
+fn an_absolute_exclusion_holds_through_a_symlink_to_the_root() {
+    let repository = one_commit("one\n");
+    repository.write("hidden", "secret\n");
+    let link = repository.beside("link");
+    std::os::unix::fs::symlink(&repository.path, &link).unwrap();
+    let (root, rule) = (format!("--root={}", link.display()), format!("--exclude={}/hidden", link.display()));
+    for words in [vec!["call", READ, &rule, &root], vec!["call", READ, &rule]] {
+        let mut native = Command::new(repo_reader_host_test::program());
+        native.current_dir(&link).args(&words);
+        for mut product in [native, command(&link, &words)] {
+            let shells = if words.len() == 3 { link.as_path() } else { Path::new("/") };
+            let (_, answer) = run(product.env("PWD", shells), r#"{"files":["hidden"]}"#);
+            assert!(answer.contains("excluded"), "{words:?}: {answer}");
+        }
+    }
 }
