@@ -30,13 +30,12 @@ function repositoryAround(directory) {
   return dirname(directory) === directory ? undefined : repositoryAround(dirname(directory));
 }
 
-<<<<<<< HEAD
 /**
  * Whether a root is in a repository. With no root and no forge, an MCP client may still give one that is.
  * @param {string[]} roots @param {boolean} hasForge
  */
 export const mayHaveHistory = (roots, hasForge) => (roots.length > 0 ? roots.some(repositoryAround) : !hasForge);
-=======
+
 /** How the operator spelled each root. An absolute path in a request or an exclusion may be spelled so too. @type {Map<string, string>} */
 const spellings = new Map();
 
@@ -50,7 +49,6 @@ function aliasesOf(root) {
   const fromHome = [root, ...aliases].filter((path) => path.startsWith(home)).map((path) => join("~", path.slice(home.length)));
   return [...new Set([...aliases, ...fromHome])].filter((path) => path !== root);
 }
->>>>>>> sandbox-git
 
 /** The real path of a directory that the operator named. @param {string | URL} given */
 export function openRoot(given) {

@@ -27,13 +27,8 @@ type Call = (Arc<dyn Source>, Arc<dyn Clock>);
 
 /// The data of a store that runs a core.
 pub struct CoreState {
-<<<<<<< HEAD
     pub(super) table: ResourceTable,
-    call: Option<(Arc<dyn Source>, Arc<dyn Clock>)>,
-=======
-    table: ResourceTable,
     call: Option<Call>,
->>>>>>> sandbox-git
     pub(crate) memory: MemoryLimit,
 }
 
@@ -70,11 +65,7 @@ impl CoreState {
         }
     }
 
-<<<<<<< HEAD
-    pub(super) fn call(&self) -> Result<&(Arc<dyn Source>, Arc<dyn Clock>)> {
-=======
-    fn call(&self) -> Result<&Call> {
->>>>>>> sandbox-git
+    pub(super) fn call(&self) -> Result<&Call> {
         self.check_deadline()?;
         self.call.as_ref().ok_or_else(|| wasmtime::Error::msg("no call is under way"))
     }
