@@ -12,7 +12,7 @@ use gix_hash::{ObjectId, Prefix};
 use libfuzzer_sys::fuzz_target;
 use repo_reader_fixtures::pack::{Header, PackWriter, copy, deflate, delta, insert};
 use repo_reader_fuzz::forge::damage;
-use repo_reader_local::fs::{Directory, FileSystem, OpenFile};
+use repo_reader_local::fs::{Directory, FileSystem, OpenFile, Status};
 use repo_reader_local::git::{GitDirectory, ObjectStore, PagedStore};
 use repo_reader_source::{Child, EntryKind, Fault, FaultKind, Unlimited};
 
@@ -140,6 +140,10 @@ impl Directory for Listing {
     }
 
     fn stat(&self, _: &str) -> io::Result<(Option<EntryKind>, u64)> {
+        unreachable!()
+    }
+
+    fn status(&self, _: &str) -> io::Result<Status> {
         unreachable!()
     }
 
