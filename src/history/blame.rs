@@ -151,7 +151,7 @@ impl Search<'_> {
         for (id, commit, entry) in parents {
             let found = match entry {
                 Some(entry) => Some((child.path.clone(), entry)),
-                None => renamed_from(self.context, commit.tree, child.commit.tree, &child.path)?
+                None => renamed_from(self.context, id, commit.tree, child.commit.tree, &child.path)?
                     .map(|(path, entry)| (path.into(), entry)),
             };
             versions.extend(found.map(|(path, entry)| Suspect {

@@ -13,6 +13,8 @@ pub struct Context<'a> {
     pub history: &'a dyn History,
     /// Whether an exclusion rule covers the file at this path.
     pub hides: &'a dyn Fn(&str) -> Result<bool>,
+    /// Whether the rules in this commit covered it. They may have gone since, along with the file.
+    pub hid_at: &'a dyn Fn(ObjectId, &str) -> Result<bool>,
     pub running_short: &'a dyn Fn() -> bool,
     pub gaps: Gaps,
 }

@@ -214,7 +214,8 @@ impl<'a> Walk<'a> {
             if is_file(child.entry)
                 && !is_file(parent.entry)
                 && self.marks.get(parent.id) & HIDDEN == 0
-                && let Some((old, entry)) = renamed_from(self.context, parent.commit.tree, child.commit.tree, path)?
+                && let Some((old, entry)) =
+                    renamed_from(self.context, parent.id, parent.commit.tree, child.commit.tree, path)?
             {
                 let commit = parent.commit.clone();
                 self.queue(Waiting { id: parent.id, commit, path: Some(old.into()), entry: Some(entry) });

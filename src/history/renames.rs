@@ -62,10 +62,11 @@ pub fn find_renames(
     Ok((search.pairs, is_complete))
 }
 
-/// The path and entry that the file at `path` had in `old`, where it is not. A file that came from an
+/// The path and entry that the file at `path` had in the commit `parent`, whose tree `old` lacks it. A file that came from an
 /// excluded path counts as new.
 pub fn renamed_from(
     context: &Context<'_>,
+    parent: ObjectId,
     old: ObjectId,
     new: ObjectId,
     path: &str,
@@ -78,7 +79,7 @@ pub fn renamed_from(
     changes.sort_unstable_by(|left, right| left.path.cmp(&right.path));
     let Some(&(from, _)) = find_renames(context, &changes, Similar::Always)?.0.first() else { return Ok(None) };
     let Change { path, old, .. } = changes.swap_remove(from);
-    Ok(if (context.hides)(&path)? { None } else { Some(path).zip(old) })
+    Ok(if (context.hides)(&path)? || (context.hid_at)(parent, &path)? { None } else { Some(path).zip(old) })
 }
 
 #[derive(Clone, Copy)]

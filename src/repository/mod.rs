@@ -16,7 +16,7 @@ mod view;
 pub use filtered::FilteredView;
 pub use glob::Globs;
 pub use path::{is_within, split_lines};
-pub use project::Repository;
+pub use project::{Policy, Repository};
 pub use resolve::{Found, Guard, Target};
 pub use url::{Pasted, is_url};
 pub use view::View;

@@ -1,5 +1,6 @@
 //! `log_repository`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use repo_reader_source::Outcome;
@@ -81,8 +82,15 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     };
 
     let hides = |path: &str| visible.hides_file(path);
-    let context =
-        Context { history: &*open.history, hides: &hides, running_short: host.running_short, gaps: Gaps::default() };
+    let repository = RefCell::new(&mut open.repository);
+    let hid_at = |commit, path: &str| visible.hid_at(&mut repository.borrow_mut(), commit, path);
+    let context = Context {
+        history: &*open.history,
+        hides: &hides,
+        hid_at: &hid_at,
+        running_short: host.running_short,
+        gaps: Gaps::default(),
+    };
     let wanted = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
     let Log { commits, next } = log(&context, path.as_deref(), &start, wanted.min(max_bytes / MIN_COMMIT_BYTES + 1))?;
 

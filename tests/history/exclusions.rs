@@ -78,6 +78,21 @@ fn log_and_blame_do_not_follow_a_file_back_to_an_excluded_name() {
 }
 
 #[test]
+fn nor_do_they_follow_it_to_a_name_whose_rule_has_gone_since() {
+    let project = Project::new();
+    project.write("vault/.aiignore", "merger*\n").write("vault/merger.txt", numbered("PLAN", 9));
+    project.save("Add");
+    project.git(&["mv", "vault/merger.txt", "plan.txt"]);
+    project.save("Publish");
+    project.git(&["rm", "--quiet", "-r", "vault"]);
+    project.save("Tidy");
+    for tool in [LOG, BLAME] {
+        let commits = project.tools().items(tool, json!({ "path": "plan.txt" }), "commits");
+        assert_eq!(Vec::from_iter(commits.iter().map(|commit| text(&commit["subject"]))), ["Publish"]);
+    }
+}
+
+#[test]
 fn a_directory_whose_rules_cannot_be_read_is_left_out_with_a_note() {
     let project = Project::new();
     project.commit();

@@ -4,6 +4,7 @@ mod answer;
 mod progress;
 mod target;
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 
 use repo_reader_source::Outcome;
@@ -72,8 +73,15 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let Target { path, window, note } = Target::locate(&visible.sides[0], asked, host, &fields.settings.limits)?;
 
     let hides = |path: &str| visible.hides_file(path);
-    let context =
-        Context { history: &*open.history, hides: &hides, running_short: host.running_short, gaps: Gaps::default() };
+    let repository = RefCell::new(&mut open.repository);
+    let hid_at = |commit, path: &str| visible.hid_at(&mut repository.borrow_mut(), commit, path);
+    let context = Context {
+        history: &*open.history,
+        hides: &hides,
+        hid_at: &hid_at,
+        running_short: host.running_short,
+        gaps: Gaps::default(),
+    };
     let first = first_suspect(&context, state, parents, &path, &window)?;
     let (mut progress, suspects) = match resumed {
         Some(resumed) => resumed.resume(&context, &visible, first)?,

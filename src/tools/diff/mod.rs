@@ -86,8 +86,13 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     };
     let visible = Visible::new(&mut open.repository, sides.views(), fields.settings)?;
     let hides = |path: &str| visible.hides_file(path);
-    let context =
-        Context { history: &*open.history, hides: &hides, running_short: host.running_short, gaps: Gaps::default() };
+    let context = Context {
+        history: &*open.history,
+        hides: &hides,
+        hid_at: &|_, path| hides(path),
+        running_short: host.running_short,
+        gaps: Gaps::default(),
+    };
     context.gaps.shallow.set(sides.is_shallow);
     let selector = Selector::new(&visible, &selection.path, globs, host.running_short)?;
     let changes = Changes::find(&context, &sides, &visible, &selector, similar)?;

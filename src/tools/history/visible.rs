@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use repo_reader_source::history::{Change, Entry, Mode};
+use repo_reader_source::history::{Change, Entry, Mode, ObjectId};
 use repo_reader_source::{EntryKind, split};
 
 use crate::error::{Code, Error, Result};
-use crate::repository::{FilteredView, Guard, Repository, View};
+use crate::repository::{FilteredView, Guard, Policy, Repository, View};
 use crate::settings::Settings;
 
 pub struct Visible {
@@ -15,6 +15,7 @@ pub struct Visible {
     pub sides: Vec<Rc<FilteredView>>,
     /// Why the rules of some directory could not be read, which hides all that is in it.
     pub unreadable: OnceCell<Error>,
+    policy: Policy,
 }
 
 impl Visible {
@@ -22,7 +23,7 @@ impl Visible {
         let policy = repository.policy(settings).1?;
         let sides: Vec<_> = views.into_iter().map(|view| Rc::new(policy.apply(view))).collect();
         sides.iter().try_for_each(|side| side.rules.check_inside(""))?;
-        Ok(Self { sides, unreadable: OnceCell::new() })
+        Ok(Self { sides, unreadable: OnceCell::new(), policy })
     }
 
     /// Says that these files are about to be judged.
@@ -34,6 +35,14 @@ impl Visible {
 
     pub fn hides_file(&self, path: &str) -> Result<bool> {
         self.hides(path, EntryKind::File)
+    }
+
+    /// Whether a commit's own rules cover the file at `path`, or cannot be read.
+    pub fn hid_at(&self, repository: &mut Repository, commit: ObjectId, path: &str) -> Result<bool> {
+        match self.policy.apply(repository.view(Some(&commit.to_string()))?).shows(path, EntryKind::File) {
+            Err(error) if error.ends_call() => Err(error),
+            shows => Ok(!shows.unwrap_or(false)),
+        }
     }
 
     /// Whether this is the one spelling of a path that is not excluded.
