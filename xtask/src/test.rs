@@ -32,6 +32,8 @@ pub fn test(arguments: &[String]) -> Result<()> {
     command.env("REPO_READER_TEST_GITEA", GITEA.find_or_install()?);
     run(command.args(arguments))?;
     if arguments.is_empty() {
+        // The run above has the core's default features, which leave out symbols and history.
+        run(&mut cargo(&["quick", "--locked"]))?;
         run(cargo(&["test"]).args(PARSER))?;
     }
     Ok(())
