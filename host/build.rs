@@ -1,4 +1,4 @@
-use repo_reader_builder::{ALL_LANGUAGES, Builder, Cpu, FORGE_SOURCE, FULL_CORE};
+use repo_reader_builder::{ALL_LANGUAGES, Builder, CACHING_FORGE_SOURCE, Cpu, FULL_CORE};
 
 fn main() -> anyhow::Result<()> {
     println!("cargo::rustc-check-cfg=cfg(has_grammars)");
@@ -6,7 +6,7 @@ fn main() -> anyhow::Result<()> {
         return Ok(());
     }
     let builder = Builder::for_build_script()?;
-    builder.precompile("forge.cwasm", &builder.component(&FORGE_SOURCE)?, Cpu::Any)?;
+    builder.precompile("forge.cwasm", &builder.component(&CACHING_FORGE_SOURCE)?, Cpu::Any)?;
 
     if builder.has_clang() {
         println!("cargo::rustc-cfg=has_grammars");

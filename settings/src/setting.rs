@@ -37,6 +37,8 @@ pub enum Kind {
     Address(&'static str),
     /// A forge's address, whose variable ends in `_URL`. The flag alone means this one.
     Forge(&'static str),
+    /// A list of git servers' addresses, whose variable ends in `_URL`.
+    Hosts,
     /// A secret of ours. It has no flag, since other users can see a command line.
     Secret,
     /// A forge's token, under the variable that the forge's own tools use.
@@ -62,7 +64,7 @@ impl Setting {
         let name = self.name.to_ascii_uppercase().replace('-', "_");
         match self.kind {
             Kind::Token => name,
-            Kind::Forge(_) => format!("REPO_READER_{name}_URL"),
+            Kind::Forge(_) | Kind::Hosts => format!("REPO_READER_{name}_URL"),
             _ => format!("REPO_READER_{name}"),
         }
     }

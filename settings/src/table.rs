@@ -1,7 +1,7 @@
 //! Every setting, grouped by the part that uses it.
 
 use crate::setting::Kind::{
-    Address, Capacity, Choice, Count, Directories, Forge, List, Patterns, Seconds, Secret, Switch, Token,
+    Address, Capacity, Choice, Count, Directories, Forge, Hosts, List, Patterns, Seconds, Secret, Switch, Token,
 };
 use crate::setting::{Flag, Setting};
 
@@ -57,6 +57,9 @@ groups! {
         GITHUB_TOKEN: "github-token", Token, None, "The operator's token for GitHub";
         GITEA: "gitea", Forge("https://gitea.com"), Common, "Read projects on Gitea or Forgejo, with the token in GITEA_TOKEN";
         GITEA_TOKEN: "gitea-token", Token, None, "The operator's token for Gitea or Forgejo";
+        GIT: "git", Hosts, Common, "Read the repositories below this address over git's protocol, with the token in GIT_TOKEN";
+        GIT_TOKEN: "git-token", Token, None, "The operator's token for the first address of --git";
+        GIT_USERNAME: "git-username", Token, None, "The user name that goes with a token to the first address of --git";
         ALLOWED_PROJECTS: "allowed-projects", List, Rare, "Read only these projects on forges, such as group/project or group/*";
         PUBLIC_PROJECTS: "public-projects", List, Server, "Projects that the operator's token may read for any HTTP caller";
         DOWNLOAD_ORIGINS: "download-origins", List, Rare, "Other origins that a forge may send downloads on to";

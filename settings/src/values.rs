@@ -32,12 +32,12 @@ impl Values {
     pub fn set_from_flags(&mut self, setting: &'static Setting, uses: &[Option<&str>]) -> Result<(), String> {
         let given: Vec<_> = uses.iter().flatten().copied().collect();
         // An unset shell variable must not allow every project, or mean the public forge.
-        let needs_value = setting.name == ALLOWED_PROJECTS.name || matches!(setting.kind, Kind::Forge(_));
+        let needs_value = setting.name == ALLOWED_PROJECTS.name || matches!(setting.kind, Kind::Forge(_) | Kind::Hosts);
         if needs_value && given.iter().any(|value| value.trim().is_empty()) {
             return Err(format!("--{} was given an empty name. Give one, or leave the flag out.", setting.name));
         }
         match setting.kind {
-            Kind::List if !given.is_empty() => self.set(setting, &given.join(",")),
+            Kind::List | Kind::Hosts if !given.is_empty() => self.set(setting, &given.join(",")),
             // A bare flag must not send the token of the variable's forge to the public one.
             Kind::Forge(public) if given.is_empty() && !uses.is_empty() && self.text(setting).is_none() => {
                 self.set(setting, public);
@@ -71,7 +71,7 @@ impl Values {
         self.each(setting).last().map(str::trim).filter(|value| !value.is_empty())
     }
 
-    /// The entries of a [`Kind::List`].
+    /// The entries of a [`Kind::List`] or [`Kind::Hosts`].
     pub fn list(&self, setting: &Setting) -> impl Iterator<Item = &str> {
         let entries = self.text(setting).unwrap_or_default().split(|c: char| c == ',' || c.is_whitespace());
         entries.filter(|entry| !entry.is_empty())

@@ -13,7 +13,7 @@ const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-core", "browse"),
     ("repo-reader-core", "history"),
     ("repo-reader-protocol-component", ""),
-    ("repo-reader-source-component", "directory,forge"),
+    ("repo-reader-source-component", "directory,cache"),
     ("repo-reader-plugin", ""),
     ("repo-reader-edge", ""),
     ("repo-reader-syntax", "component,markdown"),

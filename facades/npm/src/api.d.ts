@@ -35,7 +35,7 @@ export interface Source {
 
 declare const forge: unique symbol;
 
-/** GitLab, GitHub or Gitea. */
+/** GitLab, GitHub, Gitea or any git server. */
 export interface ForgeSource {
   readonly [forge]: true;
 }

@@ -3,7 +3,7 @@
 import { core, forgeCore, suspendingCore } from "#components";
 
 import { NeedsJspi } from "./errors.js";
-import { noSourceImports, sourceImports } from "./imports.js";
+import { noHistoryImports, noSourceImports, sourceImports } from "./imports.js";
 import { syntaxImports } from "./parser.js";
 import { hasJspi } from "./steps.js";
 import { wasiImports } from "./wasi.js";
@@ -39,6 +39,7 @@ export function forgeSource(env) {
     if (!hasJspi) throw new NeedsJspi("The forge source");
     return forgeCore({ ...wasiImports(deadline), ...syntaxImports(deadline) });
   }
+  const idleCore = () => core({ ...noSourceImports(), ...noHistoryImports(true), ...syntaxImports() });
   const source = sourceFor({ instantiate, idleCore, readsForges: true, env: { ...env } });
   return /** @type {import("./api.js").ForgeSource} */ (source);
 }

@@ -31,10 +31,10 @@ function repositoryAround(directory) {
 }
 
 /**
- * Whether a root is in a repository. With no root and no forge, an MCP client may still give one that is.
+ * Whether there is a forge, or a root that is in a repository. With no root, an MCP client may still give one that is.
  * @param {string[]} roots @param {boolean} hasForge
  */
-export const mayHaveHistory = (roots, hasForge) => (roots.length > 0 ? roots.some(repositoryAround) : !hasForge);
+export const mayHaveHistory = (roots, hasForge) => hasForge || roots.length === 0 || roots.some(repositoryAround);
 
 /** How the operator spelled each root. An absolute path in a request or an exclusion may be spelled so too. @type {Map<string, string>} */
 const spellings = new Map();

@@ -10,16 +10,17 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::network::{Hooks, Network};
+use super::objects::ObjectCache;
 use crate::deadline::Deadline;
 use crate::sandbox::{MemoryLimit, engine};
-pub(super) use bindings::SourceProvider;
-use bindings::SourceProviderPre;
+pub(super) use bindings::FullSourceProvider;
+use bindings::FullSourceProviderPre;
 pub(super) use bindings::exports::repo_reader::reader as wit;
 
 use wit::setup;
 
 mod bindings {
-    wasmtime::component::bindgen!({ path: "../wit", world: "source-provider" });
+    wasmtime::component::bindgen!({ path: "../wit", world: "full-source-provider" });
 }
 
 repo_reader_source::convert!(credentials in setup);
@@ -31,11 +32,12 @@ pub(super) struct Call {
     pub deadline: Deadline,
     pub memory_limit: usize,
     pub network: Arc<Network>,
+    pub objects: ObjectCache,
 }
 
 /// What all instances share.
 struct Shared {
-    component: SourceProviderPre<State>,
+    component: FullSourceProviderPre<State>,
     /// Connections belong to a runtime, so this one outlives any that the embedder has.
     runtime: Runtime,
 }
@@ -46,8 +48,9 @@ static SHARED: LazyLock<Result<Shared>> = LazyLock::new(|| {
     let component = unsafe { Component::deserialize(engine(), CODE) }?;
     let mut linker = Linker::new(engine());
     wasmtime_wasi_http::p2::add_to_linker_sync(&mut linker)?;
+    ObjectCache::link(&mut linker, |state: &mut State| &mut state.objects)?;
     let runtime = Builder::new_multi_thread().worker_threads(2).thread_name("forge").enable_all().build()?;
-    Ok(Shared { component: SourceProviderPre::new(linker.instantiate_pre(&component)?)?, runtime })
+    Ok(Shared { component: FullSourceProviderPre::new(linker.instantiate_pre(&component)?)?, runtime })
 });
 
 pub(super) struct State {
@@ -55,6 +58,7 @@ pub(super) struct State {
     wasi: WasiCtx,
     http: WasiHttpCtx,
     hooks: Hooks,
+    objects: ObjectCache,
     memory: MemoryLimit,
     deadline: Deadline,
 }
@@ -73,7 +77,7 @@ impl WasiHttpView for State {
 
 pub(super) struct Guest {
     store: Mutex<Store<State>>,
-    exports: SourceProvider,
+    exports: FullSourceProvider,
     runtime: &'static Runtime,
 }
 
@@ -85,6 +89,7 @@ impl Guest {
             wasi: WasiCtx::builder().build(),
             http: WasiHttpCtx::new(),
             hooks: Hooks(call.network.clone()),
+            objects: call.objects.clone(),
             memory: MemoryLimit::new(call.memory_limit),
             deadline: call.deadline.clone(),
         };
@@ -110,7 +115,7 @@ impl Guest {
     }
 
     /// Calls into the guest. A trap is a fault, of this and of every later call.
-    pub fn call<T>(&self, work: impl FnOnce(&SourceProvider, &mut Store<State>) -> Result<T>) -> Result<T, Fault> {
+    pub fn call<T>(&self, work: impl FnOnce(&FullSourceProvider, &mut Store<State>) -> Result<T>) -> Result<T, Fault> {
         let _context = self.runtime.enter();
         let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         work(&self.exports, &mut store).map_err(|trap| explain(&trap, store.data()))

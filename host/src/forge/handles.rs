@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use repo_reader_source::history::History;
 use repo_reader_source::{
     Child, Fault, File, Location, Opened, Project, Revision, Snapshot, Source, Sweep, TreeEntry, Walk,
 };
@@ -38,6 +39,13 @@ impl Source for ForgeSource {
         Ok(Box::new(Handle { guest, resource }))
     }
 
+    fn is_running_short(&self) -> bool {
+        let ask = |guest: &Arc<Guest>| {
+            guest.call(|exports, store| exports.repo_reader_reader_browse().call_running_short(store))
+        };
+        matches!(self.guest.get(), Some(Ok(guest)) if ask(guest) == Ok(true))
+    }
+
     fn locate(&self, url: &str) -> Result<Location, Fault> {
         let found =
             self.guest()?.call(|exports, store| exports.repo_reader_reader_source().call_locate(store, url))??;
@@ -46,9 +54,9 @@ impl Source for ForgeSource {
 }
 
 /// A resource of the guest. Which one shows in the trait that it is boxed as.
-struct Handle {
-    guest: Arc<Guest>,
-    resource: ResourceAny,
+pub(super) struct Handle {
+    pub guest: Arc<Guest>,
+    pub resource: ResourceAny,
 }
 
 impl Handle {
@@ -66,7 +74,7 @@ impl Handle {
         self.guest.call(|exports, store| work(exports.repo_reader_reader_browse(), store, self.resource))
     }
 
-    fn adopt(&self, resource: ResourceAny) -> Box<Self> {
+    pub fn adopt(&self, resource: ResourceAny) -> Box<Self> {
         Box::new(Self { guest: self.guest.clone(), resource })
     }
 }
@@ -90,6 +98,10 @@ impl Project for Handle {
 
     fn ref_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.source(|api, store, this| api.project().call_ref_names(store, this))??)
+    }
+
+    fn history(&self) -> Result<Box<dyn History>, Fault> {
+        Ok(self.adopt(self.history_call(|api, store, this| api.call_open(store, this))?))
     }
 
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {

@@ -5,7 +5,9 @@
 mod cache;
 mod guest;
 mod handles;
+mod history;
 mod network;
+mod objects;
 mod progress;
 mod spool;
 
@@ -20,6 +22,7 @@ use crate::deadline::Deadline;
 use cache::Cache;
 use handles::ForgeSource;
 use network::Network;
+use objects::ObjectCache;
 pub use progress::Progress;
 
 /// The operator's forges, with the connections and the cache that calls share.
@@ -27,13 +30,14 @@ pub struct Forges {
     variables: Vec<(String, String)>,
     settings: Arc<Settings>,
     network: Arc<Network>,
+    objects: ObjectCache,
 }
 
 /// The native host's own choices for [`Forges`].
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ForgeOptions {
-    /// The most bytes of forges' answers to keep: 512 MiB by default, of which 32 MiB in memory.
+    /// The most bytes of forges' answers to keep: 512 MiB by default, of which 96 MiB in memory.
     pub cache_bytes: u64,
     /// Hears about downloads that take more than a second.
     pub on_progress: Option<fn(Progress)>,
@@ -55,8 +59,10 @@ impl Forges {
     /// `REPO_READER_GITLAB_URL` and `GITLAB_TOKEN`. It sends nothing.
     pub fn new(variables: Vec<(String, String)>, options: ForgeOptions) -> Result<Self> {
         let settings = Arc::new(Settings::from_variables(&variables).map_err(|message| anyhow!(message))?);
-        let network = Arc::new(Network::new(settings.clone(), Cache::new(options.cache_bytes), options.on_progress));
-        Ok(Self { variables, settings, network })
+        let object_bytes = options.cache_bytes / 8;
+        let responses = Cache::new(options.cache_bytes - object_bytes);
+        let network = Arc::new(Network::new(settings.clone(), responses, options.on_progress));
+        Ok(Self { variables, settings, network, objects: ObjectCache::new(object_bytes) })
     }
 
     /// Whether no forge is configured.
@@ -83,6 +89,7 @@ impl Forges {
             deadline: deadline.clone(),
             memory_limit,
             network: self.network.clone(),
+            objects: self.objects.clone(),
         };
         Arc::new(Routed { local, remote: Arc::new(ForgeSource::new(call)), settings: self.settings.clone() })
     }

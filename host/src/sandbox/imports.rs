@@ -220,7 +220,7 @@ impl wit::HostFile for CoreState {
 
 impl browse::Host for CoreState {
     fn running_short(&mut self) -> Result<bool> {
-        Ok(self.call.as_ref().is_some_and(|(_, clock)| clock.is_running_short()))
+        Ok(self.call.as_ref().is_some_and(|(source, clock)| clock.is_running_short() || source.is_running_short()))
     }
 }
 

@@ -66,6 +66,11 @@ pub trait Source: Send + Sync {
         false
     }
 
+    /// Whether a page should end with what it has, because something besides time is running out.
+    fn is_running_short(&self) -> bool {
+        false
+    }
+
     /// Splits the URL of a project, or of a file in one.
     fn locate(&self, _url: &str) -> Result<Location, Fault> {
         Err(Fault::unsupported("No forge is configured, so a URL cannot be read."))

@@ -51,7 +51,7 @@ pub fn with_source<T>(work: impl FnOnce(&dyn Source, &Arc<dyn Clock>) -> Result<
 }
 
 pub fn running_short() -> bool {
-    with_source(|_, clock| Ok(clock.is_running_short())) == Ok(true)
+    with_source(|source, clock| Ok(clock.is_running_short() || source.is_running_short())) == Ok(true)
 }
 
 /// A component cannot interrupt itself, so the time limit is held at each read and each step of a walk.

@@ -16,9 +16,9 @@ repo_reader_source::convert_history!(wit);
 impl wit::Guest for Component {
     type History = OpenHistory;
 
-    /// Before the first call nothing is known of the projects, but only directories have a history.
+    /// Before the first call nothing is known of the projects, and any of them may have a history.
     fn is_available() -> bool {
-        call::with_source(|source, _| Ok(source.has_history())).unwrap_or(cfg!(feature = "directory"))
+        call::with_source(|source, _| Ok(source.has_history())).unwrap_or(true)
     }
 }
 

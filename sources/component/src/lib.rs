@@ -1,6 +1,8 @@
 //! Exports a [`repo_reader_source::Source`] as the world `full-source-provider`. The cargo features
 //! choose which sources are inside.
 
+#[cfg(feature = "cache")]
+mod cache;
 mod call;
 mod exports;
 mod history;

@@ -30,3 +30,4 @@ mod worktree;
 pub use grants::Grants;
 #[cfg(not(target_family = "wasm"))]
 pub use native::LocalRoots;
+pub use subtree::Subtree;

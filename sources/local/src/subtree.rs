@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use repo_reader_source::{
-    Child, EntryKind, Fault, File, MAX_PATHS_NAMED, Opened, Snapshot, Sweep, TreeEntry, Walk, join, split,
+    Child, Clock, EntryKind, Fault, File, MAX_PATHS_NAMED, Opened, Snapshot, Sweep, TreeEntry, Walk, join, split,
 };
 
 use crate::clock::CallClock;
@@ -22,8 +22,13 @@ pub struct Subtree {
 }
 
 impl Subtree {
-    pub fn new(whole: Box<dyn Snapshot>, prefix: String, clock: Arc<CallClock>) -> Self {
+    pub(crate) fn new(whole: Box<dyn Snapshot>, prefix: String, clock: Arc<CallClock>) -> Self {
         Self { whole, prefix, clock, files: OnceLock::new() }
+    }
+
+    /// All of a snapshot. It gains a way to find files by name.
+    pub fn whole(snapshot: Box<dyn Snapshot>, clock: Arc<dyn Clock>) -> Self {
+        Self::new(snapshot, String::new(), Arc::new(CallClock::new(clock)))
     }
 
     /// The directory that a path starts from, and the rest of it. Only the core's look for exclusion

@@ -24,6 +24,12 @@ impl ObjectId {
     }
 }
 
+impl From<gix_hash::ObjectId> for ObjectId {
+    fn from(id: gix_hash::ObjectId) -> Self {
+        Self::parse(&id.to_string()).expect("git has no third hash function")
+    }
+}
+
 impl fmt::Display for ObjectId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&match self {

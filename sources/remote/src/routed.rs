@@ -40,10 +40,12 @@ impl Source for Routed {
         self.local.project_names()
     }
 
-    /// With a forge and no local project, it is the forge that is meant to be read.
     fn has_history(&self) -> bool {
-        let has_local = || self.local.project_names().is_ok_and(|names| !names.is_empty());
-        self.remote.has_history() || (self.local.has_history() && (self.settings.forges().is_empty() || has_local()))
+        !self.settings.forges().is_empty() || self.local.has_history()
+    }
+
+    fn is_running_short(&self) -> bool {
+        self.remote.is_running_short()
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {

@@ -39,13 +39,10 @@ pub const EDGE_FACADE: Guest = Guest {
 pub const FORGE_SOURCE: Guest = Guest {
     package: "repo-reader-source-component",
     features: "forge",
-    inputs: &["sources/component", "sources/remote"],
-};
-pub const FULL_SOURCE: Guest = Guest {
-    features: "directory,forge",
     inputs: &["sources/component", "sources/local", "sources/remote"],
-    ..FORGE_SOURCE
 };
+pub const CACHING_FORGE_SOURCE: Guest = Guest { features: "cache", ..FORGE_SOURCE };
+pub const FULL_SOURCE: Guest = Guest { features: "directory,forge", ..FORGE_SOURCE };
 pub const PLUGIN_FACADE: Guest = Guest { package: "repo-reader-plugin", features: "", inputs: &["facades/plugin"] };
 
 impl Builder {

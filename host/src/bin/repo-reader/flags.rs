@@ -45,6 +45,7 @@ fn flag(setting: &'static Setting) -> Arg {
         Kind::Seconds(_) => flag.value_name("SECONDS"),
         Kind::Choice(_) | Kind::Secret | Kind::Token => flag.value_name("WORD"),
         Kind::List => flag.value_name("A,B"),
+        Kind::Hosts => flag.value_name("URL"),
         Kind::Patterns => flag.value_name("GLOB"),
         Kind::Directories => flag.value_name("DIR").value_parser(value_parser!(PathBuf)),
         Kind::Address(alone) => flag.value_name("ADDR").num_args(0..=1).default_missing_value(alone),

@@ -16,7 +16,7 @@ mod store;
 
 pub use config::Config;
 pub use directory::{GitDirectory, does_not_open, unreadable_ref};
-pub use history::CommittedHistory;
+pub use history::{CommittedHistory, from_api, to_api};
 pub use paged::PagedStore;
 pub use repository::Repository;
 pub use snapshot::CommitSnapshot;

@@ -177,10 +177,13 @@ impl Repository {
     }
 
     fn missing(&self, id: ObjectId) -> Fault {
-        let is_partial = self.directory().map(GitDirectory::config).is_some_and(|config| {
-            let promises = |remote: &&str| config.is_true(&format!("remote.{remote}.promisor"));
-            config.remotes().iter().any(promises) || config.get("extensions.partialclone").is_some()
-        });
+        let Some(config) = self.directory().map(GitDirectory::config) else {
+            return Fault::unreadable(format!(
+                "The server does not give the object {id}. It may be shallow, or serve only the tips of refs. Use a clone."
+            ));
+        };
+        let promises = |remote: &&str| config.is_true(&format!("remote.{remote}.promisor"));
+        let is_partial = config.remotes().iter().any(promises) || config.get("extensions.partialclone").is_some();
         Fault::unreadable(if is_partial {
             format!(
                 "This is a partial clone, and the object {id} is not available locally. Fetch it, as git show would."

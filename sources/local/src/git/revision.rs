@@ -69,7 +69,7 @@ fn find_object(repository: &Repository, name: &str) -> Result<Option<ObjectId>, 
 }
 
 /// The refs that a name may stand for, in the order that git tries them.
-fn full_names(name: &str) -> impl Iterator<Item = String> {
+pub fn full_names(name: &str) -> impl Iterator<Item = String> {
     let of_other_worktree = name.strip_prefix("worktrees/").and_then(|rest| Some(rest.split_once('/')?.1));
     let own = name.strip_prefix("main-worktree/").or(of_other_worktree).unwrap_or(name);
     let is_full = own.starts_with("refs/") || own.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');

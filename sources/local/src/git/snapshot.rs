@@ -38,6 +38,11 @@ impl CommitSnapshot {
         Self::new(repository, commit, revision)
     }
 
+    /// The id of the file or directory at `path`.
+    pub fn id_at(&self, path: &str) -> Result<Option<ObjectId>, Fault> {
+        Ok(self.descend(path)?.filter(|(met, ..)| *met == path).map(|(.., id)| id))
+    }
+
     /// The empty tree, if `path` is not a directory.
     fn directory(&self, path: &str) -> Result<ObjectId, Fault> {
         Ok(match self.descend(path)? {

@@ -46,14 +46,24 @@ impl File for Blob {
     }
 
     fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
-        let id = ObjectId::parse(oid).ok_or_else(lfs::absent)?;
-        let expected = Expected { id, size: Some(size), is_lfs: true };
-        let fetch = lfs::fetch(&self.api, self.commit, &self.path, self.expected.id, expected);
-        // LFS has rights and quotas of its own, so a refusal is about this file, not the project.
-        let content = block_on(fetch).map_err(|fault| match fault.kind {
-            FaultKind::Unauthorized => Fault::unreadable(format!("Its Git LFS object could not be fetched: {fault}")),
-            _ => fault,
-        })?;
-        Ok(Box::new(Self { api: self.api.clone(), commit: self.commit, path: self.path.clone(), expected, content }))
+        lfs_object(&self.api, self.commit, &self.path, self.expected.id, oid, size)
     }
+}
+
+/// The object that the file at `path`, whose blob id is `pointer`, points to.
+pub fn lfs_object(
+    api: &Arc<Api>,
+    commit: ObjectId,
+    path: &str,
+    pointer: ObjectId,
+    oid: &str,
+    size: u64,
+) -> Result<Box<dyn File>, Fault> {
+    let expected = Expected { id: ObjectId::parse(oid).ok_or_else(lfs::absent)?, size: Some(size), is_lfs: true };
+    // LFS has rights and quotas of its own, so a refusal is about this file, not the project.
+    let content = block_on(lfs::fetch(api, commit, path, pointer, expected)).map_err(|fault| match fault.kind {
+        FaultKind::Unauthorized => Fault::unreadable(format!("Its Git LFS object could not be fetched: {fault}")),
+        _ => fault,
+    })?;
+    Ok(Box::new(Blob { api: api.clone(), commit, path: path.to_owned(), expected, content }))
 }

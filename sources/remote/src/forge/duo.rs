@@ -4,8 +4,8 @@ use repo_reader_source::{Directive, Fault};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::routes::Routes;
-use crate::net::Client;
+use super::api::Api;
+use crate::Kind;
 
 /// What GraphQL said about a project's rules.
 enum Reply {
@@ -17,7 +17,10 @@ enum Reply {
 
 /// The lines for `Project::exclusion_rules`. An edition without the feature has none. Any other
 /// reply that does not show the rules is a fault.
-pub async fn exclusion_rules(client: &Client, routes: &Routes) -> Result<Vec<String>, Fault> {
+pub async fn exclusion_rules(Api { client, routes }: &Api, is_wanted: bool) -> Result<Vec<String>, Fault> {
+    if !is_wanted || routes.kind != Kind::GitLab {
+        return Ok(Vec::new());
+    }
     let parse = |body: &[u8]| read_reply(&serde_json::from_slice(body).ok()?);
     let fault = match client.document(&routes.duo_exclusions(), parse).await {
         Ok(Some((Reply::Rules(rules), _))) => return Ok(as_lines(&rules)),

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use repo_reader_source::Fault;
 use serde::Deserialize;
 
@@ -69,8 +68,7 @@ struct Action {
 async fn ask_lfs_server(api: &Api, expected: Expected) -> Result<Request, Fault> {
     let client = &api.client;
     let mut request = api.routes.lfs_batch(expected.id, expected.size.unwrap_or_default());
-    let basic = |token| format!("Basic {}", BASE64_STANDARD.encode(format!("x-access-token:{token}")));
-    request.credentials = Some(client.token.iter().map(|token| ("authorization".to_owned(), basic(token))).collect());
+    request.credentials = Some(client.git_credentials());
     let objects = client.json::<Batch>(&request).await?.into_iter().flat_map(|batch| batch.objects);
     let action = objects.filter_map(|mut object| object.actions.remove("download")).next().ok_or_else(absent)?;
 

@@ -21,7 +21,7 @@ const MAX_HISTORY_PAGES: u32 = 20;
 
 #[derive(Clone, Copy)]
 pub struct Lookup {
-    commit: Option<ObjectId>,
+    pub commit: Option<ObjectId>,
     /// The forge said so during this call.
     is_fresh: bool,
 }

@@ -5,16 +5,13 @@ use std::sync::atomic::AtomicUsize;
 
 use futures_util::future::join3;
 use repo_reader_source::{Fault, FaultKind};
-use serde::Deserialize;
 
 use super::api::Api;
 use super::duo;
 use super::refs::{self, Refs};
-use super::routes::Routes;
 use super::trees::Trees;
-use crate::net::{Client, MaxAge};
-use crate::settings::is_project_path;
-use crate::{Kind, Settings};
+use crate::Settings;
+use crate::net::MaxAge;
 
 /// How many bytes of files one call fetches before the core reads them.
 const PREFETCH_BYTES: usize = 12 << 20;
@@ -28,45 +25,19 @@ pub struct Repository {
     pub prefetch_left: AtomicUsize,
 }
 
-#[derive(Deserialize)]
-struct About {
-    #[serde(alias = "path_with_namespace")]
-    full_name: String,
-    default_branch: Option<String>,
-}
-
 impl Repository {
     /// Asks at once for all that every call needs, whichever ref it reads.
-    pub async fn open(client: Client, path: &str, settings: &Settings) -> Result<Self, Fault> {
-        let kind = client.forge.kind;
-        let asked = Routes::new(&client.forge, path);
-        let rules = async |routes: &Routes| match kind {
-            // GraphQL knows no project by number, so such a one is asked about below, by its path.
-            Kind::GitLab if settings.duo_exclusions && routes.path.contains('/') => {
-                duo::exclusion_rules(&client, routes).await
-            }
-            _ => Ok(Vec::new()),
-        };
-        let project = asked.project();
-        let head = refs::look_up(&client, &asked, refs::HEAD, MaxAge::Recent);
-        let (about, head, mut exclusion_rules) = join3(client.json::<About>(&project), head, rules(&asked)).await;
-
-        let about = about?.ok_or_else(|| {
-            let message = format!(
-                "{} has no project {path}, or hides it. Check the name. {}",
-                client.forge.web, client.token_advice
-            );
-            Fault::new(FaultKind::ProjectNotFound, message)
-        })?;
-        if !is_project_path(kind, &about.full_name) || !about.full_name.contains('/') {
-            return Err(client.unavailable("gave this project a name that cannot be used in a request."));
-        }
-        let routes = Routes::new(&client.forge, &about.full_name);
-        if !routes.path.eq_ignore_ascii_case(path) {
+    pub async fn open(asked: Api, settings: &Settings) -> Result<Self, Fault> {
+        let head = refs::look_up(&asked.client, &asked.routes, refs::HEAD, MaxAge::Recent);
+        let rules = duo::exclusion_rules(&asked, settings.duo_exclusions);
+        let (about, head, mut exclusion_rules) = join3(asked.about(), head, rules).await;
+        let about = about?;
+        let has_moved = !about.full_name.eq_ignore_ascii_case(&asked.routes.path);
+        let api = Arc::new(asked.renamed(&about.full_name));
+        if has_moved {
             // GraphQL knows a project only by its present path.
-            exclusion_rules = rules(&routes).await;
+            exclusion_rules = duo::exclusion_rules(&api, settings.duo_exclusions).await;
         }
-        let api = Arc::new(Api { client, routes });
         Ok(Self {
             default_branch: about.default_branch.unwrap_or_else(|| refs::HEAD.to_owned()),
             refs: Refs::new(api.clone(), head?),

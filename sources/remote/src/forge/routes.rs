@@ -38,12 +38,12 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn new(forge: &Forge, path: &str) -> Self {
-        let base = match forge.kind {
+    pub fn new(forge: &Forge, kind: Kind, path: &str) -> Self {
+        let base = match kind {
             GitLab => format!("/projects/{}", encode(path)),
             GitHub | Gitea => format!("/repos/{path}"),
         };
-        Self { kind: forge.kind, path: path.to_owned(), web: forge.web.clone(), base: forge.api.join(&base) }
+        Self { kind, path: path.to_owned(), web: forge.web.clone(), base: forge.api.join(&base) }
     }
 
     fn json(&self, route: &str, max_age: MaxAge) -> Request {

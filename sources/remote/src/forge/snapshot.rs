@@ -1,12 +1,12 @@
-//! A project and its commits, as the core sees them.
+//! A project's commits, as the core sees them.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use repo_reader_source::{
-    Child, EntryKind, Fault, FaultKind, LazyFile, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Project, Revision, Snapshot,
-    Sweep, Walk, split,
+    Child, EntryKind, Fault, FaultKind, LazyFile, MAX_CHILDREN, MAX_PATHS_NAMED, Opened, Revision, Snapshot, Sweep,
+    Walk, split,
 };
 
 use super::open::Opener;
@@ -23,44 +23,20 @@ use crate::object_id::ObjectId;
 /// This many symlinks are followed even with no requests to spare, so that a page gets past its first entry.
 const MIN_LINKS_FOLLOWED: u32 = 8;
 
-pub struct ForgeProject {
-    pub repository: Arc<Repository>,
-    pub file_limit: u32,
-}
-
-impl Project for ForgeProject {
-    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        let repository = &self.repository;
+impl Repository {
+    pub fn resolve(self: &Arc<Self>, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
         let commit = match revision {
-            Revision::Default => block_on(repository.refs.commit_named(HEAD, MaxAge::Fresh)),
-            Revision::Rules => block_on(repository.refs.commit_named(HEAD, MaxAge::Recent)),
-            Revision::Named(name) => block_on(repository.refs.commit_at(name)),
-            Revision::Worktree => {
-                return Err(Fault::unsupported(
-                    "A project on a forge has no working tree. Leave ref out for its default branch.",
-                ));
-            }
+            Revision::Default => block_on(self.refs.commit_named(HEAD, MaxAge::Fresh)),
+            Revision::Named(name) => block_on(self.refs.commit_at(name)),
+            Revision::Rules | Revision::Worktree => block_on(self.refs.commit_named(HEAD, MaxAge::Recent)),
         };
-        let commit = commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
         Ok(Box::new(Commit {
-            repository: repository.clone(),
-            commit,
+            repository: self.clone(),
+            commit: commit?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?,
             prober: Prober::default(),
             links_followed: Cell::new(None),
             has_asked_for_whole_tree: Cell::new(false),
         }))
-    }
-
-    fn file_limit(&self) -> Option<u32> {
-        Some(self.file_limit)
-    }
-
-    fn ref_names(&self) -> Result<Vec<String>, Fault> {
-        block_on(self.repository.refs.names())
-    }
-
-    fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
-        self.repository.exclusion_rules.clone()
     }
 }
 

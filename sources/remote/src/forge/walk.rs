@@ -14,7 +14,7 @@ use crate::object_id::ObjectId;
 const BATCH: usize = 2000;
 
 /// Gitea walks the whole tree again for each page, so past this many it is quicker to go down a level.
-const MAX_PAGES: usize = 12;
+pub const MAX_PAGES: usize = 12;
 
 /// A forge that is broken could list directories within directories for ever.
 const MAX_LEVELS: usize = 128;

@@ -2,66 +2,30 @@
 //!
 //! No message quotes a response, which could echo a token or hold anything at all.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use repo_reader_source::{Fault, FaultKind};
 use serde::de::DeserializeOwned;
 use wasip2::http::types::ErrorCode;
 
 use super::exchange::{self, Response, Timeouts, TransportError};
 use super::executor;
+use super::limits::CallLimits;
 use super::rate_limit::RateLimit;
 use super::request::{MaxAge, Purpose, Request};
+use crate::settings::is_project_path;
 use crate::{Address, Forge, Kind};
 
+const USER_AGENT: &str = concat!("repo-reader/", env!("CARGO_PKG_VERSION"));
 const ATTEMPTS: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(150);
 const MAX_REDIRECTS: usize = 5;
 const MAX_SILENCE: Duration = Duration::from_secs(10);
 const OPTIONAL_TIME: Duration = Duration::from_secs(3);
 const MAX_DOCUMENT_BYTES: usize = 8 << 20;
-
-/// Requests kept back for what a call must still do after its last optional one.
-const RESERVED_REQUESTS: u32 = 10;
-
-/// The time and the requests that one call has.
-pub struct CallLimits {
-    started: Duration,
-    time: Duration,
-    request_limit: u32,
-    requests: AtomicU32,
-}
-
-impl CallLimits {
-    pub fn starting_now(time: Duration, request_limit: u32) -> Self {
-        Self { started: executor::now(), time, request_limit, requests: AtomicU32::new(0) }
-    }
-
-    /// When this many tenths of the time have passed.
-    pub fn after_tenths(&self, tenths: u32) -> Duration {
-        self.started.saturating_add(self.time / 10 * tenths)
-    }
-
-    /// The last tenth is for answering with what there is.
-    fn deadline(&self) -> Duration {
-        self.after_tenths(9)
-    }
-
-    pub fn out_of_time(&self) -> Fault {
-        // A host passes on what is left of the limit, which is a moment less than the operator set.
-        Fault::out_of_time(Duration::from_secs_f64((self.time.as_secs_f64() * 10.0).ceil() / 10.0))
-    }
-
-    fn has_time_for(&self, wait: Duration) -> bool {
-        executor::now() + wait + self.time / 30 < self.deadline()
-    }
-
-    pub fn has_spare_requests(&self) -> bool {
-        self.requests.load(Relaxed) + RESERVED_REQUESTS < self.request_limit
-    }
-}
 
 /// How one attempt failed.
 pub enum Failure {
@@ -163,6 +127,12 @@ impl Client {
         Ok(self.document(request, |body| serde_json::from_slice(body).ok()).await?.map(|(value, _)| value))
     }
 
+    /// The token as git and Git LFS send it.
+    pub fn git_credentials(&self) -> Vec<(String, String)> {
+        let basic = |token| format!("Basic {}", BASE64_STANDARD.encode(format!("{}:{token}", self.forge.username)));
+        self.token.iter().map(|token| ("authorization".to_owned(), basic(token))).collect()
+    }
+
     /// Makes the host drop what it has cached for `request`.
     pub async fn forget(&self, request: &Request) {
         let _ = self.follow(request, MaxAge::Fresh).await;
@@ -180,7 +150,7 @@ impl Client {
                 if by_cached_redirect {
                     return Err(Failure::Transient(self.unavailable("sent a link that has expired. Try again.")));
                 }
-                return self.refusal(&mut response).await.map_or(Ok(response), Err);
+                return self.refusal(request, &mut response).await.map_or(Ok(response), Err);
             }
             by_cached_redirect |= response.was_cached();
             let failure = if by_cached_redirect { Failure::Transient } else { Failure::Permanent };
@@ -194,9 +164,15 @@ impl Client {
         let read_ahead = if request.purpose == Purpose::Archive { ", read-ahead" } else { "" };
         let mut headers = vec![
             ("accept", request.accept.to_owned()),
-            ("user-agent", concat!("repo-reader/", env!("CARGO_PKG_VERSION")).to_owned()),
             ("cache-control", format!("max-age={}{read_ahead}", max_age.seconds())),
         ];
+        if request.purpose == Purpose::Git {
+            // Some servers speak git's protocol only to a client whose name starts so.
+            headers
+                .extend([("user-agent", format!("git/2.0 ({USER_AGENT})")), ("git-protocol", "version=2".to_owned())]);
+        } else {
+            headers.push(("user-agent", USER_AGENT.to_owned()));
+        }
         if let Some((media_type, body)) = &request.body {
             headers.extend([("content-type", (*media_type).to_owned()), ("content-length", body.len().to_string())]);
         }
@@ -213,7 +189,7 @@ impl Client {
         match request.purpose {
             Purpose::Optional => timeouts.deadline = timeouts.deadline.min(executor::now() + OPTIONAL_TIME),
             Purpose::Archive => timeouts.silence = self.limits.time,
-            Purpose::Api | Purpose::Download => {}
+            Purpose::Api | Purpose::Download | Purpose::Git => {}
         }
         self.limits.requests.fetch_add(1, Relaxed);
         let body = request.body.as_ref().map(|(_, body)| body.as_str());
@@ -230,6 +206,15 @@ impl Client {
         let target = target.ok_or_else(|| self.unavailable("sent a redirect that cannot be followed."))?;
         if request.is_download() {
             self.check_download(&target, request.purpose)?;
+        } else if request.purpose == Purpose::Git {
+            // As for git itself, only the first request may find that a repository has moved.
+            if request.body.is_some() || self.project_advertised_at(&target).is_none() {
+                return Err(self.unavailable(&format!(
+                    "redirected out of its repositories, to a page on {}: a sign-in page, perhaps. Have the operator \
+                     check its URL, the token and any proxy.",
+                    target.origin
+                )));
+            }
         } else if target.below(&self.forge.api).is_none() {
             return Err(self.unavailable(&format!(
                 "redirected out of its API, to a page on {}: a sign-in page, perhaps. Have the operator check the \
@@ -238,6 +223,12 @@ impl Client {
             )));
         }
         Ok(target)
+    }
+
+    /// The project of this forge that tells what it offers to git at this address.
+    pub fn project_advertised_at<'a>(&self, address: &'a Address) -> Option<&'a str> {
+        let path = self.forge.project_at(address.path().strip_suffix("/info/refs")?)?;
+        (address.origin == self.forge.web.origin && is_project_path(self.forge.kind, path)).then_some(path)
     }
 
     /// Refuses a download from an origin that the operator has not allowed.
@@ -254,7 +245,7 @@ impl Client {
     }
 
     /// None if the status only says that there is no such thing.
-    async fn refusal(&self, response: &mut Response) -> Option<Failure> {
+    async fn refusal(&self, request: &Request, response: &mut Response) -> Option<Failure> {
         if let Some(rate_limit) = RateLimit::read(response).await {
             return Some(Failure::RateLimited(rate_limit));
         }
@@ -262,14 +253,27 @@ impl Client {
         let failed = || self.unavailable(&format!("failed (HTTP {status}). Try again later."));
         Some(match status {
             400 | 404 | 406 | 409 | 410 | 414 | 422 => return None,
-            401 | 403 => {
-                let message = format!("{} refused access (HTTP {status}). {}", self.forge.web, self.token_advice);
-                Failure::Permanent(Fault::new(FaultKind::Unauthorized, message))
-            }
+            // Whether git is refused, and how, decides whether the API is worth asking.
+            401 | 403 if request.purpose == Purpose::Git => return None,
+            401 | 403 => Failure::Permanent(self.unauthorized(status)),
             202 | 408 => Failure::Transient(failed()),
             500.. => Failure::ServerError(failed()),
             _ => Failure::Permanent(self.unavailable(&format!("gave an unexpected answer (HTTP {status})."))),
         })
+    }
+
+    pub fn unauthorized(&self, status: u16) -> Fault {
+        let message = format!("{} refused access (HTTP {status}). {}", self.forge.web, self.token_advice);
+        Fault::new(FaultKind::Unauthorized, message)
+    }
+
+    pub fn no_project(&self, path: &str) -> Fault {
+        let (forge, advice) = (&self.forge.web, &self.token_advice);
+        let path = if path.is_empty() { "at that address" } else { path };
+        Fault::new(
+            FaultKind::ProjectNotFound,
+            format!("{forge} has no project {path}, or hides it. Check the name. {advice}"),
+        )
     }
 
     fn rate_limited(&self, wait: Duration) -> Fault {
@@ -287,16 +291,21 @@ impl Client {
     /// For a 200 whose body is not the thing asked for.
     pub fn unexpected_body(&self, response: &Response) -> Failure {
         if response.is_web_page() {
-            let forge = match self.forge.kind {
-                Kind::GitLab => "GitLab",
-                Kind::GitHub => "GitHub",
-                Kind::Gitea => "Gitea",
+            let expected = match self.forge.kind {
+                Some(Kind::GitLab) => "GitLab's API",
+                Some(Kind::GitHub) => "GitHub's API",
+                Some(Kind::Gitea) => "Gitea's API",
+                None => "a git server",
             };
             return Failure::Permanent(self.unavailable(&format!(
-                "answered with a web page, such as a proxy's sign-in page, not as {forge}'s API. Have the operator \
+                "answered with a web page, such as a proxy's sign-in page, not as {expected}. Have the operator \
                  check the forge's URL and any proxy."
             )));
         }
+        self.garbled()
+    }
+
+    pub fn garbled(&self) -> Failure {
         Failure::Transient(self.unavailable("sent an answer that is wrong or cut short. Try again."))
     }
 

@@ -40,6 +40,8 @@ impl Timeouts {
 
 pub struct Response {
     pub status: u16,
+    /// Where it came from, after any redirects.
+    pub address: Address,
     headers: Vec<(String, Vec<u8>)>,
     timeouts: Timeouts,
     received: u64,
@@ -94,6 +96,7 @@ pub async fn send(
     let status = response.status();
     Ok(Response {
         status,
+        address: address.clone(),
         headers,
         timeouts,
         received: 0,
@@ -105,7 +108,7 @@ pub async fn send(
     })
 }
 
-/// Bodies are a few hundred bytes, which a host takes without waiting for the connection.
+/// No other request makes progress meanwhile. Only git's bodies are long, and those go one at a time.
 fn write_body(body: OutgoingBody, bytes: &[u8]) -> Option<()> {
     body.write().ok()?.write_all(bytes).ok()?;
     OutgoingBody::finish(body, None).ok()

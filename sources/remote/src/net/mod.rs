@@ -3,10 +3,12 @@
 mod client;
 mod exchange;
 mod executor;
+mod limits;
 mod rate_limit;
 mod request;
 
-pub use client::{CallLimits, Client, Failure};
+pub use client::{Client, Failure};
 pub use exchange::Response;
 pub use executor::{MAX_OPEN, Permit, block_on};
+pub use limits::CallLimits;
 pub use request::{MaxAge, Purpose, Request, encode};

@@ -42,6 +42,8 @@ pub enum Purpose {
     Download,
     /// The same, but the forge may take long to make it, and the next page will want it too.
     Archive,
+    /// A step of git's protocol.
+    Git,
 }
 
 #[derive(Clone)]

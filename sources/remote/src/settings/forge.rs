@@ -1,4 +1,4 @@
-//! One configured forge.
+//! One configured forge, or plain git server.
 
 use repo_reader_settings::{self as table, Setting};
 
@@ -64,9 +64,9 @@ impl Kind {
 /// One forge. It has no `Debug`, so that its token cannot be printed by accident.
 #[derive(Clone)]
 pub struct Forge {
-    /// Its API.
-    pub kind: Kind,
-    /// Its home page, with no `/` at the end.
+    /// Its API. A plain git server has none.
+    pub kind: Option<Kind>,
+    /// Its home page, or the address that a git server's repositories lie below. It has no `/` at the end.
     pub web: Address,
     /// The base of its REST API.
     pub api: Address,
@@ -74,6 +74,8 @@ pub struct Forge {
     pub download_origins: Vec<Origin>,
     /// The operator's token.
     pub token: Option<String>,
+    /// The name that goes with a token over git's protocol.
+    pub username: String,
 }
 
 impl Forge {
@@ -87,20 +89,70 @@ impl Forge {
             )
         })?;
         let mut forge = Self {
-            kind,
+            kind: Some(kind),
             api: web.join(kind.api_path()),
             web,
             download_origins: download_origins.to_vec(),
             token: None,
+            username: if kind == Kind::GitLab { "oauth2" } else { "x-access-token" }.to_owned(),
         };
         if kind == Kind::GitHub {
             forge.add_github_hosts();
         }
-        if let Some(token) = token {
-            forge.check_token(token).map_err(|problem| format!("{} {problem}", kind.token_variable()))?;
-            forge.token = Some(token.to_owned());
+        forge.with_token(token)
+    }
+
+    pub(super) fn git_server(url: &str, token: Option<&str>, username: Option<&str>) -> Result<Self, String> {
+        let web = base_address(url).ok_or_else(|| {
+            let variable = table::GIT.variable();
+            format!(
+                "--git ({variable}) must be a URL such as https://git.example.com/team, with no user name or query."
+            )
+        })?;
+        let username = username.unwrap_or("git").to_owned();
+        if username.contains(':') {
+            return Err("GIT_USERNAME holds a colon. Give the name alone, and the token in GIT_TOKEN.".to_owned());
         }
-        Ok(forge)
+        Self { kind: None, api: web.clone(), web, download_origins: Vec::new(), token: None, username }
+            .with_token(token)
+    }
+
+    fn with_token(self, token: Option<&str>) -> Result<Self, String> {
+        let problem = token.and_then(|token| self.check_token(token).err());
+        match problem {
+            Some(problem) => Err(format!("{} {problem}", self.token_variable())),
+            None => Ok(Self { token: token.map(str::to_owned), ..self }),
+        }
+    }
+
+    /// The variable that holds the operator's token.
+    pub fn token_variable(&self) -> String {
+        self.kind.map_or_else(|| table::GIT_TOKEN.variable(), Kind::token_variable)
+    }
+
+    /// Where git would clone a project from.
+    pub fn clone_url(&self, path: &str) -> Address {
+        match self.kind {
+            Some(_) => self.web.join(&format!("/{path}.git")),
+            None if path.is_empty() => self.web.clone(),
+            None => self.web.join(&format!("/{path}")),
+        }
+    }
+
+    /// The project whose clone URL has this path. On a git server, a project keeps its `.git`, which
+    /// may tell it from another, and it is empty if the server's address is itself a repository's.
+    pub fn project_at<'a>(&self, url_path: &'a str) -> Option<&'a str> {
+        let (path, base) = (url_path.trim_matches('/'), self.web.target.trim_start_matches('/'));
+        if self.kind.is_none() && without_git(path) == without_git(base) {
+            return Some("");
+        }
+        let below = if base.is_empty() { path } else { path.strip_prefix(base)?.strip_prefix('/')? };
+        Some(if self.kind.is_some() { without_git(below) } else { below })
+    }
+
+    /// What the operator's lists call a project.
+    pub(super) fn listed_name<'a>(&'a self, path: &'a str) -> &'a str {
+        without_git(if path.is_empty() { self.web.target.rsplit('/').next().unwrap_or_default() } else { path })
     }
 
     /// Says why this token cannot be sent here, as the rest of a sentence about it.
@@ -121,7 +173,7 @@ impl Forge {
 
     /// Whether this is the makers' own service.
     pub fn is_public_service(&self) -> bool {
-        self.web.to_string() == self.kind.public_url()
+        self.kind.is_some_and(|kind| self.web.to_string() == kind.public_url())
     }
 
     fn add_github_hosts(&mut self) {
@@ -138,14 +190,20 @@ impl Forge {
     }
 }
 
+pub(crate) fn without_git(path: &str) -> &str {
+    path.strip_suffix(".git").unwrap_or(path)
+}
+
+fn base_address(url: &str) -> Option<Address> {
+    let Address { origin, target } = Address::parse(url)?;
+    let is_plain = !target.contains('?') && target.bytes().all(|byte| byte.is_ascii_graphic());
+    is_plain.then(|| Address { origin, target: target.trim_end_matches('/').to_owned() })
+}
+
 /// Takes the API's address as well, which people often give instead.
 fn home_page(kind: Kind, url: &str) -> Option<Address> {
-    let mut web = Address::parse(url)?;
-    if web.target.contains('?') || !web.target.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return None;
-    }
-    let path = web.target.trim_end_matches('/');
-    web.target = path.strip_suffix(kind.api_path()).unwrap_or(path).to_owned();
+    let mut web = base_address(url)?;
+    web.target = web.target.strip_suffix(kind.api_path()).unwrap_or(&web.target).to_owned();
     if kind == Kind::GitHub && web.origin.authority == "api.github.com" {
         web.origin.authority = "github.com".to_owned();
     }

@@ -8,6 +8,7 @@ use repo_reader_settings::{self as table, Values};
 use repo_reader_source::{Fault, FaultKind};
 
 pub use address::{Address, Origin};
+pub(crate) use forge::without_git;
 pub use forge::{Forge, Kind};
 pub(crate) use projects::is_project_path;
 use projects::{ProjectList, split_prefix};
@@ -49,9 +50,14 @@ impl Settings {
                 &download_origins,
             ))
         };
+        // The operator's token is for the first address alone.
+        let git_servers = values.list(&table::GIT).enumerate().map(|(index, url)| {
+            let if_first = |setting| values.text(setting).filter(|_| index == 0);
+            Forge::git_server(url, if_first(&table::GIT_TOKEN), if_first(&table::GIT_USERNAME))
+        });
         let count = |setting| values.number(setting).map(|count| count.try_into().unwrap_or(u32::MAX));
         Ok(Self {
-            forges: Kind::ALL.into_iter().filter_map(forge).collect::<Result<_, _>>()?,
+            forges: Kind::ALL.into_iter().filter_map(forge).chain(git_servers).collect::<Result<_, _>>()?,
             allowed,
             public: projects(&table::PUBLIC_PROJECTS)?,
             duo_exclusions: values.switch(&table::DUO_EXCLUSIONS)?,
@@ -65,29 +71,35 @@ impl Settings {
         Self::new(&Values::from_variables(variables))
     }
 
-    /// GitLab, GitHub and Gitea in that order, as far as they are configured.
+    /// GitLab, GitHub, Gitea and then git servers, as far as they are configured.
     pub fn forges(&self) -> &[Forge] {
         &self.forges
     }
 
     /// Whether the operator lets this project be read at all.
-    pub fn allows(&self, kind: Kind, path: &str) -> bool {
-        self.allowed.entries().is_empty() || self.allowed.holds(kind, path)
+    pub fn allows(&self, forge: &Forge, path: &str) -> bool {
+        self.allowed.entries().is_empty() || self.allowed.holds(forge.kind, forge.listed_name(path))
     }
 
     /// Whether the operator's token may read this project for anyone who asks.
-    pub fn is_public(&self, kind: Kind, path: &str) -> bool {
-        self.public.holds(kind, path)
+    pub fn is_public(&self, forge: &Forge, path: &str) -> bool {
+        self.public.holds(forge.kind, forge.listed_name(path))
+    }
+
+    /// Whether a project's name can decide if it is served.
+    pub fn has_project_lists(&self) -> bool {
+        !self.allowed.entries().is_empty() || !self.public.entries().is_empty()
     }
 
     /// Whether a project's name says which forge it is on.
     pub fn says_forge(&self, name: &str) -> bool {
-        self.split_forge(name).0.is_some()
+        self.by_host(name).is_some() || split_prefix(name).0.is_some()
     }
 
     pub(crate) fn could_be_remote(&self, name: Option<&str>) -> bool {
         name.or(self.only_project()).is_some_and(|name| {
-            !name.starts_with('/') && self.forges.iter().any(|it| is_project_path(it.kind, self.split_forge(name).1))
+            let path = self.by_host(name).map_or(split_prefix(name).1, |(_, path)| path);
+            !name.starts_with('/') && self.forges.iter().any(|forge| is_project_path(forge.kind, tidy(forge, path)))
         })
     }
 
@@ -98,29 +110,38 @@ impl Settings {
             return Err(Fault::new(FaultKind::ProjectNotFound, self.describe()));
         }
         let name = name.or(self.only_project()).ok_or_else(|| not_found("No project was named."))?;
-        let (kind, path) = self.split_forge(name);
-        let mut forges = self.forges.iter().filter(|forge| kind.is_none_or(|kind| kind == forge.kind)).peekable();
-        forges.peek().ok_or_else(|| not_found("That forge is not configured."))?;
-        let mut forges = forges.filter(|forge| is_project_path(forge.kind, path)).peekable();
-        forges.peek().ok_or_else(|| not_found("That is not the name of a project."))?;
-        let forge = forges.find(|forge| self.allows(forge.kind, path));
-        Ok((forge.ok_or_else(|| not_found("The operator has not allowed that project."))?, path))
+        let (kind, path) = split_prefix(name);
+        let of_kind = self.forges.iter().filter(|forge| kind.is_none() || kind == forge.kind);
+        let mut places: Vec<_> = match self.by_host(name) {
+            Some(place) => vec![place],
+            None => of_kind.map(|forge| (forge, tidy(forge, path))).collect(),
+        };
+        places.first().ok_or_else(|| not_found("That forge is not configured."))?;
+        places.retain(|(forge, path)| is_project_path(forge.kind, path));
+        places.first().ok_or_else(|| not_found("That is not the name of a project."))?;
+        let allowed = places.into_iter().find(|(forge, path)| self.allows(forge, path));
+        allowed.ok_or_else(|| not_found("The operator has not allowed that project."))
     }
 
     /// Tells a model how to name a project on a forge.
     pub fn describe(&self) -> String {
         let form = |forge: &Forge| {
-            let prefix = if self.forges.len() > 1 { format!("{}:", forge.kind.prefix()) } else { String::new() };
-            let shape = if forge.kind == Kind::GitLab { "group/project" } else { "owner/repo" };
+            let Some(kind) = forge.kind else {
+                return format!("the clone URL of a repository at or below {}", forge.web);
+            };
+            let prefix = if self.forges.len() > 1 { format!("{}:", kind.prefix()) } else { String::new() };
+            let shape = if kind == Kind::GitLab { "group/project" } else { "owner/repo" };
             format!("{prefix}{shape} for a project on {}", forge.web)
         };
         let forms: Vec<_> = self.forges.iter().map(form).collect();
         if forms.is_empty() {
-            return "No forge is configured. The operator can give --gitlab, --github or --gitea, or set \
-                    REPO_READER_GITLAB_URL, REPO_READER_GITHUB_URL or REPO_READER_GITEA_URL."
+            return "No forge is configured. The operator can give --gitlab, --github, --gitea or --git, or set \
+                    REPO_READER_GITLAB_URL, REPO_READER_GITHUB_URL, REPO_READER_GITEA_URL or REPO_READER_GIT_URL."
                 .to_owned();
         }
-        format!("Give project_path as {}, or paste a project's or a file's URL.", forms.join(", "))
+        let has_pages = self.forges.iter().any(|forge| forge.kind.is_some());
+        let pasting = if has_pages { ", or paste a project's or a file's URL" } else { "" };
+        format!("Give project_path as {}{pasting}.", forms.join(", "))
     }
 
     /// As [`describe`](Self::describe), with the allowed projects if not all are.
@@ -132,26 +153,34 @@ impl Settings {
     }
 
     fn only_project(&self) -> Option<&str> {
-        match self.allowed.entries() {
-            [only] if !only.ends_with('*') => Some(only),
+        // An address that ends in `.git` is a repository's own, which the empty path names.
+        match (self.allowed.entries(), &self.forges[..]) {
+            (_, [only]) if only.kind.is_none() && only.web.target.ends_with(".git") => Some(""),
+            ([only], _) if !only.ends_with('*') => Some(only),
             _ => None,
         }
     }
 
-    /// Reads `gitlab:group/project`, `HOST/group/project` and `git@HOST:group/project.git`.
-    fn split_forge<'a>(&self, name: &'a str) -> (Option<Kind>, &'a str) {
-        let by_host = |forge: &Forge| {
-            let authority = &forge.web.origin.authority;
-            let rest = match name.strip_prefix("git@") {
-                Some(remote) => remote.strip_prefix(authority.split(':').next()?)?.strip_prefix(':')?,
-                // A short host name may be a group's name too.
-                None if !authority.contains(['.', ':']) => return None,
-                None => name.strip_prefix(authority)?.strip_prefix(&forge.web.target)?.strip_prefix('/')?,
-            };
-            Some((Some(forge.kind), rest))
+    /// Reads a clone URL, `HOST/group/project` and `git@HOST:group/project.git`. Of two addresses
+    /// that hold the project, the longer is meant.
+    fn by_host<'a>(&self, name: &'a str) -> Option<(&Forge, &'a str)> {
+        let path_on = |forge: &Forge| {
+            let origin = &forge.web.origin;
+            if let Some(remote) = name.strip_prefix("git@") {
+                let path = remote.strip_prefix(origin.authority.split(':').next()?)?.strip_prefix(':')?;
+                // A forge leaves its URL prefix out of such a name.
+                return if forge.kind.is_some() { Some(tidy(forge, path)) } else { forge.project_at(path) };
+            }
+            // A short host name may be a group's name too.
+            let bare = || name.strip_prefix(&origin.authority).filter(|_| origin.authority.contains(['.', ':']));
+            forge.project_at(name.strip_prefix(&origin.to_string()).or_else(bare)?.strip_prefix('/')?)
         };
-        let (kind, path) = self.forges.iter().find_map(by_host).unwrap_or_else(|| split_prefix(name));
-        let path = path.trim_matches('/');
-        (kind, path.strip_suffix(".git").unwrap_or(path))
+        let places = self.forges.iter().filter_map(|forge| Some((forge, path_on(forge)?)));
+        places.min_by_key(|(_, path)| without_git(path).len())
     }
+}
+
+fn tidy<'a>(forge: &Forge, path: &'a str) -> &'a str {
+    let path = path.trim_matches('/');
+    if forge.kind.is_some() { without_git(path) } else { path }
 }

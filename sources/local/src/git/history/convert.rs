@@ -5,10 +5,12 @@ use gix_object::tree::{EntryKind, EntryRef};
 use repo_reader_source::Fault;
 use repo_reader_source::history::{self as api, Entry, Mode};
 
+/// An id, as the `history` interface has it.
 pub fn to_api(id: &oid) -> api::ObjectId {
     api::ObjectId::new(id.as_bytes())
 }
 
+/// An id from the `history` interface.
 pub fn from_api(id: api::ObjectId) -> Result<ObjectId, Fault> {
     let id =
         oid::try_from_bytes(id.as_bytes()).map_err(|_| Fault::unreadable("An object's id has the wrong length."))?;

@@ -15,7 +15,7 @@ use repo_reader_source::history::{
 };
 use repo_reader_source::{Fault, FaultKind, File, join};
 
-pub(crate) use self::convert::{from_api, to_api};
+pub use self::convert::{from_api, to_api};
 use self::trees::Lookups;
 use super::blob::Blob;
 use super::repository::Repository;

@@ -121,6 +121,14 @@ impl Decoder {
         Ok((kind, bytes))
     }
 
+    /// As [`object`](Self::object), and where the next entry starts. It is for reading a pack that has
+    /// no index from front to back, so no delta has been applied to this entry yet.
+    pub fn next_object(&mut self, pack: &mut impl Pack, entry: &Entry) -> Result<(Kind, Vec<u8>, u64), ObjectError> {
+        let (kind, bytes) = self.object(pack, entry.offset)?;
+        // An object's own entry is the last that is inflated for it.
+        Ok((kind, bytes, entry.data_offset + self.zlib.total_in()))
+    }
+
     /// Follows deltas to their base, reading only headers.
     fn chain(&mut self, pack: &mut impl Pack, mut offset: u64) -> Result<Chain, ObjectError> {
         let mut deltas = Vec::new();

@@ -7,12 +7,15 @@ use sha1::{Digest, Sha1};
 
 use super::error::ObjectError;
 
+const WRONG_ID: ObjectError = ObjectError::Damaged("its bytes do not have that id");
+
 /// Takes an object's bytes in any number of pieces.
 pub struct IdCheck {
     id: ObjectId,
     hasher: Hasher,
 }
 
+#[derive(Clone)]
 enum Hasher {
     /// gix's SHA-1 also looks for collision attacks, which takes half as long again in WebAssembly.
     /// Git did that when it stored the object.
@@ -20,37 +23,54 @@ enum Hasher {
     Other(gix_hash::Hasher),
 }
 
+impl Hasher {
+    fn new(hash_kind: gix_hash::Kind, kind: Kind, size: u64) -> Self {
+        let mut hasher = match hash_kind {
+            gix_hash::Kind::Sha1 => Self::Sha1(Sha1::new()),
+            other => Self::Other(gix_hash::hasher(other)),
+        };
+        hasher.update(&gix_object::encode::loose_header(kind, size));
+        hasher
+    }
+
+    fn update(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Sha1(hasher) => hasher.update(bytes),
+            Self::Other(hasher) => hasher.update(bytes),
+        }
+    }
+
+    fn finish(self) -> Result<ObjectId, ObjectError> {
+        match self {
+            Self::Sha1(hasher) => Ok(ObjectId::Sha1(hasher.finalize().into())),
+            Self::Other(hasher) => hasher.try_finalize().map_err(|_| WRONG_ID),
+        }
+    }
+}
+
+/// The id of an object with these bytes.
+pub fn id_of(hash_kind: gix_hash::Kind, kind: Kind, bytes: &[u8]) -> Result<ObjectId, ObjectError> {
+    let mut hasher = Hasher::new(hash_kind, kind, bytes.len() as u64);
+    hasher.update(bytes);
+    hasher.finish()
+}
+
 impl IdCheck {
     pub fn new(id: ObjectId, kind: Kind, size: u64) -> Self {
-        let hasher = match id.kind() {
-            gix_hash::Kind::Sha1 => Hasher::Sha1(Sha1::new()),
-            other => Hasher::Other(gix_hash::hasher(other)),
-        };
-        let mut check = Self { id, hasher };
-        check.update(&gix_object::encode::loose_header(kind, size));
-        check
+        Self { id, hasher: Hasher::new(id.kind(), kind, size) }
     }
 
     /// Checks an object that is held whole.
     pub fn of_whole(id: ObjectId, kind: Kind, bytes: &[u8]) -> Result<(), ObjectError> {
-        let mut check = Self::new(id, kind, bytes.len() as u64);
-        check.update(bytes);
-        check.verdict()
+        if id_of(id.kind(), kind, bytes)? == id { Ok(()) } else { Err(WRONG_ID) }
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
-        match &mut self.hasher {
-            Hasher::Sha1(hasher) => hasher.update(bytes),
-            Hasher::Other(hasher) => hasher.update(bytes),
-        }
+        self.hasher.update(bytes);
     }
 
     /// Whether the bytes so far have the id.
     pub fn verdict(&self) -> Result<(), ObjectError> {
-        let matches = match &self.hasher {
-            Hasher::Sha1(hasher) => hasher.clone().finalize()[..] == *self.id.as_bytes(),
-            Hasher::Other(hasher) => hasher.clone().try_finalize().is_ok_and(|id| id == self.id),
-        };
-        if matches { Ok(()) } else { Err(ObjectError::Damaged("its bytes do not have that id")) }
+        if self.hasher.clone().finish()? == self.id { Ok(()) } else { Err(WRONG_ID) }
     }
 }

@@ -28,4 +28,6 @@ mod tests;
 pub use decoder::{Decoder, Pack};
 pub use entry::{Content, Entry};
 pub use error::ObjectError;
+pub use id_check::id_of;
 pub use store::PagedStore;
+pub use stream::ObjectStream;

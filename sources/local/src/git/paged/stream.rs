@@ -20,7 +20,9 @@ const MAX_LOOSE_HEADER_BYTES: usize = 28;
 /// An object's bytes, front to back, in constant memory. The last of them are given only if all of
 /// them together have the object's id.
 pub struct ObjectStream {
+    /// What it is.
     pub kind: Kind,
+    /// Its length.
     pub size: u64,
     id: ObjectId,
     inflater: Inflater,
@@ -29,8 +31,8 @@ pub struct ObjectStream {
 }
 
 impl ObjectStream {
-    pub fn loose(id: ObjectId, file: Arc<dyn OpenFile>, clock: Arc<dyn Clock>) -> Result<Self, ObjectError> {
-        let (mut inflater, mut header) = (Inflater::new(file, 0, clock), Vec::new());
+    pub(super) fn loose(id: ObjectId, file: Arc<dyn OpenFile>, clock: Arc<dyn Clock>) -> Result<Self, ObjectError> {
+        let (mut inflater, mut header) = (Inflater::of_file(file, 0, clock), Vec::new());
         while header.last() != Some(&0) && header.len() < MAX_LOOSE_HEADER_BYTES {
             let mut byte = [0];
             inflater.fill(&mut byte)?;
@@ -42,8 +44,25 @@ impl ObjectStream {
     }
 
     /// An entry of the pack in `file` that is no delta.
-    pub fn packed(id: ObjectId, kind: Kind, entry: &Entry, file: Arc<dyn OpenFile>, clock: Arc<dyn Clock>) -> Self {
-        Self::new(id, kind, entry.size, Inflater::new(file, entry.data_offset, clock))
+    pub(super) fn packed(
+        id: ObjectId,
+        kind: Kind,
+        entry: &Entry,
+        file: Arc<dyn OpenFile>,
+        clock: Arc<dyn Clock>,
+    ) -> Self {
+        Self::new(id, kind, entry.size, Inflater::of_file(file, entry.data_offset, clock))
+    }
+
+    /// An entry that is no delta, whose zlib stream is at the start of `input`.
+    pub fn arriving(
+        id: ObjectId,
+        kind: Kind,
+        size: u64,
+        input: Box<dyn BufRead + Send>,
+        clock: Arc<dyn Clock>,
+    ) -> Self {
+        Self::new(id, kind, size, Inflater::new(input, clock))
     }
 
     fn new(id: ObjectId, kind: Kind, size: u64, inflater: Inflater) -> Self {
@@ -90,9 +109,13 @@ struct Inflater {
 }
 
 impl Inflater {
-    fn new(file: Arc<dyn OpenFile>, offset: u64, clock: Arc<dyn Clock>) -> Self {
+    fn new(input: Box<dyn BufRead + Send>, clock: Arc<dyn Clock>) -> Self {
+        Self { input, zlib: Decompress::new(true), has_ended: false, clock }
+    }
+
+    fn of_file(file: Arc<dyn OpenFile>, offset: u64, clock: Arc<dyn Clock>) -> Self {
         let step = file.size().min(READ_BYTES) as usize;
-        Self { input: Box::new(file.reader(offset, step)), zlib: Decompress::new(true), has_ended: false, clock }
+        Self::new(Box::new(file.reader(offset, step)), clock)
     }
 
     fn fill(&mut self, buffer: &mut [u8]) -> Result<(), ObjectError> {

@@ -1,14 +1,10 @@
 //! Reads a pasted URL.
 
-use std::sync::Arc;
-
-use futures_util::future::join;
 use percent_encoding::percent_decode_str;
 use repo_reader_source::{Fault, FaultKind, Location};
 
-use super::refs::Refs;
-use super::repository::Repository;
-use crate::net::{MaxAge, block_on};
+use crate::project::RemoteProject;
+use crate::settings::without_git;
 use crate::{Address, Forge, Kind, Origin, Settings};
 
 /// The most segments of a URL that are tried as its ref.
@@ -25,31 +21,47 @@ struct Page<'a> {
 pub fn locate(
     url: &str,
     settings: &Settings,
-    open: impl Fn(&str) -> Result<Arc<Repository>, Fault>,
+    open: impl Fn(&str) -> Result<RemoteProject, Fault>,
 ) -> Result<Location, Fault> {
     let not_found = |cause: &str| Fault::new(FaultKind::ProjectNotFound, format!("{cause} {}", settings.describe()));
-    let address =
-        Address::parse(url).ok_or_else(|| not_found("That URL is malformed, or holds a user name or `..`."))?;
+    let address = Address::parse(&without_user_name(url))
+        .ok_or_else(|| not_found("That URL is malformed, or holds a password or `..`."))?;
     let (forge, path) = (settings.forges().iter())
         .filter_map(|forge| Some((forge, path_on(forge, &address)?)))
-        .min_by_key(|(_, path)| path.len())
+        .min_by_key(|(_, path)| without_git(path.trim_end_matches('/')).len())
         .ok_or_else(|| not_found("That URL is not on a configured forge."))?;
+    let Some(kind) = forge.kind else {
+        let project = format!("{}/{}", address.origin, address.path().trim_start_matches('/'));
+        return Ok(Location { project, git_ref: None, path: None });
+    };
     let decode = |segment| percent_decode_str(segment).decode_utf8_lossy().into_owned();
     let segments: Vec<_> = path.split('/').filter(|segment| !segment.is_empty()).map(decode).collect();
-    let page = read_page(forge.kind, &segments, address.target.contains("ref_type=heads"))
+    let page = read_page(kind, &segments, address.target.contains("ref_type=heads"))
         .ok_or_else(|| not_found("That URL is not of a project, a directory or a file."))?;
 
-    let project = format!("{}:{}", forge.kind.prefix(), page.project.join("/"));
+    let project = format!("{}:{}", kind.prefix(), page.project.join("/"));
     if page.ref_and_path.is_empty() {
         return Ok(Location { project, git_ref: None, path: None });
     }
-    let (git_ref, length) = block_on(split_ref(&open(&project)?.refs, &page))?;
+    let (git_ref, length) = split_ref(&open(&project)?, &page)?;
     let path = Some(page.ref_and_path[length..].join("/")).filter(|path| !path.is_empty());
     Ok(Location { project, git_ref: Some(git_ref), path })
 }
 
+/// The clone URLs that Bitbucket and Azure DevOps show have one.
+fn without_user_name(url: &str) -> String {
+    let parts = url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?)));
+    match parts {
+        Some((scheme, (user, rest))) if !user.contains([':', '/', '\\', '?', '#']) => format!("{scheme}://{rest}"),
+        _ => url.to_owned(),
+    }
+}
+
 fn path_on(forge: &Forge, address: &Address) -> Option<String> {
-    let is_github = forge.kind == Kind::GitHub && forge.is_public_service();
+    if forge.kind.is_none() {
+        return forge.project_at(address.path()).filter(|_| address.origin == forge.web.origin).map(str::to_owned);
+    }
+    let is_github = forge.kind == Some(Kind::GitHub) && forge.is_public_service();
     if is_github && address.origin == Origin::https("raw.githubusercontent.com") {
         let [_, owner, name, rest] = address.path().splitn(4, '/').collect::<Vec<_>>()[..] else { return None };
         return Some(format!("{owner}/{name}/raw/{rest}"));
@@ -79,23 +91,19 @@ fn read_page(kind: Kind, segments: &[String], says_branch: bool) -> Option<Page<
 }
 
 /// The ref, and how many segments it takes. If none exists it is the first, for the core to refuse.
-async fn split_ref(refs: &Refs, page: &Page<'_>) -> Result<(String, usize), Fault> {
+fn split_ref(project: &RemoteProject, page: &Page<'_>) -> Result<(String, usize), Fault> {
     let segments = page.ref_and_path;
     let shortest = if segments[0] == "refs" { segments.len().min(3) } else { 1 };
     for length in shortest..=segments.len().min(MAX_REF_SEGMENTS) {
         let name = segments[..length].join("/");
         let branch = format!("refs/heads/{name}");
-        let look_up = |name| refs.commit_named(name, MaxAge::Recent);
         if !page.is_branch {
-            if look_up(&name).await?.is_some() {
+            if project.commit_named(&name)?.is_some() {
                 return Ok((name, length));
             }
-            continue;
-        }
-        let (as_branch, as_given) = join(look_up(&branch), look_up(&name)).await;
-        if let Some(commit) = as_branch? {
+        } else if let Some(commit) = project.commit_named(&branch)? {
             // The short name would mean a tag, if there is one like it.
-            return Ok((if as_given? == Some(commit) { name } else { branch }, length));
+            return Ok((if project.commit_named(&name)? == Some(commit) { name } else { branch }, length));
         }
     }
     Ok((segments[..shortest].join("/"), shortest))

@@ -1,0 +1,113 @@
+//! A remote repository's history. It is a local one's, which also tells the plan what comes next.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use repo_reader_local::git::{CommittedHistory, from_api, to_api};
+use repo_reader_source::history::{
+    Change, Commit, Description, Entry, History, Mode, ObjectId, Overview, Peeled, Reference,
+};
+use repo_reader_source::{Fault, File};
+
+use super::remote::Remote;
+
+/// A ref's date is in its tag or commit, and with more refs than this those are not fetched.
+const MAX_DATED_REFS: usize = 2000;
+/// How many of the latest commits a look for a file's older versions starts from, and how far it goes.
+const RECENT_COMMITS: usize = 16;
+const MAX_COMMITS_AHEAD: usize = 4096;
+
+pub struct RemoteHistory {
+    remote: Remote,
+    committed: CommittedHistory,
+    recent_commits: RefCell<VecDeque<ObjectId>>,
+    /// The path that was last looked up in a tree, which in a blame is the file's.
+    latest_path: RefCell<Option<String>>,
+    /// Each ref's target with its commit, if there are too many refs for dates.
+    undated: RefCell<HashMap<ObjectId, ObjectId>>,
+}
+
+impl RemoteHistory {
+    pub fn new(remote: Remote) -> Self {
+        let committed = CommittedHistory::new(remote.repository.clone(), String::new());
+        let (recent_commits, latest_path, undated) = Default::default();
+        Self { remote, committed, recent_commits, latest_path, undated }
+    }
+
+    /// The blobs that `path` has in those ancestors of the recent commits that are at hand, nearest first.
+    fn older_versions(&self, path: &str) -> Vec<ObjectId> {
+        let mut waiting = self.recent_commits.borrow().clone();
+        let (mut seen, mut versions) = (HashSet::new(), Vec::new());
+        while let Some(id) = waiting.pop_front().filter(|_| seen.len() < MAX_COMMITS_AHEAD) {
+            let Some(Ok(commit)) = seen.insert(id).then(|| self.committed.commit(id)) else { continue };
+            let entry = self.committed.entry(commit.tree, path).ok().flatten();
+            versions.extend(entry.filter(|entry| entry.mode.is_file()).map(|entry| entry.id));
+            waiting.extend(commit.parents);
+        }
+        versions.dedup();
+        versions
+    }
+
+    fn expect_files(&self, ids: impl Iterator<Item = ObjectId>) {
+        self.remote.store.state().plan.expect_files(ids.flat_map(from_api).collect());
+    }
+}
+
+impl History for RemoteHistory {
+    fn overview(&self) -> Result<Overview, Fault> {
+        self.committed.overview()
+    }
+
+    fn commit(&self, id: ObjectId) -> Result<Commit, Fault> {
+        let mut recent = self.recent_commits.borrow_mut();
+        recent.push_front(id);
+        recent.truncate(RECENT_COMMITS);
+        self.committed.commit(id)
+    }
+
+    fn description(&self, id: ObjectId) -> Result<Description, Fault> {
+        self.committed.description(id)
+    }
+
+    fn entry(&self, tree: ObjectId, path: &str) -> Result<Option<Entry>, Fault> {
+        self.remote.store.state().plan.follows_path = true;
+        self.latest_path.replace(Some(path.to_owned()));
+        self.committed.entry(tree, path)
+    }
+
+    fn changes(&self, old: Option<ObjectId>, new: ObjectId, path: &str, limit: u32) -> Result<Vec<Change>, Fault> {
+        let changes = self.committed.changes(old, new, path, limit)?;
+        let entries = changes.iter().flat_map(|change| [change.old, change.new]).flatten();
+        self.expect_files(entries.filter(|entry| entry.mode != Mode::Submodule).map(|entry| entry.id));
+        Ok(changes)
+    }
+
+    fn blob(&self, id: ObjectId) -> Result<Box<dyn File>, Fault> {
+        let (store, wanted) = (&self.remote.store, from_api(id)?);
+        let is_foreseen = store.state().objects.has(wanted) || store.state().plan.expects(wanted);
+        if !is_foreseen {
+            let path = self.latest_path.borrow();
+            let older = store.without_fetching(|| path.as_ref().map(|path| self.older_versions(path)));
+            self.expect_files([id].into_iter().chain(older.into_iter().flatten()));
+        }
+        self.committed.blob(id)
+    }
+
+    fn refs(&self) -> Result<Vec<Reference>, Fault> {
+        let refs = self.committed.refs()?;
+        let mut state = self.remote.store.state();
+        if refs.len() > MAX_DATED_REFS {
+            self.undated.replace(state.refs.iter().map(|(_, it)| (to_api(&it.target), to_api(&it.peeled))).collect());
+        } else {
+            state.plan.expect_tips(refs.iter().flat_map(|each| from_api(each.target)).collect());
+        }
+        Ok(refs)
+    }
+
+    fn peel(&self, target: ObjectId) -> Result<Option<Peeled>, Fault> {
+        match self.undated.borrow().get(&target) {
+            Some(&commit) => Ok(Some(Peeled { commit, date: None })),
+            None => self.committed.peel(target),
+        }
+    }
+}

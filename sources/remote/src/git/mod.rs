@@ -1,0 +1,23 @@
+//! Repositories read over git's smart HTTP protocol, version 2, as gitprotocol-v2(5) has it.
+//!
+//! Snapshots, revisions and history are those of a local repository. Only the object store differs:
+//! `server` sends commands in `packets`; `pack` takes in a reply; `objects` holds what has come and
+//! `cache` keeps it for later calls; `plan` chooses what else to ask for along with a missing object;
+//! and `store` joins them. `remote`, `snapshot` and `history` tell the plan what the core will want next.
+
+mod cache;
+mod history;
+mod large;
+mod objects;
+mod pack;
+mod packets;
+mod plan;
+mod refs;
+mod remote;
+mod server;
+mod snapshot;
+mod store;
+
+pub use cache::{ObjectCache, ScopedCache};
+pub use remote::Remote;
+pub use server::{Refusal, Server};

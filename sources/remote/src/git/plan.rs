@@ -1,0 +1,184 @@
+//! What to ask for when an object is missing, so that the next ones are not.
+//!
+//! The git model asks for one object at a time. The plan knows where that id came from, since it sees
+//! each commit and tree that is served, and so it can ask for more of the same:
+//!
+//! | missing | fetched with it |
+//! |---|---|
+//! | a file | the files that have been opened, and those that a search or a diff comes to next |
+//! | a commit's parent | more generations each time, with their trees if a path is being followed |
+//! | a directory, where a whole tree was too much | the other directories of its level |
+//! | anything else, such as a ref's commit | all its trees, and those of `HEAD` |
+//!
+//! Invariant: the plan only saves requests. A wrong guess makes a call slow, never its answer wrong.
+
+use std::collections::HashSet;
+
+use gix_hash::ObjectId;
+use gix_object::{CommitRefIter, Kind, TreeRefIter};
+use repo_reader_source::EXCLUSION_FILES;
+
+use super::objects::Objects;
+use super::server::{Fetch, Without};
+
+const FIRST_BATCH: usize = 1024;
+const MIN_BATCH: usize = 16;
+const MAX_BATCH: usize = 4096;
+const FIRST_STEP: u32 = 32;
+const MAX_STEP: u32 = 2048;
+/// The most lines of history that one step goes down.
+const MAX_PARENTS: usize = 256;
+const MAX_SMALL_FILES: usize = 512;
+const MAX_SUBTREES: usize = 1 << 16;
+
+/// Why a fetch is made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reason {
+    Batch,
+    Step,
+    Level,
+    Snapshot,
+}
+
+pub struct Plan {
+    /// The commit that has the exclusion rules.
+    pub head: Option<ObjectId>,
+    /// A diff will want a commit's parent, whose trees are nearly all the same.
+    pub reads_history: bool,
+    pub follows_path: bool,
+    has_filters: bool,
+    /// What the core will come to, in order, and whether those are refs' targets rather than files.
+    upcoming: (Vec<ObjectId>, bool),
+    is_upcoming_new: bool,
+    /// Files that are open, and those that the core reads unasked: rules, attributes and symlinks.
+    small_files: Vec<ObjectId>,
+    parents: Vec<ObjectId>,
+    subtrees: Vec<ObjectId>,
+    /// The commit that was served last, and its tree.
+    latest: Option<(ObjectId, ObjectId)>,
+    batch: usize,
+    step: u32,
+    /// One commit's trees were more than a pack may hold.
+    is_vast: bool,
+}
+
+impl Plan {
+    pub fn new(has_filters: bool) -> Self {
+        Self {
+            head: None,
+            reads_history: false,
+            follows_path: false,
+            has_filters,
+            upcoming: (Vec::new(), false),
+            is_upcoming_new: false,
+            small_files: Vec::new(),
+            parents: Vec::new(),
+            subtrees: Vec::new(),
+            latest: None,
+            batch: FIRST_BATCH,
+            step: FIRST_STEP,
+            is_vast: false,
+        }
+    }
+
+    pub fn expect_files(&mut self, ids: Vec<ObjectId>) {
+        (self.upcoming, self.is_upcoming_new) = ((ids, false), true);
+    }
+
+    pub fn expect_tips(&mut self, ids: Vec<ObjectId>) {
+        (self.upcoming, self.is_upcoming_new) = ((ids, true), true);
+    }
+
+    pub fn expects(&self, id: ObjectId) -> bool {
+        self.small_files.contains(&id) || self.upcoming.0.contains(&id)
+    }
+
+    pub fn note_opened(&mut self, id: ObjectId) {
+        remember(&mut self.small_files, id, MAX_SMALL_FILES);
+    }
+
+    /// Notes what an object leads to that is not at hand.
+    pub fn note_served(&mut self, id: ObjectId, kind: Kind, bytes: &[u8], objects: &Objects) {
+        if kind == Kind::Commit {
+            let fields = CommitRefIter::from_bytes(bytes, id.kind());
+            self.latest = { fields }.tree_id().ok().map(|tree| (id, tree));
+            for parent in fields.parent_ids().filter(|parent| !objects.has(*parent)) {
+                remember(&mut self.parents, parent, MAX_PARENTS);
+            }
+        } else if kind == Kind::Tree {
+            for entry in TreeRefIter::from_bytes(bytes, id.kind()).map_while(Result::ok) {
+                let is_rules = EXCLUSION_FILES.iter().chain([&".gitattributes"]).any(|name| entry.filename == *name);
+                let (id, mode) = (entry.oid.to_owned(), entry.mode);
+                if mode.is_tree() && self.has_filters && !objects.has(id) {
+                    remember(&mut self.subtrees, id, MAX_SUBTREES);
+                } else if (mode.is_link() || (is_rules && mode.is_blob())) && !objects.has(id) {
+                    self.note_opened(id);
+                }
+            }
+        }
+    }
+
+    /// A fetch that should bring `id`.
+    pub fn fetch_for(&mut self, id: ObjectId, objects: &Objects) -> (Fetch, Reason) {
+        let fetch = |first, others: Vec<ObjectId>, depth, without| {
+            let mut seen = HashSet::from([first]);
+            let missing = others.into_iter().filter(|other| seen.insert(*other) && !objects.has(*other));
+            Fetch { wants: [first].into_iter().chain(missing).collect(), depth, without }
+        };
+        let (upcoming, are_tips) = &self.upcoming;
+        if let Some(position) = upcoming.iter().position(|other| *other == id) {
+            // A diff looks for renames first, so it may begin anywhere among its files.
+            let is_whole = std::mem::take(&mut self.is_upcoming_new) && upcoming.len() <= self.batch;
+            let mut batch: Vec<_> =
+                upcoming[if is_whole { 0 } else { position }..].iter().take(self.batch).copied().collect();
+            if *are_tips {
+                return (fetch(id, batch, Some(1), Without::TreesAndBlobs), Reason::Batch);
+            }
+            batch.splice(..0, self.small_files.drain(..));
+            return (fetch(id, batch, None, Without::Blobs), Reason::Batch);
+        }
+        if self.small_files.contains(&id) {
+            self.small_files.retain(|other| !objects.has(*other));
+            return (fetch(id, self.small_files.clone(), None, Without::Blobs), Reason::Batch);
+        }
+        let of_latest = self.latest.filter(|(_, tree)| *tree == id && self.follows_path).map(|(commit, _)| commit);
+        if let Some(commit) = of_latest.or(self.parents.contains(&id).then_some(id)) {
+            let without = if self.follows_path && !self.is_vast { Without::Blobs } else { Without::TreesAndBlobs };
+            if of_latest.is_none() || !self.is_vast {
+                return (fetch(commit, self.parents.split_off(0), Some(self.step), without), Reason::Step);
+            }
+        }
+        if let Some(position) = self.subtrees.iter().rposition(|other| *other == id) {
+            let level = self.subtrees[position..].iter().take(FIRST_BATCH).copied().collect();
+            return (fetch(id, level, None, Without::TreesAndBlobs), Reason::Level);
+        }
+        let (depth, without) =
+            (1 + u32::from(self.reads_history), if self.is_vast { Without::TreesAndBlobs } else { Without::Blobs });
+        (fetch(id, self.head.take().into_iter().collect(), Some(depth), without), Reason::Snapshot)
+    }
+
+    /// Asks for more next time if all of a pack fitted, and for less if only `received` objects did.
+    pub fn note_outcome(&mut self, reason: Reason, is_complete: bool, received: usize) {
+        match (reason, is_complete) {
+            (Reason::Batch, true) if received >= self.batch / 2 => self.batch = (self.batch * 2).min(MAX_BATCH),
+            (Reason::Batch, false) => self.batch = (received * 2).clamp(MIN_BATCH, MAX_BATCH),
+            (Reason::Step, true) => self.step = (self.step * 4).min(MAX_STEP),
+            (Reason::Step, false) => self.step = (self.step / 4).max(2),
+            (Reason::Snapshot, false) => self.is_vast = true,
+            (Reason::Batch | Reason::Level | Reason::Snapshot, _) => {}
+        }
+    }
+
+    /// A server declines a whole fetch for one id that it lacks, so none of the guesses is made again.
+    pub fn forget_guesses(&mut self) {
+        [&mut self.upcoming.0, &mut self.small_files, &mut self.parents, &mut self.subtrees].map(Vec::clear);
+    }
+}
+
+/// When the list is full, its older half goes.
+fn remember(ids: &mut Vec<ObjectId>, id: ObjectId, most: usize) {
+    if ids.len() == most {
+        ids.drain(..most / 2);
+    }
+    ids.push(id);
+}

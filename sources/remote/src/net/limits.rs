@@ -1,0 +1,57 @@
+//! The time and the requests that one call has.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use repo_reader_source::{Clock, Fault};
+
+use super::executor;
+
+/// Requests kept back for what a call must still do after its last optional one.
+const RESERVED_REQUESTS: u32 = 10;
+
+pub struct CallLimits {
+    started: Duration,
+    pub(super) time: Duration,
+    request_limit: u32,
+    pub(super) requests: AtomicU32,
+}
+
+impl CallLimits {
+    pub fn starting_now(time: Duration, request_limit: u32) -> Self {
+        Self { started: executor::now(), time, request_limit, requests: AtomicU32::new(0) }
+    }
+
+    /// When this many tenths of the time have passed.
+    pub fn after_tenths(&self, tenths: u32) -> Duration {
+        self.started.saturating_add(self.time / 10 * tenths)
+    }
+
+    /// The last tenth is for answering with what there is.
+    pub(super) fn deadline(&self) -> Duration {
+        self.after_tenths(9)
+    }
+
+    pub fn out_of_time(&self) -> Fault {
+        Fault::out_of_time(self.limit())
+    }
+
+    pub(super) fn has_time_for(&self, wait: Duration) -> bool {
+        executor::now() + wait + self.time / 30 < self.deadline()
+    }
+
+    pub fn has_spare_requests(&self) -> bool {
+        self.requests.load(Relaxed) + RESERVED_REQUESTS < self.request_limit
+    }
+}
+
+impl Clock for CallLimits {
+    /// A host passes on what is left of the limit, which is a moment less than the operator set.
+    fn limit(&self) -> Duration {
+        Duration::try_from_secs_f64((self.time.as_secs_f64() * 10.0).ceil() / 10.0).unwrap_or(self.time)
+    }
+
+    fn remaining(&self) -> Duration {
+        self.after_tenths(10).saturating_sub(executor::now())
+    }
+}

@@ -1,0 +1,88 @@
+//! A remote project as the core sees it, whichever way it is read.
+
+use std::sync::{Arc, OnceLock};
+
+use repo_reader_source::history::{History, INDEX};
+use repo_reader_source::{Fault, Project, Revision, Snapshot};
+
+use crate::choice::{Access, Route};
+use crate::git;
+use crate::net::{MaxAge, block_on};
+use crate::object_id::ObjectId;
+
+#[derive(Clone)]
+pub struct RemoteProject(Arc<Inner>);
+
+struct Inner {
+    route: Route,
+    access: Access,
+    /// Where the files come from the API, git is still asked for history.
+    for_history: OnceLock<Result<git::Remote, Fault>>,
+}
+
+impl RemoteProject {
+    pub fn new(route: Route, access: Access) -> Self {
+        Self(Arc::new(Inner { route, access, for_history: OnceLock::new() }))
+    }
+
+    /// Its present path, which may not be the one that was asked for.
+    pub fn path(&self) -> &str {
+        match &self.0.route {
+            Route::Git(git) => git.path(),
+            Route::Api(forge) => &forge.api.routes.path,
+        }
+    }
+
+    pub fn uses_git(&self) -> bool {
+        matches!(self.0.route, Route::Git(_)) || self.0.for_history.get().is_some()
+    }
+
+    /// The commit that a name without `~` or `^` stands for.
+    pub fn commit_named(&self, name: &str) -> Result<Option<ObjectId>, Fault> {
+        match &self.0.route {
+            Route::Git(git) => Ok(git.commit_named(name)?.map(Into::into)),
+            Route::Api(forge) => block_on(forge.refs.commit_named(name, MaxAge::Recent)),
+        }
+    }
+}
+
+impl Project for RemoteProject {
+    fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
+        match (revision, &self.0.route) {
+            (Revision::Worktree, _) => Err(Fault::unsupported(
+                "A project on a forge has no working tree. Leave ref out for its default branch.",
+            )),
+            (Revision::Named(INDEX), _) => Err(Fault::no_worktree()),
+            (_, Route::Git(git)) => git.resolve(revision),
+            (_, Route::Api(forge)) => forge.resolve(revision),
+        }
+    }
+
+    fn file_limit(&self) -> Option<u32> {
+        Some(self.0.access.settings.file_limit)
+    }
+
+    fn ref_names(&self) -> Result<Vec<String>, Fault> {
+        match &self.0.route {
+            Route::Git(git) => git.ref_names(),
+            Route::Api(forge) => block_on(forge.refs.names()),
+        }
+    }
+
+    fn history(&self) -> Result<Box<dyn History>, Fault> {
+        let Inner { route, access, for_history } = &*self.0;
+        match route {
+            Route::Git(git) => Ok(git.history()),
+            Route::Api(_) => Ok(for_history.get_or_init(|| access.open_git(self.path())).clone()?.history()),
+        }
+    }
+
+    fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
+        match &self.0.route {
+            Route::Git(git) => git
+                .supplement()
+                .map_or(Ok(Vec::new()), |supplement| supplement.exclusion_rules(self.0.access.settings.duo_exclusions)),
+            Route::Api(forge) => forge.exclusion_rules.clone(),
+        }
+    }
+}
