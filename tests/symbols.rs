@@ -44,16 +44,22 @@ fn assert_error(holder: &Value, code: &str, part: &str) {
 #[test]
 fn any_tail_of_a_name_works_in_any_spelling() {
     let source = files(&[("a.rs", "mod billing {\n    impl Invoice {\n        fn total() {}\n    }\n}\n")]);
-    for symbol in
-        ["total", "Invoice.total", "billing::Invoice::total", "Invoice#total", "Invoice->total()", " ::total "]
-    {
+    for symbol in [
+        "total",
+        "Invoice.total",
+        "billing::Invoice::total",
+        "Invoice#total",
+        "Invoice->total()",
+        " ::total ",
+        "total(items)",
+    ] {
         assert_eq!(
             read(&source, json!({ "symbol": symbol }))["metadata"]["symbol"],
             "billing.Invoice.total",
             "{symbol}"
         );
     }
-    for symbol in ["otal", "voice.total", "billing.total", "Total"] {
+    for symbol in ["otal", "voice.total", "billing.total", "Total", "fn total"] {
         assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", "Near names: billing.Invoice.total");
     }
     for symbol in ["()", "::", " ", "é"] {
@@ -235,4 +241,14 @@ fn a_kept_outline_is_used_only_for_the_same_text_in_the_same_language() {
         );
         assert!(answer.text.contains(&format!(r#""symbols":[{{"symbol":"{symbol}""#)), "{}", answer.text);
     }
+}
+
+#[test]
+fn a_name_that_only_a_language_outside_this_build_holds_gets_the_cure() {
+    let source = files(&[("a.go", "package a\n\nfunc save() {}\n"), ("b.py", "def load(): pass\n")]);
+    let answer = ask(&source, READ, json!({ "files": [{ "symbol": "save" }, { "symbol": "lod" }] }));
+    let [save, mistyped] = [0, 1].map(|index| &answer["repository_files"][index]);
+    assert_error(save, "unsupported", "This build cannot parse Go. The repo-reader program has every language.");
+    assert_error(save, "unsupported", "a.go");
+    assert_error(mistyped, "no_match", "Near names: load");
 }

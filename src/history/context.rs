@@ -9,12 +9,15 @@ use crate::error::{Code, Result};
 /// The changes between two trees are all held at once.
 pub const MAX_CHANGES: u32 = 100_000;
 
+/// Whether the exclusion rules hide a change.
+type Hides<'a> = Box<dyn Fn(&Change) -> Result<bool> + 'a>;
+/// Whether the rules in a commit covered the file at a path. They may have gone since, along with the file.
+type HidAt<'a> = Box<dyn Fn(ObjectId, &str) -> Result<bool> + 'a>;
+
 pub struct Context<'a> {
     pub history: &'a dyn History,
-    /// Whether an exclusion rule covers the file at this path.
-    pub hides: &'a dyn Fn(&str) -> Result<bool>,
-    /// Whether the rules in this commit covered it. They may have gone since, along with the file.
-    pub hid_at: &'a dyn Fn(ObjectId, &str) -> Result<bool>,
+    pub hides: Hides<'a>,
+    pub hid_at: HidAt<'a>,
     pub running_short: &'a dyn Fn() -> bool,
     pub gaps: Gaps,
 }

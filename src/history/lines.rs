@@ -31,6 +31,11 @@ impl<'a> Comparison<'a> {
         (sum(|edit| edit.after.len()), sum(|edit| edit.before.len()))
     }
 
+    /// Whether neither text is empty.
+    pub fn has_both_sides(&self) -> bool {
+        !self.input.before.is_empty() && !self.input.after.is_empty()
+    }
+
     pub fn old_line_count(&self) -> u32 {
         self.input.before.len() as u32
     }

@@ -230,17 +230,17 @@ impl<'a> Walk<'a> {
             || (child.commit.parents.is_empty() && self.differs(None, child, path)?))
     }
 
-    /// A directory in which only excluded files differ counts as the same.
+    /// Hidden changes do not count: those of excluded files in a directory, and of symlinks that name one.
     fn differs(&self, parent: Option<&Waiting>, child: &Waiting, path: &str) -> Result<bool> {
         let sides = [parent.and_then(|parent| parent.entry), child.entry];
-        if sides[0] == sides[1] || sides.iter().flatten().all(|entry| entry.mode != Mode::Directory) {
+        if sides[0] == sides[1] || sides.iter().flatten().all(|entry| entry.mode.is_file()) {
             return Ok(sides[0] != sides[1]);
         }
         for limit in [FIRST_CHANGES, MAX_CHANGES] {
             let old = parent.map(|parent| parent.commit.tree);
             let changes = self.context.history.changes(old, child.commit.tree, path, limit)?;
             for change in &changes {
-                if !(self.context.hides)(&change.path)? {
+                if !(self.context.hides)(change)? {
                     return Ok(true);
                 }
             }

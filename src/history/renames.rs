@@ -62,8 +62,8 @@ pub fn find_renames(
     Ok((search.pairs, is_complete))
 }
 
-/// The path and entry that the file at `path` had in the commit `parent`, whose tree `old` lacks it. A file that came from an
-/// excluded path counts as new.
+/// The path and entry that the file at `path` had in the commit `parent`, whose tree `old` lacks it.
+/// A file that came from an excluded path counts as new.
 pub fn renamed_from(
     context: &Context<'_>,
     parent: ObjectId,
@@ -78,8 +78,9 @@ pub fn renamed_from(
     changes.retain(|change| change.new.is_none() || change.path == path);
     changes.sort_unstable_by(|left, right| left.path.cmp(&right.path));
     let Some(&(from, _)) = find_renames(context, &changes, Similar::Always)?.0.first() else { return Ok(None) };
-    let Change { path, old, .. } = changes.swap_remove(from);
-    Ok(if (context.hides)(&path)? || (context.hid_at)(parent, &path)? { None } else { Some(path).zip(old) })
+    let deleted = changes.swap_remove(from);
+    let is_hidden = (context.hides)(&deleted)? || (context.hid_at)(parent, &deleted.path)?;
+    Ok(if is_hidden { None } else { Some(deleted.path).zip(deleted.old) })
 }
 
 #[derive(Clone, Copy)]

@@ -72,6 +72,22 @@ impl Exclusions {
         &self.project.left_out
     }
 
+    /// The project's directory in a larger repository, or empty.
+    pub fn prefix(&self) -> &str {
+        &self.project.prefix
+    }
+
+    /// As [`Guard::check`], for a path that lies outside the project. Of the project's own rules, those
+    /// that hold at any depth hold there too.
+    pub fn check_outside(&self, path: &str, is_directory: bool) -> Result<()> {
+        let is_covered =
+            |above: &str| self.project.excludes(&format!("../{}", nfc(above)), is_directory || above != path);
+        if prefixes(path).filter(|above| !path::is_within(self.prefix(), above)).any(is_covered) {
+            return Err(excluded());
+        }
+        self.check_in(split(path).0, Some((split(path).1, is_directory)))
+    }
+
     /// Frees the memory of large rules, while other views are read.
     pub fn release_memory(&self) {
         if self.added_bytes.get() > CACHE_BYTES / 100

@@ -8,5 +8,7 @@ mod outline;
 mod parser;
 
 pub use name::{Located, MAX_SHOWN_CHARS, Name, no_such_symbol};
-pub use outline::{Batch, Loaded, Outline, Outlined, SourceFile, unknown_language};
+pub use outline::{
+    Batch, Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, Outlined, SourceFile, parse_all, unknown_language,
+};
 pub use parser::{AVAILABLE, require};

@@ -21,7 +21,7 @@ const NOT_SOURCE_WORDS: &str = "test tests spec conftest min";
 /// A symbol as a request names it.
 pub struct Name {
     given: String,
-    /// With dots for separators, and without parentheses at the end.
+    /// With dots for separators, and without arguments at the end.
     dotted: String,
 }
 
@@ -119,8 +119,9 @@ impl Name {
         let wanted = self.dotted.rsplit('.').next().unwrap_or_default().to_lowercase();
         let rank = |definition: &Definition| {
             let name = definition.name.to_lowercase();
-            let rank =
-                distance(&wanted, &name).or((wanted.len() > 2 && name.contains(&wanted)).then_some(usize::MAX))?;
+            // A name may come with more of its signature, as in `fn total`.
+            let is_part = || (wanted.len() > 2 && name.contains(&wanted)) || words(&wanted).any(|word| word == name);
+            let rank = distance(&wanted, &name).or(is_part().then_some(usize::MAX))?;
             Some((rank, definition.symbol.clone()))
         };
         outline.definitions.iter().filter_map(rank).collect()
@@ -142,7 +143,10 @@ pub fn no_such_symbol(mut near: Vec<(usize, String)>, remark: &str) -> Error {
 
 fn dotted(name: &str) -> String {
     let name = name.trim();
-    let name = name.strip_suffix("()").unwrap_or(name).replace("::", ".").replace("->", ".");
+    // Arguments follow a name directly, unlike a remark in a heading.
+    let called = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+    let called = called.filter(|(called, arguments)| arguments.is_empty() || called.ends_with(is_word_character));
+    let name = called.map_or(name, |(called, _)| called).replace("::", ".").replace("->", ".");
     name.split(['.', '#', '\\']).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
 }
 

@@ -13,8 +13,8 @@ use crate::settings::Limits;
 use crate::text::TextFile;
 
 const USE_FIND: &str = "Read it with find instead.";
-const MAX_BATCH_FILES: usize = 32;
-const MAX_BATCH_BYTES: usize = 1 << 20;
+pub const MAX_BATCH_FILES: usize = 128;
+pub const MAX_BATCH_BYTES: usize = 1 << 20;
 
 pub fn unknown_language() -> Error {
     Code::Unsupported.error(format!("This file is not in a language whose symbols are known. {USE_FIND}"))
@@ -84,7 +84,7 @@ impl<'a> SourceFile<'a> {
 }
 
 impl Loaded {
-    fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         if let Self::Text { text, .. } = self { text.len() } else { 0 }
     }
 }
@@ -118,7 +118,8 @@ impl Batch {
     }
 }
 
-fn parse_all(mut files: Vec<(String, Loaded)>) -> Vec<Outlined> {
+/// One outline for each file, in order.
+pub fn parse_all(mut files: Vec<(String, Loaded)>) -> Vec<Outlined> {
     let (mut documents, mut line_counts) = (Vec::new(), Vec::new());
     for (path, loaded) in &mut files {
         if let Loaded::Text { text, .. } = loaded {

@@ -1,19 +1,18 @@
 //! `log_repository`.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use repo_reader_source::Outcome;
-use repo_reader_source::history::ObjectId;
+use repo_reader_source::history::{History, ObjectId};
 
-use super::history::{CommitNode, CommitText, OpenHistory, Range, Visible, foreign_cursor, note_gaps};
+use super::history::{CommitNode, CommitText, OpenHistory, REVERSED, Range, Visible, foreign_cursor, link, note_gaps};
 use super::paging::{CURSOR, Cursor, End, Head, Results};
-use super::scope::Selection;
+use super::scope::{Selection, has_wildcard};
 use super::tool::{Host, Tool};
-use crate::error::{Code, Error, Result};
-use crate::history::{Context, Gaps, Log, Position, Tip, log, merge_bases};
+use crate::error::{Code, Result, shorten};
+use crate::history::{Log, Position, Tip, log, merge_bases};
 use crate::render::{Format, Node, answer};
-use crate::repository::{FilteredView, Found};
+use crate::repository::{FilteredView, Found, Target};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PATH_NAMES, PROJECT_PATH, REF, count, flag, request, text};
 
 const DEFAULT_RESULTS: u64 = 20;
@@ -74,31 +73,30 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         (found, _) => found?,
     };
     let visible = Visible::new(&mut open.repository, vec![view], fields.settings)?;
-    let (path, absence) = locate(&visible.sides[0], selection.path.first().map_or("", String::as_str), host)?;
+    let Located { path, followed } =
+        locate(&visible.sides[0], selection.path.first().map_or("", String::as_str), host)?;
     let path: Option<Rc<str>> = (!path.is_empty() || overview.is_subdirectory).then(|| path.into());
     let start = match resumed {
         Some(start) => resume(start, &path, &visible)?,
         None => first_position(&mut open, &range, tip, &path)?,
     };
 
-    let hides = |path: &str| visible.hides_file(path);
-    let repository = RefCell::new(&mut open.repository);
-    let hid_at = |commit, path: &str| visible.hid_at(&mut repository.borrow_mut(), commit, path);
-    let context = Context {
-        history: &*open.history,
-        hides: &hides,
-        hid_at: &hid_at,
-        running_short: host.running_short,
-        gaps: Gaps::default(),
-    };
+    let context = visible.context(&mut open, host);
     let wanted = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
     let Log { commits, next } = log(&context, path.as_deref(), &start, wanted.min(max_bytes / MIN_COMMIT_BYTES + 1))?;
 
     let git_ref = selection.r#ref.unwrap_or(overview.current_branch);
     let mut results = Results::new(Commits { r#ref: &git_ref }, format, max_bytes);
     note_gaps(&context.gaps, &visible, &mut results);
-    if let Some(absence) = absence.filter(|_| commits.is_empty() && next.is_none() && cursor.is_start()) {
-        _ = results.note("path", format!("No commit here changed path. {}", absence().message));
+    if cursor.is_start() {
+        let is_empty = commits.is_empty() && next.is_none();
+        if is_empty && is_reversed(context.history, &start) {
+            _ = results.note("range", REVERSED.to_owned());
+        } else if let Some(note) =
+            followed.and_then(|target| path_note(&visible.sides[0], &target, &path, is_empty, host))
+        {
+            _ = results.note("path", note);
+        }
     }
     let was_renamed = commits.iter().any(|commit| commit.path != path);
     let message_bytes = (request.include_message == Some(true)).then_some(max_bytes / 2);
@@ -115,17 +113,56 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     results.finish(next.map_or(End::Last, |next| End::At(encode(&next, &path))))
 }
 
-type Absence<'a> = Box<dyn FnOnce() -> Error + 'a>;
+struct Located {
+    /// The path as git knows it. For a symlink that is the link itself.
+    path: String,
+    /// Where reading it leads, unless that is out of the project or round a loop.
+    followed: Option<Target>,
+}
 
-/// The path as git knows it. One that is missing may have been deleted, so it is no error yet.
-fn locate<'a>(files: &'a FilteredView, asked: &str, host: Host<'a>) -> Result<(String, Option<Absence<'a>>)> {
-    let target = files.resolve(&[asked]).remove(0)?;
-    match &target.found {
-        Found::Submodule { path, .. } if *path != target.path => Err(files.explain(&target, host.running_short)),
-        Found::Missing => {
-            Ok((target.asked.clone(), Some(Box::new(move || files.explain(&target, host.running_short)))))
+/// A path that is missing may have been deleted, so it is no error.
+fn locate(files: &FilteredView, asked: &str, host: Host<'_>) -> Result<Located> {
+    let target = match (files.resolve(&[asked]).remove(0), link::own_path(files, asked)) {
+        (Err(error), _) if error.code == Code::Excluded || error.ends_call() => return Err(error),
+        (followed, Some(path)) => return Ok(Located { path, followed: followed.ok() }),
+        (target, None) => target?,
+    };
+    let path = match &target.found {
+        Found::Submodule { path, .. } if *path != target.path => return Err(files.explain(&target, host.running_short)),
+        Found::Missing => target.asked.clone(),
+        _ => target.path.clone(),
+    };
+    Ok(Located { path, followed: Some(target) })
+}
+
+/// What to say if the log of `path` may not be the one that was meant.
+fn path_note(
+    files: &FilteredView,
+    target: &Target,
+    path: &Option<Rc<str>>,
+    is_empty: bool,
+    host: Host<'_>,
+) -> Option<String> {
+    match target.found {
+        Found::Missing if !is_empty => None,
+        Found::Missing if has_wildcard(&target.asked) => {
+            Some("No commit here changed path. It takes no wildcards: give one file, or a directory.".to_owned())
         }
-        _ => Ok((target.path, None)),
+        Found::Missing => {
+            Some(format!("No commit here changed path. {}", files.explain(target, host.running_short).message))
+        }
+        _ => (path.as_deref().unwrap_or_default() != target.path)
+            .then(|| format!("This is the log of the symlink itself. It leads to '{}'.", shorten(&target.path, 200))),
+    }
+}
+
+/// Whether a range's one tip is an ancestor of its base. It only earns a note, so a failure is a no.
+fn is_reversed(history: &dyn History, start: &Position) -> bool {
+    match &start.tips[..] {
+        [base, tip] if base.is_hidden && base.id != tip.id => {
+            merge_bases(history, base.id, tip.id).is_ok_and(|bases| bases == [tip.id])
+        }
+        _ => false,
     }
 }
 

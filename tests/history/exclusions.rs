@@ -5,7 +5,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use repo_reader_fixtures::history::{BLAME, DIFF, LOG, text};
 use serde_json::{Value, json};
 
-use crate::{Project, assert_error, assert_note, numbered};
+use crate::{Project, Tools, assert_error, assert_note, numbered};
 
 #[test]
 fn a_diff_leaves_out_excluded_files_and_whatever_moved_to_or_from_them() {
@@ -99,4 +99,118 @@ fn a_directory_whose_rules_cannot_be_read_is_left_out_with_a_note() {
     project.write("closed/.aiignore", b"\0\x01\x02").write("closed/a", "1\n").write("open", "2\n");
     assert_eq!(project.tools().summary(json!({})), ["A open"]);
     assert_note(&project.tools().call(DIFF, json!({})), "closed/.aiignore");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_symlink_whose_text_may_name_an_excluded_path_is_left_out() {
+    let project = Project::new();
+    project.write(".aiignore", "/vault/\n/pkg/plans\n").write("pkg/open", "1\n").write("vault/key", "2\n").commit();
+    let absolute = project.path.join("vault/key");
+    let hidden = [
+        absolute.to_str().unwrap(),
+        "/an/older/checkout/pkg/plans",
+        "/etc/app/.env",
+        "../vault/key",
+        "../other/id_rsa",
+        "../../sibling/vault/key",
+        "nowhere/../plans",
+        "../vault/../pkg/open",
+        &"a/".repeat(65),
+    ];
+    for (index, target) in hidden.into_iter().enumerate() {
+        project.symlink(&format!("pkg/hidden{index}"), target);
+    }
+    project.symlink("pkg/system", "/usr/bin/python3").symlink("pkg/up", "../README").symlink("pkg/vault", "open");
+
+    let (whole, package) = (project.tools(), Tools::at(&project.path.join("pkg")));
+    let check = |request: Value, status: &str| {
+        for (tools, prefix) in [(&whole, "pkg/"), (&package, "")] {
+            let shown = ["system", "up", "vault"].map(|name| format!("{status} {prefix}{name}"));
+            assert_eq!(tools.summary(request.clone()), shown, "{request}");
+        }
+    };
+    check(json!({}), "A");
+    project.commit();
+    check(json!({ "ref": "HEAD" }), "A");
+    check(json!({ "base": "HEAD", "ref": "HEAD~1" }), "D");
+    assert_eq!(whole.summary(json!({ "ref": "HEAD", "path": "pkg/system" })), ["A pkg/system"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_log_leaves_out_a_commit_that_changed_only_a_hidden_symlink() {
+    let project = Project::new();
+    project.write("conf/open", "1\n");
+    project.save("Add");
+    for target in ["../.env", "/srv/app/.env"] {
+        project.symlink("conf/link", target);
+        project.save("Link");
+        project.git(&["rm", "--quiet", "conf/link"]);
+        project.save("Unlink");
+    }
+    project.symlink("conf/other", "open");
+    project.save("Other");
+    let subjects = |path| {
+        let commits = project.tools().items(LOG, json!({ "path": path }), "commits");
+        Vec::from_iter(commits.iter().map(|commit| text(&commit["subject"]).to_owned()))
+    };
+    assert_eq!(subjects("conf"), ["Other", "Add"]);
+    assert_eq!(subjects("conf/link"), [""; 0]);
+}
+
+#[test]
+fn a_move_across_the_edge_of_a_package_is_left_out_too() {
+    let project = Project::new();
+    project
+        .write(".aiignore", "/vault/\n")
+        .write("vault/key", numbered("KEY", 9))
+        .write("web/.env", numbered("ENV", 9));
+    project.write("web/plain", numbered("plain", 9)).write("apps/api/out", numbered("out", 9)).commit();
+    for (from, to) in [("vault/key", "apps/api/key"), ("web/.env", "apps/api/env"), ("web/plain", "apps/api/plain")] {
+        project.git(&["mv", from, to]);
+    }
+    project.git(&["mv", "apps/api/out", "vault/out"]);
+    project.write("apps/api/key", numbered("KEY", 10)).git(&["add", "--all"]);
+
+    let tools = Tools::at(&project.path.join("apps/api"));
+    let check = |git_ref: &str| {
+        assert_eq!(tools.summary(json!({ "ref": git_ref })), ["A plain"]);
+        assert_eq!(tools.summary(json!({ "ref": git_ref, "path": "key" })), [""; 0]);
+    };
+    check(":worktree");
+    check(":index");
+    check(&project.commit());
+}
+
+#[test]
+fn lack_of_time_shows_no_move_from_or_to_an_excluded_path_on_any_page() {
+    let project = Project::new();
+    project
+        .write(".env", numbered("KEY", 9))
+        .write("notes", numbered("PLAN", 9))
+        .write("old", numbered("x", 9))
+        .commit();
+    project.git(&["rm", "--quiet", ".env", "notes", "old"]);
+    project.write("zettings", numbered("KEY", 10)).write("plan.key", numbered("PLAN", 10));
+    project.write("new", numbered("x", 10)).commit();
+    assert_eq!(project.tools().summary(json!({ "ref": "HEAD" })), ["R old new"]);
+    assert_eq!(project.tools().short_of_time().summary(json!({ "ref": "HEAD" })), ["A new", "D old"]);
+}
+
+#[test]
+fn a_diff_that_leaves_out_a_moved_file_says_so() {
+    let project = Project::new();
+    project.write(".env", numbered("KEY", 9)).commit();
+    project.git(&["mv", ".env", ".env.example"]);
+    project.commit();
+    for path in [None, Some(".env.example")] {
+        let answer = project.tools().call(DIFF, json!({ "ref": "HEAD", "path": path }));
+        assert_eq!(answer["changed_files"], 0);
+        assert_note(&answer, "moved to or from an excluded path");
+        assert!(!answer.to_string().contains(".env"), "{answer}");
+    }
+    project.write(".env.example", "KEY=\n").write(".env", "KEY=1\n");
+    assert_eq!(project.tools().summary(json!({})), ["M .env.example"]);
+    assert_eq!(project.tools().call(DIFF, json!({})).get("notes"), None);
 }

@@ -1,6 +1,6 @@
 //! Logs.
 
-use repo_reader_fixtures::history::{self as oracle, LOG, next_cursor, text};
+use repo_reader_fixtures::history::{self as oracle, DIFF, LOG, next_cursor, text};
 use serde_json::{Value, json};
 
 use crate::generated::{self, Clock};
@@ -127,5 +127,43 @@ fn messages_and_a_shallow_clone() {
         let gits = oracle::log_lines_by_git(&clone, &Vec::from_iter(["--"].into_iter().chain(path)));
         assert_eq!(oracle::log_lines(answer["commits"].as_array().unwrap()), gits);
         assert_note(&answer, "shallow");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_symlinks_log_is_its_own() {
+    let project = Project::new();
+    project.write("docs/guide", "1\n");
+    project.save("Add");
+    project.symlink("guide", "docs/guide").symlink("manual", "docs").symlink("outside", "/usr/bin/env");
+    project.symlink("docs/broken", "nowhere").symlink("loop", "loop");
+    project.save("Link");
+    project.write("docs/guide", "2\n");
+    project.save("Edit");
+    let log = |path| oracle::log_lines(&project.tools().items(LOG, json!({ "path": path }), "commits"));
+    for path in ["guide", "./manual", "outside", "docs/broken", "loop"] {
+        assert_eq!(log(path), oracle::log_lines_by_git(&project.path, &["--", path]), "{path}");
+    }
+    assert_eq!([log("manual/guide"), log("manual/broken")], [log("docs/guide"), log("docs/broken")]);
+    assert_note(&project.tools().call(LOG, json!({ "path": "guide" })), "It leads to 'docs/guide'");
+    assert_eq!(project.tools().call(LOG, json!({ "path": "manual/guide" })).get("notes"), None);
+}
+
+#[test]
+fn a_wildcard_in_path_and_a_reversed_range_are_explained() {
+    let project = Project::new();
+    project.write("src/a.rs", "1\n").commit();
+    project.write("src/a.rs", "2\n").commit();
+    let tools = project.tools();
+    assert_note(&tools.call(LOG, json!({ "path": "src/*.rs" })), "no wildcards");
+    for tool in [DIFF, "list_repository_files", "outline_repository"] {
+        assert_error(&tools.call(tool, json!({ "path": "src/*.rs" })), "not_found", "as glob");
+    }
+    for (tool, dots) in [(LOG, ".."), (DIFF, "...")] {
+        assert_note(&tools.call(tool, json!({ "ref": format!("HEAD{dots}HEAD~1") })), "put the older first");
+        for range in [format!("HEAD~1{dots}HEAD"), format!("HEAD{dots}HEAD")] {
+            assert_eq!(tools.call(tool, json!({ "ref": range })).get("notes"), None);
+        }
     }
 }

@@ -60,3 +60,23 @@ fn blame_takes_a_symbol_as_reading_does() {
     assert_error(&tools.call(BLAME, json!({ "path": "notes.txt", "symbol": "save" })), "unsupported", "language");
     assert_error(&tools.call(BLAME, json!({ "symbol": "save", "line_start": 2 })), "invalid_request", "one of them");
 }
+
+#[test]
+fn files_that_are_parsed_together_keep_their_own_headings_in_pages_of_any_size() {
+    let project = Project::new();
+    let write = |value: u32| {
+        for index in 0..40 {
+            let extension = if index % 3 == 0 { "txt" } else { "py" };
+            project.write(&format!("{index:02}.{extension}"), format!("def f{index}():\n    return {value}\n"));
+        }
+        project.commit();
+    };
+    write(1);
+    write(2);
+    let heading = |index| if index % 3 == 0 { String::new() } else { format!(" f{index}") };
+    for max_bytes in [900, 30_000] {
+        let files = project.tools().files(json!({ "base": "HEAD~1", "ref": "HEAD", "max_bytes": max_bytes }));
+        let headers = Vec::from_iter(files.iter().map(|file| text(&file["patch"]).lines().next().unwrap()));
+        assert_eq!(headers, Vec::from_iter((0..40).map(|index| format!("@@ -1,2 +1,2 @@{}", heading(index)))));
+    }
+}

@@ -22,6 +22,9 @@ const GUESTS: &[(&str, &str)] = &[
 /// The parser is no default member, so that only its own tests wait for native grammars.
 const PARSER: [&str; 5] = ["--locked", "--package", "repo-reader-syntax", "--features", "all-languages"];
 
+/// The core's default features leave out the tests of symbols and history.
+const FULL_CORE: [&str; 5] = ["--locked", "--package", "repo-reader-core", "--features", "history,native-parser"];
+
 pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };
 
 pub fn test(arguments: &[String]) -> Result<()> {
@@ -43,6 +46,7 @@ pub fn lint() -> Result<()> {
     add_wasm_target()?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&["clippy", "--release", "--locked", "--all-targets", "--", "-Dwarnings"]))?;
+    run(cargo(&["clippy"]).args(FULL_CORE).args(["--all-targets", "--", "-Dwarnings"]))?;
     run(cargo(&["clippy"]).args(PARSER).args(["--all-targets", "--", "-Dwarnings"]))?;
     for (package, features) in GUESTS {
         run(cargo(&["clippy", "--locked", "--profile", "guest", "--target", WASM_TARGET, "--no-default-features"])

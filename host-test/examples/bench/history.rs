@@ -1,4 +1,4 @@
-//! Diff, log and blame beside git, as whole processes, on the clone that `BENCH_HISTORY` names.
+//! Diff, log and blame beside git, as whole processes and in a running server, on the clone that `BENCH_HISTORY` names.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use repo_reader_host_test::program;
 use repo_reader_host_test::repository::{git, git_command};
+use serde_json::json;
 
+use crate::mcp::Server;
 use crate::speed::row;
 use crate::timing::{medians, pipeline, time};
 
@@ -43,6 +45,9 @@ pub fn run() {
     };
     compare("show one commit", &["diff", "--ref", commit], &["show", commit], 1.5, "\n@@ ");
     compare(&format!("diff from {old} to {new}"), &["diff", old, new], &["diff", old, new], 1.5, "\n@@ ");
+    // No file is then small enough to parse.
+    let unparsed = ["diff", "--limit-parse-bytes=1", old, new];
+    compare("the same, with no symbols in the hunks' headers", &unparsed, &["diff", old, new], 1.5, "\n@@ ");
     compare("the same, counts only", &["diff", "--stat", old, new], &["diff", "--stat", old, new], 1.5, "changed");
     compare("log of 20 commits", &["log", "-n20"], &["log", "-n20"], 1.5, "Author:");
     compare("the whole log", &["log", "--oneline"], &["log", "--oneline"], 1.5, &commit[..7]);
@@ -55,17 +60,38 @@ pub fn run() {
         &commit[..7],
     );
     compare("blame of that file", &["blame", "HEAD", file], &["blame", "HEAD", "--", file], 2.0, " 1) ");
+
+    // An agent keeps its server, but would start git each time. Each round takes another commit, since
+    // the server keeps the outlines of the files that it has parsed.
+    let (mut server, commits) = (Server::ours(&root), lines(&["rev-list", "-60", "--no-merges", "HEAD"]));
+    for (work, tool, gits) in
+        [("show a commit", "diff_repository", &["show"][..]), ("log of 20 commits", "log_repository", &["log", "-n20"])]
+    {
+        let [mut for_us, mut for_git] = [(); 2].map(|()| commits.iter().cycle());
+        let ours = || for_us.next().map(|id| server.call(tool, &json!({ "ref": id }), "subject")).unwrap();
+        let theirs = || {
+            for_git.next().map(|id| checked(&root, git_command(&root), &[gits, &[id.as_str()]].concat(), id)).unwrap()
+        };
+        row(
+            &format!("{work}, in a running server"),
+            &format!("`git {}`", gits.join(" ")),
+            1.5,
+            medians(51, ours, theirs),
+        );
+    }
 }
 
 /// Every output is checked, so that a quick error cannot pass for speed.
+fn checked(root: &Path, mut command: Command, arguments: &[&str], expected: &str) -> Duration {
+    command.current_dir(root).args(arguments);
+    let mut output = String::new();
+    let took = time(|| output = pipeline(vec![command]));
+    assert!(output.contains(expected), "no {expected:?} from {arguments:?} in {output:.500}");
+    took
+}
+
 fn side_by_side(root: &Path, ours: &[&str], gits: &[&str], expected: &str) -> (Duration, Duration) {
-    let checked = |mut command: Command, arguments: &[&str]| {
-        command.current_dir(root).args(arguments);
-        let mut output = String::new();
-        let took = time(|| output = pipeline(vec![command]));
-        assert!(output.contains(expected), "no {expected:?} from {arguments:?} in {output:.500}");
-        took
-    };
-    let (ours, gits) = (|| checked(Command::new(program()), ours), || checked(git_command(root), gits));
+    let ours = || checked(root, Command::new(program()), ours, expected);
+    let gits = || checked(root, git_command(root), gits, expected);
     medians(ROW_TIME.div_duration_f64(ours() + gits()).clamp(3.0, 101.0) as usize, ours, gits)
 }

@@ -150,13 +150,14 @@ fn ours(directory: &Path, words: &[&str]) -> Command {
     command
 }
 
-/// Both use every core, and print each definition and each member with its signature.
+/// Both use every core, up to the eight that our parser takes, and print each definition and each member with its signature.
 fn outline(repository: &Path) {
     let known = functions(repository).swap_remove(0).name;
+    let threads = format!("--threads={}", std::thread::available_parallelism().unwrap().get().min(8));
     let times = medians(
         5,
         || timed(ours(repository, &["outline", "--depth=-1"]), &known),
-        || timed(ast_grep(repository, &["--view=expanded"]), &known),
+        || timed(ast_grep(repository, &["--view=expanded", &threads]), &known),
     );
     let work = format!("outline a tree of {:.1} MB", trees::size(repository) as f64 / 1e6);
     row(&work, "`ast-grep outline`", 1.5, times);

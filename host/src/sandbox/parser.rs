@@ -3,6 +3,7 @@
 //! The parser is 25 MB of tables, so it is loaded when a call first asks about a language. It runs
 //! in instances of its own, one file at a time, so a trap there fails that file and nothing else.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, Once, PoisonError};
 use std::thread;
@@ -28,10 +29,10 @@ const MAX_IDLE_HEAP: usize = 24 << 20;
 /// Less text is parsed sooner than another thread and instance are ready.
 const BYTES_PER_THREAD: usize = 16 << 10;
 
+static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/parser.cwasm"));
+
 static PARSER: LazyLock<Result<SyntaxProviderPre<State>>> = LazyLock::new(|| {
-    static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/parser.cwasm"));
-    // SAFETY: the build script made it with this same version of wasmtime.
-    let parser = unsafe { Component::deserialize(engine(), CODE) }?;
+    let parser = load()?;
     parser.initialize_copy_on_write_image()?;
     SyntaxProviderPre::new(Linker::new(engine()).instantiate_pre(&parser)?)
 });
@@ -39,6 +40,29 @@ static PARSER: LazyLock<Result<SyntaxProviderPre<State>>> = LazyLock::new(|| {
 static IDLE: Mutex<Vec<Instance>> = Mutex::new(Vec::new());
 
 type Outline = Result<Vec<Definition>, Failure>;
+
+/// From bytes, wasmtime copies the tables twice: to memory of its own, and from there to a file that
+/// instances map. From a file it copies nothing, which saves half the time and the memory.
+fn load() -> Result<Component> {
+    #[cfg(target_os = "linux")]
+    {
+        use std::io::Write;
+        use std::os::fd::AsRawFd;
+
+        let from_file = || -> Result<Component> {
+            let mut file = memfd::MemfdOptions::new().create("parser")?.into_file();
+            file.write_all(CODE)?;
+            // SAFETY: the build script made it with this same version of wasmtime, and nothing writes to the file again.
+            unsafe { Component::deserialize_file(engine(), format!("/proc/self/fd/{}", file.as_raw_fd())) }
+        };
+        // A container may have no `/proc`.
+        if let Ok(parser) = from_file() {
+            return Ok(parser);
+        }
+    }
+    // SAFETY: the build script made it with this same version of wasmtime.
+    unsafe { Component::deserialize(engine(), CODE) }
+}
 
 /// Provides the `syntax` import.
 pub fn link_syntax(linker: &mut Linker<CoreState>) -> Result<()> {
@@ -59,13 +83,14 @@ fn language_of(path: &str, first_line: &str) -> Option<Language> {
     Some(Language { name: language.name.to_owned(), missing: language.missing.filter(|_| !cfg!(has_grammars)) })
 }
 
-/// Each thread takes the next document that no other has taken.
+/// Each thread takes the longest document that no other has taken, so that all end at about the same time.
 fn parse(documents: &[Document], clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Vec<Outline>> {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    let mut queue = Vec::from_iter(documents.iter().enumerate());
+    queue.sort_by_key(|(_, document)| Reverse(document.text.len()));
     let next = AtomicUsize::new(0);
     let work = || -> Result<Vec<(usize, Outline)>> {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let taken = indexes.map_while(|index| Some((index, documents.get(index)?)));
+        let taken = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)).copied());
         taken.map(|(index, document)| Ok((index, parse_one(document, clock, heap_limit)?))).collect()
     };
     let bytes: usize = documents.iter().map(|document| document.text.len()).sum();

@@ -4,7 +4,6 @@ mod answer;
 mod progress;
 mod target;
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 
 use repo_reader_source::Outcome;
@@ -19,7 +18,7 @@ use super::read::request::FileRequest;
 use super::scope::Selection;
 use super::tool::{Host, Tool};
 use crate::error::{Code, Result};
-use crate::history::{Blame, Content, Context, Gaps, MAX_COMPARED_LINES, Run, Suspect, blame, lines_of};
+use crate::history::{Blame, Content, Context, MAX_COMPARED_LINES, Run, Suspect, blame, lines_of};
 use crate::render::Format;
 use crate::request::{FORMAT, Fields, MAX_BYTES, PATH_NAMES, PROJECT_PATH, REF, integer, request, text};
 use crate::text::count_newlines;
@@ -72,16 +71,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         FileRequest { path: selection.path.first().cloned(), symbol, line_start, line_end, ..FileRequest::default() };
     let Target { path, window, note } = Target::locate(&visible.sides[0], asked, host, &fields.settings.limits)?;
 
-    let hides = |path: &str| visible.hides_file(path);
-    let repository = RefCell::new(&mut open.repository);
-    let hid_at = |commit, path: &str| visible.hid_at(&mut repository.borrow_mut(), commit, path);
-    let context = Context {
-        history: &*open.history,
-        hides: &hides,
-        hid_at: &hid_at,
-        running_short: host.running_short,
-        gaps: Gaps::default(),
-    };
+    let context = visible.context(&mut open, host);
     let first = first_suspect(&context, state, parents, &path, &window)?;
     let (mut progress, suspects) = match resumed {
         Some(resumed) => resumed.resume(&context, &visible, first)?,

@@ -1,36 +1,26 @@
 //! The symbol that a hunk's header ends in.
 
-use std::ops::Range;
-use std::rc::Rc;
+use std::ops::RangeInclusive;
 
-use repo_reader_source::MemoryFile;
+use repo_reader_source::history::{History, ObjectId};
 
 use crate::error::shorten;
-use crate::history::Comparison;
 use crate::settings::Limits;
-use crate::symbols::{Outline, SourceFile};
+use crate::symbols::{Loaded, Outline, SourceFile};
 use crate::text::TextFile;
 
 const MAX_HEADING_CHARS: usize = 100;
 
-/// The definitions of a file's new text. A file that cannot be parsed has none, and its patch is as good.
-pub struct Headings(Option<Rc<Outline>>);
+/// A file's new text, for the parser. A file that cannot be parsed has no headings, and its patch is as good.
+pub fn load(history: &dyn History, path: &str, blob: ObjectId, limits: &Limits) -> Option<Loaded> {
+    // The blob has a content id, by which the later pages of a long patch find its outline kept.
+    let mut source = SourceFile::open(path, || TextFile::open(history.blob(blob)?, u64::MAX)).ok()??;
+    source.load(limits, None).ok()?
+}
 
-impl Headings {
-    pub const NONE: Self = Self(None);
-
-    pub fn of(path: &str, text: &[u8], limits: &Limits) -> Self {
-        let file = || TextFile::open(Box::new(MemoryFile(text.to_vec())), u64::MAX);
-        Self(SourceFile::open(path, file).ok().flatten().and_then(|source| source.outline(limits).ok()))
-    }
-
-    /// The innermost definition around an edit that made these lines, which count from 0.
-    pub fn of_edit(&self, comparison: &Comparison<'_>, lines: Range<u32>) -> Option<String> {
-        let outline = self.0.as_ref()?;
-        // Blank lines and removed ones belong to a definition only if the lines on both sides do.
-        let written = lines.clone().find(|&index| !comparison.new_line(index).trim_ascii().is_empty());
-        let (first, last) = written.map_or((lines.start, lines.end + 1), |index| (index + 1, index + 1));
-        let definition = outline.definitions.iter().rfind(|each| each.line_start <= first && last <= each.line_end)?;
-        Some(shorten(&definition.symbol.replace(char::is_control, " "), MAX_HEADING_CHARS))
-    }
+/// The innermost definition that holds all these lines.
+pub fn around(outline: &Outline, lines: &RangeInclusive<u32>) -> Option<String> {
+    let definition =
+        outline.definitions.iter().rfind(|each| each.line_start <= *lines.start() && *lines.end() <= each.line_end)?;
+    Some(shorten(&definition.symbol.replace(char::is_control, " "), MAX_HEADING_CHARS))
 }

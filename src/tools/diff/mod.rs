@@ -5,24 +5,29 @@
 
 mod answer;
 mod changes;
+mod compare;
 mod generated;
 mod headings;
+mod hidden_moves;
 mod page;
 mod piece;
+mod selector;
 mod sides;
 
 use repo_reader_source::Outcome;
 
 use self::answer::Diff;
-use self::changes::{Changes, Selector};
+use self::changes::Changes;
+use self::compare::Comparer;
 use self::page::Page;
+use self::selector::Selector;
 use self::sides::Sides;
 use super::history::{CommitText, OpenHistory, Range, Visible, cursor_fields, foreign_cursor, note_gaps};
 use super::paging::{CURSOR, Cursor, Results};
 use super::scope::{GLOB, PATH, Selection};
 use super::tool::{Host, Tool};
 use crate::error::Result;
-use crate::history::{Context, Gaps, Similar};
+use crate::history::Similar;
 use crate::render::Format;
 use crate::repository::Globs;
 use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PROJECT_PATH, REF, flag, request, text};
@@ -85,14 +90,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         }
     };
     let visible = Visible::new(&mut open.repository, sides.views(), fields.settings)?;
-    let hides = |path: &str| visible.hides_file(path);
-    let context = Context {
-        history: &*open.history,
-        hides: &hides,
-        hid_at: &|_, path| hides(path),
-        running_short: host.running_short,
-        gaps: Gaps::default(),
-    };
+    let context = visible.context(&mut open, host);
     context.gaps.shallow.set(sides.is_shallow);
     let selector = Selector::new(&visible, &selection.path, globs, host.running_short)?;
     let changes = Changes::find(&context, &sides, &visible, &selector, similar)?;
@@ -102,7 +100,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let (old, new) = sides.names();
     let git_ref = match range.tip {
         Some(name) => name,
-        None if sides.new.commit.is_some() => open.history.overview()?.current_branch,
+        None if sides.new.commit.is_some() => context.history.overview()?.current_branch,
         None => new.clone(),
     };
     let head = Diff {
@@ -118,18 +116,19 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
             .as_ref()
             .filter(|commit| commit.is_cut)
             .map(|_| ("message", "The message was cut. Raise max_bytes, which it may take a quarter of.".to_owned()));
-        for (topic, text) in sides.merge_note().into_iter().chain(changes.notes.clone()).chain(cut) {
+        for (topic, text) in
+            sides.note.map(|note| ("sides", note.to_owned())).into_iter().chain(changes.notes.clone()).chain(cut)
+        {
             _ = results.note(topic, text);
         }
     }
+    let context_lines = request.output.then_some(request.context_lines);
     let page = Page {
-        context: &context,
-        changes: &changes,
-        selector: &selector,
+        files: &changes.files,
+        comparer: Comparer::new(&context, &changes, &selector, context_lines, &fields.settings.limits),
+        running_short: host.running_short,
         pinned: format!("{} {new} {}", old.as_deref().unwrap_or(sides::NOTHING), u8::from(changes.has_similar)),
-        context_lines: request.output.then_some(request.context_lines),
         budget: max_bytes,
-        limits: &fields.settings.limits,
     };
     page.fill(start, results)
 }

@@ -3,18 +3,17 @@
 //! Invariant: a cursor is a path and a byte offset in that file's patch, and all before it has been
 //! given exactly once. The patch is made anew for each page, so the cursor also holds its checksum.
 
+use std::collections::VecDeque;
+
 use repo_reader_source::Outcome;
-use repo_reader_source::history::{Entry, Mode};
 
 use super::answer::{Diff, FileNode, MARK_BYTES, submodule_commits};
-use super::changes::{ChangedFile, Changes, Selector};
-use super::generated::Generated;
-use super::headings::Headings;
+use super::changes::ChangedFile;
+use super::compare::{Compared, Comparer};
 use super::piece::piece_end;
-use crate::error::{Code, Result};
-use crate::history::{Comparison, Content, Context, checksum, unified};
+use crate::error::{Code, Error, Result};
+use crate::history::checksum;
 use crate::render::Escaping;
-use crate::settings::Limits;
 use crate::text::starts_char;
 use crate::tools::paging::{Cursor, End, Results};
 
@@ -27,51 +26,36 @@ pub struct Start<'a> {
 }
 
 pub struct Page<'a> {
-    pub context: &'a Context<'a>,
-    pub changes: &'a Changes,
-    pub selector: &'a Selector,
+    pub files: &'a [ChangedFile],
+    pub comparer: Comparer<'a>,
+    pub running_short: &'a dyn Fn() -> bool,
     /// What every cursor starts with.
     pub pinned: String,
-    /// None if no patches are wanted.
-    pub context_lines: Option<u32>,
     pub budget: usize,
-    pub limits: &'a Limits,
-}
-
-/// What comparing one file gave.
-#[derive(Default)]
-struct Compared {
-    /// The lines added and removed.
-    counts: Option<(u64, u64)>,
-    omitted: Option<&'static str>,
-    patch: Option<Vec<u8>>,
 }
 
 impl Page<'_> {
-    pub fn fill(&self, start: Option<Start<'_>>, mut results: Results<Diff<'_>>) -> Result<(String, Outcome)> {
-        let Changes { files, old_tree, new_tree, .. } = self.changes;
-        let mut generated = [old_tree.unwrap_or(*new_tree), *new_tree].map(Generated::new);
+    pub fn fill(mut self, start: Option<Start<'_>>, mut results: Results<Diff<'_>>) -> Result<(String, Outcome)> {
+        let files = self.files;
         let files = &files[files.partition_point(|file| start.is_some_and(|start| *file.path < *start.path))..];
         let resumed = start.filter(|start| start.offset > 0);
         if resumed.is_some_and(|start| files.first().is_none_or(|file| file.path != start.path)) {
             return changed_meanwhile();
         }
 
-        let (mut end, mut has_failure) = (End::Last, false);
-        for file in files {
-            let here = || End::At(self.cursor(&file.path, 0, 0));
-            if !results.is_empty() && (self.context.running_short)() {
-                end = here();
-                break;
+        let (mut end, mut has_failure, mut ready) = (End::Last, false, VecDeque::new());
+        for (index, file) in files.iter().enumerate() {
+            if ready.is_empty() && (results.is_empty() || !(self.running_short)()) {
+                ready = self.comparer.compare_some(&files[index..], results.room(&self.pinned)).into();
             }
-            let compared = match self.compare(file, &mut generated[usize::from(file.new.is_some())]) {
-                Err(error) if error.ends_call() && results.is_empty() => return Err(error),
-                // The next call finds out whether the trouble lasts.
-                Err(error) if error.ends_call() => {
-                    end = here();
+            let compared = match ready.pop_front() {
+                Some(Err(error)) if error.ends_call() && results.is_empty() => return Err(error),
+                Some(compared) if !compared.as_ref().is_err_and(Error::ends_call) => compared,
+                // Time is short, or the source is in trouble. The next call finds out whether that lasts.
+                _ => {
+                    end = End::At(self.cursor(&file.path, 0, 0));
                     break;
                 }
-                compared => compared,
             };
             let stop = self.add(file, &compared, resumed.filter(|start| start.path == file.path), &mut results)?;
             has_failure |= compared.is_err() && stop.is_none();
@@ -88,42 +72,6 @@ impl Page<'_> {
         Cursor::at(&format!("{} {checksum:08x} {path}", self.pinned), offset as u64)
     }
 
-    fn compare(&self, file: &ChangedFile, generated: &mut Generated) -> Result<Compared> {
-        let omitted = |reason| Ok(Compared { omitted: Some(reason), ..Compared::default() });
-        if [file.old, file.new].iter().flatten().any(|entry| entry.mode == Mode::Submodule) {
-            return omitted("submodule");
-        }
-        if file.old.map(|entry| entry.id) == file.new.map(|entry| entry.id) {
-            return Ok(Compared { counts: Some((0, 0)), omitted: None, patch: self.context_lines.map(|_| Vec::new()) });
-        }
-        let content = |side: Option<Entry>| match side.map(|entry| Content::of_blob(self.context.history, entry.id)) {
-            Some(Err(error)) if error.code == Code::TooLarge => Ok(Content::TooLarge),
-            content => content.unwrap_or(Ok(Content::Text(Vec::new()))),
-        };
-        let (old, new) = match (content(file.old)?, content(file.new)?) {
-            (Content::Text(old), Content::Text(new)) => (old, new),
-            (Content::Binary, _) | (_, Content::Binary) => return omitted("binary"),
-            _ => return omitted("too_large"),
-        };
-        let comparison = Comparison::new(&old, &new);
-        let mut compared = Compared { counts: Some(comparison.counts()), ..Compared::default() };
-        match self.context_lines {
-            None => {}
-            Some(_) if !self.selector.names(&file.path) && generated.covers(self.context.history, &file.path) => {
-                compared.omitted = Some("generated");
-            }
-            Some(context_lines) => {
-                // The one hunk of a file that is new or gone lies in no symbol.
-                let has_both_sides = !old.is_empty() && !new.is_empty();
-                let headings =
-                    if has_both_sides { Headings::of(&file.path, &new, self.limits) } else { Headings::NONE };
-                compared.patch =
-                    Some(unified(&comparison, context_lines, &|lines| headings.of_edit(&comparison, lines)));
-            }
-        }
-        Ok(compared)
-    }
-
     /// Adds a file, or as much of it as fits, and says how the page ends if it is full.
     fn add(
         &self,
@@ -138,7 +86,7 @@ impl Page<'_> {
         let compared = compared.as_ref().ok();
         (node.added, node.removed) = compared.and_then(|compared| compared.counts).unzip();
         node.omitted = compared.and_then(|compared| compared.omitted);
-        let patch = compared.and_then(|compared| compared.patch.as_deref());
+        let patch = compared.and_then(|compared| compared.patch.as_ref()).map(|patch| &patch.text[..]);
 
         let mut past = self.cursor(&format!("{}\0", file.path), 0, 0);
         let mut is_whole = true;

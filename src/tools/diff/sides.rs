@@ -7,10 +7,13 @@ use repo_reader_source::history::ObjectId;
 use crate::error::{Code, Result};
 use crate::history::merge_bases;
 use crate::repository::View;
-use crate::tools::history::{OpenHistory, Range, State, foreign_cursor};
+use crate::tools::history::{OpenHistory, REVERSED, Range, State, foreign_cursor};
 
 /// In a cursor, the old side of a first commit.
 pub const NOTHING: &str = "-";
+
+const MERGE: &str =
+    "This is a merge, compared with its first parent. For the second, add ^2 to ref and give that as base.";
 
 pub struct Sides {
     /// None before the first commit.
@@ -18,14 +21,15 @@ pub struct Sides {
     pub new: Rc<View>,
     /// The commit, if the request is to show one.
     pub shown_commit: Option<ObjectId>,
-    is_merge: bool,
+    /// What may surprise about the choice of sides.
+    pub note: Option<&'static str>,
     /// The commit's parent is unknown, since the clone is shallow.
     pub is_shallow: bool,
 }
 
 impl Sides {
     fn of(old: Option<Rc<View>>, new: Rc<View>) -> Self {
-        Self { old, new, shown_commit: None, is_merge: false, is_shallow: false }
+        Self { old, new, shown_commit: None, note: None, is_shallow: false }
     }
 
     pub fn resolve(open: &mut OpenHistory, range: &Range, from_merge_base: bool) -> Result<Self> {
@@ -40,13 +44,14 @@ impl Sides {
                 let unrelated = "base and ref have no commit in common, or a shallow clone lacks it. To compare them \
                     as they are, leave merge_base out and write no three dots.";
                 let nearest = merge_bases(&*open.history, base, tip)?.first().copied();
+                sides.note = (nearest == Some(tip) && base != tip && new == State::Commit(tip)).then_some(REVERSED);
                 Some(nearest.ok_or(Code::InvalidRequest.error(unrelated))?.to_string())
             }
             (Some(base), _) => Some(base.to_owned()),
             (None, State::Commit(id)) => {
                 let commit = open.history.commit(id)?;
                 (sides.shown_commit, sides.is_shallow) = (Some(id), commit.is_shallow);
-                sides.is_merge = commit.parents.len() > 1;
+                sides.note = (commit.parents.len() > 1).then_some(MERGE);
                 commit.parents.first().map(ObjectId::to_string)
             }
             (None, _) => open.commit_if_any("HEAD")?.map(|_| "HEAD".to_owned()),
@@ -72,11 +77,5 @@ impl Sides {
     /// The new side first.
     pub fn views(&self) -> Vec<Rc<View>> {
         [self.new.clone()].into_iter().chain(self.old.clone()).collect()
-    }
-
-    pub fn merge_note(&self) -> Option<(&'static str, String)> {
-        let note =
-            "This is a merge, compared with its first parent. For the second, add ^2 to ref and give that as base.";
-        self.is_merge.then(|| ("merge", note.to_owned()))
     }
 }

@@ -1,6 +1,7 @@
 //! What the diff, log, blame and refs tools share.
 
 mod commit;
+pub mod link;
 mod notes;
 mod project;
 mod range;
@@ -9,7 +10,7 @@ mod visible;
 pub use commit::{CommitNode, CommitText, fit, iso_date};
 pub use notes::note_gaps;
 pub use project::{OpenHistory, State};
-pub use range::Range;
+pub use range::{REVERSED, Range};
 pub use visible::Visible;
 
 use super::paging::Cursor;

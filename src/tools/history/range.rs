@@ -2,6 +2,9 @@
 
 use crate::error::{Code, Result};
 
+/// The note for a range that is empty since its tip is an ancestor of its base.
+pub const REVERSED: &str = "The base already has every commit of ref. If the two are swapped, put the older first.";
+
 /// The two ends that a request names.
 pub struct Range {
     pub base: Option<String>,

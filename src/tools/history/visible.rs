@@ -1,14 +1,18 @@
 //! The exclusion rules of all the states that a call compares. What one of them excludes is hidden.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use repo_reader_source::history::{Change, Entry, Mode, ObjectId};
-use repo_reader_source::{EntryKind, split};
+use repo_reader_source::history::{Change, Entry, History, Mode, ObjectId};
+use repo_reader_source::{EntryKind, join, split};
 
+use super::link;
+use super::project::OpenHistory;
 use crate::error::{Code, Error, Result};
-use crate::repository::{FilteredView, Guard, Policy, Repository, View};
+use crate::history::{Context, Gaps};
+use crate::repository::{FilteredView, Guard, Policy, Repository, View, is_within};
 use crate::settings::Settings;
+use crate::tools::tool::Host;
 
 pub struct Visible {
     /// The newest first. There is at least one.
@@ -26,6 +30,23 @@ impl Visible {
         Ok(Self { sides, unreadable: OnceCell::new(), policy })
     }
 
+    /// What the algorithms of history need, with these rules deciding what they may show.
+    pub fn context<'a>(&'a self, open: &'a mut OpenHistory, host: Host<'a>) -> Context<'a> {
+        let (history, repository) = (&*open.history, RefCell::new(&mut open.repository));
+        Context {
+            history,
+            hides: Box::new(move |change| self.hides_change(history, change)),
+            hid_at: Box::new(move |commit, path| self.hid_at(&mut repository.borrow_mut(), commit, path)),
+            running_short: host.running_short,
+            gaps: Gaps::default(),
+        }
+    }
+
+    /// The project's directory in its repository. It is empty unless the project is one package.
+    pub fn prefix(&self) -> &str {
+        self.sides[0].rules.prefix()
+    }
+
     /// Says that these files are about to be judged.
     pub fn prefetch(&self, changes: &[Change]) {
         for side in &self.sides {
@@ -37,11 +58,11 @@ impl Visible {
         self.hides(path, EntryKind::File)
     }
 
-    /// Whether a commit's own rules cover the file at `path`, or cannot be read.
-    pub fn hid_at(&self, repository: &mut Repository, commit: ObjectId, path: &str) -> Result<bool> {
-        match self.policy.apply(repository.view(Some(&commit.to_string()))?).shows(path, EntryKind::File) {
+    /// Whether a rule covers a path that is given from the repository's top, and lies outside the project.
+    pub fn hides_outside(&self, path: &str, is_directory: bool) -> Result<bool> {
+        match self.sides.iter().try_for_each(|side| side.rules.check_outside(path, is_directory)) {
             Err(error) if error.ends_call() => Err(error),
-            shows => Ok(!shows.unwrap_or(false)),
+            checked => Ok(checked.is_err()),
         }
     }
 
@@ -51,16 +72,44 @@ impl Visible {
         Ok(is_plain && !self.hides_file(path)? && !self.hides(path, EntryKind::Directory)?)
     }
 
-    /// A symlink is hidden if it leads to something excluded, since its text would name that.
-    pub fn hides_change(&self, change: &Change) -> Result<bool> {
-        let kind = |entry: Entry| match entry.mode {
-            Mode::Symlink => EntryKind::Symlink,
-            Mode::Submodule => EntryKind::Submodule,
-            _ => EntryKind::File,
+    /// Whether a commit's own rules cover the file at `path`, or cannot be read.
+    fn hid_at(&self, repository: &mut Repository, commit: ObjectId, path: &str) -> Result<bool> {
+        match self.policy.apply(repository.view(Some(&commit.to_string()))?).shows(path, EntryKind::File) {
+            Err(error) if error.ends_call() => Err(error),
+            shows => Ok(!shows.unwrap_or(false)),
+        }
+    }
+
+    fn hides_change(&self, history: &dyn History, change: &Change) -> Result<bool> {
+        let hides = |Entry { mode, id }| match mode {
+            Mode::Symlink => self.hides_link(history, &change.path, id),
+            Mode::Submodule => self.hides(&change.path, EntryKind::Submodule),
+            _ => self.hides_file(&change.path),
         };
-        let (old, new) = (change.old.map(kind), change.new.map(kind));
-        let hides = |kind: Option<EntryKind>| kind.map_or(Ok(false), |kind| self.hides(&change.path, kind));
-        Ok(hides(new)? || (old != new && hides(old)?))
+        // Two regular files at one path need only one verdict.
+        let is_file = |side: Option<Entry>| side.is_some_and(|entry| entry.mode.is_file());
+        let old = change.old.filter(|_| !is_file(change.old) || !is_file(change.new));
+        Ok(change.new.map_or(Ok(false), hides)? || old.map_or(Ok(false), hides)?)
+    }
+
+    /// A symlink is hidden if it leads to something excluded, or if its text may name such a thing.
+    fn hides_link(&self, history: &dyn History, path: &str, text: ObjectId) -> Result<bool> {
+        if self.hides(path, EntryKind::Symlink)? {
+            return Ok(true);
+        }
+        let prefix = self.prefix();
+        let Some(named) = link::paths_named(history, text, &join(prefix, path), prefix)? else { return Ok(true) };
+        for path in named.iter().filter(|path| !is_within(prefix, path)) {
+            let is_hidden = match path.strip_prefix(&join(prefix, "")) {
+                // Whatever stands there may be a symlink too.
+                Some(inside) => self.hides(inside, EntryKind::Symlink)?,
+                None => self.hides_outside(path, false)? || self.hides_outside(path, true)?,
+            };
+            if is_hidden {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn hides(&self, path: &str, kind: EntryKind) -> Result<bool> {

@@ -1,5 +1,6 @@
 //! Finds the definition that an entry's `symbol` means, in one file or below a directory.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use repo_reader_source::File;
@@ -69,14 +70,24 @@ impl SymbolSearch<'_> {
     fn find_below(&self, directory: Target, names: &[Name]) -> Result<Vec<Result<Chosen>>> {
         let scope = Scope::below(self.files.clone(), directory)?;
         let mut found = vec![Vec::new(); names.len()];
-        let gaps =
-            self.walk(&scope, usize::MAX, &|source| self.load_if_named(source, names), &mut |path, outline| {
-                for (name, found) in names.iter().zip(&mut found) {
-                    found.extend(name.find_in(path, outline));
-                    found.sort_unstable();
-                    found.truncate(1 + MAX_OTHER_DEFINITIONS);
+        // For each name, the error of the first file that holds it in a language which this build lacks.
+        let unsupported = vec![OnceCell::new(); names.len()];
+        let load = |source: &mut SourceFile<'_>| {
+            let loaded = self.load_if_named(source, names);
+            if loaded.as_ref().is_err_and(|error| error.code == Code::Unsupported) {
+                for (name, unsupported) in names.iter().zip(&unsupported) {
+                    _ = self.load_if_named(source, std::slice::from_ref(name)).map_err(|error| unsupported.set(error));
                 }
-            })?;
+            }
+            loaded
+        };
+        let gaps = self.walk(&scope, usize::MAX, &load, &mut |path, outline| {
+            for (name, found) in names.iter().zip(&mut found) {
+                found.extend(name.find_in(path, outline));
+                found.sort_unstable();
+                found.truncate(1 + MAX_OTHER_DEFINITIONS);
+            }
+        })?;
 
         // A mistyped name is in no file, so near ones take a second walk. It is only a help, and may fail.
         let missing = || names.iter().zip(&found).map(|(name, found)| found.is_empty().then_some(name));
@@ -95,18 +106,23 @@ impl SymbolSearch<'_> {
             );
         }
         let is_sparse = self.files.view.commit.is_none() && !self.files.rules.left_out().is_empty();
-        let no_match = |near| {
+        let no_match = |near, unsupported: Option<Error>| {
             let submodules =
                 gaps.has_submodules.then_some("Submodules were not entered; to reach one, give it as path.");
             let sparse = is_sparse.then_some("The checkout is sparse; to cover all of it, set ref to HEAD.");
             let notes = gaps.notes();
             let sentences = notes.iter().map(String::as_str).chain(submodules).chain(sparse);
-            no_such_symbol(near, &sentences.flat_map(|sentence| [" ", sentence]).collect::<String>())
+            let remark: String = sentences.flat_map(|sentence| [" ", sentence]).collect();
+            match unsupported {
+                Some(error) => error.code.error(error.message + &remark),
+                None => no_such_symbol(near, &remark),
+            }
         };
-        Ok(found
-            .into_iter()
-            .zip(near)
-            .map(|(found, near)| choose(found, gaps.notes()).ok_or_else(|| no_match(near)))
+        let each = found.into_iter().zip(near).zip(unsupported);
+        Ok(each
+            .map(|((found, near), unsupported)| {
+                choose(found, gaps.notes()).ok_or_else(|| no_match(near, unsupported.into_inner()))
+            })
             .collect())
     }
 

@@ -6,4 +6,4 @@ mod roots;
 
 pub use entries::{Entries, Step, Wanted};
 pub use notes::ScopeNotes;
-pub use roots::{GLOB, PATH, Scope, Selection};
+pub use roots::{GLOB, PATH, Scope, Selection, has_wildcard, no_such_path};

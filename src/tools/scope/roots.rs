@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use repo_reader_source::{Source, split};
 
-use crate::error::{Code, Result, echo};
+use crate::error::{Code, Error, Result, echo};
 use crate::repository::{FilteredView, Found, Globs, Pasted, Repository, Target};
 use crate::request::{Field, PATH_NAMES, STRING};
 use crate::settings::Settings;
@@ -109,6 +109,20 @@ impl Selection {
     }
 }
 
+pub fn has_wildcard(path: &str) -> bool {
+    path.contains(['*', '?'])
+}
+
+/// Why `path` selects nothing, for a tool that also has `glob`.
+pub fn no_such_path(files: &FilteredView, target: &Target, running_short: &dyn Fn() -> bool) -> Error {
+    match target.found {
+        Found::Missing if has_wildcard(&target.asked) => {
+            Code::NotFound.error("No file has this path, and path takes no wildcards. Give the pattern as glob.")
+        }
+        _ => files.explain(target, running_short),
+    }
+}
+
 impl Scope {
     pub fn open(host: Host<'_>, selection: Selection, settings: &Settings) -> Result<Self> {
         let (mut repository, Selection { r#ref, path: paths, glob, .. }) = selection.open(host.source, settings)?;
@@ -125,7 +139,7 @@ impl Scope {
                 Found::File(_) => {
                     Ok(Root { directory: split(&target.path).0.to_owned(), file: Some(target.path), alias: None })
                 }
-                Found::Submodule { .. } | Found::Missing => Err(files.explain(&target, host.running_short)),
+                Found::Submodule { .. } | Found::Missing => Err(no_such_path(&files, &target, host.running_short)),
             });
             roots.push(root.map_err(|error| match paths.len() {
                 1 => error,

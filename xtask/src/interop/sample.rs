@@ -14,6 +14,10 @@ pub const FILE: &str = "notes.txt";
 pub const OLD_TAG: &str = "v1";
 pub const OLD_LINE: &str = "as it once was";
 
+/// It defines `Cart.total`, whose body has changed since [`OLD_TAG`].
+pub const CODE_FILE: &str = "shop.py";
+pub const CODE: &str = "class Cart:\n    def total(self):\n        return 2\n";
+
 const NOISE_FILES: usize = 21;
 const NOISE_FILE_BYTES: usize = 10 << 20;
 
@@ -43,11 +47,13 @@ pub fn write(scratch: &Path) -> Result<PathBuf> {
         fs::write(directory.join(format!("noise/{number}")), Vec::from_iter(noise))?;
     }
     fs::write(directory.join(FILE), text().replace("line 449", OLD_LINE))?;
+    fs::write(directory.join(CODE_FILE), CODE.replace('2', "1"))?;
     git("add --all")?;
     git("commit --quiet --message=First")?;
     git(&format!("tag --annotate --message=First {OLD_TAG}"))?;
     fs::remove_dir_all(directory.join("noise"))?;
     fs::write(directory.join(FILE), text())?;
+    fs::write(directory.join(CODE_FILE), CODE)?;
     git("commit --quiet --all --message=Second")?;
     git("gc --quiet")?;
     Ok(directory)

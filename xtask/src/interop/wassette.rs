@@ -27,14 +27,6 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
 
     let mut session = Session::start(wassette, &components)?;
     let tools = session.wait_for_tools()?;
-    let mut names: Vec<_> = tools.iter().filter_map(|tool| tool["name"].as_str()).collect();
-    names.sort_unstable();
-    ensure!(
-        ["list-repository-files", "outline-repository", "read-repository-files", "search-repository"]
-            .iter()
-            .all(|name| names.contains(name)),
-        "the tools are {names:?}"
-    );
     for tool in &tools {
         ensure!(tool["description"].as_str().is_some_and(|text| text.contains("Send null")), "undescribed: {tool}");
     }
@@ -47,24 +39,45 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
     let outside = session.read(&entry(&format!("../components/{POLICY}"), None))?;
     ensure!(outside["error"]["code"] == "invalid_path", "a path outside the grant gave {outside}");
 
-    let mut place =
-        json!({ "project-path": null, "ref": null, "path": null, "glob": null, "cursor": null, "depth": null });
-    let listing = session.call("list-repository-files", &place)?;
-    ensure!(listing["entries"][0]["path"] == sample::FILE, "the listing is {listing}");
-    let fields = place.as_object_mut().context("an object")?;
-    fields.remove("depth");
-    fields.extend(["regex", "ignore-case", "context-lines", "max-results"].map(|name| (name.to_owned(), Value::Null)));
-    for (git_ref, pattern) in [(None, "line 449"), (Some(sample::OLD_TAG), sample::OLD_LINE)] {
-        (place["ref"], place["pattern"]) = (git_ref.into(), pattern.into());
-        let found = session.call("search-repository", &place)?;
-        ensure!(
-            found["files"][0]["matches"][0]["line"] == 449 && found["skipped"].is_null(),
-            "the search gave {found}"
-        );
+    let (file, code, tag) = (sample::FILE, sample::CODE_FILE, sample::OLD_TAG);
+    let mut expect = |name: &str, given: Value, pointer: &str, expected: Value| {
+        let tool = tools.iter().find(|tool| tool["name"] == name).with_context(|| format!("{name} is no tool"))?;
+        let answer = session.call(name, &with_nulls(&tool["inputSchema"], &given))?;
+        ensure!(answer.pointer(pointer) == Some(&expected) && answer["skipped"].is_null(), "{name} gave {answer}");
+        Ok(())
+    };
+    expect("list-repository-files", json!({}), "/entries/0/path", json!(file))?;
+    for given in [json!({ "pattern": "line 449" }), json!({ "pattern": sample::OLD_LINE, "ref": tag })] {
+        expect("search-repository", given, "/files/0/matches/0/line", json!(449))?;
     }
+
+    let mut symbol = entry(code, Some(tag));
+    (symbol["symbol"], symbol["path"]) = (json!("Cart.total"), Value::Null);
+    let old_method = json!("    def total(self):\n        return 1\n");
+    expect("read-repository-symbols", json!({ "files": [symbol] }), "/repository_files/0/content", old_method)?;
+    expect("outline-repository", json!({ "path": code }), "/files/0/symbols/1/symbol", json!("Cart.total"))?;
+    let search = json!({ "pattern": "return 2" });
+    expect("search-repository-with-symbols", search, "/files/0/matches/0/symbol", json!("Cart.total"))?;
+
+    let (diff, patch) = (
+        json!({ "base": tag, "path": code, "context-lines": 0 }),
+        "@@ -3 +3 @@ Cart.total\n-        return 1\n+        return 2\n",
+    );
+    expect("diff-repository", diff, "/files/0/patch", json!(patch))?;
+    expect("log-repository", json!({ "path": code }), "/commits/1/subject", json!("First"))?;
+    let blame = json!({ "path": code, "symbol": "total" });
+    expect("blame-repository-file", blame, "/commits/0/lines", json!([{ "start": 3, "end": 3 }]))?;
+    expect("list-repository-refs", json!({ "kind": "tag" }), "/refs/0/name", json!(tag))?;
     Ok(format!(
-        "described tools; {pages} pages of hints gave the file exactly; listed; read and searched, also at an old tag"
+        "{} described tools answered, also at an old tag; {pages} pages of hints gave the file exactly",
+        tools.len()
     ))
+}
+
+/// Wassette requires every field.
+fn with_nulls(schema: &Value, given: &Value) -> Value {
+    let names = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
+    names.map(|name| (name.clone(), given[name].clone())).collect()
 }
 
 fn entry(path: &str, git_ref: Option<&str>) -> Value {

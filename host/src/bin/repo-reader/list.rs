@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::call;
 use crate::operator::Operator;
-use crate::place::{Choice, Place, items};
+use crate::place::{Place, Selection, items};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -21,16 +21,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Directories or files
-    #[arg(default_value = ".", value_name = "PATH")]
-    paths: Vec<String>,
-
     #[command(flatten)]
-    choice: Choice,
-
-    /// Only paths that match this gitignore pattern; repeatable
-    #[arg(short, long)]
-    glob: Vec<String>,
+    selection: Selection,
 
     /// Levels below the directory; -1 is all [default: 1, or all with --glob]
     #[arg(short, long, value_name = "N", allow_negative_numbers = true)]
@@ -39,10 +31,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "list_repository_files";
-    let place = Place::new(operator, &arguments.choice)?;
-    let request = json!({
-        "ref": place.git_ref, "path": place.all_to_top(&arguments.paths), "glob": arguments.glob.join("\n"), "depth": arguments.depth,
-    });
+    let place = Place::new(operator, &arguments.selection.choice)?;
+    let mut request = arguments.selection.request(&place);
+    request["depth"] = json!(arguments.depth);
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }

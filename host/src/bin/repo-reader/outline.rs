@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::call;
 use crate::operator::Operator;
-use crate::place::{Choice, Place, items};
+use crate::place::{Place, Selection, items};
 use crate::terminal::{self, on_stdout};
 
 const EXAMPLES: &str = "\
@@ -21,16 +21,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Files or directories
-    #[arg(default_value = ".", value_name = "PATH")]
-    paths: Vec<String>,
-
     #[command(flatten)]
-    choice: Choice,
-
-    /// Only paths that match this gitignore pattern; repeatable
-    #[arg(short, long)]
-    glob: Vec<String>,
+    selection: Selection,
 
     /// Only symbols whose own name holds this text, ignoring case
     #[arg(long, value_name = "TEXT")]
@@ -43,12 +35,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "outline_repository";
-    let place = Place::new(operator, &arguments.choice)?;
-    let paths: Vec<_> = arguments.paths.iter().map(|path| place.to_top(path)).collect();
-    let request = json!({
-        "ref": place.git_ref, "path": paths, "glob": arguments.glob.join("\n"), "name": arguments.name,
-        "depth": arguments.depth,
-    });
+    let place = Place::new(operator, &arguments.selection.choice)?;
+    let mut request = arguments.selection.request(&place);
+    (request["name"], request["depth"]) = (json!(arguments.name), json!(arguments.depth));
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }

@@ -24,6 +24,28 @@ pub struct Choice {
     project: Option<String>,
 }
 
+/// The files that a command covers.
+#[derive(Args)]
+pub struct Selection {
+    /// Directories or files
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<String>,
+
+    #[command(flatten)]
+    pub choice: Choice,
+
+    /// Only paths that match this gitignore pattern; repeatable
+    #[arg(short, long)]
+    glob: Vec<String>,
+}
+
+impl Selection {
+    /// A request with the fields that select these files.
+    pub fn request(&self, place: &Place) -> Value {
+        json!({ "ref": place.git_ref, "path": place.all_to_top(&self.paths), "glob": self.glob.join("\n") })
+    }
+}
+
 pub struct Place {
     service: Service,
     pub git_ref: Option<String>,
@@ -64,8 +86,8 @@ impl Place {
         into_a_root.map_or_else(|| format!("{}{typed}", self.prefix), |path| path.to_string_lossy().into_owned())
     }
 
-    pub fn all_to_top(&self, typed: &[String]) -> Vec<String> {
-        typed.iter().map(|path| self.to_top(path)).collect()
+    pub fn all_to_top(&self, typed: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+        typed.into_iter().map(|path| self.to_top(path.as_ref())).collect()
     }
 
     /// A path from the top as git would show it from the current directory.

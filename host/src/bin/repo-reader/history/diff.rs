@@ -83,7 +83,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let is_summary = arguments.stat || arguments.name_status || arguments.name_only;
     let request = json!({
         "base": base, "ref": new, "merge_base": arguments.merge_base,
-        "path": Vec::from_iter(paths.iter().map(|path| place.to_top(path))), "glob": arguments.glob.join("\n"),
+        "path": place.all_to_top(paths), "glob": arguments.glob.join("\n"),
         "context_lines": arguments.context, "output": if is_summary { "files" } else { "patch" },
     });
     if operator.wants_raw_answer() {

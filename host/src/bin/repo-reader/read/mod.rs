@@ -106,7 +106,9 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
             Err(error) if error.is::<io::Error>() => return Err(error),
             Err(error) => {
                 out.flush()?;
-                terminal::complain(&format!("{}: {error}", terminal::name(target.name)));
+                // With no path typed, it is the symbol that failed.
+                let name = arguments.symbol.as_deref().filter(|_| arguments.files.is_empty()).unwrap_or(target.name);
+                terminal::complain(&format!("{}: {error}", terminal::name(name)));
                 has_failed = true;
             }
         }
