@@ -4,7 +4,7 @@
 //! memory. A call takes its permit only when it opens a local project, so one that waits for a forge
 //! holds up nobody.
 
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -15,18 +15,35 @@ use crate::deadline::Deadline;
 /// How often a waiting call looks whether it was cancelled.
 const POLL: Duration = Duration::from_millis(50);
 
+/// How many threads can run at once. Finding out means reading several files, so it is done once.
+pub fn cores() -> usize {
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
 /// A counting semaphore, for threads.
 pub struct Permits {
     free: Mutex<usize>,
     freed: Condvar,
 }
 
-struct Permit(Arc<Permits>);
+pub struct Permit(Arc<Permits>);
 
 impl Permits {
     pub fn for_each_core() -> Arc<Self> {
-        let cores = thread::available_parallelism().map_or(2, |cores| cores.get().max(2));
-        Arc::new(Self { free: Mutex::new(cores), freed: Condvar::new() })
+        Self::new(cores().max(2))
+    }
+
+    pub fn new(count: usize) -> Arc<Self> {
+        Arc::new(Self { free: Mutex::new(count), freed: Condvar::new() })
+    }
+
+    /// As many as are free now, up to `most`.
+    pub fn take_spare(self: &Arc<Self>, most: usize) -> Vec<Permit> {
+        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = most.min(*free);
+        *free -= count;
+        (0..count).map(|_| Permit(self.clone())).collect()
     }
 
     /// None if the call was cancelled while it waited.
@@ -102,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_call_waits_for_a_permit_off_its_clock_unless_it_is_cancelled() {
-        let permits = Arc::new(Permits { free: Mutex::new(1), freed: Condvar::new() });
+        let permits = Permits::new(1);
         let open = |deadline: &Deadline| {
             let source = Admitted::new(Arc::new(MemorySource::default()), permits.clone(), deadline.clone());
             source.open_project(None).map(|_| source).ok().unwrap()

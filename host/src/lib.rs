@@ -21,6 +21,7 @@ mod admission;
 mod deadline;
 mod forge;
 mod sandbox;
+mod scouting;
 mod service;
 
 pub use deadline::Deadline;

@@ -34,6 +34,8 @@ pub struct Exclusions {
     project: Rc<ProjectRules>,
     files: ExclusionFiles,
     rulings: RefCell<BTreeMap<String, Rc<Ruling>>>,
+    /// The directory asked about last. A walk asks about each of its files in turn.
+    latest: RefCell<Option<(String, Rc<Ruling>)>>,
     added_bytes: Cell<usize>,
 }
 
@@ -59,7 +61,7 @@ pub struct Closed {
 
 impl Exclusions {
     pub(super) fn new(project: Rc<ProjectRules>, files: ExclusionFiles) -> Self {
-        Self { project, files, rulings: RefCell::default(), added_bytes: Cell::new(0) }
+        Self { project, files, rulings: RefCell::default(), latest: RefCell::default(), added_bytes: Cell::new(0) }
     }
 
     /// The highest directory at or above `asked` of which nothing is served.
@@ -94,6 +96,7 @@ impl Exclusions {
             || self.rulings.borrow().values().any(|ruling| ruling.bytes > CACHE_BYTES / 100)
         {
             self.rulings.take();
+            self.latest.take();
         }
     }
 
@@ -130,6 +133,12 @@ impl Exclusions {
     }
 
     fn ruling(&self, directory: &str) -> Rc<Ruling> {
+        let latest = self.latest.take().filter(|(latest, _)| latest == directory);
+        let latest = latest.unwrap_or_else(|| (directory.to_owned(), self.find_ruling(directory)));
+        self.latest.borrow_mut().insert(latest).1.clone()
+    }
+
+    fn find_ruling(&self, directory: &str) -> Rc<Ruling> {
         if let Some(ruling) = self.rulings.borrow().get(directory) {
             return ruling.clone();
         }
@@ -233,7 +242,10 @@ fn chain(directory: &str) -> impl Iterator<Item = &str> {
 
 impl Guard for Exclusions {
     fn prefetch(&self, asked: &mut dyn Iterator<Item = &str>) {
-        let asked: BTreeSet<_> = asked.collect();
+        let mut asked: Vec<_> = asked.collect();
+        // Neighbours are mostly equal, and dropping those first saves most of the sorting.
+        asked.dedup();
+        let asked = BTreeSet::from_iter(asked);
         let paths: Vec<_> = asked.into_iter().map(|asked| self.in_repository(asked)).collect();
         let (mut directories, mut bytes) = (BTreeSet::new(), 0);
         for directory in paths.iter().flat_map(|path| chain(path)) {

@@ -65,6 +65,8 @@ impl RuleList {
 
     /// None if no rule matches.
     fn verdict(&self, path: &str, is_directory: bool) -> Option<bool> {
+        // Most lists are empty, and each is asked about every file of a walk.
+        self.rules.all().first()?;
         Some(!self.rules.last_match(path, is_directory, Case::Sensitive)?.is_negative())
     }
 

@@ -6,7 +6,7 @@
 use wide::u8x16;
 
 /// The most whole vectors whose bytes one `u8` can count.
-const STRETCH_BYTES: usize = 240;
+pub const STRETCH_BYTES: usize = 240;
 
 fn vectors(stretch: &[u8; STRETCH_BYTES]) -> impl Iterator<Item = u8x16> {
     stretch.as_chunks().0.iter().map(|&bytes| u8x16::from_array(bytes))

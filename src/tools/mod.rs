@@ -64,6 +64,13 @@ pub fn describe_servable(dialect: &str, settings: &[(String, String)], has_histo
 
 /// Runs a tool on JSON `arguments`, under the operator's `settings`.
 pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
+    if let [settings @ .., (last, _)] = settings
+        && last == scope::SCOUT_SETTING
+        && cfg!(feature = "browse")
+    {
+        let report = scope::as_scout(|| drop(call(host, name, arguments, settings)));
+        return Answer::new(report, "application/json", Outcome::Served, None);
+    }
     let run = || {
         let settings = Settings::parse(settings)?;
         let tool = find_tool(name, &settings)?;

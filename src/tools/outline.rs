@@ -4,7 +4,7 @@ use repo_reader_source::Outcome;
 use repo_reader_syntax::Definition;
 
 use super::paging::{CURSOR, Cursor, End, Head, Results};
-use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
+use super::scope::{Entries, GLOB, Open, PATH, Scope, ScopeNotes, Selection, Step, Wanted, divert_scout};
 use super::tool::{Host, Tool};
 use crate::error::{Code, Result, shorten};
 use crate::render::{Format, Items, Node, Place, Value, answer};
@@ -107,12 +107,13 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
 
 impl Outliner<'_> {
     fn through(&mut self, host: Host<'_>, notes: &mut ScopeNotes) -> Result<End> {
+        divert_scout(self.scope, self.start, host.running_short, &|path, open| Ok(self.load(path, open)?.is_some()))?;
         let mut entries = Entries::new(self.scope, Wanted::Files, self.start, host.running_short);
         let (mut batch, mut has_advanced) = (Batch::default(), false);
         let end = loop {
             let (path, loaded) = match entries.next()? {
                 Step::Entry(entry) => {
-                    let loaded = self.load(&entry.path, &mut entries);
+                    let loaded = self.load(&entry.path, &mut || entries.open(&entry.path));
                     (entry.path, loaded)
                 }
                 Step::Unreadable(path, error) => (path, Err(error)),
@@ -146,9 +147,8 @@ impl Outliner<'_> {
         self.scope.roots.iter().any(|root| root.file.as_deref() == Some(path))
     }
 
-    fn load(&self, path: &str, entries: &mut Entries<'_>) -> Result<Option<Loaded>> {
-        let Some(mut source) = SourceFile::open(path, || TextFile::open(entries.open(path)?, self.limits.file_bytes))?
-        else {
+    fn load(&self, path: &str, open: Open<'_>) -> Result<Option<Loaded>> {
+        let Some(mut source) = SourceFile::open(path, || TextFile::open(open()?, self.limits.file_bytes))? else {
             return if self.is_named(path) { Err(unknown_language()) } else { Ok(None) };
         };
         // The parser may drop white space or markup from a name, but not from within a word.

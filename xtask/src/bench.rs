@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::build::build_all;
 use crate::javascript;
-use crate::programs::Program;
+use crate::programs::{Program, on_path};
 use crate::workspace::{cargo, run, target_dir};
 
 const RIPGREP: Program = Program { name: "rg", major: 13, conda_package: "ripgrep" };
@@ -31,6 +31,8 @@ pub fn bench(parts: &[String]) -> Result<()> {
     run(cargo(&["run", "--quiet", "--release", "--locked", "--example", "bench", "--"])
         .args(parts)
         .env("BENCH_AST_GREP", ast_grep.join("bin/ast-grep"))
+        // No registry has it built, and compiling it would take longer than the benchmark.
+        .envs(on_path("rust-mcp-filesystem").map(|path| ("BENCH_RUST_SERVER", path)))
         .env("BENCH_NODE", javascript::node()?.get_program())
         .env("BENCH_FILESYSTEM_SERVER", server)
         .env("BENCH_FILESYSTEM_PACKAGE", format!("{FILESYSTEM_SERVER}@{FILESYSTEM_SERVER_VERSION}"))

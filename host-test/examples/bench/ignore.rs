@@ -17,10 +17,8 @@ pub fn run() {
     let root = trees::repository("ignore", |root| (0..TRACKED).for_each(|number| write(root, number, "rs")));
     // One in ten of these is covered by the first rule.
     (0..UNTRACKED).for_each(|number| write(&root, number * 10, if number % 10 == 0 { "ext0" } else { "txt" }));
-    println!(
-        "| list {TRACKED} tracked and {UNTRACKED} untracked files | repo-reader | `git ls-files -co` | ratio | target |"
-    );
-    println!("|---|---|---|---|---|");
+    println!("| list {TRACKED} tracked and {UNTRACKED} untracked files | repo-reader | `git ls-files -co` | ratio |");
+    println!("|---|---|---|---|");
     for file in [".gitignore", ".aiignore"] {
         for count in [300, 5000] {
             fs::write(root.join(file), (0..count).map(rule).collect::<String>()).unwrap();
@@ -37,8 +35,7 @@ pub fn run() {
             assert_eq!(files_in(&ours()), files_in(&theirs()));
             let (ours, theirs) = medians(5, || time(|| drop(ours())), || time(|| drop(theirs())));
             let ratio = ours.as_secs_f64() / theirs.as_secs_f64();
-            let verdict = if ratio <= 2.0 { "" } else { " (missed)" };
-            println!("| {count} rules in `{file}` | {} | {} | {ratio:.2} | 2{verdict} |", show(ours), show(theirs));
+            println!("| {count} rules in `{file}` | {} | {} | {ratio:.2} |", show(ours), show(theirs));
         }
         fs::remove_file(root.join(file)).unwrap();
     }

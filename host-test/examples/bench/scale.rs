@@ -21,7 +21,7 @@ fn row(work: &str, tool: &str, job: impl Fn(usize) -> (PathBuf, Value, String)) 
         *peak = peak.max(server.peak_mebibytes());
         took
     };
-    let (small, large) = medians(3, || once(&jobs[0], small_peak), || once(&jobs[1], large_peak));
+    let (small, large) = medians(5, || once(&jobs[0], small_peak), || once(&jobs[1], large_peak));
     let growth = large.as_secs_f64() / small.as_secs_f64();
     println!(
         "| {work} | {} | {} | {growth:.1} | {:.0} MiB | {:.0} MiB |",
@@ -68,6 +68,45 @@ pub fn run() {
             (many(times), json!({ "files": [{ "path": path_of(0), "ref": git_ref }] }), expected.into())
         });
     }
+    // Each expects something from the end of its job.
+    let in_history = |work, tool, mut request: Value, expected: &dyn Fn(usize) -> String| {
+        (request["format"], request["max_bytes"]) = (json!("text"), json!(1 << 20));
+        row(work, tool, |times| (history(times), request.clone(), expected(times)));
+    };
+    let last_function = |times: usize| format!("function_{}_9", 100 * times - 1);
+    in_history("outline 100 files", "outline_repository", json!({ "ref": "main" }), &last_function);
+    in_history("diff of 100 files", "diff_repository", json!({ "ref": "main" }), &last_function);
+    let first_commit = |_| "Commit 0".to_owned();
+    in_history("log of a file, 1,000 commits back", "log_repository", json!({ "path": "still.txt" }), &first_commit);
+    in_history(
+        "blame of a file with 1,000 versions",
+        "blame_repository_file",
+        json!({ "path": "busy.txt" }),
+        &first_commit,
+    );
+}
+
+/// A thousand commits that each change a line of `busy.txt`, and then one that changes a hundred files
+/// of code, `times` over.
+fn history(times: usize) -> PathBuf {
+    trees::imported(&format!("history-{times}"), |commit| {
+        let code = |value: usize| {
+            let function =
+                move |file, index| format!("def function_{file}_{index}(a):\n    return a + {}\n\n", value * index);
+            let file = move |file| (format!("code/{file:04}.py"), (0..10).map(|index| function(file, index)).collect());
+            (0..100 * times).map(file)
+        };
+        let mut lines = vec!["from the start\n".to_owned(); 200];
+        for number in 0..1000 * times {
+            lines[1 + number % 199] = format!("from commit {number}\n");
+            let mut files = vec![("busy.txt".to_owned(), lines.concat())];
+            if number == 0 {
+                files.extend(code(1).chain([("still.txt".to_owned(), "still\n".to_owned())]));
+            }
+            commit(&files);
+        }
+        commit(&Vec::from_iter(code(2)));
+    })
 }
 
 fn path_of(index: usize) -> String {

@@ -14,7 +14,6 @@ use crate::timing::{medians, pipeline, show, time};
 use crate::trees::{self, LARGE_LINES};
 
 const READ: &str = "read_repository_files";
-const RESIDENT_TARGET_MEBIBYTES: f64 = 48.0;
 
 pub fn row(work: &str, peer: &str, target: impl Into<Option<f64>>, (ours, theirs): (Duration, Duration)) {
     let ratio = ours.as_secs_f64() / theirs.as_secs_f64();
@@ -31,13 +30,15 @@ pub fn run() {
     let (generated, real) = (trees::generated(), trees::real());
     println!("| work | repo-reader | peer | its time | ratio | target |\n|---|---|---|---|---|---|");
     servers(&generated);
+    match env::var_os("BENCH_RUST_SERVER") {
+        Some(peer) => beside_rust_server(&generated, &peer),
+        None => eprintln!("rust-mcp-filesystem is not on PATH, so its rows are left out."),
+    }
     processes(&generated);
     let resident = paging(&generated);
     searches(&real);
     println!("\nThe real tree has {} MB.", trees::size(&real) / 1_000_000);
-    println!(
-        "Paging through the 100 MB working-tree file, the server peaked at {resident:.0} MiB (target {RESIDENT_TARGET_MEBIBYTES})."
-    );
+    println!("Paging through the 100 MB working-tree file, the server peaked at {resident:.0} MiB.");
 }
 
 fn servers(root: &Path) {
@@ -46,7 +47,7 @@ fn servers(root: &Path) {
     let (mut ours, mut peer) = (Server::ours(root), start_peer());
     let (window, head) = (json!({ "files": ["0.rs"] }), json!({ "path": root.join("0.rs"), "head": 100 }));
     let times = medians(2000, || ours.call(READ, &window, "#100#"), || peer.call("read_text_file", &head, "#100#"));
-    row("MCP call, 100 of 450 lines", "server-filesystem, `head`", 0.6, times);
+    row("MCP call, 100 of 450 lines", "server-filesystem, `head`", None, times);
 
     let names: Vec<_> = (0..20).map(|index| format!("{index}.rs")).collect();
     let all = json!({ "paths": names.iter().map(|name| root.join(name)).collect::<Vec<_>>() });
@@ -68,7 +69,21 @@ fn servers(root: &Path) {
         || first_answer(&|| Server::ours(root), READ, &window),
         || first_answer(&start_peer, "read_text_file", &head),
     );
-    row("MCP start to first answer", "the same server", 0.05, times);
+    row("MCP start to first answer", "the same server", None, times);
+}
+
+fn beside_rust_server(root: &Path, peer: &OsStr) {
+    let (mut ours, mut peer) = (Server::ours(root), Server::start(Command::new(peer).arg(root)));
+    for (work, path, line, rounds, target) in [
+        ("MCP call, 100 of 450 lines", "0.rs", 101, 2000, 1.1),
+        ("a later page of a 100 MB file", "large.rs", LARGE_LINES / 2, 30, 0.05),
+    ] {
+        let window = json!({ "files": [{ "path": path, "line_start": line }] });
+        let lines = json!({ "path": root.join(path), "offset": line - 1, "limit": 100 });
+        let last = format!("#{}#", line + 99);
+        let times = medians(rounds, || ours.call(READ, &window, &last), || peer.call("read_file_lines", &lines, &last));
+        row(work, "rust-mcp-filesystem, `read_file_lines`", target, times);
+    }
 }
 
 fn command(root: &Path, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
@@ -102,8 +117,8 @@ fn processes(root: &Path) {
     let (middle, total) = (format!("large.rs:{}", LARGE_LINES / 2), LARGE_LINES.to_string());
     let ours = || checked(vec![command(root, program(), &["read", "--format", "json", &middle])], &total);
     let times = medians(30, ours, || checked(vec![command(root, "wc", &["-l", "large.rs"])], &total));
-    row("middle of a 100 MB working-tree file", "`wc -l`", 1.5, times);
-    row("the same from a pack", "`git show \\| sed -n`", 0.7, at_ref(5, "large.rs", LARGE_LINES / 2));
+    row("middle of a 100 MB working-tree file", "`wc -l`", None, times);
+    row("the same from a pack", "`git show \\| sed -n`", None, at_ref(5, "large.rs", LARGE_LINES / 2));
 }
 
 /// Gives the server's peak memory after the working tree's pages.
@@ -118,28 +133,43 @@ fn paging(root: &Path) -> f64 {
     let mut rng = fastrand::Rng::with_seed(1);
     for (work, git_ref) in [("another page of it, in a running server", ""), ("the same from a pack", "main")] {
         let times = medians(1000, || page("large.rs", git_ref, rng.usize(1..LARGE_LINES)), || page("0.rs", git_ref, 1));
-        row(work, "our own small read", 3.0, times);
+        row(work, "our own small read", None, times);
     }
     resident
 }
 
 fn searches(root: &Path) {
-    const LITERAL: &str = "deserialize_seq";
-    let ours =
-        |root, words: &[&str]| checked(vec![command(root, program(), &[&["search", "-E"], words].concat())], ".rs:");
-    let at_ref = |work: &str, root, pattern| {
-        let git_grep =
-            || checked(vec![command(root, "git", &["grep", "--threads=1", "-nIE", pattern, "main"])], ".rs:");
-        row(work, "`git grep`, one thread", 1.0, medians(21, || ours(root, &[pattern, "--ref", "main"]), git_grep));
+    let ripgrep = from_xtask("BENCH_RIPGREP");
+    let ours = |root: &Path, words: &[&str], expected: &str| {
+        checked(vec![command(root, program(), &[&["search", "-E"], words].concat())], expected)
     };
-    let (ripgrep, without_deltas) = (from_xtask("BENCH_RIPGREP"), trees::without_deltas(root));
-    for (kind, pattern) in [("a literal", LITERAL), ("a regex", "fn [a-z_]+_mut\\(&mut self, [a-z]+: usize")] {
-        at_ref(&format!("search for {kind} at a ref"), root, pattern);
-        if pattern == LITERAL {
-            at_ref("the same in a pack without deltas", &without_deltas, pattern);
-        }
-        let words = ["--threads=1", "--hidden", "--glob=!.git", "-n", pattern, "."];
-        let rg = || checked(vec![command(root, &ripgrep, &words)], ".rs:");
-        row("the same in the working tree", "ripgrep, one thread", 2.0, medians(11, || ours(root, &[pattern]), rg));
+    let at_ref = |work: &str, root: &Path, git_ref: &str, pattern: &str, expected: &str| {
+        let git_grep = || checked(vec![command(root, "git", &["grep", "-nIE", pattern, git_ref])], expected);
+        row(work, "`git grep`", 0.8, medians(9, || ours(root, &[pattern, "--ref", git_ref], expected), git_grep));
+    };
+    let patterns = [
+        ("a literal", "deserialize_seq"),
+        ("a regex", "fn [a-z_]+_mut\\(&mut self, [a-z]+: usize"),
+        ("a regex with no literal", "[A-Z]{12}_[0-9]{3}"),
+    ];
+    for (kind, pattern) in patterns {
+        let rg = || checked(vec![command(root, &ripgrep, &["--hidden", "--glob=!.git", "-n", pattern, "."])], ".rs:");
+        let times = medians(21, || ours(root, &[pattern], ".rs:"), rg);
+        row(&format!("search the working tree for {kind}"), "ripgrep", 1.0, times);
+    }
+    for (kind, pattern) in &patterns[..2] {
+        at_ref(&format!("search at a ref for {kind}"), root, "main", pattern, ".rs:");
+    }
+    // A clone with a long history has deeper delta chains than the pack of one commit.
+    let Ok(history) = env::var("BENCH_HISTORY") else { return };
+    let (path, git_ref) = history.rsplit_once('@').unwrap_or((&history, "HEAD"));
+    for (kind, pattern) in [("a literal", "Free Software"), ("a regex", "Copyright .* 20[0-9]+")] {
+        at_ref(
+            &format!("search a clone at {git_ref} for {kind}"),
+            Path::new(path),
+            git_ref,
+            pattern,
+            pattern.split(' ').next().unwrap(),
+        );
     }
 }

@@ -3,26 +3,57 @@
 use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use repo_reader_host_test::program;
-use repo_reader_host_test::repository::git;
+use repo_reader_host_test::repository::{git, git_command};
 
 const REAL_TREE_BYTES: u64 = 150_000_000;
 
 /// A packed repository of what `fill` writes.
 pub fn repository(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
+    kept(name, |path| {
+        fill(path);
+        git(path, &["add", "--all", "--force"]);
+        git(path, &["commit", "--quiet", "--message=Files"]);
+        git(path, &["gc", "--quiet"]);
+    })
+}
+
+/// Makes a commit that writes these paths and texts.
+pub type Commit<'a> = &'a mut dyn FnMut(&[(String, String)]);
+
+/// A packed repository of the commits that `fill` makes, whose subjects are `Commit 0` and so on.
+pub fn imported(name: &str, fill: impl FnOnce(Commit<'_>)) -> PathBuf {
+    kept(name, |path| {
+        let mut import = git_command(path).args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
+        let (mut stream, mut number) = (BufWriter::new(import.stdin.take().unwrap()), 0);
+        fill(&mut |files| {
+            let committer = format!("Test <test@example.invalid> {} +0000", 1_700_000_000 + number);
+            writeln!(stream, "commit refs/heads/main\ncommitter {committer}\ndata <<END\nCommit {number}\nEND")
+                .unwrap();
+            for (path, text) in files {
+                writeln!(stream, "M 100644 inline {path}\ndata {}\n{text}", text.len()).unwrap();
+            }
+            number += 1;
+        });
+        drop(stream);
+        assert!(import.wait().unwrap().success());
+        git(path, &["repack", "-adfq"]);
+        git(path, &["reset", "--quiet", "--hard"]);
+    })
+}
+
+/// A new repository that `make` has filled, unless an earlier run left it.
+fn kept(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
     let path = program().ancestors().nth(2).unwrap().join("bench").join(name);
     let finished = path.join(".git/finished");
     if !finished.exists() {
         _ = fs::remove_dir_all(&path);
         fs::create_dir_all(&path).unwrap();
         git(&path, &["init", "--quiet", "--initial-branch=main"]);
-        fill(&path);
-        git(&path, &["add", "--all", "--force"]);
-        git(&path, &["commit", "--quiet", "--message=Files"]);
-        git(&path, &["gc", "--quiet"]);
+        make(&path);
         fs::write(finished, "").unwrap();
         // A file that has just changed gets no line index.
         std::thread::sleep(Duration::from_millis(2100));
@@ -77,19 +108,6 @@ fn crates(name: &str, least_bytes: u64) -> PathBuf {
         // The crates' own attributes would have git rewrite line ends, or take text for binary.
         fs::write(path.join(".git/info/attributes"), "* -text !diff !filter !ident !working-tree-encoding\n").unwrap();
     })
-}
-
-/// The same commit in a bare repository whose pack has no deltas.
-pub fn without_deltas(original: &Path) -> PathBuf {
-    let path = original.with_extension("whole.git");
-    if !path.join("finished").exists() {
-        _ = fs::remove_dir_all(&path);
-        git(original, &["clone", "--quiet", "--bare", "--no-hardlinks", ".", path.to_str().unwrap()]);
-        git(&path, &["repack", "-adfq", "--window=0"]);
-        fs::copy(original.join(".git/info/attributes"), path.join("info/attributes")).unwrap();
-        fs::write(path.join("finished"), "").unwrap();
-    }
-    path
 }
 
 /// The bytes below `path`, apart from git's own.

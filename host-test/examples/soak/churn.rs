@@ -17,6 +17,12 @@ use tempfile::TempDir;
 pub const STABLE_FILES: usize = 8;
 pub const STABLE_LINES: usize = 450;
 pub const CHURNED_FILES: usize = 4;
+/// Enough that a search of the whole tree is spread over threads by the time it reaches the churn.
+const BULK_FILES: usize = 300;
+
+/// The tag `first` adds this file, and `second` changes its last function. It then stays as it is.
+pub const CODE: &str = "stable/code.py";
+pub const FUNCTIONS: usize = 10;
 
 /// In the text of every outside file, and in the name of one. No request holds it.
 pub const OUTSIDE_MARK: &str = "FORBIDDEN";
@@ -34,20 +40,34 @@ pub fn stable_lines(file: usize, lines: RangeInclusive<usize>) -> String {
     lines.map(|line| format!("file {file} line {line}.\n")).collect()
 }
 
+/// Two lines.
+pub fn function(number: usize) -> String {
+    format!("def function_{number}():\n    return {number}\n")
+}
+
 impl Churn {
     pub fn start() -> Result<Self> {
         let scratch = TempDir::new()?;
         let (root, outside) = (scratch.path().join("root"), scratch.path().join("outside"));
-        for directory in [&root.join("stable"), &root.join("churned/swapped"), &outside] {
+        for directory in [&root.join("bulk"), &root.join("stable"), &root.join("churned/swapped"), &outside] {
             fs::create_dir_all(directory)?;
         }
         for file in 0..STABLE_FILES {
             fs::write(root.join(format!("stable/{file}.txt")), stable_lines(file, 1..=STABLE_LINES))?;
         }
         for name in (0..CHURNED_FILES).map(|file| file.to_string()).chain([OUTSIDE_MARK.to_owned()]) {
-            fs::write(outside.join(name + ".txt"), format!("{OUTSIDE_MARK} from beyond\n").repeat(200))?;
+            fs::write(outside.join(name + ".md"), format!("# {OUTSIDE_MARK} from beyond\n").repeat(200))?;
         }
-        for command in ["init -q", "add stable", "commit -qm first", "commit -qm second --allow-empty"] {
+        for file in 0..BULK_FILES {
+            fs::write(root.join(format!("bulk/{file}.txt")), "bulk\n")?;
+        }
+        let code: String = (0..FUNCTIONS).map(function).collect();
+        fs::write(root.join(CODE), code.replace(&format!("return {}", FUNCTIONS - 1), "pass"))?;
+        for command in ["init -q", "add bulk stable", "commit -qm first", "tag first"] {
+            git(&root, command)?;
+        }
+        fs::write(root.join(CODE), code)?;
+        for command in ["commit -aqm second", "tag -am second second", "commit -qm third --allow-empty"] {
             git(&root, command)?;
         }
 
@@ -98,10 +118,11 @@ fn repeat(
 
 fn edit(churned: &Path, outside: &Path, random: &mut Rng) -> Result<()> {
     let (swapped, parked) = (churned.join("swapped"), outside.with_file_name("parked"));
-    let name = format!("{}.txt", random.usize(..CHURNED_FILES));
+    let name = format!("{}.md", random.usize(..CHURNED_FILES));
     let file = if random.bool() && !swapped.is_symlink() { swapped.join(&name) } else { churned.join(&name) };
     let fresh = outside.with_file_name("fresh");
-    let text = (1..=random.usize(..2000)).map(|row| format!("row {row}\n")).collect::<String>();
+    let row = |row: usize| format!("{}row {row}\n", if row % 100 == 1 { "# " } else { "" });
+    let text = (1..=random.usize(..2000)).map(row).collect::<String>();
     let is_regular = file.is_file() && !file.is_symlink();
     match random.u8(..8) {
         0 | 1 if is_regular => fs::write(file, text)?,

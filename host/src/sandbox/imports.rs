@@ -25,17 +25,31 @@ pub enum SweepHandle {
 /// The source and the clock of the call under way.
 pub(super) type Call = (Arc<dyn Source>, Arc<dyn Clock>);
 
+/// Starts a call's walks, in place of [`Snapshot::walk`](native::Snapshot::walk).
+pub(crate) trait Walks: Send + Sync {
+    fn start(
+        &self,
+        snapshot: &dyn native::Snapshot,
+        directory: &str,
+        depth: Option<u32>,
+        first_key: &str,
+    ) -> Result<Box<dyn native::Walk>, native::Fault>;
+}
+
 /// The data of a store that runs a core.
 pub struct CoreState {
     pub(super) table: ResourceTable,
     call: Option<Call>,
+    /// Only for as long as the call has met none but local projects.
+    pub(super) walks: Option<Arc<dyn Walks>>,
     pub(crate) memory: MemoryLimit,
 }
 
 impl CoreState {
     /// A store that holds its guest to `memory_limit` bytes and to each call's deadline.
     pub fn store(memory_limit: usize) -> Store<Self> {
-        let state = Self { table: ResourceTable::new(), call: None, memory: MemoryLimit::new(memory_limit) };
+        let state =
+            Self { table: ResourceTable::new(), call: None, walks: None, memory: MemoryLimit::new(memory_limit) };
         let mut store = Store::new(engine(), state);
         store.limiter(|state| &mut state.memory);
         store.set_epoch_deadline(1);
@@ -50,7 +64,7 @@ impl CoreState {
 
     /// Lets go of the source.
     pub fn end_call(&mut self) {
-        self.call = None;
+        (self.call, self.walks) = (None, None);
     }
 
     /// The most bytes of memory that the guest has had.
@@ -118,6 +132,7 @@ impl wit::HostProject for CoreState {
     fn open(&mut self, name: Option<String>) -> Fallible<Resource<ProjectHandle>> {
         let (source, clock) = self.call()?;
         let project = source.open_project_within(name.as_deref(), clock);
+        self.walks.take_if(|_| project.as_ref().is_ok_and(|project| project.directories().is_empty()));
         self.hold(project.map(ProjectHandle))
     }
 
@@ -232,7 +247,11 @@ impl browse::HostWalk for CoreState {
         depth: Option<u32>,
         first_key: String,
     ) -> Fallible<Resource<WalkHandle>> {
-        let walk = self.table.get(&snapshot)?.0.walk(&directory, depth, &first_key);
+        let snapshot = &*self.table.get(&snapshot)?.0;
+        let walk = match &self.walks {
+            Some(walks) => walks.start(snapshot, &directory, depth, &first_key),
+            None => snapshot.walk(&directory, depth, &first_key),
+        };
         self.hold(walk.map(WalkHandle))
     }
 

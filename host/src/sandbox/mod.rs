@@ -10,6 +10,7 @@ mod reader;
 
 pub use builtin::preload;
 pub use engine::engine;
+pub(crate) use imports::Walks;
 pub(crate) use limits::MemoryLimit;
 pub use reader::{Options, Reader};
 

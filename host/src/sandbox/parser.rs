@@ -15,6 +15,7 @@ use wasmtime::{Result, Store, StoreContextMut, Trap, UpdateDeadline};
 use super::engine::engine;
 use super::imports::CoreState;
 use super::limits::MemoryLimit;
+use crate::admission::cores;
 use bindings::exports::repo_reader::reader::syntax::{Definition, Document, Failure, FailureKind, Language};
 use bindings::{SyntaxProvider, SyntaxProviderPre};
 
@@ -85,7 +86,6 @@ fn language_of(path: &str, first_line: &str) -> Option<Language> {
 
 /// Each thread takes the longest document that no other has taken, so that all end at about the same time.
 fn parse(documents: &[Document], clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Vec<Outline>> {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     let mut queue = Vec::from_iter(documents.iter().enumerate());
     queue.sort_by_key(|(_, document)| Reverse(document.text.len()));
     let next = AtomicUsize::new(0);
@@ -94,7 +94,7 @@ fn parse(documents: &[Document], clock: &Arc<dyn Clock>, heap_limit: usize) -> R
         taken.map(|(index, document)| Ok((index, parse_one(document, clock, heap_limit)?))).collect()
     };
     let bytes: usize = documents.iter().map(|document| document.text.len()).sum();
-    let threads = (bytes / BYTES_PER_THREAD).min(documents.len()).min(MAX_INSTANCES).min(*CORES);
+    let threads = (bytes / BYTES_PER_THREAD).min(documents.len()).min(MAX_INSTANCES).min(cores());
     let mut outlines = thread::scope(|scope| -> Result<_> {
         let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
         let mut outlines = work()?;

@@ -12,7 +12,7 @@ use crate::settings::Limits;
 use crate::symbols::{Batch, Loaded, Located, Name, Outline, Outlined, SourceFile, no_such_symbol, unknown_language};
 use crate::text::{Encoding, TextFile};
 use crate::tools::paging::Cursor;
-use crate::tools::scope::{Entries, Scope, Step, Wanted};
+use crate::tools::scope::{Entries, Scope, Step, Wanted, divert_scout};
 
 const MAX_OTHER_DEFINITIONS: usize = 10;
 /// The most files that are parsed only to suggest near names.
@@ -69,6 +69,10 @@ impl SymbolSearch<'_> {
 
     fn find_below(&self, directory: Target, names: &[Name]) -> Result<Vec<Result<Chosen>>> {
         let scope = Scope::below(self.files.clone(), directory)?;
+        divert_scout(&scope, &Cursor::default(), self.running_short, &|path, open| {
+            let Some(mut source) = SourceFile::open(path, || self.text_file(open()?))? else { return Ok(false) };
+            Ok(self.load_if_named(&mut source, names)?.is_some())
+        })?;
         let mut found = vec![Vec::new(); names.len()];
         // For each name, the error of the first file that holds it in a language which this build lacks.
         let unsupported = vec![OnceCell::new(); names.len()];

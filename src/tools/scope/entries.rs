@@ -8,7 +8,7 @@
 
 use std::collections::VecDeque;
 
-use repo_reader_source::{EntryKind, File, Sweep, TreeEntry, Walk, join, split};
+use repo_reader_source::{EntryKind, File, Opened, Sweep, TreeEntry, Walk, join, split};
 
 use super::roots::{Root, Scope};
 use crate::error::{Code, Error, Result};
@@ -222,9 +222,10 @@ impl<'a> Stream<'a> {
         let entries = walk.next_entries()?.into_iter().zip(0..);
         self.batch = entries.map(|(entry, index)| Candidate::new(entry, index, self.root, scope, wanted)).collect();
 
-        // A working tree gives `DIRECTORY/*`, which has no size, for a directory that it cannot list.
+        // A working tree gives `DIRECTORY/*`, which is no file, for a directory that it cannot list.
+        let is_file = |path: &str| matches!(scope.files.view.open(&[path.to_owned()])[..], [Opened::File(_)]);
         for each in self.batch.iter_mut().filter(|each| !each.is_selected && scope.files.view.commit.is_none()) {
-            if let Some(directory) = each.key.strip_suffix("/*").filter(|_| walk.size(each.index).is_none()) {
+            if let Some(directory) = each.key.strip_suffix("/*").filter(|_| !is_file(&each.key)) {
                 each.is_selected = scope.globs.may_select_in(directory, self.root.below(directory));
             }
         }

@@ -21,6 +21,7 @@ pub struct Matcher {
     across_lines: meta::Regex,
     /// Confirms a likely line, without its terminator. Needed only for `$` and Unicode word boundaries.
     on_one_line: Option<meta::Regex>,
+    /// Finds likely lines sooner, if the pattern has one.
     pub literal: Option<Literal>,
 }
 
@@ -46,9 +47,10 @@ impl Matcher {
     /// The first matching line of `lines` from `from`, a line's start, and the match in that line.
     pub fn find(&self, lines: &[u8], mut from: usize) -> Option<(Range<usize>, Range<usize>)> {
         while from < lines.len() {
-            let skipped = self.literal.as_ref().map_or(0, |literal| literal.skippable(&lines[from..]));
-            let end =
-                self.across_lines.search_half(&Input::new(lines).range(from + skipped..).earliest(true))?.offset();
+            let end = match &self.literal {
+                Some(literal) => from + literal.find(&lines[from..])?,
+                None => self.across_lines.search_half(&Input::new(lines).range(from..).earliest(true))?.offset(),
+            };
             if end == lines.len() && lines.ends_with(b"\n") {
                 return None;
             }

@@ -12,7 +12,7 @@ use self::answer::{FileCount, FileMatches, FileResult, MatchNode, Matches};
 use self::matcher::Matcher;
 use self::searcher::{MAX_LINE_BYTES, Match, Query, Searcher};
 use super::paging::{CURSOR, Cursor, End, Full, Results};
-use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
+use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted, divert_scout};
 use super::tool::{Host, Tool};
 use crate::error::{Code, Error, Result, shorten};
 use crate::render::{Format, Items, Node};
@@ -108,6 +108,9 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let context_lines = if only_count { 0 } else { context_lines as usize };
     let query =
         Query { matcher: &matcher, context_lines, running_short, first_line: 0, max_matches: 0, max_bytes, only_count };
+    divert_scout(&scope, &start, running_short, &|_, open| {
+        has_findings(TextFile::open(open()?, fields.settings.limits.file_bytes)?, query)
+    })?;
     let results = Results::new(Matches { r#ref: &scope.git_ref }, format, max_bytes);
     let mut search =
         Search { results, query, results_left, limits: &fields.settings.limits, include_symbols, has_advanced: false };
@@ -261,6 +264,20 @@ impl Search<'_> {
         }
         end
     }
+}
+
+/// Whether a file may have a match, or a line that is too long to search.
+fn has_findings(mut file: TextFile, query: Query<'_>) -> Result<bool> {
+    // No stored byte decodes to more than three.
+    let has_short_lines = file.size().is_some_and(|size| size <= MAX_LINE_BYTES as u64 / 3);
+    if let Some(literal) = query.matcher.literal.as_ref().filter(|_| has_short_lines)
+        && file.stored_bytes_lack(literal.bytes(), |bytes| literal.is_in(bytes))?
+    {
+        return Ok(false);
+    }
+    let mut searcher = Searcher::new(Query { context_lines: 0, max_matches: 0, only_count: false, ..query });
+    file.scan(&mut searcher)?;
+    Ok(searcher.stopped_at.or(searcher.overlong_line).is_some())
 }
 
 /// Ends the page before what did not fit, which is at this line.

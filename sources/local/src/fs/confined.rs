@@ -15,8 +15,8 @@ const MAX_OPEN_DIRECTORIES: usize = 16;
 
 pub struct Confined {
     top: Arc<dyn Directory>,
-    /// The directory reached last and the nearest ones above it, outermost first, each with its path.
-    /// The next path is likely to start in one of them.
+    /// The directories used last, the latest at the back, each with its path. The core comes to a few
+    /// neighbours again and again: for their exclusion files, and then for each file.
     latest: Mutex<VecDeque<(String, Arc<dyn Directory>)>>,
 }
 
@@ -36,13 +36,16 @@ impl Confined {
     /// Goes down `path`, which should hold only directories.
     pub fn descend<'a>(&self, path: &'a str) -> Result<Arc<dyn Directory>, Stop<'a>> {
         let mut latest = lock(&self.latest);
-        while latest.back().is_some_and(|(open, _)| {
-            !path.strip_prefix(open).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        }) {
-            latest.pop_back();
-        }
+        let leads_there =
+            |open: &str| path.strip_prefix(open).is_some_and(|rest| matches!(rest.as_bytes(), [] | [b'/', ..]));
+        let nearest = match latest.back() {
+            Some((open, directory)) if open == path => return Ok(directory.clone()),
+            _ => (0..latest.len()).filter(|&at| leads_there(&latest[at].0)).max_by_key(|&at| latest[at].0.len()),
+        };
+        let nearest = nearest.and_then(|at| latest.remove(at));
         let (mut end, mut parent) =
-            latest.back().map_or((0, self.top.clone()), |(open, parent)| (open.len(), parent.clone()));
+            nearest.as_ref().map_or((0, self.top.clone()), |(open, parent)| (open.len(), parent.clone()));
+        latest.extend(nearest);
         while end < path.len() {
             let start = end + usize::from(end > 0);
             end = path[start..].find('/').map_or(path.len(), |slash| start + slash);

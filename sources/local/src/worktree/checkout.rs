@@ -1,5 +1,6 @@
 //! The files of a working tree as they stand, and what the index says of those that are not there.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, File, LazyFile, Opened, Snapshot, join, split};
@@ -15,17 +16,22 @@ use crate::walk;
 /// search reports the directory as not searched.
 pub const UNLISTED: &str = "*";
 
+/// More than the directories of one batch of a walk.
+const MAX_WITHOUT_GIT: usize = 1024;
+
 pub struct Checkout {
     pub open: Arc<OpenRoot>,
     pub files: Confined,
     /// The directories down to the one asked about last, each with the repository whose top it is.
     nested: Mutex<Vec<(String, Option<Arc<OpenRoot>>)>>,
+    /// Directories lately found to have no `.git`. The core asks that of each directory, just after this has.
+    without_git: Mutex<HashSet<String>>,
 }
 
 impl Checkout {
     pub fn new(open: Arc<OpenRoot>) -> Result<Self, Fault> {
         let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
-        Ok(Self { open, files: Confined::new(top), nested: Mutex::default() })
+        Ok(Self { open, files: Confined::new(top), nested: Mutex::default(), without_git: Mutex::default() })
     }
 
     /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path. A probe is the core's look for
@@ -34,6 +40,9 @@ impl Checkout {
         self.open.clock.check()?;
         if path.is_empty() {
             return Ok(Opened::Directory);
+        }
+        if matches!(split(path), (directory, ".git") if lock(&self.without_git).contains(directory)) {
+            return Ok(Opened::Missing);
         }
         // `met` is the path itself, or else the name above it that would not open as a directory.
         let (parent, met, refusal) = match self.files.descend(split(path).0) {
@@ -79,13 +88,25 @@ impl Checkout {
         let (mut latest, mut innermost) = (lock(&self.nested), ("", self.open.clone()));
         for (level, path) in prefixes(directory).filter(|path| path.len() > self.open.prefix.len()).enumerate() {
             if latest.get(level).is_none_or(|(known, _)| known != path) {
-                let nested = self.files.stat(&join(path, ".git")).ok().and_then(|_| self.open.nested(path));
+                let nested = self.has_git(path).then(|| self.open.nested(path)).flatten();
                 latest.truncate(level);
                 latest.push((path.to_owned(), nested.map(Arc::new)));
             }
             innermost = latest[level].1.clone().map_or(innermost, |nested| (path, nested));
         }
         innermost
+    }
+
+    fn has_git(&self, directory: &str) -> bool {
+        let stat = self.files.stat(&join(directory, ".git"));
+        if stat.as_ref().is_err_and(is_absent) {
+            let mut without_git = lock(&self.without_git);
+            if without_git.len() == MAX_WITHOUT_GIT {
+                without_git.clear();
+            }
+            without_git.insert(directory.to_owned());
+        }
+        stat.is_ok()
     }
 
     /// What to say of a path that is not on disk, below a `directory` that is.

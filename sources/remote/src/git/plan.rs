@@ -171,7 +171,9 @@ impl Plan {
 
     /// A server declines a whole fetch for one id that it lacks, so none of the guesses is made again.
     pub fn forget_guesses(&mut self) {
-        [&mut self.upcoming.0, &mut self.small_files, &mut self.parents, &mut self.subtrees].map(Vec::clear);
+        for guesses in [&mut self.upcoming.0, &mut self.small_files, &mut self.parents, &mut self.subtrees] {
+            guesses.clear();
+        }
     }
 }
 
