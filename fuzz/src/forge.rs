@@ -48,7 +48,10 @@ pub fn is_archive(target: &str) -> bool {
 /// What a healthy forge of this kind says.
 pub fn reply(kind: &str, target: &str) -> Reply {
     let has = |part| target.contains(part);
-    let body = if is_archive(target) {
+    let body = if has("/info/refs") {
+        // The `git` target has that protocol.
+        return Reply { status: 403, ..Reply::default() };
+    } else if is_archive(target) {
         return Reply { status: 200, headers: Vec::new(), body: gzip(&tar()) };
     } else if has("/graphql") {
         // One reply serves both queries.

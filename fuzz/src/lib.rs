@@ -2,13 +2,35 @@
 
 pub mod forge;
 
+use std::sync::LazyLock;
+
 use repo_reader_core::Host;
+use repo_reader_fixtures::repository::Repository;
 use repo_reader_source::Source;
 use serde_json::Value;
 
 pub const READ: &str = "read_repository_files";
 pub const LIST: &str = "list_repository_files";
 pub const SEARCH: &str = "search_repository";
+
+/// The text of every excluded file.
+pub const SECRET: &str = "\u{10FFF1}\u{F0A17}\u{10FAB3}";
+
+/// Two commits, of which the first is `v1`, and a change that is not committed.
+pub fn repository() -> &'static Repository {
+    static REPOSITORY: LazyLock<Repository> = LazyLock::new(|| {
+        let (repository, lines) = (Repository::init(&[]), "one\r\ntwo é\n".repeat(80));
+        repository.write("a", &lines).write("d/b", b"caf\xE9\r").write(".env", SECRET).write("k.pem", SECRET.repeat(9));
+        repository.write("p.py", "class A:\n    def f(self):\n        pass\n").write("m.md", "# A\n\n## f\n");
+        repository.symlink("l", "d/../.env").symlink("m", "d").commit();
+        repository.git(&["tag", "--annotate", "--message=One", "v1"]);
+        repository.git(&["mv", "k.pem", "d/k.pem"]);
+        repository.write("a", lines + "three\n").write(".env", SECRET.repeat(2)).commit();
+        repository.write("p.py", "class A:\n    def f(self):\n        return 1\n").write(".env", SECRET.repeat(3));
+        repository
+    });
+    &REPOSITORY
+}
 
 /// Calls a tool, and checks that an independent parser accepts the answer.
 pub fn call(source: &dyn Source, tool: &str, arguments: &[u8]) -> String {

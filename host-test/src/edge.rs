@@ -20,6 +20,8 @@ use wasmtime_wasi_http::p2::bindings::ProxyPre;
 use wasmtime_wasi_http::p2::bindings::http::types::Scheme;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};
 
+use crate::loopback_forge::LoopbackForge;
+
 /// For the memories of the facade, the core and the source together.
 pub const MEMORY_CAP: usize = 64 << 20;
 
@@ -55,6 +57,13 @@ impl EdgeHost {
         let address = listener.local_addr().unwrap();
         runtime.spawn(accept(listener, deployment.clone()));
         Self { address, deployment, _runtime: runtime }
+    }
+
+    /// Serves the projects of `forge` to anyone.
+    pub fn start_in_front_of(forge: &LoopbackForge) -> Self {
+        let variables = forge.variables();
+        let variables = variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        Self::start(&Vec::from_iter(variables.chain([("REPO_READER_PUBLIC_PROJECTS", "*")])))
     }
 
     /// The most bytes of memory that one request's instance has had.

@@ -1,6 +1,7 @@
 //! Stand-ins for GitLab and GitHub, which cannot be installed. Each serves real git repositories
-//! through the routes that the forge source uses, as the vendors document them.
+//! through the routes that the forge source uses, as the vendors document them, and through `git http-backend`.
 
+mod git;
 mod github;
 mod gitlab;
 mod project;
@@ -9,8 +10,11 @@ mod server;
 use std::collections::BTreeMap;
 use std::sync::{Arc, RwLock, RwLockWriteGuard};
 
+pub use git::Git;
 pub use project::Project;
 pub use server::{Delivery, Reply, Request, Server};
+
+use crate::conformance::Repositories;
 
 /// Reads every project.
 pub const TOKEN: &str = "member-token-5d1c";
@@ -21,6 +25,8 @@ pub const OUTSIDER_TOKEN: &str = "outsider-token-77e0";
 #[derive(Clone)]
 pub struct State {
     pub projects: BTreeMap<String, Project>,
+    /// The forges refuse git unless a test says otherwise, which leaves their API to do everything.
+    pub git: Git,
     /// GitLab's free edition has no Duo settings.
     pub has_duo: bool,
     /// Whether GitLab knows `pagination=none`.
@@ -50,9 +56,20 @@ impl LoopbackForge {
         Self::start("GITHUB", "", github::answer)
     }
 
+    /// A host that has no API.
+    pub fn git(git: Git) -> Self {
+        Self::start("GIT", "/scm", |_, _| Reply::new(404, "text/plain", "Not Found")).serving(git)
+    }
+
+    pub fn serving(self, git: Git) -> Self {
+        self.state().git = git;
+        self
+    }
+
     fn start(name: &'static str, prefix: &'static str, answer: fn(&State, &Request) -> Reply) -> Self {
         let state = State {
             projects: BTreeMap::new(),
+            git: Git::Refused,
             has_duo: true,
             has_unpaged_trees: true,
             tree_limit: 100_000,
@@ -61,7 +78,10 @@ impl LoopbackForge {
         let state = Arc::new(RwLock::new(state));
         let serve = |answer: fn(&State, &Request) -> Reply| {
             let state = state.clone();
-            Server::start(move |request| answer(&state.read().unwrap(), request))
+            Server::start(move |request| {
+                let state = state.read().unwrap();
+                git::answer(&state, prefix, request).unwrap_or_else(|| answer(&state, request))
+            })
         };
         let (server, storage) = (serve(answer), serve(download));
         state.write().unwrap().storage_url = storage.url();
@@ -78,6 +98,13 @@ impl LoopbackForge {
 
     pub fn add(&self, path: &str, project: Project) {
         self.state().projects.insert(path.to_owned(), project);
+    }
+
+    /// Adds each of the conformance table's repositories as `table/NAME`.
+    pub fn add_table(&self, repositories: &Repositories) {
+        for name in repositories.names() {
+            self.add(&format!("table/{name}"), Project::at(&repositories.path(name)));
+        }
     }
 
     /// The environment variables that point a product here, with [`TOKEN`].

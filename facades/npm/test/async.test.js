@@ -82,7 +82,8 @@ test("a source that never answers meets the time limit, or the caller's signal",
 test("the forge source sends the right token, and reports a forge that hangs up", async () => {
   const tokens = new Set();
   const forge = createServer((request, response) => {
-    tokens.add(request.headers.authorization.split(" ")[1]);
+    const [scheme, credentials] = request.headers.authorization.split(" ");
+    tokens.add(scheme === "Basic" ? atob(credentials).split(":")[1] : credentials);
     if (request.url.includes("gone")) request.socket.destroy();
     else response.writeHead(401).end();
   });

@@ -1,5 +1,5 @@
 // The example Worker, built from the installed package, in workerd in front of a forge.
-// Usage: node worker.js PROJECT_DIR BUNDLE_DIR CASES, with REPO_READER_GITEA_URL and GITEA_TOKEN set.
+// Usage: node worker.js PROJECT_DIR BUNDLE_DIR CASES, with the address and the token of a Gitea or a git host set.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -10,7 +10,8 @@ import { checkTable } from "../../../host-test/conformance/runner.js";
 import { bundle, serve } from "./workerd.js";
 
 const [project, directory, cases] = process.argv.slice(2);
-const { REPO_READER_GITEA_URL, GITEA_TOKEN } = process.env;
+const kind = process.env.REPO_READER_GIT_URL ? "GIT" : "GITEA";
+const [address, token] = [process.env[`REPO_READER_${kind}_URL`], process.env[`${kind}_TOKEN`]];
 const operator = { authorization: "Bearer test-access-token" };
 
 const gzipped = await bundle(join(project, "worker.js"), directory);
@@ -23,8 +24,8 @@ for (const name of readdirSync(directory)) {
 
 const [, date] = readFileSync(join(project, "wrangler.toml"), "utf8").match(/compatibility_date = "(.*)"/);
 const worker = await serve(directory, date, {
-  REPO_READER_GITEA_URL,
-  GITEA_TOKEN,
+  [`REPO_READER_${kind}_URL`]: address,
+  [`${kind}_TOKEN`]: token,
   REPO_READER_ACCESS_TOKEN: "test-access-token",
 });
 const post = (tool, body, headers) => fetch(`${worker.url}/v1/tools/${tool}`, { method: "POST", body, headers });
@@ -43,7 +44,7 @@ const paged = table.find(({ name }) => name === "the default window is 100 lines
 // The repositories are private, so only a token opens them, however calls overlap.
 const callers = [
   [{}, false],
-  [{ "x-forge-token": GITEA_TOKEN }, true],
+  [{ "x-forge-token": token }, true],
   [{ "x-forge-token": "wrong" }, false],
   [operator, true],
 ];

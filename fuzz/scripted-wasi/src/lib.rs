@@ -17,6 +17,7 @@ pub struct Sent {
     pub authority: String,
     pub target: String,
     pub headers: Vec<(String, Vec<u8>)>,
+    pub body: Vec<u8>,
 }
 
 type Server = Box<dyn FnMut(&Sent) -> Reply>;
@@ -96,16 +97,17 @@ pub mod io {
 
 pub mod http {
     pub mod outgoing_handler {
-        use super::types::{ErrorCode, IncomingResponse, OutgoingRequest};
+        use super::types::{ErrorCode, FutureResponse, OutgoingRequest};
 
-        pub fn handle(request: OutgoingRequest, _options: Option<()>) -> Result<IncomingResponse, ErrorCode> {
-            let reply = crate::SERVER.with_borrow_mut(|server| Some(server.as_mut()?(&request.0.borrow())));
-            reply.filter(|reply| reply.status != 0).map(IncomingResponse).ok_or(ErrorCode::ConnectionTerminated)
+        pub fn handle(request: OutgoingRequest, _options: Option<()>) -> Result<FutureResponse, ErrorCode> {
+            Ok(FutureResponse(request.0, Default::default()))
         }
     }
 
     pub mod types {
-        use std::cell::RefCell;
+        use std::cell::{OnceCell, RefCell};
+        use std::io::Write;
+        use std::rc::Rc;
 
         use crate::io::poll::Pollable;
         use crate::io::streams::InputStream;
@@ -145,11 +147,11 @@ pub mod http {
             }
         }
 
-        pub struct OutgoingRequest(pub(crate) RefCell<Sent>);
+        pub struct OutgoingRequest(pub(crate) Rc<RefCell<Sent>>);
 
         impl OutgoingRequest {
             pub fn new(headers: Fields) -> Self {
-                Self(RefCell::new(Sent { headers: headers.0, ..Sent::default() }))
+                Self(Rc::new(RefCell::new(Sent { headers: headers.0, ..Sent::default() })))
             }
 
             pub fn set_method(&self, _method: &Method) -> Result<(), ()> {
@@ -169,15 +171,26 @@ pub mod http {
             }
 
             pub fn body(&self) -> Result<OutgoingBody, ()> {
-                Ok(OutgoingBody)
+                Ok(OutgoingBody(self.0.clone()))
             }
         }
 
-        pub struct OutgoingBody;
+        /// Serves as its own stream.
+        pub struct OutgoingBody(Rc<RefCell<Sent>>);
+
+        impl Write for OutgoingBody {
+            fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+                self.0.borrow_mut().body.write(bytes)
+            }
+
+            fn flush(&mut self) -> std::io::Result<()> {
+                Ok(())
+            }
+        }
 
         impl OutgoingBody {
-            pub fn write(&self) -> Result<std::io::Sink, ()> {
-                Ok(std::io::sink())
+            pub fn write(&self) -> Result<Self, ()> {
+                Ok(Self(self.0.clone()))
             }
 
             pub fn finish(_body: Self, _trailers: Option<Fields>) -> Result<(), ()> {
@@ -185,21 +198,28 @@ pub mod http {
             }
         }
 
-        /// Serves as its own future and its own body.
+        /// The server is asked only now, since a request's body is written after it is sent.
+        pub struct FutureResponse(pub(crate) Rc<RefCell<Sent>>, pub(crate) OnceCell<Option<Reply>>);
+
+        impl FutureResponse {
+            pub fn subscribe(&self) -> Pollable {
+                Pollable
+            }
+
+            pub fn get(&self) -> Option<Result<Result<IncomingResponse, ErrorCode>, ()>> {
+                let ask = || crate::SERVER.with_borrow_mut(|server| Some(server.as_mut()?(&self.0.borrow())));
+                let reply = self.1.get_or_init(ask).clone().filter(|reply| reply.status != 0);
+                Some(Ok(reply.map(IncomingResponse).ok_or(ErrorCode::ConnectionTerminated)))
+            }
+        }
+
+        /// Serves as its own body.
         #[derive(Clone)]
         pub struct IncomingResponse(pub(crate) Reply);
 
         pub type IncomingBody = IncomingResponse;
 
         impl IncomingResponse {
-            pub fn subscribe(&self) -> Pollable {
-                Pollable
-            }
-
-            pub fn get(&self) -> Option<Result<Result<Self, ErrorCode>, ()>> {
-                Some(Ok(Ok(self.clone())))
-            }
-
             pub fn status(&self) -> u16 {
                 self.0.status
             }

@@ -192,6 +192,11 @@ impl Server {
         self.take_exchanges().into_iter().map(|(request, _)| request).collect()
     }
 
+    /// As [`take_requests`](Self::take_requests), less those of git's protocol.
+    pub fn take_api_requests(&self) -> Vec<Request> {
+        self.take_requests().into_iter().filter(|request| request.git_route().is_none()).collect()
+    }
+
     pub fn connections(&self) -> usize {
         self.shared.connections.load(SeqCst)
     }
@@ -229,7 +234,7 @@ impl Shared {
     }
 }
 
-fn read_head(reader: &mut impl BufRead) -> Option<(String, Vec<(String, String)>)> {
+pub(super) fn read_head(reader: &mut impl BufRead) -> Option<(String, Vec<(String, String)>)> {
     let mut lines = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let first = lines.next()?;
     let header =

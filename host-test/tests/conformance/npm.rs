@@ -6,6 +6,7 @@ use std::process::Command;
 
 use repo_reader_host_test::conformance::{Need, Product, Repositories};
 use repo_reader_host_test::gitea::Gitea;
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge};
 use tempfile::TempDir;
 
 pub fn from_xtask(variable: &str) -> PathBuf {
@@ -70,8 +71,20 @@ fn the_forge_source_and_the_worker_pass_the_table_in_front_of_gitea() {
     let variables = [("REPO_READER_GITEA_URL", gitea.url()), ("GITEA_TOKEN", &user.read_token)];
     let cases = Product::forge(&user.name).write_cases(repositories.parent());
     succeed(table(&mut node(), &cases, "forge").envs(variables));
+    check_worker(node().envs(variables), &cases);
+}
 
-    let bundle = TempDir::new().unwrap();
-    let script = in_workspace("facades/npm/test/worker.js");
-    succeed(node().arg(script).arg(from_xtask("TEST_NPM_PROJECT")).arg(bundle.path()).arg(cases).envs(variables));
+#[test]
+fn the_worker_passes_the_table_in_front_of_git_http_backend_with_filters_and_without() {
+    let repositories = Repositories::build();
+    let cases = Product::git_host("table").write_cases(repositories.parent());
+    for server in [Git::WithFilters, Git::WithoutFilters].map(LoopbackForge::git) {
+        server.add_table(&repositories);
+        check_worker(node().envs(server.variables()), &cases);
+    }
+}
+
+fn check_worker(node: &mut Command, cases: &Path) {
+    let (script, bundle) = (in_workspace("facades/npm/test/worker.js"), TempDir::new().unwrap());
+    succeed(node.arg(script).arg(from_xtask("TEST_NPM_PROJECT")).arg(bundle.path()).arg(cases));
 }

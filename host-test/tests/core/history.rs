@@ -110,7 +110,7 @@ fn only_the_tools_that_are_wanted_and_can_be_served_are_offered() {
     assert!(offers_log(&repository.path, ""));
     assert!(offers_log(Path::new("/"), ""), "the client may yet give a repository");
     assert!(!offers_log(&plain.path, ""));
-    assert!(!offers_log(Path::new("/"), "--gitlab=https://forge.invalid"));
+    assert!(offers_log(&plain.path, "--gitlab=https://forge.invalid"));
     assert_eq!(
         offered(&repository.path, "--tools diff,read_repository_files"),
         ["read_repository_files", "diff_repository"]

@@ -117,8 +117,9 @@ fn flags_and_variables() -> Vec<String> {
 
 /// Whether the program notices a variable, with a value that either is wrong or excludes every file.
 fn is_heeded(variable: &str) -> bool {
-    let forges =
-        ["GITLAB", "GITHUB", "GITEA"].map(|forge| format!("REPO_READER_{forge}_URL=https://forge.invalid")).join(" ");
+    let forges = ["GITLAB", "GITHUB", "GITEA", "GIT"]
+        .map(|forge| format!("REPO_READER_{forge}_URL=https://forge.invalid"))
+        .join(" ");
     let call = StdioClient::call_message(1, READ, r#"{"files":["LICENSE-MIT"]}"#);
     let line = format!("echo '{call}' | {forges} {variable}='a/ b,*' repo-reader mcp");
     !shell(workspace(), &line).1.contains("MIT License")

@@ -1,7 +1,8 @@
-//! `repo-reader-edge.wasm` under wasmtime, in front of a real Gitea.
+//! `repo-reader-edge.wasm` under wasmtime, in front of a real Gitea and of `git http-backend`.
 
 mod alone;
 mod forge;
+mod git;
 mod stock;
 mod tokens;
 
@@ -33,8 +34,6 @@ impl Forge {
         vec![
             ("REPO_READER_GITEA_URL", self.gitea.url()),
             ("GITEA_TOKEN", &self.alice.read_token),
-            // Under the default, a listing with many symlinks takes more pages than the table's.
-            ("REPO_READER_LIMIT_FORGE_REQUESTS", "1000"),
             ("REPO_READER_ACCESS_TOKEN", ACCESS_TOKEN),
             ("REPO_READER_ALLOWED_ORIGINS", repo_reader_host_test::served::routes::ALLOWED_ORIGIN),
         ]

@@ -105,9 +105,9 @@ pub fn searches_equal_git_grep(target: &Target) {
     let count = |parts: &[&str]| {
         requests.iter().filter(|it| parts.iter().any(|part| it.contains(part) && !it.contains("lfs%2F"))).count()
     };
-    assert_eq!(count(&["/archive", "/tarball/"]), 1, "{requests:#?}");
-    // The exclusion file, and the three files that the archive gets wrong.
-    assert_eq!(count(&["/raw", "/blobs/"]), 4, "{requests:#?}");
+    // The API gives one archive, the exclusion file, and the three files that the archive gets wrong.
+    let expected = if target.serves_git { [0, 0] } else { [1, 4] };
+    assert_eq!([count(&["/archive", "/tarball/"]), count(&["/raw", "/blobs/"])], expected, "{requests:#?}");
 }
 
 #[test]

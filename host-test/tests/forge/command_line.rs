@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use repo_reader_host_test::loopback_forge::{Project, Reply, Server, TOKEN};
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Reply, Request, Server, TOKEN};
 use repo_reader_host_test::program;
 use repo_reader_remote::{Origin, Settings};
 
-use crate::harness::{PROJECT, stand_ins, with};
+use crate::harness::{PROJECT, git_host, stand_ins, with};
 use crate::sample;
 
 /// Standard output and then standard error.
@@ -95,7 +95,7 @@ fn the_proxy_variables_are_honoured_except_for_loopback() {
 
     read("https://github.invalid", TOKEN);
     let requests = proxy.take_requests();
-    let is_tunnel = |request: &repo_reader_host_test::loopback_forge::Request| request.target == "github.invalid:443";
+    let is_tunnel = |request: &Request| request.target == "github.invalid:443";
     assert!(
         !requests.is_empty() && requests.iter().all(is_tunnel) && !format!("{requests:?}").contains(TOKEN),
         "{requests:?}"
@@ -107,12 +107,23 @@ fn the_proxy_variables_are_honoured_except_for_loopback() {
 }
 
 #[test]
-fn a_forge_says_that_it_gives_no_history() {
+fn every_command_works_on_a_git_host() {
     let repository = sample::small();
-    let [gitlab, _] = stand_ins(&repository.path);
-    let flag = format!("--gitlab={}", gitlab.url());
-    for words in [&["log"][..], &["diff"], &["refs"], &["blame", "a.txt"], &["read", "--ref", ":index", "a.txt"]] {
-        let said = run(&repository.path, &[words, &[&flag, "-p", PROJECT]].concat(), &[("GITLAB_TOKEN", TOKEN)]);
-        assert!(said.contains("not git's history or index"), "{words:?}: {said}");
+    repository.write("a.txt", "alpha\nomega\n").commit();
+    let (host, other) = (git_host(&repository.path, Git::WithFilters), LoopbackForge::git(Git::WithFilters));
+    let (base, clone_url) = (host.url(), format!("{}/{PROJECT}.git", host.url()));
+    let run = |arguments: &[&str]| run(&repository.path, arguments, &[("GIT_TOKEN", TOKEN)]);
+    for words in [
+        &["log"][..],
+        &["diff", "--ref", "main"],
+        &["refs"],
+        &["blame", "main", "a.txt"],
+        &["search", "--ref", "main", "omega"],
+    ] {
+        let remote = run(&[words, &["--git", &base, "--git", &other.url(), "-p", &clone_url]].concat());
+        assert!(remote == run(words) && !remote.contains("repo-reader:"), "{words:?}: {remote}");
+        assert!(host.server.take_requests().iter().any(Request::is_fetch));
     }
+    let staged = run(&["read", "--git", &base, "-p", &clone_url, "--ref", ":index", "a.txt"]);
+    assert!(staged.contains("no working tree"), "{staged}");
 }

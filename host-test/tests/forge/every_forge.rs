@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use repo_reader::{ForgeOptions, Options};
 use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
 use repo_reader_host_test::gitea::{Gitea, User};
-use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Server};
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Reply, Server};
 use repo_reader_host_test::repository::Repository;
 use serde_json::{Value, json};
 
@@ -17,7 +17,7 @@ use crate::{browsing, reading, round_trips};
 /// The sample's path before it was renamed.
 pub const FORMER_PROJECT: &str = "team/draft";
 
-/// Makes a test of each scenario for each forge, such as `pasted_urls_work::gitea`.
+/// Makes a test of each scenario for each forge, over git and through the API, such as `pasted_urls_work::gitea_api`.
 macro_rules! on_every_forge {
     ($($module:ident::$scenario:ident),+ $(,)?) => {$(
         mod $scenario {
@@ -25,17 +25,32 @@ macro_rules! on_every_forge {
 
             #[test]
             fn gitlab() {
+                on_stand_in("gitlab", &LoopbackForge::gitlab().serving(Git::WithFilters), $module::$scenario);
+            }
+
+            #[test]
+            fn gitlab_api() {
                 on_stand_in("gitlab", &LoopbackForge::gitlab(), $module::$scenario);
             }
 
             #[test]
             fn github() {
+                on_stand_in("github", &LoopbackForge::github().serving(Git::WithFilters), $module::$scenario);
+            }
+
+            #[test]
+            fn github_api() {
                 on_stand_in("github", &LoopbackForge::github(), $module::$scenario);
             }
 
             #[test]
             fn gitea() {
-                on_gitea($module::$scenario);
+                on_gitea(true, $module::$scenario);
+            }
+
+            #[test]
+            fn gitea_api() {
+                on_gitea(false, $module::$scenario);
             }
         }
     )+};
@@ -60,7 +75,7 @@ fn on_stand_in(name: &'static str, forge: &LoopbackForge, scenario: fn(&Target))
 }
 
 /// The sample is pushed once. Its commit ids are the same in every build, and no scenario changes it.
-fn on_gitea(scenario: fn(&Target)) {
+fn on_gitea(serves_git: bool, scenario: fn(&Target)) {
     static OWNER: LazyLock<User> = LazyLock::new(|| {
         let (gitea, sample) = (Gitea::shared(), Sample::build());
         let user = gitea.add_user("team");
@@ -69,9 +84,22 @@ fn on_gitea(scenario: fn(&Target)) {
         gitea.add_lfs_object(&user, "sample", LFS_OID, LFS_TEXT.as_bytes());
         user
     });
-    let relay = Server::relay_to(Gitea::shared().url());
+    let relay = relay_to_gitea(serves_git);
     let variables = gitea_variables(&relay.url(), &OWNER);
-    scenario(&Target { name: "gitea", server: &relay, url: relay.url(), variables, sample: &Sample::build() });
+    scenario(&Target {
+        name: "gitea",
+        serves_git,
+        server: &relay,
+        url: relay.url(),
+        variables,
+        sample: &Sample::build(),
+    });
+}
+
+pub fn relay_to_gitea(serves_git: bool) -> Server {
+    let relay = Server::relay_to(Gitea::shared().url());
+    relay.spoil("/info/refs", if serves_git { 0 } else { usize::MAX }, |_| Reply::new(403, "text/plain", "Refused"));
+    relay
 }
 
 pub fn gitea_variables(url: &str, user: &User) -> Variables {
@@ -88,16 +116,7 @@ fn check_table(product: &Product, variables: &Variables) {
             options.settings.clone_from(&case.settings);
             Client::build(variables, &[], options, ForgeOptions::default())
         });
-        let answer = client.text(&case.tool, &case.arguments);
-        // A file that a listing names is opened, so it has a size even where trees give none.
-        let names_a_file = ["listing a file", "several paths as JSON in a string"].contains(&&*case.name);
-        if !names_a_file || case.answer.contains("size_bytes") {
-            return Ok(answer);
-        }
-        let mut answer: Value = serde_json::from_str(&answer)?;
-        let entries = answer["entries"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut);
-        entries.for_each(|entry| drop(entry.shift_remove("size_bytes")));
-        Ok(answer.to_string())
+        Ok(client.text(&case.tool, &case.arguments))
     });
 }
 
@@ -105,25 +124,37 @@ fn check_table(product: &Product, variables: &Variables) {
 pub fn serve_sample<'a>(name: &'static str, forge: &'a LoopbackForge, sample: &'a Sample) -> Target<'a> {
     let (former_paths, lfs_objects) = (vec![FORMER_PROJECT.to_owned()], [(LFS_OID.to_owned(), LFS_TEXT.into())].into());
     forge.add(PROJECT, Project { former_paths, lfs_objects, ..Project::at(&sample.repository.path) });
-    Target { name, server: &forge.server, url: forge.url(), variables: forge.variables(), sample }
+    let serves_git = forge.state().git != Git::Refused;
+    Target { name, serves_git, server: &forge.server, url: forge.url(), variables: forge.variables(), sample }
 }
 
-fn check_table_on_stand_in(forge: &LoopbackForge, product: &Product) {
+/// Over git, and then through the API alone, which has no history.
+fn check_table_on_stand_in(forge: &LoopbackForge, product: Product) {
     let repositories = Repositories::build();
-    for name in repositories.names() {
-        forge.add(&format!("table/{name}"), Project::at(&repositories.path(name)));
+    forge.add_table(&repositories);
+    for (git, product) in [(Git::WithFilters, product.clone()), (Git::Refused, product.without(&[Need::History]))] {
+        forge.state().git = git;
+        check_table(&product, &forge.variables());
     }
-    check_table(product, &forge.variables());
 }
 
 #[test]
 fn the_table_passes_on_gitlab() {
-    check_table_on_stand_in(&LoopbackForge::gitlab(), &Product::forge("table").without(&[Need::Sizes]));
+    check_table_on_stand_in(&LoopbackForge::gitlab(), Product::forge("table").without(&[Need::Sizes]));
 }
 
 #[test]
 fn the_table_passes_on_github() {
-    check_table_on_stand_in(&LoopbackForge::github(), &Product::forge("table"));
+    check_table_on_stand_in(&LoopbackForge::github(), Product::forge("table"));
+}
+
+#[test]
+fn the_table_passes_on_git_http_backend_with_filters_and_without() {
+    let repositories = Repositories::build();
+    for host in [Git::WithFilters, Git::WithoutFilters].map(LoopbackForge::git) {
+        host.add_table(&repositories);
+        check_table(&Product::git_host("table"), &host.variables());
+    }
 }
 
 #[test]
@@ -134,6 +165,10 @@ fn the_table_passes_on_gitea() {
         gitea.push(&owner, name, &repositories.path(name));
     }
     check_table(&Product::forge("table"), &gitea_variables(gitea.url(), &owner));
+    let relay = relay_to_gitea(false);
+    check_table(&Product::forge("table").without(&[Need::History]), &gitea_variables(&relay.url(), &owner));
+    let as_git_host = with(&with(&Vec::new(), "GIT_TOKEN", &owner.read_token), "REPO_READER_GIT_URL", gitea.url());
+    check_table(&Product::git_host("table"), &as_git_host);
 }
 
 #[test]
@@ -145,10 +180,12 @@ fn gitea_serves_a_sha256_repository_whose_listing_has_several_pages() {
     wide.commit();
     let user = gitea.add_user("sha256");
     gitea.push(&user, "wide", &wide.path);
-    let (client, project) = (Client::new(&gitea_variables(gitea.url(), &user)), "sha256/wide");
-    assert_eq!(browsing::list(&client, project, json!({ "depth": 9 })), browsing::ls_tree(&wide));
-    assert_eq!(browsing::search(&client, project, "needle 3", false), browsing::git_grep(&wide, "needle 3", false));
-    assert_eq!(outcome(&client.read_in(project, json!(["all/2099"]))[0]), "needle 9\n");
+    for relay in [true, false].map(relay_to_gitea) {
+        let (client, project) = (Client::new(&gitea_variables(&relay.url(), &user)), "sha256/wide");
+        assert_eq!(browsing::list(&client, project, json!({ "depth": 9 })), browsing::ls_tree(&wide));
+        assert_eq!(browsing::search(&client, project, "needle 3", false), browsing::git_grep(&wide, "needle 3", false));
+        assert_eq!(outcome(&client.read_in(project, json!(["all/2099"]))[0]), "needle 9\n");
+    }
 }
 
 #[test]
@@ -156,6 +193,8 @@ fn an_empty_project_on_gitea_says_that_it_has_no_commits() {
     let gitea = Gitea::shared();
     let user = gitea.add_user("newcomer");
     gitea.api(&user, "POST", "/user/repos", &json!({ "name": "unborn" }));
-    let client = Client::new(&gitea_variables(gitea.url(), &user));
-    assert_error(&client.read_in("newcomer/unborn", json!(["a"]))[0], "ref_not_found", "no commits");
+    for relay in [true, false].map(relay_to_gitea) {
+        let client = Client::new(&gitea_variables(&relay.url(), &user));
+        assert_error(&client.read_in("newcomer/unborn", json!(["a"]))[0], "ref_not_found", "no commits");
+    }
 }

@@ -42,7 +42,8 @@ fn no_request_is_spent_on_a_missing_exclusion_file() {
     let files: Vec<_> = (0..20).map(|n| json!({ "path": format!("pkg{n}/src/open.txt"), "ref": "old" })).collect();
     for forge in stand_ins(&repository.path) {
         let assert_requests = |most: usize| {
-            let exchanges = forge.server.take_exchanges();
+            let mut exchanges = forge.server.take_exchanges();
+            exchanges.retain(|(request, _)| request.git_route().is_none());
             let targets: Vec<_> = exchanges.iter().map(|(request, _)| &request.target).collect();
             assert!(targets.len() <= most && exchanges.iter().all(|(_, reply)| reply.status == 200), "{targets:#?}");
         };
@@ -67,7 +68,7 @@ fn a_shallow_listing_does_not_cost_a_request_for_each_directory_that_it_shows() 
             assert!(listed.len() == 39 && !listed.contains(&"crates/7".to_owned()), "{listed:?}");
         };
         assert_hidden();
-        let targets: Vec<_> = forge.server.take_requests().into_iter().map(|request| request.target).collect();
+        let targets: Vec<_> = forge.server.take_api_requests().into_iter().map(|request| request.target).collect();
         assert!(targets.len() <= 9, "{targets:#?}");
         forge.state().tree_limit = 2;
         assert_hidden();

@@ -27,7 +27,7 @@ const routes = Object.entries(description.paths)
 
 const seen = new Set();
 let bodies = 0;
-const ofRestApi = exchanges.filter(({ target }) => !target.endsWith("/info/lfs/objects/batch"));
+const ofRestApi = exchanges.filter(({ target }) => !target.includes(".git/info/"));
 for (const { method, target, accept, status, body } of ofRestApi) {
   const url = new URL(target, "http://forge.invalid");
   const route = routes.find(({ pattern }) => pattern.test(url.pathname));

@@ -1,6 +1,6 @@
 //! What only GitLab has.
 
-use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Reply};
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Reply};
 use repo_reader_host_test::repository::Repository;
 use serde_json::json;
 
@@ -13,8 +13,10 @@ fn duo_exclusions_apply_everywhere_and_before_fetching() {
     let (repository, gitlab) = (sample::small(), LoopbackForge::gitlab());
     let (duo_rules, former_paths) = (Some(vec!["*.txt".to_owned(), "!b.txt".to_owned()]), vec!["old/name".to_owned()]);
     gitlab.add("group/subgroup/project", Project { duo_rules, former_paths, ..Project::at(&repository.path) });
-    let client = Client::new(&gitlab.variables());
-    for name in ["group/subgroup/project", "old/name", "1"] {
+    let names = ["group/subgroup/project", "old/name", "1"];
+    for (git, name) in [Git::WithFilters, Git::Refused].into_iter().flat_map(|git| names.map(|name| (git, name))) {
+        gitlab.state().git = git;
+        let client = Client::new(&gitlab.variables());
         let entries = client.read_in(name, json!(["a.txt", "b.txt"]));
         assert_eq!([outcome(&entries[0]), outcome(&entries[1])], ["excluded", "beta\n"], "{name}");
         assert_eq!(list(&client, name, json!({})), ["b.txt"]);
@@ -85,7 +87,7 @@ fn a_wide_top_directory_does_not_cost_a_request_for_each_hundred() {
     repository.commit();
     let [gitlab, _] = stand_ins(&repository.path);
     assert_eq!(outcome(&Client::new(&gitlab.variables()).read_one("999.txt")), "text\n");
-    assert_eq!(gitlab.server.take_requests().len(), 10);
+    assert_eq!(gitlab.server.take_api_requests().len(), 10);
 
     gitlab.state().has_unpaged_trees = false;
     assert_eq!(list(&Client::new(&gitlab.variables()), PROJECT, json!({})), ls_tree(&repository));

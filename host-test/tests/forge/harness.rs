@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use repo_reader::{Credentials, ForgeOptions, Forges, LocalRoots, Options, Reader, Service};
-use repo_reader_host_test::loopback_forge::{LoopbackForge, Project, Server};
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Server};
 use serde_json::{Value, json};
 
 use crate::sample::Sample;
@@ -81,7 +81,9 @@ pub fn with(variables: &Variables, name: &str, value: &str) -> Variables {
 /// A forge that holds the sample as [`PROJECT`].
 pub struct Target<'a> {
     pub name: &'static str,
-    /// All API requests pass through it.
+    /// False if the forge refuses git, so that its API does everything.
+    pub serves_git: bool,
+    /// All requests pass through it.
     pub server: &'a Server,
     pub url: String,
     pub variables: Variables,
@@ -95,10 +97,17 @@ impl Target<'_> {
     }
 }
 
-/// Both stand-ins, each with this repository as [`PROJECT`].
+/// Both stand-ins, each with this repository as [`PROJECT`]. They refuse git.
 pub fn stand_ins(directory: &Path) -> [LoopbackForge; 2] {
     [LoopbackForge::gitlab(), LoopbackForge::github()].map(|forge| {
         forge.add(PROJECT, Project::at(directory));
         forge
     })
+}
+
+/// `git http-backend`, with this repository as [`PROJECT`].
+pub fn git_host(directory: &Path, git: Git) -> LoopbackForge {
+    let host = LoopbackForge::git(git);
+    host.add(PROJECT, Project::at(directory));
+    host
 }

@@ -1,4 +1,5 @@
-//! The forge source in the native host: against a real Gitea, and stand-ins for GitLab and GitHub.
+//! The forge source in the native host: against a real Gitea, `git http-backend`, and stand-ins for
+//! GitLab and GitHub.
 
 #![cfg(unix)]
 
@@ -8,6 +9,7 @@ mod command_line;
 mod every_forge;
 mod exclusions;
 mod faults;
+mod git;
 mod gitlab;
 mod harness;
 mod measure;

@@ -1,92 +1,77 @@
 //! Measurements, which `cargo xtask test --test forge -- --ignored --nocapture NAME` prints.
 
-use std::io::Write;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use repo_reader_fixtures::history;
+use repo_reader_host_test::edge::EdgeHost;
 use repo_reader_host_test::gitea::Gitea;
-use repo_reader_host_test::loopback_forge::{LoopbackForge, Server};
-use repo_reader_host_test::repository::{Repository, git_command};
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge};
+use repo_reader_host_test::served::HttpClient;
 use serde_json::{Value, json};
 
 use crate::browsing::{git_grep, list, ls_tree, search};
-use crate::every_forge::{gitea_variables, serve_sample};
-use crate::harness::{Client, PROJECT, Target, outcome, stand_ins};
+use crate::every_forge::{gitea_variables, relay_to_gitea, serve_sample};
+use crate::git::imported;
+use crate::git::requests::{self, Job};
+use crate::harness::{Client, PROJECT, READ, git_host, outcome, stand_ins};
 use crate::sample::{Sample, numbered};
 use crate::{browsing, reading};
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 
 #[test]
 #[ignore = "a measurement"]
 fn round_trips() {
-    let (sample, gitea) = (Sample::build(), Gitea::start());
-    for number in 0..20 {
-        sample.repository.write(&format!("src/{}/{number}.txt", number % 4), format!("{number}\n{}", numbered(150)));
-    }
-    let head = sample.repository.commit();
-    let user = gitea.add_user("team");
-    gitea.push(&user, "sample", &sample.repository.path);
-    let relay = Server::relay_to(gitea.url());
-    let variables = gitea_variables(&relay.url(), &user);
-    let (gitlab, github) = (LoopbackForge::gitlab(), LoopbackForge::github());
-    let real = Target { name: "gitea", server: &relay, url: relay.url(), variables, sample: &sample };
+    let (repository, gitea, relay) = (requests::project(), Gitea::shared(), relay_to_gitea(true));
+    let user = gitea.add_user("timer");
+    gitea.push(&user, "sample", &repository.path);
+    let [gitlab, github] = stand_ins(&repository.path).map(|forge| forge.serving(Git::WithFilters));
+    let [filtering, plain] = [Git::WithFilters, Git::WithoutFilters].map(|git| git_host(&repository.path, git));
+    let api = relay_to_gitea(false);
 
-    println!("| forge | files | first page | later page | later page, by commit id |");
-    for target in [real, serve_sample("gitlab", &gitlab, &sample), serve_sample("github", &github, &sample)] {
-        target.server.set_latency(Duration::from_millis(50));
-        for count in [1, 20] {
-            let mut runs = [const { Vec::new() }; 3];
-            for _ in 0..RUNS {
-                let client = target.client();
-                // The first use of a commit id looks it up, so it is not the one that is kept.
-                for (column, git_ref, start) in
-                    [(0, None, 1), (1, None, 101), (3, Some(&head), 1), (2, Some(&head), 101)]
-                {
-                    let file = |number| json!({ "path": format!("src/{}/{number}.txt", number % 4), "ref": git_ref, "line_start": start });
-                    let started = Instant::now();
-                    let entries = client.read((0..count).map(file).collect());
-                    let cost = (started.elapsed(), target.server.take_requests().len());
-                    assert!(entries.iter().all(|entry| entry["content"].is_string()), "{entries:?}");
-                    runs.get_mut(column).into_iter().for_each(|costs| costs.push(cost));
-                }
-            }
-            let medians = runs.map(|mut costs| {
-                costs.sort();
-                format!("{} in {} ms", costs[RUNS / 2].1, costs[RUNS / 2].0.as_millis())
-            });
-            println!("| {} | {count} | {} |", target.name, medians.join(" | "));
-        }
+    let jobs = requests::jobs();
+    println!("| host | {} |", jobs.iter().map(|job| job.name).collect::<Vec<_>>().join(" | "));
+    for (name, server, variables, project) in [
+        ("Gitea", &relay, gitea_variables(&relay.url(), &user), "timer/sample"),
+        ("`git http-backend`", &filtering.server, filtering.variables(), PROJECT),
+        ("the same without filters", &plain.server, plain.variables(), PROJECT),
+        ("GitHub stand-in", &github.server, github.variables(), PROJECT),
+        ("GitLab stand-in", &gitlab.server, gitlab.variables(), PROJECT),
+        ("Gitea's API alone", &api, gitea_variables(&api.url(), &user), "timer/sample"),
+    ] {
+        server.set_latency(Duration::from_millis(50));
+        let cold = |job: &Job| {
+            let (client, started) = (Client::new(&variables), Instant::now());
+            let is_served = job.run(&client, project).get("error").is_none();
+            let cost = (started.elapsed(), server.take_requests().len());
+            is_served.then_some(cost)
+        };
+        let median = |job| {
+            let mut costs = [job; RUNS].map(cold);
+            costs.sort();
+            costs[RUNS / 2].map_or("none".to_owned(), |(time, count)| format!("{count} in {} ms", time.as_millis()))
+        };
+        println!("| {name} | {} |", jobs.iter().map(median).collect::<Vec<_>>().join(" | "));
     }
-}
-
-/// 100,000 files in 2,000 directories, and one of 100 MB.
-fn vast_repository() -> Repository {
-    let repository = Repository::init(&[]);
-    let mut import =
-        git_command(&repository.path).args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
-    let mut stream = std::io::BufWriter::new(import.stdin.take().unwrap());
-    write!(stream, "commit refs/heads/main\ncommitter Test <test@example.invalid> 0 +0000\ndata 0\n").unwrap();
-    let small = (0..100_000)
-        .map(|n| (format!("packages{}/module-{}/source_file_{n}.txt", n % 20, n % 2000), format!("text {n}\n")));
-    for (path, text) in small.chain([("huge.txt".to_owned(), numbered(3_900_000))]) {
-        write!(stream, "M 100644 inline {path}\ndata {}\n{text}\n", text.len()).unwrap();
-    }
-    drop(stream);
-    assert!(import.wait().unwrap().success());
-    repository
 }
 
 #[test]
 #[ignore = "a measurement"]
 fn vast_project() {
-    let (repository, gitea) = (vast_repository(), Gitea::start());
+    let small = (0..100_000)
+        .map(|n| (format!("packages{}/module-{}/source_file_{n}.txt", n % 20, n % 2000), format!("text {n}\n")));
+    let repository = imported([small.chain([("huge.txt".to_owned(), numbered(3_900_000))]).collect()]);
+    let (gitea, host) = (Gitea::start(), git_host(&repository.path, Git::WithFilters));
     let user = gitea.add_user("team");
     gitea.push(&user, "sample", &repository.path);
-    let real = gitea_variables(gitea.url(), &user);
     let [gitlab, github] = stand_ins(&repository.path);
     let (listing, matches) = (ls_tree(&repository), git_grep(&repository, "text 9999", false));
-    for (name, variables) in [("gitea", real), ("gitlab", gitlab.variables()), ("github", github.variables())] {
+    for (name, variables) in [
+        ("git", host.variables()),
+        ("gitea", gitea_variables(gitea.url(), &user)),
+        ("gitlab's API", gitlab.variables()),
+        ("github's API", github.variables()),
+    ] {
         let client = Client::new(&variables);
         let time = |what: &str, work: &dyn Fn() -> bool| {
             let started = Instant::now();
@@ -101,6 +86,20 @@ fn vast_project() {
         time("searched it all", &|| search(&client, PROJECT, "text 9999", false) == matches);
         time("searched it again", &|| search(&client, PROJECT, "text 9999", false) == matches);
     }
+
+    // There one cap covers the source, the core and the facade together.
+    let edge = EdgeHost::start_in_front_of(&host);
+    let ask = |tool: &str, request: &Value| {
+        let mut request = request.clone();
+        request["project_path"] = json!(PROJECT);
+        let mut client = HttpClient::connect(edge.address);
+        client.request(&format!("POST /v1/tools/{tool}"), &[], &request.to_string()).body
+    };
+    assert!(ask(READ, &json!({ "files": [{ "path": "huge.txt", "line_start": -1 }] })).contains("line 3900000"));
+    let count = |tool, request, name| history::items(&ask, tool, &request, name).unwrap().len();
+    assert_eq!(count("list_repository_files", json!({ "depth": 9, "max_bytes": 2_000_000 }), "entries"), listing.len());
+    assert_eq!(count("search_repository", json!({ "pattern": "text 9999" }), "files"), matches.len());
+    println!("the edge component read, listed and searched it in {} MiB", edge.peak_memory() >> 20);
 }
 
 /// Writes what the GitHub stand-in was asked and said, for `cargo xtask interop github-openapi`.

@@ -38,7 +38,8 @@ pub fn twenty_files_stay_under_fifty_requests(target: &Target) {
         assert!(requests.len() < 50, "{}: {requests:#?}", target.name);
     }
     target.server.set_latency(std::time::Duration::ZERO);
-    assert!((2..=6).contains(&target.server.most_at_once()), "{}", target.server.most_at_once());
+    let at_once = if target.serves_git { 1..=1 } else { 2..=6 };
+    assert!(at_once.contains(&target.server.most_at_once()), "{}", target.server.most_at_once());
 
     let twenty_one: Value = present.iter().map(String::as_str).chain(["version.txt"]).collect();
     assert_eq!(outcome(&target.client().read(twenty_one)[20]), "deferred");

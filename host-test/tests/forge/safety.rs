@@ -41,7 +41,7 @@ fn nothing_in_a_request_leads_to_another_route() {
             }
         }
         let routes = ["/gitlab/api/graphql", "/gitlab/api/v4/projects/team%2Fsample", "/api/v3/repos/team/sample"];
-        for request in forge.server.take_requests() {
+        for request in forge.server.take_api_requests() {
             let climbs = request.segments().iter().any(|segment| matches!(segment.as_str(), "." | ".."));
             assert!(routes.iter().any(|route| request.target.starts_with(route)) && !climbs, "{request:?}");
         }

@@ -32,10 +32,10 @@ pub enum Route {
 pub fn choose(access: &Access, path: &str) -> Result<Route, Fault> {
     let Some(kind) = access.forge.kind else { return access.open_git(path).map(Route::Git) };
     let api = |path: &str| Api::new(access.client(false), kind, path);
-    // Git knows no project by number. On GitHub it serves a project that has moved without saying so,
-    // and a token must not read one by a name that the operator's lists no longer cover.
+    // Git knows no project by number. GitHub and GitLab serve it a project that has moved without saying
+    // so, and a token must not read one by a name that the operator's lists no longer cover.
     let needs_true_name =
-        !path.contains('/') || (kind == Kind::GitHub && access.token.is_some() && access.settings.has_project_lists());
+        !path.contains('/') || (kind != Kind::Gitea && access.token.is_some() && access.settings.has_project_lists());
     let path = if needs_true_name { block_on(api(path).about())?.full_name } else { path.to_owned() };
 
     let cache = access.cache_for(&path);

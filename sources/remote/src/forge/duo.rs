@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::api::Api;
+use super::routes::Routes;
 use crate::Kind;
 
 /// What GraphQL said about a project's rules.
@@ -17,12 +18,21 @@ enum Reply {
 
 /// The lines for `Project::exclusion_rules`. An edition without the feature has none. Any other
 /// reply that does not show the rules is a fault.
-pub async fn exclusion_rules(Api { client, routes }: &Api, is_wanted: bool) -> Result<Vec<String>, Fault> {
+pub async fn exclusion_rules(api: &Api, is_wanted: bool) -> Result<Vec<String>, Fault> {
+    let Api { client, routes } = api;
     if !is_wanted || routes.kind != Kind::GitLab {
         return Ok(Vec::new());
     }
     let parse = |body: &[u8]| read_reply(&serde_json::from_slice(body).ok()?);
-    let fault = match client.document(&routes.duo_exclusions(), parse).await {
+    let mut reply = client.document(&routes.duo_exclusions(), parse).await;
+    // GraphQL knows a project only by its present name, while git serves it under former ones too.
+    if matches!(reply, Ok(Some((Reply::Withheld, _))))
+        && let Some(about) = api.about().await.ok().filter(|about| about.full_name != routes.path)
+    {
+        let renamed = Routes::new(&client.forge, routes.kind, &about.full_name);
+        reply = client.document(&renamed.duo_exclusions(), parse).await;
+    }
+    let fault = match reply {
         Ok(Some((Reply::Rules(rules), _))) => return Ok(as_lines(&rules)),
         Ok(Some((Reply::Withheld, _))) => {
             client.unavailable(&format!("does not show them to this caller. {}", client.token_advice))

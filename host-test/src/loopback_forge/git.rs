@@ -1,0 +1,79 @@
+//! Git's smart HTTP protocol, served by the stock `git http-backend` behind a forge's check of tokens.
+
+use std::io::{Seek, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::server::read_head;
+use super::{Delivery, OUTSIDER_TOKEN, Project, Reply, Request, State, TOKEN};
+use crate::repository::git_command;
+
+/// How a host answers git.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Git {
+    /// With a 403, as for a token that may use only the API.
+    Refused,
+    WithFilters,
+    /// Git's own default.
+    WithoutFilters,
+    /// As behind a proxy that drops the `Git-Protocol` header.
+    WithoutVersion2,
+}
+
+/// None for a request that is not git's. Like GitHub and GitLab, it serves a former name with no redirect.
+pub fn answer(state: &State, prefix: &str, request: &Request) -> Option<Reply> {
+    let route = request.git_route()?;
+    let name = request.path().strip_prefix(prefix)?.strip_suffix(route)?.strip_prefix('/')?;
+    let refuse = |status| Some(Reply::new(status, "text/plain", "Refused"));
+    if state.git == Git::Refused {
+        return refuse(403);
+    }
+    let credentials = request.basic_credentials();
+    let token = credentials.as_deref().and_then(|both| Some(both.split_once(':')?.1));
+    match (name.strip_suffix(".git").and_then(|name| state.find(name, token == Some(TOKEN))), token) {
+        (_, Some(token)) if token != TOKEN && token != OUTSIDER_TOKEN => refuse(401),
+        (Some(found), _) => Some(http_backend(found.project, route, state.git, request)),
+        (None, None) if name.ends_with(".git") => refuse(401),
+        (None, _) => refuse(404),
+    }
+}
+
+impl Request {
+    /// The end of its path, if it is a request of git's protocol.
+    pub fn git_route(&self) -> Option<&'static str> {
+        ["/info/refs", "/git-upload-pack"].into_iter().find(|route| self.path().ends_with(route))
+    }
+
+    /// Whether it asks git for objects.
+    pub fn is_fetch(&self) -> bool {
+        String::from_utf8_lossy(&self.body).contains("command=fetch")
+    }
+
+    /// `USER:PASSWORD`.
+    pub fn basic_credentials(&self) -> Option<String> {
+        String::from_utf8(BASE64_STANDARD.decode(self.header("authorization")?.strip_prefix("Basic ")?).ok()?).ok()
+    }
+}
+
+fn http_backend(project: &Project, route: &str, git: Git, request: &Request) -> Reply {
+    let mut body = tempfile::tempfile().unwrap();
+    body.write_all(&request.body).and_then(|()| body.rewind()).unwrap();
+    let protocol = request.header("git-protocol").filter(|_| git != Git::WithoutVersion2);
+    let mut backend = git_command(&project.directory);
+    backend.args(["-c", &format!("uploadpack.allowFilter={}", git == Git::WithFilters), "http-backend"]).envs([
+        ("GIT_HTTP_EXPORT_ALL", "1"),
+        ("PATH_TRANSLATED", &format!("{}{route}", project.directory.display())),
+        ("REQUEST_METHOD", &request.method),
+        ("QUERY_STRING", request.target.split_once('?').unwrap_or_default().1),
+        ("CONTENT_TYPE", request.header("content-type").unwrap_or_default()),
+        ("GIT_PROTOCOL", protocol.unwrap_or_default()),
+    ]);
+    let output = backend.stdin(body).output().unwrap().stdout;
+
+    // A CGI program writes no status line, and gives any status but 200 as a header.
+    let whole = [b"CGI\r\n", &output[..]].concat();
+    let mut rest = &whole[..];
+    let (_, headers) = read_head(&mut rest).unwrap();
+    let status = headers.iter().find(|(name, _)| name == "status").map_or(200, |(_, it)| it[..3].parse().unwrap());
+    Reply { status, headers, body: rest.into(), delivery: Delivery::Chunked }
+}

@@ -1,0 +1,127 @@
+//! How many requests a call takes over git.
+
+use repo_reader_host_test::gitea::Gitea;
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Request, Server};
+use repo_reader_host_test::repository::Repository;
+use serde_json::{Value, json};
+
+use super::imported;
+use crate::every_forge::{gitea_variables, relay_to_gitea};
+use crate::harness::{Client, PROJECT, READ, Variables, git_host, outcome};
+use crate::sample::{self, numbered};
+
+pub struct Job {
+    pub name: &'static str,
+    pub tool: &'static str,
+    pub request: Value,
+    most_requests: usize,
+}
+
+impl Job {
+    pub fn run(&self, client: &Client, project: &str) -> Value {
+        let mut request = self.request.clone();
+        request["project_path"] = json!(project);
+        client.call(self.tool, &request)
+    }
+}
+
+fn path(number: usize) -> String {
+    format!("src/part{}/{number}.txt", number % 25)
+}
+
+/// 500 files in 25 directories, an exclusion file, and 60 commits, of which the last changes 50 files.
+pub fn project() -> Repository {
+    let file = |number, version: usize| (path(number), format!("file {number}\n{}version {version}\n", numbered(150)));
+    let first = (0..499).map(|number| file(number, 0)).chain([(".aiignore".to_owned(), "private/\n".to_owned())]);
+    let later = (1..59).map(|version| vec![file(version % 7, version)]);
+    let repository =
+        imported([first.collect()].into_iter().chain(later).chain([(0..50).map(|n| file(n, 59)).collect()]));
+    repository.git(&["reset", "--quiet", "--hard"]);
+    repository
+}
+
+pub fn jobs() -> Vec<Job> {
+    let files: Vec<_> = (0..20).map(|number| json!({ "path": path(number), "ref": "main", "max_lines": 20 })).collect();
+    [
+        ("20 files", READ, json!({ "files": files }), 6),
+        ("search of 500 files", "search_repository", json!({ "ref": "main", "pattern": "file 498" }), 8),
+        ("diff of 50 files", "diff_repository", json!({ "ref": "main" }), 8),
+        ("20 commits of log", "log_repository", json!({ "ref": "main" }), 8),
+        ("log of a file", "log_repository", json!({ "ref": "main", "path": path(3) }), 10),
+        ("blame", "blame_repository_file", json!({ "ref": "main", "path": path(3) }), 12),
+        ("refs", "list_repository_refs", json!({}), 8),
+    ]
+    .map(|(name, tool, request, most_requests)| Job { name, tool, request, most_requests })
+    .into()
+}
+
+/// Each job starts with an empty cache, and must answer as the clone does.
+fn check_jobs(clone: &Repository, server: &Server, variables: &Variables, project: &str, api_requests: usize) {
+    for job in jobs() {
+        assert_eq!(
+            job.run(&Client::new(variables), project),
+            job.run(&Client::local(&clone.path), "."),
+            "{}",
+            job.name
+        );
+        let requests = server.take_requests();
+        let shown: Vec<_> =
+            requests.iter().map(|it| format!("{} {:.300}", it.target, String::from_utf8_lossy(&it.body))).collect();
+        assert!(requests.len() <= job.most_requests, "{}: {shown:#?}", job.name);
+        assert_eq!(
+            requests.iter().filter(|it| it.git_route().is_none()).count(),
+            api_requests,
+            "{}: {shown:#?}",
+            job.name
+        );
+    }
+}
+
+#[test]
+fn a_git_host_takes_a_handful_with_filters_and_without() {
+    let repository = project();
+    for host in [Git::WithFilters, Git::WithoutFilters].map(|git| git_host(&repository.path, git)) {
+        check_jobs(&repository, &host.server, &host.variables(), PROJECT, 0);
+    }
+}
+
+#[test]
+fn an_anonymous_caller_spends_no_api_request_but_for_gitlab_s_rules() {
+    let repository = project();
+    for (forge, api_requests) in [(LoopbackForge::github(), 0), (LoopbackForge::gitlab(), 1)] {
+        let forge = forge.serving(Git::WithFilters);
+        forge.add(PROJECT, Project { is_public: true, ..Project::at(&repository.path) });
+        let mut variables = forge.variables();
+        variables.retain(|(name, _)| !name.ends_with("_TOKEN"));
+        check_jobs(&repository, &forge.server, &variables, PROJECT, api_requests);
+    }
+}
+
+#[test]
+fn gitea_takes_a_handful() {
+    let (repository, gitea, relay) = (project(), Gitea::shared(), relay_to_gitea(true));
+    let user = gitea.add_user("counter");
+    gitea.push(&user, "sample", &repository.path);
+    check_jobs(&repository, &relay, &gitea_variables(&relay.url(), &user), "counter/sample", 0);
+}
+
+#[test]
+fn a_push_shows_at_once_and_only_what_is_new_is_fetched() {
+    let repository = sample::small();
+    let host = git_host(&repository.path, Git::WithFilters);
+    let client = Client::new(&host.variables());
+    let read = || client.read(json!(["a.txt", "b.txt"]));
+    read();
+    host.server.take_requests();
+    assert_eq!(outcome(&read()[0]), "alpha\n");
+    assert!(matches!(&host.server.take_requests()[..], [refs] if !refs.is_fetch()));
+
+    repository.write("a.txt", "pushed\n").commit();
+    assert_eq!(read().iter().map(outcome).collect::<Vec<_>>(), ["pushed\n", "beta\n"]);
+    let requests = host.server.take_requests();
+    let is_wanted = |name| {
+        let id = repository.git(&["rev-parse", name]);
+        requests.iter().any(|request: &Request| String::from_utf8_lossy(&request.body).contains(id.trim()))
+    };
+    assert!(is_wanted("HEAD:a.txt") && !is_wanted("HEAD:b.txt"));
+}

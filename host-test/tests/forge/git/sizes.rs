@@ -1,0 +1,95 @@
+//! Repositories that are more than a pack may hold, within the default limit on memory.
+
+use repo_reader_host_test::loopback_forge::{Delivery, Git};
+use serde_json::json;
+
+use super::{imported, items};
+use crate::browsing::{git_grep, list, ls_tree, search};
+use crate::harness::{Client, PROJECT, git_host, outcome};
+use crate::sample::numbered;
+
+/// Text that does not compress.
+fn noise(random: &mut fastrand::Rng, length: usize) -> String {
+    std::iter::repeat_with(|| random.alphanumeric()).take(length).collect()
+}
+
+#[test]
+fn a_large_file_is_streamed_and_never_shorter() {
+    let repository =
+        imported([vec![("large".into(), numbered(500_000)), ("small".into(), "line 500000 too\n".into())]]);
+    let host = git_host(&repository.path, Git::WithFilters);
+    let read = || Client::new(&host.variables()).read(json!([{ "path": "large", "line_start": -1 }, "small"]));
+    assert_eq!(read().iter().map(outcome).collect::<Vec<_>>(), ["line 500000 of this file\n", "line 500000 too\n"]);
+    assert_eq!(
+        search(&Client::new(&host.variables()), PROJECT, "500000", false),
+        git_grep(&repository, "500000", false)
+    );
+
+    host.server.interfere(
+        |_, reply| if reply.body.len() > 100_000 { reply.delivered(Delivery::CutShortUnframed) } else { reply },
+    );
+    assert_eq!(outcome(&read()[0]), "unavailable");
+}
+
+#[test]
+fn files_come_in_batches_and_a_server_without_filters_is_cut_off() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let files =
+        (0..300).map(|number| (format!("{number}.txt"), format!("{}\nneedle {number}\n", noise(&mut random, 100_000))));
+    let repository = imported([files.collect()]);
+    for host in [Git::WithFilters, Git::WithoutFilters].map(|git| git_host(&repository.path, git)) {
+        let client = Client::with_time_limit(&host.variables(), 600);
+        assert_eq!(outcome(&client.read_one(json!({ "path": "99.txt", "line_start": 2 }))), "needle 99\n");
+        assert_eq!(search(&client, PROJECT, "needle", false), git_grep(&repository, "needle", false));
+        assert!(host.server.take_requests().len() < 20);
+    }
+}
+
+#[test]
+fn trees_come_level_by_level_when_all_would_be_too_much() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let path = |number: usize| format!("a{}/b{}/{}", number % 10, number % 300, noise(&mut random, 240));
+    let paths: Vec<_> = (0..60_000).map(path).collect();
+    let repository = imported([paths.iter().map(|path| (path.clone(), "text\n".to_owned())).collect()]);
+    let host = git_host(&repository.path, Git::WithFilters);
+    let client = || Client::with_time_limit(&host.variables(), 600);
+    // It lies in the last directory, which a pack of all the trees does not reach.
+    assert_eq!(outcome(&client().read_one(paths[99].as_str())), "text\n");
+    let has_level = |body: &[u8]| String::from_utf8_lossy(body).contains("filter tree:0");
+    assert!(host.server.take_requests().iter().any(|request| has_level(&request.body)));
+
+    let mut expected = ls_tree(&repository);
+    expected.retain(|path| path.ends_with("zz"));
+    assert_eq!(list(&client(), PROJECT, json!({ "glob": "*zz" })), expected);
+}
+
+#[test]
+fn a_tree_that_is_too_large_to_hold_is_an_error() {
+    let repository = imported([(0..40_000).map(|number| (format!("{number:0240}"), String::new())).collect()]);
+    let host = git_host(&repository.path, Git::WithFilters);
+    let listing = Client::new(&host.variables()).call("list_repository_files", &json!({ "project_path": PROJECT }));
+    assert!(listing["error"]["message"].as_str().is_some_and(|it| it.contains("Read a clone")), "{listing}");
+}
+
+#[test]
+fn a_long_history_comes_in_steps() {
+    let commit = |number: usize| match number % 100 {
+        0 => vec![("rare.txt".to_owned(), numbered(number / 100 + 1))],
+        _ => vec![(format!("often/{}", number % 9), format!("{number}\n"))],
+    };
+    let repository = imported((0..3000).map(commit));
+    let clone = Client::local(&repository.path);
+    for host in [Git::WithFilters, Git::WithoutFilters].map(|git| git_host(&repository.path, git)) {
+        for (tool, request) in [
+            ("log_repository", json!({ "ref": "main", "max_results": 3000, "max_bytes": 1_000_000 })),
+            ("log_repository", json!({ "ref": "main", "path": "rare.txt" })),
+            ("blame_repository_file", json!({ "ref": "main", "path": "rare.txt" })),
+            ("diff_repository", json!({ "ref": "main~2500..main" })),
+        ] {
+            let remote = items(&Client::with_time_limit(&host.variables(), 600), PROJECT, tool, &request);
+            assert_eq!(remote, items(&clone, ".", tool, &request), "{request}");
+            let requests = host.server.take_requests().len();
+            assert!(requests < 25, "{requests} requests for {tool} {request}");
+        }
+    }
+}
