@@ -92,6 +92,9 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         let is_empty = commits.is_empty() && next.is_none();
         if is_empty && is_reversed(context.history, &start) {
             _ = results.note("range", REVERSED.to_owned());
+        } else if is_empty && followed.is_none() {
+            let note = "No commit here changed path, or it is a symlink that may name an excluded path.";
+            _ = results.note("path", note.to_owned());
         } else if let Some(note) =
             followed.and_then(|target| path_note(&visible.sides[0], &target, &path, is_empty, host))
         {

@@ -135,6 +135,8 @@ fn a_symlink_whose_text_may_name_an_excluded_path_is_left_out() {
     check(json!({ "ref": "HEAD" }), "A");
     check(json!({ "base": "HEAD", "ref": "HEAD~1" }), "D");
     assert_eq!(whole.summary(json!({ "ref": "HEAD", "path": "pkg/system" })), ["A pkg/system"]);
+    assert_error(&whole.call(DIFF, json!({ "ref": "HEAD", "path": "pkg/hidden2" })), "excluded", "symlink");
+    assert_note(&whole.call(LOG, json!({ "path": "pkg/hidden2" })), "may name an excluded path");
 }
 
 #[test]

@@ -147,7 +147,10 @@ fn a_symlinks_log_is_its_own() {
     }
     assert_eq!([log("manual/guide"), log("manual/broken")], [log("docs/guide"), log("docs/broken")]);
     assert_note(&project.tools().call(LOG, json!({ "path": "guide" })), "It leads to 'docs/guide'");
-    assert_eq!(project.tools().call(LOG, json!({ "path": "manual/guide" })).get("notes"), None);
+    for tool in [LOG, DIFF] {
+        assert_eq!(project.tools().call(tool, json!({ "ref": "HEAD", "path": "manual/guide" })).get("notes"), None);
+    }
+    assert_error(&project.tools().call(DIFF, json!({ "ref": "HEAD", "path": "manual/typo" })), "not_found", "");
 }
 
 #[test]

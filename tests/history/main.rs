@@ -8,6 +8,7 @@ mod formats;
 mod generated;
 mod law;
 mod log;
+mod reference;
 mod refs;
 mod symbols;
 mod worktree;

@@ -24,6 +24,7 @@ pub struct Access {
     pub cache: Option<Arc<dyn ObjectCache>>,
 }
 
+#[derive(Clone)]
 pub enum Route {
     Git(git::Remote),
     Api(Arc<forge::Repository>),
@@ -32,10 +33,11 @@ pub enum Route {
 pub fn choose(access: &Access, path: &str) -> Result<Route, Fault> {
     let Some(kind) = access.forge.kind else { return access.open_git(path).map(Route::Git) };
     let api = |path: &str| Api::new(access.client(false), kind, path);
-    // Git knows no project by number. GitHub and GitLab serve it a project that has moved without saying
+    // Git knows no project by number, and takes a wiki for one. GitHub and GitLab serve it a project that has moved without saying
     // so, and a token must not read one by a name that the operator's lists no longer cover.
-    let needs_true_name =
-        !path.contains('/') || (kind != Kind::Gitea && access.token.is_some() && access.settings.has_project_lists());
+    let needs_true_name = !path.contains('/')
+        || path.ends_with(".wiki")
+        || (kind != Kind::Gitea && access.token.is_some() && access.settings.has_project_lists());
     let path = if needs_true_name { block_on(api(path).about())?.full_name } else { path.to_owned() };
 
     let cache = access.cache_for(&path);
@@ -47,15 +49,32 @@ pub fn choose(access: &Access, path: &str) -> Result<Route, Fault> {
             }
             // The API too would hide the project from a caller who has no token.
             Err(Refusal::NeedsToken) => return Err(access.client(false).no_project(&path)),
-            Err(Refusal::Unreachable(fault)) => return Err(fault),
-            Err(Refusal::Denied(_)) => cache.note_refusal(),
+            Err(Refusal::Unreachable(fault)) if access.forge.api.origin == access.forge.web.origin => {
+                return Err(fault);
+            }
+            // A firewall may let through only the host of the API.
+            Err(Refusal::Denied(_) | Refusal::Unreachable(_)) => cache.note_refusal(),
             Ok(_) | Err(Refusal::NotFound | Refusal::Failed(_)) => {}
         }
     }
-    Ok(Route::Api(Arc::new(block_on(forge::Repository::open(api(&path), &access.settings))?)))
+    access.open_api(kind, &path)
+}
+
+/// The route to take after a step on `route` has failed, if there is a better one.
+pub fn choose_again(access: &Access, route: &Route) -> Option<Result<Route, Fault>> {
+    let (Route::Git(git), Some(kind)) = (route, access.forge.kind) else { return None };
+    git.was_refused().then(|| {
+        access.cache_for(git.path()).note_refusal();
+        access.open_api(kind, git.path())
+    })
 }
 
 impl Access {
+    fn open_api(&self, kind: Kind, path: &str) -> Result<Route, Fault> {
+        let api = Api::new(self.client(false), kind, path);
+        Ok(Route::Api(Arc::new(block_on(forge::Repository::open(api, &self.settings))?)))
+    }
+
     /// Reads a project over git's protocol alone.
     pub fn open_git(&self, path: &str) -> Result<git::Remote, Fault> {
         match Server::connect(self.client(true), path) {

@@ -3,17 +3,19 @@
 //! Excluded files that were added or deleted take part in the search for renames, wherever they are. A
 //! file that moved to or from an excluded path is then left out under both of its names.
 
-use repo_reader_source::history::{Change, Entry, ObjectId, Uncommitted};
+use repo_reader_source::history::{Change, Entry, Mode, ObjectId, Uncommitted};
 
 use super::hidden_moves::{hidden_elsewhere, is_one_sided, moves_across_rules};
 use super::selector::Selector;
 use super::sides::Sides;
-use crate::error::{Result, shorten};
+use crate::error::{Code, Result, shorten};
 use crate::history::{Context, MAX_CHANGES, Similar, find_renames};
 use crate::tools::history::{State, Visible};
 
 /// A note names so many paths, and counts the rest.
 const NAMED_PATHS: usize = 3;
+
+const HIDDEN_LINK: &str = "This path is or was a symlink that may name an excluded path, so its change is not shown.";
 
 pub struct ChangedFile {
     pub path: String,
@@ -58,6 +60,9 @@ impl Changes {
             visible.prefetch(&found);
             for change in found {
                 match ((context.hides)(&change)?, selector.selects(&change.path)) {
+                    (true, _) if selector.names(&change.path) && has_link(&change) => {
+                        return Code::Excluded.fail(HIDDEN_LINK);
+                    }
                     (true, _) if is_one_sided(&change) => judged.push((change, true)),
                     (false, true) => judged.push((change, false)),
                     (is_hidden, _) => has_unselected |= !is_hidden,
@@ -154,6 +159,10 @@ impl Changes {
         }
         Ok(())
     }
+}
+
+fn has_link(change: &Change) -> bool {
+    [change.old, change.new].into_iter().flatten().any(|entry| entry.mode == Mode::Symlink)
 }
 
 fn trees(context: &Context<'_>, sides: &Sides, within: &str) -> Result<(Option<Uncommitted>, Uncommitted)> {

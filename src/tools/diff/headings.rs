@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use repo_reader_source::history::{History, ObjectId};
 
-use crate::error::shorten;
+use crate::error::{Code, shorten};
 use crate::settings::Limits;
 use crate::symbols::{Loaded, Outline, SourceFile};
 use crate::text::TextFile;
@@ -14,7 +14,16 @@ const MAX_HEADING_CHARS: usize = 100;
 /// A file's new text, for the parser. A file that cannot be parsed has no headings, and its patch is as good.
 pub fn load(history: &dyn History, path: &str, blob: ObjectId, limits: &Limits) -> Option<Loaded> {
     // The blob has a content id, by which the later pages of a long patch find its outline kept.
-    let mut source = SourceFile::open(path, || TextFile::open(history.blob(blob)?, u64::MAX)).ok()??;
+    let open = || {
+        let stored = history.blob(blob)?;
+        let (size, text) = (stored.size(), TextFile::open(stored, u64::MAX)?);
+        if text.size() == size {
+            Ok(text)
+        } else {
+            Code::LfsPointer.fail("The patch is of the pointer, not its object.")
+        }
+    };
+    let mut source = SourceFile::open(path, open).ok()??;
     source.load(limits, None).ok()?
 }
 

@@ -54,8 +54,8 @@ fn locate(visible: &Visible, asked: &str, running_short: &dyn Fn() -> bool) -> R
         match target {
             Err(error) if error.code == Code::Excluded || error.ends_call() => return Err(error.clone()),
             Ok(Target { found: Found::Submodule { path: submodule, .. }, path, .. }) if submodule != path => {}
-            Ok(Target { found: Found::Missing, via_symlink: false, .. }) | Err(_) => {}
-            Ok(Target { asked, path, .. }) => paths.extend([asked.clone(), path.clone()]),
+            Ok(Target { found: Found::Missing, .. }) | Err(_) => {}
+            Ok(Target { path, .. }) => paths.push(path.clone()),
         }
     }
     if paths.is_empty() { Err(no_such_path(&visible.sides[0], &targets.remove(0)?, running_short)) } else { Ok(paths) }

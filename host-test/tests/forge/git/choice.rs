@@ -66,3 +66,14 @@ fn a_git_host_says_what_it_cannot_do() {
     assert_error(&read(Git::WithoutVersion2, "main"), "unsupported", "version 2");
     assert_error(&read(Git::Refused, "main"), "unauthorized", "GIT_TOKEN");
 }
+
+#[test]
+fn a_proxy_that_refuses_git_s_commands_leaves_the_api_to_read() {
+    let repository = sample::small();
+    for forge in stand_ins(&repository.path).map(|forge| forge.serving(Git::WithFilters)) {
+        for status in [403, 405] {
+            forge.server.spoil("/git-upload-pack", usize::MAX, move |_| Reply::new(status, "text/plain", ""));
+            assert_eq!(outcome(&Client::new(&forge.variables()).read_one("a.txt")), "alpha\n");
+        }
+    }
+}

@@ -122,3 +122,19 @@ fn silence_times_out_within_the_call() {
     spoil_fetches(&host, |reply| reply.delivered(Delivery::Stalled));
     assert_error(&Client::with_time_limit(&host.variables(), 5).read_one("a.txt"), "unavailable", "in time");
 }
+
+#[test]
+fn a_server_that_gives_up_is_not_taken_to_lack_the_object() {
+    let repository = sample::small();
+    let host = git_host(&repository.path, Git::WithFilters);
+    for body in ["000cERR busy", "000dpackfile\n000a\x03fatal"] {
+        spoil_fetches(&host, move |reply| Reply { body: body.as_bytes().into(), ..reply });
+        let client = Client::new(&host.variables());
+        assert_error(
+            &client.call("list_repository_refs", &json!({ "project_path": PROJECT })),
+            "unavailable",
+            "gave up",
+        );
+        assert_error(&client.read_one("a.txt"), "unavailable", "gave up");
+    }
+}

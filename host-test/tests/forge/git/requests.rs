@@ -46,6 +46,7 @@ pub fn jobs() -> Vec<Job> {
         ("20 files", READ, json!({ "files": files }), 6),
         ("search of 500 files", "search_repository", json!({ "ref": "main", "pattern": "file 498" }), 8),
         ("diff of 50 files", "diff_repository", json!({ "ref": "main" }), 8),
+        ("diff of two paths", "diff_repository", json!({ "ref": "main", "path": ["src/part1", "src/part2"] }), 8),
         ("20 commits of log", "log_repository", json!({ "ref": "main" }), 8),
         ("log of a file", "log_repository", json!({ "ref": "main", "path": path(3) }), 10),
         ("blame", "blame_repository_file", json!({ "ref": "main", "path": path(3) }), 12),

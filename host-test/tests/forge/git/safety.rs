@@ -34,7 +34,7 @@ fn nothing_outside_the_address_or_the_allowed_projects_is_asked_for() {
     for name in names.iter().chain([&format!("{}/{PROJECT}", elsewhere.url()), &"../other/x".to_owned()]) {
         assert_eq!(outcome(&client.read_in(name, json!(["a.txt"]))[0]), "project_not_found", "{name}");
     }
-    let listed = Client::new(&with(&variables, "REPO_READER_ALLOWED_PROJECTS", "other"));
+    let listed = Client::new(&with(&variables, "REPO_READER_ALLOWED_PROJECTS", "other, Sample"));
     assert_error(&listed.read_in("sample.git", json!(["a.txt"]))[0], "project_not_found", "has not allowed");
     assert_eq!(host.server.connections() + elsewhere.server.connections(), 0);
 }

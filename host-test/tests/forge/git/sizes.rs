@@ -18,8 +18,11 @@ fn a_large_file_is_streamed_and_never_shorter() {
     let repository =
         imported([vec![("large".into(), numbered(500_000)), ("small".into(), "line 500000 too\n".into())]]);
     let host = git_host(&repository.path, Git::WithFilters);
-    let read = || Client::new(&host.variables()).read(json!([{ "path": "large", "line_start": -1 }, "small"]));
-    assert_eq!(read().iter().map(outcome).collect::<Vec<_>>(), ["line 500000 of this file\n", "line 500000 too\n"]);
+    let files = json!([{ "path": "large", "line_start": -1 }, "small"]);
+    assert_eq!(
+        Client::new(&host.variables()).read(files.clone()).iter().map(outcome).collect::<Vec<_>>(),
+        ["line 500000 of this file\n", "line 500000 too\n"]
+    );
     assert_eq!(
         search(&Client::new(&host.variables()), PROJECT, "500000", false),
         git_grep(&repository, "500000", false)
@@ -28,7 +31,25 @@ fn a_large_file_is_streamed_and_never_shorter() {
     host.server.interfere(
         |_, reply| if reply.body.len() > 100_000 { reply.delivered(Delivery::CutShortUnframed) } else { reply },
     );
-    assert_eq!(outcome(&read()[0]), "unavailable");
+    let client = Client::new(&host.variables());
+    assert_eq!(outcome(&client.read(files.clone())[0]), "unavailable");
+    host.server.behave();
+    assert_eq!(outcome(&client.read(files)[0]), "line 500000 of this file\n");
+}
+
+#[test]
+fn a_large_file_does_not_cost_the_others_a_request_each() {
+    let small = (0..19).map(|number| (number.to_string(), format!("{number}\n")));
+    let later = (0..300).map(|number| vec![("count".to_owned(), number.to_string())]);
+    let repository = imported([small.chain([("large".into(), numbered(250_000))]).collect()].into_iter().chain(later));
+    let files: Vec<_> = ["large".to_owned()].into_iter().chain((0..19).map(|number| number.to_string())).collect();
+    for host in [Git::WithFilters, Git::WithoutFilters].map(|git| git_host(&repository.path, git)) {
+        assert_eq!(outcome(&Client::new(&host.variables()).read(json!(files))[19]), "18\n");
+        assert!(host.server.take_requests().len() <= 8);
+        let log = json!({ "max_results": 999, "max_bytes": 999_999 });
+        assert_eq!(items(&Client::new(&host.variables()), PROJECT, "log_repository", &log).len(), 301);
+        assert!(host.server.take_requests().len() <= 8);
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A remote repository's history. It is a local one's, which also tells the plan what comes next.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use repo_reader_local::git::{CommittedHistory, from_api, to_api};
@@ -23,6 +23,8 @@ pub struct RemoteHistory {
     recent_commits: RefCell<VecDeque<ObjectId>>,
     /// The path that was last looked up in a tree, which in a blame is the file's.
     latest_path: RefCell<Option<String>>,
+    /// The two trees that were compared last. A diff of several paths compares them once for each.
+    compared: Cell<Option<(Option<ObjectId>, ObjectId)>>,
     /// Each ref's target with its commit, if there are too many refs for dates.
     undated: RefCell<HashMap<ObjectId, ObjectId>>,
 }
@@ -30,8 +32,8 @@ pub struct RemoteHistory {
 impl RemoteHistory {
     pub fn new(remote: Remote) -> Self {
         let committed = CommittedHistory::new(remote.repository.clone(), String::new());
-        let (recent_commits, latest_path, undated) = Default::default();
-        Self { remote, committed, recent_commits, latest_path, undated }
+        let (recent_commits, latest_path, compared, undated) = Default::default();
+        Self { remote, committed, recent_commits, latest_path, compared, undated }
     }
 
     /// The blobs that `path` has in those ancestors of the recent commits that are at hand, nearest first.
@@ -78,7 +80,12 @@ impl History for RemoteHistory {
     fn changes(&self, old: Option<ObjectId>, new: ObjectId, path: &str, limit: u32) -> Result<Vec<Change>, Fault> {
         let changes = self.committed.changes(old, new, path, limit)?;
         let entries = changes.iter().flat_map(|change| [change.old, change.new]).flatten();
-        self.expect_files(entries.filter(|entry| entry.mode != Mode::Submodule).map(|entry| entry.id));
+        let blobs = entries.filter(|entry| entry.mode != Mode::Submodule).map(|entry| entry.id);
+        if self.compared.replace(Some((old, new))) == Some((old, new)) {
+            self.remote.store.state().plan.expect_more_files(blobs.flat_map(from_api));
+        } else {
+            self.expect_files(blobs);
+        }
         Ok(changes)
     }
 
@@ -107,7 +114,8 @@ impl History for RemoteHistory {
     fn peel(&self, target: ObjectId) -> Result<Option<Peeled>, Fault> {
         match self.undated.borrow().get(&target) {
             Some(&commit) => Ok(Some(Peeled { commit, date: None })),
-            None => self.committed.peel(target),
+            // The server has just listed this ref, so a missing object is an error and not a ref to pass over.
+            None => self.remote.repository.header(from_api(target)?).and_then(|_| self.committed.peel(target)),
         }
     }
 }

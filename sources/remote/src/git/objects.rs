@@ -48,13 +48,20 @@ impl Objects {
     }
 
     /// Reads the reply to a `fetch`, and says how many objects came.
-    pub fn receive(&mut self, packets: Packets) -> Result<(usize, End), PackError> {
+    pub fn receive(&mut self, packets: Packets, stops_at_blobs: bool) -> Result<(usize, End), PackError> {
         // Blobs are mostly read once, while trees and commits are come back to.
         while self.packs.iter().map(|(pack, _)| pack.weight()).sum::<usize>() > MAX_HELD_BYTES {
             self.packs.remove(self.packs.iter().position(|(_, has_only_blobs)| *has_only_blobs).unwrap_or(0));
         }
         self.packs_received += 1;
-        let (pack, end) = pack::receive(packets, self.packs_received, self.hash_kind, &mut self.decoder, &self.cache)?;
+        let (pack, end) = pack::receive(
+            packets,
+            self.packs_received,
+            self.hash_kind,
+            &mut self.decoder,
+            &self.cache,
+            stops_at_blobs,
+        )?;
         let (count, has_only_blobs) = (pack.index.len(), pack.index.values().all(|slot| slot.kind == Kind::Blob));
         self.packs.push((pack, has_only_blobs));
         Ok((count, end))

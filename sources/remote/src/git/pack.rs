@@ -144,17 +144,20 @@ impl paged::Pack for Arriving {
 }
 
 /// Reads the reply to a `fetch`. `number` is one that `decoder` has not seen. Each object is offered to `cache`.
+///
+/// Git writes blobs last, so `stops_at_blobs` does for a server without filters what a filter would.
 pub fn receive(
     mut packets: Packets,
     number: u64,
     hash_kind: gix_hash::Kind,
     decoder: &mut Decoder,
     cache: &ScopedCache,
+    stops_at_blobs: bool,
 ) -> Result<(Pack, End), PackError> {
     while packets.line().and_then(|line| line.ok_or(ReplyError::Malformed)).map_err(PackError::Reply)? != b"packfile" {}
     let pack = Pack { number, pages: Vec::new(), index: HashMap::new() };
     let mut arriving = Arriving { pack, packets, has_ended: false, error: None };
-    let stop = arriving.index(hash_kind, decoder, cache);
+    let stop = arriving.index(hash_kind, decoder, cache, stops_at_blobs);
     let Arriving { mut pack, mut packets, error, has_ended } = arriving;
     let end = match (stop, error) {
         (_, Some(error)) => return Err(PackError::Reply(error)),
@@ -184,6 +187,7 @@ impl Arriving {
         hash_kind: gix_hash::Kind,
         decoder: &mut Decoder,
         cache: &ScopedCache,
+        stops_at_blobs: bool,
     ) -> Result<Stop, ObjectError> {
         const MALFORMED: ObjectError = ObjectError::Damaged("it is not a whole pack");
         paged::Pack::bytes_at(self, HEADER_BYTES)?;
@@ -196,6 +200,9 @@ impl Arriving {
                 return Ok(Stop::Limit);
             }
             let entry = decoder.entry(self, offset)?;
+            if stops_at_blobs && matches!(entry.content, Content::Whole(Kind::Blob)) {
+                return Ok(Stop::Limit);
+            }
             if let Content::Whole(kind) = entry.content
                 && entry.size > if kind == Kind::Blob { MAX_BLOB_BYTES } else { MAX_OBJECT_BYTES }
             {

@@ -10,12 +10,17 @@ use crate::net::{Client, Failure, Response};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
+/// The protocol has no error codes. This is how git and JGit word a want or a filter that they do not serve.
+const DECLINING: [&str; 3] = ["not our ref", "not valid", "filter"];
+
 /// Why a reply is of no use. A server's own words are never passed on, since they could be anything.
 pub enum ReplyError {
     Broken(io::ErrorKind),
     Malformed,
-    /// An `ERR` line, as for an object that the server lacks.
+    /// The server lacks an object, or does not take the filter.
     Declined,
+    /// Any other error that it reports. It says nothing of what the repository holds.
+    GaveUp,
 }
 
 impl ReplyError {
@@ -23,7 +28,9 @@ impl ReplyError {
         match self {
             Self::Broken(kind) => client.broken(kind),
             Self::Malformed => client.garbled(),
-            Self::Declined => Failure::Transient(client.unavailable("gave up on the request. Try again later.")),
+            Self::Declined | Self::GaveUp => {
+                Failure::Transient(client.unavailable("gave up on the request. Try again later."))
+            }
         }
     }
 }
@@ -67,7 +74,7 @@ impl Packets {
             line => match line.decode_band().map_err(|_| ReplyError::Malformed)? {
                 BandRef::Data(bytes) => Ok(Some(bytes)),
                 BandRef::Progress(_) => Ok(Some(&[])),
-                BandRef::Error(_) => Err(ReplyError::Declined),
+                BandRef::Error(_) => Err(ReplyError::GaveUp),
             },
         }
     }
@@ -98,6 +105,8 @@ impl Packets {
         self.data.resize(length.into(), 0);
         self.input.read_exact(&mut self.data).map_err(broken)?;
         let line = PacketLineRef::Data(&self.data);
-        line.check_error().map_or(Ok(line), |_| Err(ReplyError::Declined))
+        let Some(error) = line.check_error() else { return Ok(line) };
+        let words = String::from_utf8_lossy(error.0);
+        Err(if DECLINING.iter().any(|part| words.contains(part)) { ReplyError::Declined } else { ReplyError::GaveUp })
     }
 }

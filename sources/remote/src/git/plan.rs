@@ -52,6 +52,8 @@ pub struct Plan {
     is_upcoming_new: bool,
     /// Files that are open, and those that the core reads unasked: rules, attributes and symlinks.
     small_files: Vec<ObjectId>,
+    /// These come alone, since a pack is read only as far as the first of them.
+    pub large: HashSet<ObjectId>,
     parents: Vec<ObjectId>,
     subtrees: Vec<ObjectId>,
     /// The commit that was served last, and its tree.
@@ -72,6 +74,7 @@ impl Plan {
             upcoming: (Vec::new(), false),
             is_upcoming_new: false,
             small_files: Vec::new(),
+            large: HashSet::new(),
             parents: Vec::new(),
             subtrees: Vec::new(),
             latest: None,
@@ -83,6 +86,10 @@ impl Plan {
 
     pub fn expect_files(&mut self, ids: Vec<ObjectId>) {
         (self.upcoming, self.is_upcoming_new) = ((ids, false), true);
+    }
+
+    pub fn expect_more_files(&mut self, ids: impl Iterator<Item = ObjectId>) {
+        self.upcoming.0.extend(ids);
     }
 
     pub fn expect_tips(&mut self, ids: Vec<ObjectId>) {
@@ -120,8 +127,9 @@ impl Plan {
 
     /// A fetch that should bring `id`.
     pub fn fetch_for(&mut self, id: ObjectId, objects: &Objects) -> (Fetch, Reason) {
+        let large = &self.large;
         let fetch = |first, others: Vec<ObjectId>, depth, without| {
-            let mut seen = HashSet::from([first]);
+            let mut seen: HashSet<_> = large.iter().copied().chain([first]).collect();
             let missing = others.into_iter().filter(|other| seen.insert(*other) && !objects.has(*other));
             Fetch { wants: [first].into_iter().chain(missing).collect(), depth, without }
         };
@@ -159,7 +167,8 @@ impl Plan {
 
     /// Asks for more next time if all of a pack fitted, and for less if only `received` objects did.
     pub fn note_outcome(&mut self, reason: Reason, is_complete: bool, received: usize) {
-        match (reason, is_complete) {
+        // Without filters, files that nobody asked for are what fills a pack.
+        match (reason, is_complete || (reason != Reason::Batch && !self.has_filters)) {
             (Reason::Batch, true) if received >= self.batch / 2 => self.batch = (self.batch * 2).min(MAX_BATCH),
             (Reason::Batch, false) => self.batch = (received * 2).clamp(MIN_BATCH, MAX_BATCH),
             (Reason::Step, true) => self.step = (self.step * 4).min(MAX_STEP),

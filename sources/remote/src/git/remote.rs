@@ -36,6 +36,10 @@ impl Remote {
         &self.store.server.path
     }
 
+    pub fn was_refused(&self) -> bool {
+        self.store.server.has_refused.get().is_some()
+    }
+
     pub fn supplement(&self) -> Option<&Supplement> {
         self.supplement.as_deref()
     }

@@ -1,5 +1,7 @@
 //! One repository's server: what it offers, and the requests that ask for it.
 
+use std::sync::OnceLock;
+
 use gix_hash::ObjectId;
 use repo_reader_source::Fault;
 
@@ -16,6 +18,8 @@ pub struct Server {
     /// The project's path, after any redirect.
     pub path: String,
     pub hash_kind: gix_hash::Kind,
+    /// Set when a command is refused, as by a proxy that lets only GET through.
+    pub has_refused: OnceLock<()>,
     url: Address,
     capabilities: Vec<String>,
 }
@@ -66,7 +70,14 @@ impl Server {
             Some("sha256") => gix_hash::Kind::Sha256,
             Some(_) => return Err(unsupported(&client, "names its objects by an unknown hash function.")),
         };
-        Ok(Self { client, path, hash_kind, url: Address { target, ..address }, capabilities })
+        Ok(Self {
+            client,
+            path,
+            hash_kind,
+            has_refused: OnceLock::new(),
+            url: Address { target, ..address },
+            capabilities,
+        })
     }
 
     pub fn has_filters(&self) -> bool {
@@ -116,7 +127,10 @@ impl Server {
                 let was_cached = response.was_cached();
                 read(Packets::new(response), was_cached)
             }
-            status @ (401 | 403) => Err(Failure::Permanent(client.unauthorized(status))),
+            status @ (401 | 403 | 405) => {
+                _ = self.has_refused.set(());
+                Err(Failure::Permanent(client.unauthorized(status)))
+            }
             status => {
                 Err(Failure::Permanent(client.unavailable(&format!("turned down git's request (HTTP {status})."))))
             }

@@ -20,7 +20,7 @@ use super::plan::{Plan, Reason};
 use super::refs::{HEAD, Refs};
 use super::server::{Fetch, Server, Without};
 use crate::lock::lock;
-use crate::net::{Failure, MaxAge};
+use crate::net::{Failure, MaxAge, Request};
 
 pub struct RemoteStore {
     pub server: Arc<Server>,
@@ -33,7 +33,7 @@ pub struct State {
     pub plan: Plan,
     large: Vec<(ObjectId, Kind, u64)>,
     /// The download that showed the latest large object's size, which its reader can go on with.
-    begun: Option<(ObjectId, Box<dyn BufRead + Send>)>,
+    begun: Option<(ObjectId, Request, Box<dyn BufRead + Send>)>,
     declined: HashSet<ObjectId>,
     /// Some servers take only the filter that leaves out blobs.
     filters_trees: bool,
@@ -98,7 +98,7 @@ impl State {
             return Ok(());
         }
         let (planned, reason) = self.plan.fetch_for(id, &self.objects);
-        match self.fetch(server, &planned)? {
+        match self.fetch(server, &planned, reason == Reason::Step)? {
             Some((received, is_complete)) => self.plan.note_outcome(reason, is_complete, received),
             None if planned.wants == [id] && planned.without == Without::Blobs => {
                 return Ok(_ = self.declined.insert(id));
@@ -116,7 +116,7 @@ impl State {
             if self.has(id) {
                 return Ok(());
             }
-            if self.fetch(server, &alone(id, without))?.is_some() {
+            if self.fetch(server, &alone(id, without), false)?.is_some() {
                 self.filters_trees &= without == Without::TreesAndBlobs;
                 return if self.has(id) { Ok(()) } else { Err(too_large(server)) };
             }
@@ -128,28 +128,28 @@ impl State {
     }
 
     /// How many objects came, and whether that was all. None if the server declined.
-    fn fetch(&mut self, server: &Server, fetch: &Fetch) -> Result<Option<(usize, bool)>, Fault> {
+    fn fetch(&mut self, server: &Server, fetch: &Fetch, stops_at_blobs: bool) -> Result<Option<(usize, bool)>, Fault> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let without = if self.filters_trees { fetch.without } else { Without::Blobs };
         let request = server.fetch(&Fetch { wants: fetch.wants.clone(), without, ..*fetch })?;
         self.begun = None;
-        let received = server.send(&request, |packets, was_cached| match self.objects.receive(packets) {
-            // An object whose bytes were changed on the way has another id. The host's cache may have
-            // dropped none of these, since they are all in the pack that has just come.
-            Ok((_, End::Complete)) if !fetch.wants.iter().all(|id| self.objects.has(*id)) => {
-                Err(server.client.garbled())
-            }
-            Ok(received) => Ok(Some(received)),
-            // What the server lacked when the reply was cached may have been pushed since.
-            Err(PackError::Reply(ReplyError::Declined)) if !was_cached => Ok(None),
-            Err(PackError::Reply(error)) => Err(error.into_failure(&server.client)),
-            Err(PackError::OutOfTime(fault)) => Err(Failure::Permanent(fault)),
-        });
+        let received =
+            server.send(&request, |packets, was_cached| match self.objects.receive(packets, stops_at_blobs) {
+                // An object whose bytes were changed on the way has another id. Only the first want is sure
+                // to come, since git leaves out a tree that its filter has already met inside another.
+                Ok((_, End::Complete)) if !self.objects.has(fetch.wants[0]) => Err(server.client.garbled()),
+                Ok(received) => Ok(Some(received)),
+                // What the server lacked when the reply was cached may have been pushed since.
+                Err(PackError::Reply(ReplyError::Declined)) if !was_cached => Ok(None),
+                Err(PackError::Reply(error)) => Err(error.into_failure(&server.client)),
+                Err(PackError::OutOfTime(fault)) => Err(Failure::Permanent(fault)),
+            });
         Ok(received.inspect_err(|fault| self.failure = Some(fault.clone()))?.map(|(count, end)| {
             let is_complete = matches!(end, End::Complete);
             if let (End::AtLarge { kind, size, rest }, &[id]) = (end, &fetch.wants[..]) {
                 self.large.push((id, kind, size));
-                self.begun = Some((id, rest));
+                self.plan.large.insert(id);
+                self.begun = Some((id, request, rest));
             }
             (count, is_complete)
         }))
@@ -166,11 +166,6 @@ impl State {
 
 fn alone(id: ObjectId, without: Without) -> Fetch {
     Fetch { wants: vec![id], depth: Some(1), without }
-}
-
-/// A blob is asked for as the plan would ask for it alone, so that the host's cache knows the request.
-fn large_blob(id: ObjectId) -> Fetch {
-    Fetch { wants: vec![id], depth: None, without: Without::Blobs }
 }
 
 fn too_large(server: &Server) -> Fault {
@@ -212,12 +207,13 @@ impl ObjectStore for RemoteStore {
     fn stream(&self, id: ObjectId) -> Result<Option<Box<dyn Read + Send>>, Fault> {
         let (mut state, server) = (self.state(), self.server.clone());
         let Some((kind, size)) = state.large_header(id) else { return Ok(None) };
-        if state.begun.as_ref().is_none_or(|(begun, _)| *begun != id) {
-            state.fetch(&server, &large_blob(id))?;
+        if state.begun.as_ref().is_none_or(|(begun, ..)| *begun != id) {
+            state.fetch(&server, &Fetch { wants: vec![id], depth: None, without: Without::Blobs }, false)?;
         }
-        let (_, input) = state.begun.take().ok_or_else(|| server.client.garbled().into_fault(&server.client))?;
+        let (_, request, input) =
+            state.begun.take().ok_or_else(|| server.client.garbled().into_fault(&server.client))?;
         let stream = Some(ObjectStream::arriving(id, kind, size, input, server.client.limits.clone()));
-        Ok(Some(Box::new(LargeBlob { request: server.fetch(&large_blob(id))?, server, stream })))
+        Ok(Some(Box::new(LargeBlob { request, server, stream })))
     }
 
     /// The protocol has no way to ask.

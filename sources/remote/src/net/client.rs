@@ -254,7 +254,7 @@ impl Client {
         Some(match status {
             400 | 404 | 406 | 409 | 410 | 414 | 422 => return None,
             // Whether git is refused, and how, decides whether the API is worth asking.
-            401 | 403 if request.purpose == Purpose::Git => return None,
+            401 | 403 | 405 if request.purpose == Purpose::Git => return None,
             401 | 403 => Failure::Permanent(self.unauthorized(status)),
             202 | 408 => Failure::Transient(failed()),
             500.. => Failure::ServerError(failed()),

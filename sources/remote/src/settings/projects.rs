@@ -56,10 +56,13 @@ impl ProjectList {
     }
 
     pub fn holds(&self, kind: Option<Kind>, path: &str) -> bool {
+        // To a forge, names that differ in case are one project. A git server may have both.
+        let is_same =
+            |one: &str, other: &str| if kind.is_some() { one.eq_ignore_ascii_case(other) } else { one == other };
         self.0.iter().map(|entry| split_prefix(entry)).any(|(only, pattern)| {
             let compared = match pattern.strip_suffix('*') {
-                Some(group) => path.get(..group.len()).is_some_and(|start| start.eq_ignore_ascii_case(group)),
-                None => path.eq_ignore_ascii_case(pattern),
+                Some(group) => path.get(..group.len()).is_some_and(|start| is_same(start, group)),
+                None => is_same(path, pattern),
             };
             compared && (only.is_none() || only == kind)
         })
