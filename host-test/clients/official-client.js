@@ -35,9 +35,9 @@ for (const [version, options] of ERAS) {
 async function checkTools(client) {
   const { tools } = await client.listTools();
   const names = tools.map((tool) => tool.name);
-  const always = ["read_repository_files", "list_repository_files", "search_repository", "outline_repository"];
+  const aboutFiles = ["read_repository_files", "list_repository_files", "search_repository", "outline_repository"];
   const history = ["diff_repository", "log_repository", "blame_repository_file", "list_repository_refs"];
-  assert.deepEqual(names, client.getInstructions().includes("The local project") ? [...always, ...history] : always);
+  assert.deepEqual(names, [...aboutFiles, ...history]);
   for (const tool of tools) {
     assert.equal(tool.annotations.readOnlyHint, true);
     assert.equal(tool.annotations.idempotentHint, true);

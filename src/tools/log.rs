@@ -5,7 +5,9 @@ use std::rc::Rc;
 use repo_reader_source::Outcome;
 use repo_reader_source::history::{History, ObjectId};
 
-use super::history::{CommitNode, CommitText, OpenHistory, REVERSED, Range, Visible, foreign_cursor, link, note_gaps};
+use super::history::{
+    CommitNode, CommitText, OpenHistory, REVERSED, Range, Visible, about_base, foreign_cursor, link, note_gaps,
+};
 use super::paging::{CURSOR, Cursor, End, Head, Results};
 use super::scope::{Selection, has_wildcard};
 use super::tool::{Host, Tool};
@@ -52,6 +54,7 @@ impl<'a> Head for Commits<'a> {
     type Item = CommitNode<'a>;
     const LIST: &'static str = "commits";
     const UNFINISHED: &'static str = "Log not finished";
+    const HAS_SHARES: bool = true;
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
@@ -92,8 +95,10 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         let is_empty = commits.is_empty() && next.is_none();
         if is_empty && is_reversed(context.history, &start) {
             _ = results.note("range", REVERSED.to_owned());
-        } else if is_empty && followed.is_none() {
-            let note = "No commit here changed path, or it is a symlink that may name an excluded path.";
+        } else if is_empty
+            && followed.as_ref().is_none_or(|it| range.base.is_none() && matches!(it.found, Found::File(_)))
+        {
+            let note = "No commit here changed path, or it is or was a symlink that may name an excluded path.";
             _ = results.note("path", note.to_owned());
         } else if let Some(note) =
             followed.and_then(|target| path_note(&visible.sides[0], &target, &path, is_empty, host))
@@ -170,7 +175,8 @@ fn is_reversed(history: &dyn History, start: &Position) -> bool {
 }
 
 fn first_position(open: &mut OpenHistory, range: &Range, tip: ObjectId, path: &Option<Rc<str>>) -> Result<Position> {
-    let base = range.base.as_deref().map(|base| open.commit(base)).transpose()?.map(|(id, _)| id);
+    let base =
+        range.base.as_deref().map(|base| open.commit(base).map_err(about_base(base))).transpose()?.map(|(id, _)| id);
     let (hidden, shown) = match base {
         Some(base) if range.is_symmetric => (merge_bases(&*open.history, base, tip)?, vec![base, tip]),
         _ => (Vec::from_iter(base), vec![tip]),

@@ -176,7 +176,11 @@ impl Outliner<'_> {
         let depth = self.depth.map_or((!shows_all).then_some(1), |depth| u32::try_from(depth).ok());
         let is_wanted = |definition: &Definition| {
             depth.is_none_or(|depth| definition.depth <= depth)
-                && self.name.as_ref().is_none_or(|name| definition.name.to_lowercase().contains(name))
+                && self.name.as_ref().is_none_or(|name| {
+                    (if name.contains('.') { &definition.symbol } else { &definition.name })
+                        .to_lowercase()
+                        .contains(name)
+                })
         };
         let first = if path == self.start.key { self.start.line } else { 0 };
         let wanted =

@@ -99,3 +99,21 @@ fn text_is_laid_out_as_documented() {
     );
     assert_eq!(as_text(REFS, json!({})), "==> refs main\nbranch main SECOND 5:20+05:30\n");
 }
+
+#[test]
+fn a_budget_that_a_refusal_names_is_enough_although_the_message_grows_with_it() {
+    let project = crate::Project::new();
+    project.write("a", "1\n");
+    project.save(&format!("{}\n\n{}", "subject ".repeat(200), "body ".repeat(999)));
+    for (tool, mut request) in [
+        ("diff_repository", json!({ "ref": "HEAD" })),
+        ("log_repository", json!({ "include_message": true })),
+        ("blame_repository_file", json!({ "path": "a" })),
+    ] {
+        request["max_bytes"] = json!(400);
+        let refusal = project.tools().text(tool, &request);
+        let named = refusal.split("Raise it to ").nth(1).and_then(|rest| rest.split(' ').next()).expect(&refusal);
+        request["max_bytes"] = json!(named);
+        assert_eq!(project.tools().call(tool, request).get("error"), None, "{tool}");
+    }
+}

@@ -30,10 +30,10 @@ pub fn answer(state: &State, prefix: &str, request: &Request) -> Option<Reply> {
     }
     let credentials = request.basic_credentials();
     let token = credentials.as_deref().and_then(|both| Some(both.split_once(':')?.1));
-    match (name.strip_suffix(".git").and_then(|name| state.find(name, token == Some(TOKEN))), token) {
+    match (state.find(name.trim_end_matches(".git"), token == Some(TOKEN)), token) {
         (_, Some(token)) if token != TOKEN && token != OUTSIDER_TOKEN => refuse(401),
         (Some(found), _) => Some(http_backend(found.project, route, state.git, request)),
-        (None, None) if name.ends_with(".git") => refuse(401),
+        (None, None) => refuse(401),
         (None, _) => refuse(404),
     }
 }

@@ -119,6 +119,9 @@ fn only_the_tools_that_are_wanted_and_can_be_served_are_offered() {
     for (directory, line, part) in [
         (&repository.path, "repo-reader log --tools read", "does not offer log_repository"),
         (&repository.path, "repo-reader schema --tools read,dif", "'dif'"),
+        (&repository.path, "repo-reader log HEAD HEAD~1", "A..B"),
+        (&repository.path, "repo-reader diff nosuch HEAD", "base 'nosuch'"),
+        (&repository.path, "repo-reader log nosuch..HEAD", "base 'nosuch'"),
         (&plain.path, "repo-reader log", "no git repository"),
     ] {
         let (status, _, errors) = shell(directory, line);

@@ -121,9 +121,17 @@ fn every_command_works_on_a_git_host() {
         &["search", "--ref", "main", "omega"],
     ] {
         let remote = run(&[words, &["--git", &base, "--git", &other.url(), "-p", &clone_url]].concat());
-        assert!(remote == run(words) && !remote.contains("repo-reader:"), "{words:?}: {remote}");
+        // With a git host, ids are printed whole, since it could not expand a short one.
+        assert!(
+            remote == run(&[words, &["--git", &base]].concat()) && !remote.contains("repo-reader:"),
+            "{words:?}: {remote}"
+        );
         assert!(host.server.take_requests().iter().any(Request::is_fetch));
     }
+    let head = repository.git(&["rev-parse", "HEAD"]);
+    assert!(run(&["log", "--oneline", "--git", &base, "-p", &clone_url]).starts_with(head.trim()));
+    repository.write("a.txt", "uncommitted\n");
+    assert_eq!(run(&["read", "--git", &clone_url, "a.txt"]), "1  alpha\n2  omega\n");
     let staged = run(&["read", "--git", &base, "-p", &clone_url, "--ref", ":index", "a.txt"]);
     assert!(staged.contains("no working tree"), "{staged}");
 }

@@ -8,7 +8,7 @@ use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
 use repo_reader_host_test::gitea::{Gitea, User};
 use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Reply, Server};
 use repo_reader_host_test::repository::Repository;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::{Client, PROJECT, Target, Variables, assert_error, outcome, with};
 use crate::sample::{LFS_OID, LFS_TEXT, Sample};

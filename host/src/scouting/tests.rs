@@ -24,7 +24,7 @@ fn repository() -> Repository {
     let across_blocks = "-\n".repeat(5 * 32 * 1024 - 1) + "needle\n";
     repository
         .write(".aiignore", "hidden/\n")
-        .write("d14/.aiignore", "f7*\n")
+        .write("d15/.aiignore", "f77*\n")
         .write("d15/key.pem", "needle\n")
         .write("d16/binary", b"\0\0\x01needle\n")
         .write("d17/utf16.txt", utf16)

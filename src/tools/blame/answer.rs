@@ -19,6 +19,7 @@ impl<'a> Head for Blamed<'a> {
     type Item = OriginNode<'a>;
     const LIST: &'static str = "commits";
     const UNFINISHED: &'static str = "Blame not finished";
+    const HAS_SHARES: bool = true;
 }
 
 answer! {

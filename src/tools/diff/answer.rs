@@ -20,6 +20,7 @@ impl<'a> Head for Diff<'a> {
     type Item = FileNode<'a>;
     const LIST: &'static str = "files";
     const UNFINISHED: &'static str = "Diff not finished";
+    const HAS_SHARES: bool = true;
 }
 
 answer! {

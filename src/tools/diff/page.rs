@@ -14,8 +14,11 @@ use super::piece::piece_end;
 use crate::error::{Code, Error, Result};
 use crate::history::checksum;
 use crate::render::Escaping;
-use crate::text::starts_char;
+use crate::text::{line_end, starts_char};
 use crate::tools::paging::{Cursor, End, Results};
+
+/// A page's notes give way to the first line of its patch, or to this much of a longer one.
+const MIN_PIECE_BYTES: usize = 100;
 
 /// Where a page other than the first starts.
 #[derive(Clone, Copy)]
@@ -98,7 +101,9 @@ impl Page<'_> {
         })?;
         if let Some(patch) = patch {
             node.set_piece(patch, start..start, format);
-            let room = results.room(&past.key).saturating_sub(results.items.cost(&node.tree(format)) + MARK_BYTES);
+            let frame_bytes = results.items.cost(&node.tree(format)) + MARK_BYTES;
+            results.make_room(frame_bytes + (line_end(patch, start) - start).min(MIN_PIECE_BYTES), &past.key);
+            let room = results.room(&past.key).saturating_sub(frame_bytes);
             let end = piece_end(patch, start, room, Escaping::of_content(format), self.budget / 2, results.is_empty());
             if end == start && end < patch.len() {
                 return Ok(Some(End::At(self.cursor(&file.path, 0, 0))));

@@ -7,7 +7,7 @@ use repo_reader_source::history::ObjectId;
 use crate::error::{Code, Result};
 use crate::history::merge_bases;
 use crate::repository::View;
-use crate::tools::history::{OpenHistory, REVERSED, Range, State, foreign_cursor};
+use crate::tools::history::{OpenHistory, REVERSED, Range, State, about_base, foreign_cursor};
 
 /// In a cursor, the old side of a first commit.
 pub const NOTHING: &str = "-";
@@ -40,7 +40,7 @@ impl Sides {
                     .fail("merge_base needs base. Give the branch that ref would be merged into.");
             }
             (Some(base), new) if from_merge_base || range.is_symmetric => {
-                let (base, tip) = (open.commit(base)?.0, open.commit(&new.pinned())?.0);
+                let (base, tip) = (open.commit(base).map_err(about_base(base))?.0, open.commit(&new.pinned())?.0);
                 let unrelated = "base and ref have no commit in common, or a shallow clone lacks it. To compare them \
                     as they are, leave merge_base out and write no three dots.";
                 let nearest = merge_bases(&*open.history, base, tip)?.first().copied();
@@ -56,7 +56,7 @@ impl Sides {
             }
             (None, _) => open.commit_if_any("HEAD")?.map(|_| "HEAD".to_owned()),
         };
-        sides.old = old.map(|name| open.repository.view(Some(&name))).transpose()?;
+        sides.old = old.map(|name| open.repository.view(Some(&name)).map_err(about_base(&name))).transpose()?;
         Ok(sides)
     }
 

@@ -10,7 +10,7 @@ mod visible;
 pub use commit::{CommitNode, CommitText, fit, iso_date};
 pub use notes::note_gaps;
 pub use project::{OpenHistory, State};
-pub use range::{REVERSED, Range};
+pub use range::{REVERSED, Range, about_base};
 pub use visible::Visible;
 
 use super::paging::Cursor;

@@ -1,6 +1,6 @@
 //! `A..B` and `A...B` in `ref`.
 
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result, echo};
 
 /// The note for a range that is empty since its tip is an ancestor of its base.
 pub const REVERSED: &str = "The base already has every commit of ref. If the two are swapped, put the older first.";
@@ -27,5 +27,16 @@ impl Range {
         let (left, right) = range.split_once("...").or_else(|| range.split_once("..")).unwrap_or_default();
         let end = |name: &str| Some(if name.trim().is_empty() { "HEAD" } else { name.trim() }.to_owned());
         Ok(Self { base: end(left), tip: end(right), is_symmetric: range.contains("...") })
+    }
+}
+
+/// Says which of a request's two refs an error is about.
+pub fn about_base(base: &str) -> impl FnOnce(Error) -> Error {
+    move |error| match error.code {
+        Code::RefNotFound => {
+            let message = error.message.replace("Correct ref,", "Correct base,");
+            error.code.error(format!("base '{}': {message}", echo(base)))
+        }
+        _ => error,
     }
 }

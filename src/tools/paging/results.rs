@@ -17,6 +17,8 @@ pub trait Head: Node {
     const UNFINISHED: &str;
     /// Whether the answer may have `skipped`.
     const SKIPS: bool = false;
+    /// Whether some texts are cut to a share of the budget, and so grow with it. Together they take under 3/4.
+    const HAS_SHARES: bool = false;
 }
 
 answer! {
@@ -80,6 +82,13 @@ impl<H: Head> Results<H> {
     /// The bytes that are left for an item whose cursor has this key.
     pub fn room(&self, key: &str) -> usize {
         self.budget.saturating_sub(self.needed(0, key))
+    }
+
+    /// Drops the notes of an empty page, if with them its first item would not get `bytes`.
+    pub fn make_room(&mut self, bytes: usize, key: &str) {
+        if self.is_empty() && self.room(key) < bytes {
+            (self.notes, self.notes_bytes) = (Vec::new(), 0);
+        }
     }
 
     /// Sets aside `bytes` for an item that ends at `past`. The caller then pushes it to `items`.
@@ -147,6 +156,7 @@ impl<H: Head> Results<H> {
 
     fn too_small(&self, needed: usize) -> Error {
         let budget = self.budget;
+        let needed = if H::HAS_SHARES { budget + 4 * needed.saturating_sub(budget) } else { needed };
         Code::LimitExceeded
             .error(format!("max_bytes is {budget}, too small for the next result. Raise it to {needed} or more."))
     }

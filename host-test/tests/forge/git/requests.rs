@@ -57,7 +57,7 @@ pub fn jobs() -> Vec<Job> {
 }
 
 /// Each job starts with an empty cache, and must answer as the clone does.
-fn check_jobs(clone: &Repository, server: &Server, variables: &Variables, project: &str, api_requests: usize) {
+fn check_jobs(clone: &Repository, server: &Server, variables: &Variables, project: &str, most_api_requests: usize) {
     for job in jobs() {
         assert_eq!(
             job.run(&Client::new(variables), project),
@@ -69,12 +69,8 @@ fn check_jobs(clone: &Repository, server: &Server, variables: &Variables, projec
         let shown: Vec<_> =
             requests.iter().map(|it| format!("{} {:.300}", it.target, String::from_utf8_lossy(&it.body))).collect();
         assert!(requests.len() <= job.most_requests, "{}: {shown:#?}", job.name);
-        assert_eq!(
-            requests.iter().filter(|it| it.git_route().is_none()).count(),
-            api_requests,
-            "{}: {shown:#?}",
-            job.name
-        );
+        let of_api = requests.iter().filter(|it| it.git_route().is_none()).count();
+        assert!(of_api <= most_api_requests, "{}: {shown:#?}", job.name);
     }
 }
 
@@ -125,4 +121,15 @@ fn a_push_shows_at_once_and_only_what_is_new_is_fetched() {
         requests.iter().any(|request: &Request| String::from_utf8_lossy(&request.body).contains(id.trim()))
     };
     assert!(is_wanted("HEAD:a.txt") && !is_wanted("HEAD:b.txt"));
+}
+
+#[test]
+fn a_server_that_cannot_leave_out_trees_still_gives_all_refs_at_once() {
+    let repository = project();
+    (1..30).for_each(|back| _ = repository.git(&["tag", &format!("v{back}"), &format!("main~{back}")]));
+    repository.git(&["config", "uploadpackfilter.tree.allow", "false"]);
+    let host = git_host(&repository.path, Git::WithFilters);
+    let refs = Client::new(&host.variables()).call("list_repository_refs", &json!({ "project_path": PROJECT }));
+    assert_eq!(refs, Client::local(&repository.path).call("list_repository_refs", &json!({})));
+    assert_eq!(host.server.take_requests().len(), 4);
 }

@@ -18,6 +18,13 @@ fn a_project_is_named_by_its_clone_url_in_any_spelling() {
     {
         assert_eq!(outcome(&client.read_in(name, json!(["a.txt"]))[0]), "alpha\n", "{name}");
     }
+    for (known, name) in [("/sample.git/", url.clone()), ("/sample/", format!("{url}.git"))] {
+        let not_found = Reply::new(404, "text/plain", "");
+        host.server
+            .interfere(move |request, reply| if request.target.contains(known) { reply } else { not_found.clone() });
+        assert_eq!(outcome(&Client::new(&host.variables()).read_in(&name, json!(["a.txt"]))[0]), "alpha\n", "{name}");
+    }
+    host.server.behave();
     let only = Client::new(&with(&host.variables(), "REPO_READER_GIT_URL", &format!("{url}.git")));
     assert_eq!(outcome(&only.call(READ, &json!({ "files": ["a.txt"] }))["repository_files"][0]), "alpha\n");
 }

@@ -6,6 +6,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use repo_reader::{Answer, Credentials, Service};
+use repo_reader_settings::GIT;
 use serde_json::{Value, json};
 
 use crate::operator::Operator;
@@ -50,14 +51,24 @@ pub struct Place {
     service: Service,
     pub git_ref: Option<String>,
     project: Option<String>,
+    /// Whether the project is the one around the current directory.
+    pub is_here: bool,
     /// The current directory from the project's top, with a final slash; empty at the top or outside.
     prefix: String,
+    /// A git host cannot expand a short commit id, so with one configured none is printed.
+    pub prints_whole_ids: bool,
 }
 
 impl Place {
     pub fn new(operator: &Operator, choice: &Choice) -> Result<Self> {
         let service = operator.service()?;
-        let here = env::current_dir().ok().filter(|_| choice.project.is_none());
+        // Whoever gives one repository's own address means that one, wherever they stand.
+        let git_hosts: Vec<_> = operator.values.list(&GIT).collect();
+        let addressed =
+            git_hosts.first().filter(|url| git_hosts.len() == 1 && url.trim_end_matches('/').ends_with(".git"));
+        let project =
+            choice.project.clone().or(addressed.filter(|_| operator.named_roots.is_empty()).map(|url| url.to_string()));
+        let here = env::current_dir().ok().filter(|_| project.is_none());
         let inside = |root: &Path| {
             Some((root.to_str()?.to_owned(), here.as_ref()?.strip_prefix(root).ok()?.to_str()?.to_owned()))
         };
@@ -67,8 +78,10 @@ impl Place {
         Ok(Self {
             service,
             git_ref: choice.git_ref.clone(),
-            project: choice.project.clone().or(root),
+            is_here: root.is_some(),
+            project: project.or(root),
             prefix: prefix.unwrap_or_default(),
+            prints_whole_ids: !git_hosts.is_empty(),
         })
     }
 

@@ -145,7 +145,7 @@ impl paged::Pack for Arriving {
 
 /// Reads the reply to a `fetch`. `number` is one that `decoder` has not seen. Each object is offered to `cache`.
 ///
-/// Git writes blobs last, so `stops_at_blobs` does for a server without filters what a filter would.
+/// Git writes commits first, so `stops_at_blobs` saves the rest where a server without filters is asked for those.
 pub fn receive(
     mut packets: Packets,
     number: u64,

@@ -98,9 +98,10 @@ impl State {
             return Ok(());
         }
         let (planned, reason) = self.plan.fetch_for(id, &self.objects);
-        match self.fetch(server, &planned, reason == Reason::Step)? {
+        let wants_only_commits = reason == Reason::Step && planned.without == Without::TreesAndBlobs;
+        match self.fetch_with_any_filter(server, &planned, wants_only_commits)? {
             Some((received, is_complete)) => self.plan.note_outcome(reason, is_complete, received),
-            None if planned.wants == [id] && planned.without == Without::Blobs => {
+            None if planned.wants == [id] => {
                 return Ok(_ = self.declined.insert(id));
             }
             None => self.plan.forget_guesses(),
@@ -111,20 +112,31 @@ impl State {
                 self.serve(tree)?;
             }
         }
-        // Alone, an object is the first in its pack, so no limit keeps it out.
-        for without in [Without::TreesAndBlobs, Without::Blobs] {
-            if self.has(id) {
-                return Ok(());
-            }
-            if self.fetch(server, &alone(id, without), false)?.is_some() {
-                self.filters_trees &= without == Without::TreesAndBlobs;
-                return if self.has(id) { Ok(()) } else { Err(too_large(server)) };
-            }
-            if !self.filters_trees {
-                break;
-            }
+        if self.has(id) {
+            return Ok(());
         }
-        Ok(_ = self.declined.insert(id))
+        // Alone, an object is the first in its pack, so no limit keeps it out.
+        let alone = Fetch { wants: vec![id], depth: Some(1), without: Without::TreesAndBlobs };
+        match self.fetch_with_any_filter(server, &alone, false)? {
+            Some(_) if self.has(id) => Ok(()),
+            Some(_) => Err(too_large(server)),
+            None => Ok(_ = self.declined.insert(id)),
+        }
+    }
+
+    /// A server does not say which filters it takes, so one that declines is asked again with the commonest.
+    fn fetch_with_any_filter(
+        &mut self,
+        server: &Server,
+        fetch: &Fetch,
+        stops_at_blobs: bool,
+    ) -> Result<Option<(usize, bool)>, Fault> {
+        let received = self.fetch(server, fetch, stops_at_blobs)?;
+        if received.is_some() || fetch.without == Without::Blobs || !self.filters_trees {
+            return Ok(received);
+        }
+        let plainer = Fetch { wants: fetch.wants.clone(), without: Without::Blobs, ..*fetch };
+        self.fetch(server, &plainer, stops_at_blobs).inspect(|received| self.filters_trees = received.is_none())
     }
 
     /// How many objects came, and whether that was all. None if the server declined.
@@ -162,10 +174,6 @@ impl State {
         }
         Ok(found)
     }
-}
-
-fn alone(id: ObjectId, without: Without) -> Fetch {
-    Fetch { wants: vec![id], depth: Some(1), without }
 }
 
 fn too_large(server: &Server) -> Fault {

@@ -88,7 +88,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let author_width = commits.iter().map(|commit| author(commit).chars().count()).max().unwrap_or(0);
     let style = on_stdout(COMMIT);
     let label = |commit: &Value| {
-        let (id, date) = (short_id(&commit["commit"]), date(&commit["date"], "%Y-%m-%d %H:%M:%S"));
+        let (id, date) = (short_id(&commit["commit"], &place), date(&commit["date"], "%Y-%m-%d %H:%M:%S"));
         format!("{style}{id}{style:#} ({:author_width$} {date:25}", author(commit))
     };
     let (labels, number_width) = (Vec::from_iter(commits.iter().map(label)), last.to_string().len());

@@ -5,19 +5,22 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use serde_json::Value;
 
+use crate::place::Place;
 use crate::terminal::{self, on_stdout};
 
 pub const COMMIT: Style = AnsiColor::Yellow.on_default();
 /// Longer than git's least, since nothing here checks that a short id is unique.
 const SHORT_ID_DIGITS: usize = 10;
+const SHA_1_DIGITS: usize = 40;
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
 /// Zeros for lines that are not committed.
-pub fn short_id(id: &Value) -> String {
-    format!("{:0<SHORT_ID_DIGITS$.SHORT_ID_DIGITS$}", text(id))
+pub fn short_id(id: &Value, place: &Place) -> String {
+    let digits = if place.prints_whole_ids { text(id).len().max(SHA_1_DIGITS) } else { SHORT_ID_DIGITS };
+    format!("{:0<digits$.digits$}", text(id))
 }
 
 /// An ISO 8601 date in a `strftime` layout, and then its offset as git writes it.

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use serde_json::json;
 
@@ -47,6 +47,9 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let place = Place::new(operator, &arguments.choice)?;
     let (refs, paths) = arguments.words.split(usize::from(place.git_ref.is_none()));
     ensure!(paths.len() <= 1, "log takes one ref or range, and one path. For several files, give their directory.");
+    if let Some(word) = arguments.words.doubtful_path().filter(|_| place.is_here && !refs.is_empty()) {
+        bail!("'{word}' is no file here. For two refs write a range, A..B. A path that is gone goes after --.");
+    }
     let mut request = json!({
         "ref": refs.first().or(place.git_ref.as_ref()), "base": arguments.base,
         "path": paths.first().map(|path| place.to_top(path)),
@@ -65,7 +68,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
                 writeln!(
                     out,
                     "{style}{}{style:#} {}",
-                    short_id(&each["commit"]),
+                    short_id(&each["commit"], &place),
                     terminal::name(text(&each["subject"]))
                 )?;
             } else {

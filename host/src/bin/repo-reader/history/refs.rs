@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let (yellow, green) = (on_stdout(COMMIT), on_stdout(NAME));
     place.each_page(TOOL, request, operator, |page| {
         for each in items(&page["refs"]) {
-            let (id, name) = (short_id(&each["commit"]), terminal::name(text(&each["name"])));
+            let (id, name) = (short_id(&each["commit"], &place), terminal::name(text(&each["name"])));
             let (day, kind) = (text(&each["date"]), text(&each["kind"]));
             writeln!(out, "{yellow}{id}{yellow:#} {day:10.10} {kind:6} {green}{name}{green:#}")?;
             found = true;

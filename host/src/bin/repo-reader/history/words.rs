@@ -23,4 +23,9 @@ impl Words {
         let (refs, paths) = self.words.split_at(self.words.iter().take(most_refs).take_while(is_ref).count());
         (refs, paths.iter().chain(&self.paths).collect())
     }
+
+    /// A word after the first, and before any `--`, that names no file. It may be meant as another ref.
+    pub fn doubtful_path(&self) -> Option<&String> {
+        self.words.iter().skip(1).find(|word| Path::new(word).symlink_metadata().is_err())
+    }
 }
