@@ -121,7 +121,7 @@ fn is_heeded(variable: &str) -> bool {
         .map(|forge| format!("REPO_READER_{forge}_URL=https://forge.invalid"))
         .join(" ");
     let call = StdioClient::call_message(1, READ, r#"{"files":["LICENSE-MIT"]}"#);
-    let line = format!("echo '{call}' | {forges} {variable}='a/ b,*:' repo-reader mcp");
+    let line = format!("echo '{call}' | {forges} {variable}='a/ b:,*' repo-reader mcp");
     !shell(workspace(), &line).1.contains("MIT License")
 }
 
