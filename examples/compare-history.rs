@@ -146,10 +146,13 @@ impl Comparison<'_> {
             let request = json!({ "ref": range, "path": path, "max_results": 100_000, "max_bytes": 100_000 });
             let mut ours = oracle::items(self.call, LOG, &request, "commits")?;
             let count = ours.len();
-            ours.retain(|commit| commit.get("path").is_none_or(|own| Some(text(own)) == path.map(String::as_str)));
-            followed += usize::from(ours.len() < count);
             let arguments: Vec<_> = [range, "--"].into_iter().chain(path.map(String::as_str)).collect();
             let gits = oracle::log_lines_by_git(self.repository, &arguments);
+            // A commit that moved the file away from this path, before it came back, is in both logs.
+            let is_gits = |commit: &Value| gits.iter().any(|line| line.starts_with(text(&commit["commit"])));
+            let has_path = |own: &Value| Some(text(own)) == path.map(String::as_str);
+            ours.retain(|commit| commit.get("path").is_none_or(has_path) || is_gits(commit));
+            followed += usize::from(ours.len() < count);
             commits += gits.len();
             match oracle::log_lines(&ours) {
                 ours if ours == gits => equal += 1,

@@ -150,7 +150,7 @@ fn searches(root: &Path) {
     let patterns = [
         ("a literal", "deserialize_seq"),
         ("a regex", "fn [a-z_]+_mut\\(&mut self, [a-z]+: usize"),
-        ("a regex with no literal", "[A-Z]{12}_[0-9]{3}"),
+        ("a regex with no literal", "[A-Z]{9}_[0-9]{2}"),
     ];
     for (kind, pattern) in patterns {
         let rg = || checked(vec![command(root, &ripgrep, &["--hidden", "--glob=!.git", "-n", pattern, "."])], ".rs:");
