@@ -52,6 +52,7 @@ fn any_tail_of_a_name_works_in_any_spelling() {
         "Invoice->total()",
         " ::total ",
         "total(items)",
+        "`Invoice`.total",
     ] {
         assert_eq!(
             read(&source, json!({ "symbol": symbol }))["metadata"]["symbol"],

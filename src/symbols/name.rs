@@ -147,6 +147,8 @@ fn dotted(name: &str) -> String {
     let called = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
     let called = called.filter(|(called, arguments)| arguments.is_empty() || called.ends_with(is_word_character));
     let name = called.map_or(name, |(called, _)| called).replace("::", ".").replace("->", ".");
+    // Kotlin and Swift quote a name that would be no identifier otherwise.
+    let name = name.replace('`', "");
     name.split(['.', '#', '\\']).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
 }
 

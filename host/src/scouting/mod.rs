@@ -30,8 +30,8 @@ pub const MAX_SCOUTS: usize = 8;
 
 /// How many entries the scouts go through before the answer goes on.
 ///
-/// A round has as many as the call has had before it. So a call that ends early has not looked
-/// much too far, and a long one has few rounds.
+/// A round has three times as many as the call has had before it. So a call that ends early has not
+/// looked much too far, and a long one has few rounds, at whose ends the scouts wait for each other.
 #[derive(Clone, Copy)]
 pub struct Pace {
     /// A call gets this many by itself first, since most need no more.
@@ -44,7 +44,7 @@ pub struct Pace {
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { unscouted: 256, piece: 32, longest_round: 16 << 10 }
+        Self { unscouted: 256, piece: 64, longest_round: 16 << 10 }
     }
 }
 
@@ -133,7 +133,7 @@ impl ScoutedWalk {
         if permits.is_empty() {
             return;
         }
-        let length = seen.min(mission.pace.longest_round);
+        let length = (seen * 3).min(mission.pace.longest_round);
         let round = round::run(mission, 1 + permits.len(), &self.place, &mut *self.walk, length);
         entries_seen.fetch_add(round.walked, Relaxed);
         is_over.fetch_or(!round.was_scouted, Relaxed);

@@ -146,6 +146,8 @@ impl Place {
                 }
             }
             let Some(next) = next_fields(&page).filter(|_| wants_more) else { return Ok(()) };
+            // Each page repeats some work, such as a log's walk from its tip, so later ones are larger.
+            request["max_bytes"] = json!(operator.page_bytes().map(|bytes| bytes * 8));
             request["cursor"] = next["cursor"].clone();
         }
     }
