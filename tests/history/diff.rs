@@ -303,3 +303,27 @@ fn sha256_bare_and_plain_directories() {
     let plain = repo_reader_fixtures::repository::Repository::plain();
     assert_error(&Tools::at(&plain.path).call(DIFF, json!({})), "unsupported", "no git repository");
 }
+
+#[test]
+fn a_hunk_that_is_half_a_page_or_less_waits_for_the_next() {
+    for (lines, is_parted) in [(70, false), (150, true)] {
+        let project = Project::new();
+        project.write("a", numbered("a", 160)).write("b", numbered("b", lines));
+        let page = project.tools().call(DIFF, json!({ "max_bytes": 3000 }));
+        assert_eq!((&page["truncated"], page["files"].get(1).is_some()), (&json!(true), is_parted), "{page}");
+    }
+}
+
+#[test]
+fn the_outcome_is_partial_only_if_a_file_has_an_error() {
+    let project = Project::new();
+    project.write("a", "1\n").commit();
+    project.write("a", "2\n").write("b", numbered("b", 9000)).commit();
+    for (root, expected) in
+        [(project.path.clone(), "Served"), (project.clone_with("partial", &["--filter=blob:none"]), "Partial")]
+    {
+        let host = repo_reader_core::Host { source: &Tools::at(&root).source, running_short: &|| false };
+        let outcome = repo_reader_core::call(host, DIFF, br#"{"ref": "HEAD"}"#, &[]).outcome;
+        assert_eq!(format!("{outcome:?}"), expected);
+    }
+}

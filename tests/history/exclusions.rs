@@ -216,3 +216,16 @@ fn a_diff_that_leaves_out_a_moved_file_says_so() {
     assert_eq!(project.tools().summary(json!({})), ["M .env.example"]);
     assert_eq!(project.tools().call(DIFF, json!({})).get("notes"), None);
 }
+
+#[test]
+fn in_a_package_a_move_from_outside_the_path_asked_for_is_left_out() {
+    let project = Project::new();
+    project
+        .write("api/.aiignore", "/vault\n")
+        .write("api/vault", numbered("KEY", 9))
+        .write("api/src/a", "1\n")
+        .commit();
+    project.git(&["mv", "api/vault", "api/src/key"]);
+    project.write("api/src/a", "2\n").commit();
+    assert_eq!(Tools::at(&project.path.join("api")).summary(json!({ "ref": "HEAD", "path": "src" })), ["M src/a"]);
+}

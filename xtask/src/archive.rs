@@ -24,6 +24,10 @@ pub fn pack(components: &[PathBuf], dist: &Path) -> Result<PathBuf> {
     }
     let top = staging.join(&name);
     let documents = ["README.md", "docs", "wit"].map(|name| root().join(name));
+    // The docs link to these.
+    for example in ["examples/spin/spin.toml", "host/examples/own_source.rs"].map(Path::new) {
+        copy_into(&root().join(example), &top.join(example).with_file_name(""))?;
+    }
     documents.iter().chain([&program()]).try_for_each(|path| copy_into(path, &top))?;
     components.iter().try_for_each(|path| copy_into(path, &top.join("components")))?;
     fs::create_dir(top.join("completions"))?;

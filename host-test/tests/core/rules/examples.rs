@@ -1,4 +1,4 @@
-//! The reference's two example answers, byte for byte.
+//! A whole answer in JSON and in XML, byte for byte.
 
 use std::sync::Arc;
 

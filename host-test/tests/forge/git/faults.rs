@@ -138,3 +138,16 @@ fn a_server_that_gives_up_is_not_taken_to_lack_the_object() {
         assert_error(&client.read_one("a.txt"), "unavailable", "gave up");
     }
 }
+
+#[test]
+fn a_diff_whose_files_cannot_be_fetched_fails_as_a_whole() {
+    let repository = sample::small();
+    repository.write("a.txt", "changed\n").write("b.txt", "changed too\n").commit();
+    let host = git_host(&repository.path, Git::WithFilters);
+    host.server.interfere(|request, reply| {
+        let wants_blobs = request.is_fetch() && !String::from_utf8_lossy(&request.body).contains("deepen");
+        if wants_blobs { reply.delivered(Delivery::CutShort) } else { reply }
+    });
+    let answer = Client::new(&host.variables()).call("diff_repository", &json!({ "project_path": PROJECT }));
+    assert_error(&answer, "unavailable", "broke off");
+}
