@@ -229,3 +229,35 @@ fn in_a_package_a_move_from_outside_the_path_asked_for_is_left_out() {
     project.write("api/src/a", "2\n").commit();
     assert_eq!(Tools::at(&project.path.join("api")).summary(json!({ "ref": "HEAD", "path": "src" })), ["M src/a"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn each_reason_why_rules_cannot_be_read_is_named() {
+    let project = Project::new();
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "a".repeat(64));
+    project.write("lfs/.aiignore", pointer).write("large/.aiignore", "#".repeat((1 << 20) + 1));
+    project.symlink("out/.aiignore", "../../rules").symlink("git/.aiignore", "../.git/config");
+    for (directory, cause) in [
+        ("lfs", "whose object has not been fetched."),
+        ("large", "It is over the limit"),
+        ("out", "It is a symlink that leads out"),
+        ("git", "It is a symlink into .git"),
+    ] {
+        let answer = project.tools().call("read_repository_files", json!({ "files": [format!("{directory}/a")] }));
+        assert_error(&answer["repository_files"][0], "unreadable", cause);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_symlink_is_shown_up_to_the_limits_on_its_text() {
+    let project = Project::new();
+    project.commit();
+    // No file system holds the longest of these, so they go straight into the index.
+    for (name, text) in [("names", "a/".repeat(64)), ("bytes", "a".repeat(4096)), ("over", "a".repeat(4097))] {
+        let id = project.write("text", text).git(&["hash-object", "-w", "text"]);
+        project.git(&["update-index", "--add", "--cacheinfo", &format!("120000,{},{name}", id.trim())]);
+    }
+    project.git(&["commit", "--quiet", "--message=Links"]);
+    assert_eq!(project.tools().summary(json!({ "ref": "HEAD" })), ["A bytes", "A names"]);
+}
