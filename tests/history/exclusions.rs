@@ -225,9 +225,14 @@ fn in_a_package_a_move_from_outside_the_path_asked_for_is_left_out() {
         .write("api/vault", numbered("KEY", 9))
         .write("api/src/a", "1\n")
         .commit();
+    project.write("api/plain", numbered("plain", 9)).commit();
     project.git(&["mv", "api/vault", "api/src/key"]);
+    project.git(&["mv", "api/plain", "api/src/plain"]);
     project.write("api/src/a", "2\n").commit();
-    assert_eq!(Tools::at(&project.path.join("api")).summary(json!({ "ref": "HEAD", "path": "src" })), ["M src/a"]);
+    assert_eq!(
+        Tools::at(&project.path.join("api")).summary(json!({ "ref": "HEAD", "path": "src" })),
+        ["M src/a", "A src/plain"]
+    );
 }
 
 #[test]
@@ -237,7 +242,10 @@ fn each_reason_why_rules_cannot_be_read_is_named() {
     let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "a".repeat(64));
     project.write("lfs/.aiignore", pointer).write("large/.aiignore", "#".repeat((1 << 20) + 1));
     project.symlink("out/.aiignore", "../../rules").symlink("git/.aiignore", "../.git/config");
+    project.write("pipe/a", "1\n");
+    assert!(std::process::Command::new("mkfifo").arg(project.path.join("pipe/.aiignore")).status().unwrap().success());
     for (directory, cause) in [
+        ("pipe", "FIFO"),
         ("lfs", "whose object has not been fetched."),
         ("large", "It is over the limit"),
         ("out", "It is a symlink that leads out"),
@@ -260,4 +268,18 @@ fn a_symlink_is_shown_up_to_the_limits_on_its_text() {
     }
     project.git(&["commit", "--quiet", "--message=Links"]);
     assert_eq!(project.tools().summary(json!({ "ref": "HEAD" })), ["A bytes", "A names"]);
+}
+
+#[test]
+fn an_operators_rule_for_directories_holds_outside_a_package_too() {
+    let project = Project::new();
+    project
+        .write("web/vault/key", numbered("KEY", 9))
+        .write("vault", numbered("plain", 9))
+        .write("api/a", "1\n")
+        .commit();
+    project.git(&["mv", "web/vault/key", "api/key"]);
+    project.git(&["mv", "vault", "api/plain"]);
+    let tools = Tools { settings: vec![("exclude".into(), "vault/".into())], ..Tools::at(&project.path.join("api")) };
+    assert_eq!(tools.summary(json!({ "ref": ":index" })), ["A plain"]);
 }
