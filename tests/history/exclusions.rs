@@ -283,3 +283,37 @@ fn an_operators_rule_for_directories_holds_outside_a_package_too() {
     let tools = Tools { settings: vec![("exclude".into(), "vault/".into())], ..Tools::at(&project.path.join("api")) };
     assert_eq!(tools.summary(json!({ "ref": ":index" })), ["A plain"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn an_excluded_submodule_and_a_file_that_was_a_hidden_link_are_left_out_with_no_note() {
+    let project = Project::new();
+    project.write(".aiignore", "lib/\nclosed/\n").symlink("was-link", ".env").write("to-link", "1\n").commit();
+    project.git(&["rm", "--quiet", "was-link", "to-link"]);
+    project.write("was-link", "1\n").symlink("to-link", ".env").write("closed/a", "2\n").git(&["add", "--all"]);
+    project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},lib", "1".repeat(40))]);
+    let answer = project.tools().call(DIFF, json!({ "ref": ":index" }));
+    assert_eq!((&answer["changed_files"], answer.get("notes")), (&json!(0), None), "{answer}");
+}
+
+#[test]
+fn rules_hold_down_to_the_limit_on_depth_and_nothing_is_served_below_it() {
+    let (project, deep) = (Project::new(), "d/".repeat(256));
+    project
+        .write(&format!("{deep}.aiignore"), "b\n")
+        .write(&format!("{deep}a"), "1\n")
+        .write(&format!("{deep}d/a"), "2\n");
+    let files = ["a", "b", "d/a"].map(|name| format!("{deep}{name}"));
+    let answer = project.tools().call("read_repository_files", json!({ "files": files }));
+    assert_eq!(answer["repository_files"][0]["content"], "1\n");
+    assert_error(&answer["repository_files"][1], "excluded", "");
+    assert_error(&answer["repository_files"][2], "unreadable", "256 directories deep");
+}
+
+#[test]
+fn a_cursor_takes_only_the_one_spelling_of_a_path() {
+    let project = Project::new();
+    let id = project.write("a", "1\n").commit();
+    let cursor = format!("{}.0", URL_SAFE_NO_PAD.encode(format!("{id} ./a")));
+    assert_error(&project.tools().call(LOG, json!({ "path": "a", "cursor": cursor })), "invalid_request", "cursor");
+}
