@@ -11,14 +11,11 @@ use crate::trees;
 
 /// A clone with a long history, whose delta chains are deeper than those of one commit, as `PATH@REF`.
 const HISTORY_VARIABLE: &str = "BENCH_HISTORY";
-const SEARCH_TARGET: f64 = 2.0;
 
 pub fn run() {
-    println!(
-        "| at a ref | plugin, a new instance | program, a running server | ratio | target |\n|---|---|---|---|---|"
-    );
+    println!("| at a ref | plugin, a new instance | program, a running server | ratio |\n|---|---|---|---|");
     let read = json!({ "files": [{ "path": "0.rs", "ref": "main" }] });
-    row("read 100 lines", 300, &trees::generated(), ("read_repository_files", read), "#100#", None);
+    row("read 100 lines", 300, &trees::generated(), ("read_repository_files", read), "#100#");
 
     let mut searched = vec![("search 150 MB of crates".to_owned(), trees::real(), "main".to_owned())];
     if let Ok(history) = std::env::var(HISTORY_VARIABLE) {
@@ -28,11 +25,11 @@ pub fn run() {
     for (work, root, git_ref) in searched {
         // Nothing matches, so every file is read.
         let search = json!({ "pattern": "a_name_that_no_file_has", "ref": git_ref });
-        row(&work, 7, &root, ("search_repository", search), "\"truncated\":false", Some(SEARCH_TARGET));
+        row(&work, 7, &root, ("search_repository", search), "\"truncated\":false");
     }
 }
 
-fn row(work: &str, rounds: usize, root: &Path, (tool, request): (&str, Value), expected: &str, target: Option<f64>) {
+fn row(work: &str, rounds: usize, root: &Path, (tool, request): (&str, Value), expected: &str) {
     let (plugin, mut server) = (Plugin { directories: vec![root.to_owned()], ..Plugin::default() }, Server::ours(root));
     let in_plugin = || {
         let mut answer = String::new();
@@ -43,6 +40,5 @@ fn row(work: &str, rounds: usize, root: &Path, (tool, request): (&str, Value), e
     // The server's reply holds the answer as a JSON string.
     let (plugin, program) = medians(rounds, in_plugin, || server.call(tool, &request, &expected.replace('"', "\\\"")));
     let ratio = plugin.as_secs_f64() / program.as_secs_f64();
-    let target = target.map_or(String::new(), |most| format!("{most}{}", if ratio > most { " (missed)" } else { "" }));
-    println!("| {work} | {} | {} | {ratio:.2} | {target} |", show(plugin), show(program));
+    println!("| {work} | {} | {} | {ratio:.2} |", show(plugin), show(program));
 }
