@@ -3,7 +3,8 @@
 //! One instance of the core answers the call, as it would alone. Ahead of it go *scouts*: further
 //! instances, which are given the same call and a share of the walk's entries each. A scout reports
 //! which entries the call needs, and the rest are withheld from the instance that answers. So the
-//! host knows nothing of patterns, text or exclusions, and the answer cannot depend on the threads.
+//! host knows nothing of patterns, text or exclusions, and the threads change only where a page that
+//! is short of time ends.
 //!
 //! Invariant: an entry is withheld only if a scout has reported that it is not needed.
 
@@ -15,6 +16,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use repo_reader_source::{Clock, Fault, Snapshot, Source, TreeEntry, Walk};
 
@@ -40,15 +42,19 @@ pub struct Pace {
     pub piece: usize,
     /// A round's entries are held in memory.
     pub longest_round: usize,
+    /// A round also ends after three times the call's time so far, or after this if that is longer.
+    /// Otherwise a few huge files, which the answer may never come to, could use up the call.
+    pub least_time: Duration,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { unscouted: 256, piece: 64, longest_round: 16 << 10 }
+        Self { unscouted: 256, piece: 64, longest_round: 16 << 10, least_time: Duration::from_millis(50) }
     }
 }
 
 /// A call, as its scouts are given it.
+#[derive(Clone)]
 pub struct Mission {
     pub reader: Arc<Reader>,
     pub source: Arc<dyn Source>,
@@ -134,6 +140,9 @@ impl ScoutedWalk {
             return;
         }
         let length = (seen * 3).min(mission.pace.longest_round);
+        let (limit, left) = (mission.deadline.limit(), mission.deadline.remaining());
+        let time = (limit - left).saturating_mul(3).max(mission.pace.least_time).min(left / 8);
+        let mission = &Mission { deadline: mission.deadline.hurried_after(time), ..mission.clone() };
         let round = round::run(mission, 1 + permits.len(), &self.place, &mut *self.walk, length);
         entries_seen.fetch_add(round.walked, Relaxed);
         is_over.fetch_or(!round.was_scouted, Relaxed);

@@ -23,7 +23,7 @@ fn repository() -> Repository {
     let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "a".repeat(64));
     let across_blocks = "-\n".repeat(5 * 32 * 1024 - 1) + "needle\n";
     repository
-        .write(".aiignore", "hidden/\n")
+        .write(".aiignore", "hidden/\nlink/*.py\n")
         .write("d15/.aiignore", "f77*\n")
         .write("d15/key.pem", "needle\n")
         .write("d16/binary", b"\0\0\x01needle\n")
@@ -74,7 +74,7 @@ impl Caller {
 
     /// Compares every page of a request, and gives them all.
     fn compare(&self, tool: &str, mut request: Value) -> String {
-        let eager = |piece, longest_round| Pace { unscouted: 0, piece, longest_round };
+        let eager = |piece, longest_round| Pace { unscouted: 0, piece, longest_round, least_time: Duration::ZERO };
         let mut pages = String::new();
         loop {
             let alone = self.call(tool, &request, None);
@@ -143,7 +143,7 @@ fn what_no_scout_needs_is_withheld() {
     let project = caller.source.open_project(None).unwrap();
     let snapshot = project.resolve(repo_reader_source::Revision::Worktree).unwrap();
     let given = |request: Value, scouts| {
-        let pace = Pace { unscouted: 0, piece: 1, ..Pace::default() };
+        let pace = Pace { unscouted: 0, piece: 1, least_time: Duration::MAX, ..Pace::default() };
         let mut walk = caller.scouting(SEARCH, &request, scouts, pace).start(&*snapshot, "", None, "").unwrap();
         let batches = std::iter::repeat_with(|| walk.next_entries().unwrap()).take_while(|batch| !batch.is_empty());
         batches.flatten().map(|entry| entry.path).collect::<Vec<_>>()
@@ -157,4 +157,26 @@ fn what_no_scout_needs_is_withheld() {
     assert!(scouted.contains(&"d19/f970.py".to_owned()));
     // A scout that is refused withholds nothing.
     assert_eq!(given(json!({}), 2), all);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_directory_that_is_also_named_by_an_excluded_alias_loses_no_match() {
+    let repository = repository();
+    (0..900).for_each(|file| _ = repository.write(&format!("d25/{file}.py"), "needle\n"));
+    let request =
+        json!({ "pattern": "needle", "path": ["d12", "d13", "d25", "link"], "output": "files", "max_results": 999 });
+    assert!(Caller::new(&repository).compare(SEARCH, request).contains("d25/899.py"));
+}
+
+#[test]
+fn a_round_that_is_out_of_time_leaves_the_rest_to_the_instance_that_answers() {
+    let repository = repository();
+    let caller = Caller::new(&repository);
+    let mut mission = caller.scouting(SEARCH, &json!({ "pattern": "absent" }), 2, Pace::default()).0.mission.clone();
+    mission.deadline = mission.deadline.hurried_after(Duration::ZERO);
+    let snapshot = caller.source.open_project(None).unwrap().resolve(repo_reader_source::Revision::Worktree).unwrap();
+    let place = Place { commit: None, directory: String::new() };
+    let round = round::run(&mission, 2, &place, &mut *snapshot.walk("", None, "").unwrap(), usize::MAX);
+    assert!(round.ending.is_none() && round.needed.len() > round.walked * 9 / 10, "{}", round.walked);
 }

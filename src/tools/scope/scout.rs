@@ -5,6 +5,7 @@
 //! withholds the others from the instance that answers, which so gives the same answer sooner.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use repo_reader_source::File;
 use serde_json::json;
@@ -35,7 +36,7 @@ thread_local! {
 /// Opens the file that is being judged.
 pub type Open<'a> = &'a mut dyn FnMut() -> Result<Box<dyn File>>;
 
-/// Runs `call` as a scout, and gives the report on its first walk, or `null` if it came to none.
+/// Runs `call` as a scout, and gives the report on its first walk, or `null` if it has none to give.
 ///
 /// The report is `{"needed": [PATH...], "until": KEY}`. Of the entries whose keys sort before `until`, or
 /// of all if that is null, only those in `needed` have a bearing on the answer.
@@ -59,7 +60,11 @@ pub fn divert_scout(
     is_needed: &dyn Fn(&str, Open<'_>) -> Result<bool>,
 ) -> Result<()> {
     if ROLE.with_borrow(|role| matches!(role, Role::Scouting)) {
-        ROLE.set(Role::Reported(report(Entries::new(scope, Wanted::Files, start, running_short), is_needed)));
+        // Two walks of one directory would share its entries out, and each judge them by its own alias.
+        let walked = || scope.roots.iter().filter(|root| root.file.is_none()).map(|root| &root.directory);
+        let has_twins = BTreeSet::from_iter(walked()).len() < walked().count();
+        let entries = Entries::new(scope, Wanted::Files, start, running_short);
+        ROLE.set(Role::Reported(if has_twins { "null".to_owned() } else { report(entries, is_needed) }));
     }
     match ROLE.with_borrow(|role| matches!(role, Role::Answering)) {
         true => Ok(()),

@@ -194,11 +194,27 @@ impl ObjectStore for GixStore {
         }
         // A handle of its own, so that `visit` may read objects.
         let repository = lock(&self.open).0.clone();
-        let references = repository.references().map_err(|error| does_not_open(&error))?;
-        _ = references.all().map_err(|error| does_not_open(&error))?.flatten().try_for_each(|mut reference| {
-            let name = reference.name().to_string();
-            reference.follow_to_object().map_or(ControlFlow::Continue(()), |id| visit(&name, id.detach()))
-        });
+        // The loose ones are first, so that a ref which is being packed is seen in one place or the other.
+        let mut seen = HashSet::new();
+        for loose in repository.refs.loose_iter().map_err(|error| does_not_open(&error))?.flatten() {
+            let name = loose.name.to_string();
+            let id = match loose.target {
+                Target::Object(id) => Some(id),
+                Target::Symbolic(_) => self.find_ref(&name).unwrap_or_default(),
+            };
+            if id.is_some_and(|id| visit(&name, id).is_break()) {
+                return Ok(());
+            }
+            seen.insert(name);
+        }
+        let Some(packed) = repository.refs.cached_packed_buffer().map_err(|error| does_not_open(&error))? else {
+            return Ok(());
+        };
+        let refs = packed.iter().map_err(|error| does_not_open(&error))?.flatten();
+        let mut unseen = refs
+            .map(|packed| (packed.name.as_bstr().to_string(), packed.target()))
+            .filter(|(name, _)| !seen.contains(name));
+        _ = unseen.try_for_each(|(name, id)| visit(&name, id));
         Ok(())
     }
 }
@@ -222,4 +238,27 @@ fn packed(objects: &Path, id: ObjectId) -> Option<Box<dyn Read + Send>> {
         let entry = pack::data::Entry::from_read(&mut reader, offset, id.kind().len_in_bytes()).ok()?;
         entry.header.is_base().then(|| Box::new(ZlibDecoder::new(reader)) as _)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use repo_reader_fixtures::repository::Repository;
+
+    use super::*;
+
+    #[test]
+    fn a_ref_that_is_packed_while_the_refs_are_listed_is_still_given_once() {
+        let repository = Repository::init(&[]);
+        repository.commit();
+        repository.git(&["branch", "first"]);
+        let git = Arc::new(GitDirectory::at(Arc::new(Disk), repository.path.join(".git")));
+        let mut names = Vec::new();
+        let mut visit = |name: &str, _| {
+            repository.git(&["pack-refs", "--all"]);
+            names.push(name.to_owned());
+            ControlFlow::Continue(())
+        };
+        GixStore::open(Arc::default(), git, 1 << 20).unwrap().for_each_ref(&mut visit).unwrap();
+        assert_eq!(names, ["refs/heads/first", "refs/heads/main"]);
+    }
 }
