@@ -12,7 +12,7 @@
 //!
 //! Invariant: the plan only saves requests. A wrong guess makes a call slow, never its answer wrong.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use gix_hash::ObjectId;
 use gix_object::{CommitRefIter, Kind, TreeRefIter};
@@ -52,8 +52,6 @@ pub struct Plan {
     is_upcoming_new: bool,
     /// Files that are open, and those that the core reads unasked: rules, attributes and symlinks.
     small_files: Vec<ObjectId>,
-    /// These come alone, since a pack is read only as far as the first of them.
-    pub large: HashSet<ObjectId>,
     parents: Vec<ObjectId>,
     subtrees: Vec<ObjectId>,
     /// The commit that was served last, and its tree.
@@ -74,7 +72,6 @@ impl Plan {
             upcoming: (Vec::new(), false),
             is_upcoming_new: false,
             small_files: Vec::new(),
-            large: HashSet::new(),
             parents: Vec::new(),
             subtrees: Vec::new(),
             latest: None,
@@ -125,11 +122,15 @@ impl Plan {
         }
     }
 
-    /// A fetch that should bring `id`.
-    pub fn fetch_for(&mut self, id: ObjectId, objects: &Objects) -> (Fetch, Reason) {
-        let large = &self.large;
+    /// A fetch that should bring `id`. No `large` object is added, since a pack is read only as far as the first.
+    pub fn fetch_for(
+        &mut self,
+        id: ObjectId,
+        objects: &Objects,
+        large: &HashMap<ObjectId, (Kind, u64)>,
+    ) -> (Fetch, Reason) {
         let fetch = |first, others: Vec<ObjectId>, depth, without| {
-            let mut seen: HashSet<_> = large.iter().copied().chain([first]).collect();
+            let mut seen: HashSet<_> = large.keys().copied().chain([first]).collect();
             let missing = others.into_iter().filter(|other| seen.insert(*other) && !objects.has(*other));
             Fetch { wants: [first].into_iter().chain(missing).collect(), depth, without }
         };

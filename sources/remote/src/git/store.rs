@@ -1,6 +1,6 @@
 //! An [`ObjectStore`] that fetches what it lacks.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{BufRead, Read};
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -31,7 +31,8 @@ pub struct State {
     pub refs: Refs,
     pub objects: Objects,
     pub plan: Plan,
-    large: Vec<(ObjectId, Kind, u64)>,
+    /// The kind and size of each object that is too large to hold.
+    large: HashMap<ObjectId, (Kind, u64)>,
     /// The download that showed the latest large object's size, which its reader can go on with.
     begun: Option<(ObjectId, Request, Box<dyn BufRead + Send>)>,
     declined: HashSet<ObjectId>,
@@ -48,7 +49,7 @@ impl RemoteStore {
             refs: Refs::default(),
             objects: Objects::new(server.hash_kind, cache, server.client.limits.clone()),
             plan: Plan::new(server.has_filters()),
-            large: Vec::new(),
+            large: HashMap::new(),
             begun: None,
             declined: HashSet::new(),
             filters_trees: server.has_filters(),
@@ -85,7 +86,7 @@ impl State {
     }
 
     fn large_header(&self, id: ObjectId) -> Option<(Kind, u64)> {
-        self.large.iter().find(|(other, ..)| *other == id).map(|&(_, kind, size)| (kind, size))
+        self.large.get(&id).copied()
     }
 
     fn has(&self, id: ObjectId) -> bool {
@@ -97,7 +98,7 @@ impl State {
         if self.is_offline || self.declined.contains(&id) {
             return Ok(());
         }
-        let (planned, reason) = self.plan.fetch_for(id, &self.objects);
+        let (planned, reason) = self.plan.fetch_for(id, &self.objects, &self.large);
         let wants_only_commits = reason == Reason::Step && planned.without == Without::TreesAndBlobs;
         match self.fetch_with_any_filter(server, &planned, wants_only_commits)? {
             Some((received, is_complete)) => self.plan.note_outcome(reason, is_complete, received),
@@ -159,8 +160,7 @@ impl State {
         Ok(received.inspect_err(|fault| self.failure = Some(fault.clone()))?.map(|(count, end)| {
             let is_complete = matches!(end, End::Complete);
             if let (End::AtLarge { kind, size, rest }, &[id]) = (end, &fetch.wants[..]) {
-                self.large.push((id, kind, size));
-                self.plan.large.insert(id);
+                self.large.entry(id).or_insert((kind, size));
                 self.begun = Some((id, request, rest));
             }
             (count, is_complete)
