@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use repo_reader_source::{Clock, Credentials, Fault, FaultKind};
 use tokio::runtime::{Builder, Runtime};
-use wasmtime::component::{Component, Linker, ResourceTable};
+use wasmtime::component::{Linker, ResourceTable};
 use wasmtime::{Result, Store, Trap, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
@@ -12,7 +12,7 @@ use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 use super::network::{Hooks, Network};
 use super::objects::ObjectCache;
 use crate::deadline::Deadline;
-use crate::sandbox::{MemoryLimit, engine};
+use crate::sandbox::{MemoryLimit, engine, include_machine_code};
 pub(super) use bindings::FullSourceProvider;
 use bindings::FullSourceProviderPre;
 pub(super) use bindings::exports::repo_reader::reader as wit;
@@ -43,9 +43,7 @@ struct Shared {
 }
 
 static SHARED: LazyLock<Result<Shared>> = LazyLock::new(|| {
-    static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/forge.cwasm"));
-    // SAFETY: the build script made it with this same version of wasmtime.
-    let component = unsafe { Component::deserialize(engine(), CODE) }?;
+    let component = include_machine_code!("forge.cwasm").load()?;
     let mut linker = Linker::new(engine());
     wasmtime_wasi_http::p2::add_to_linker_sync(&mut linker)?;
     ObjectCache::link(&mut linker, |state: &mut State| &mut state.objects)?;

@@ -3,22 +3,20 @@
 use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
-use wasmtime::component::{Component, Linker};
+use wasmtime::component::Linker;
 
 use super::bindings::FullCorePre;
 use super::engine::{engine, start_ticker_after};
 use super::history::link_history;
 use super::imports::{CoreState, link_browse, link_source};
+use super::machine_code::include_machine_code;
 use super::parser::link_syntax;
 
 /// The fastest build of the core that this CPU can run.
 pub(super) fn linked_core() -> Result<&'static FullCorePre<CoreState>> {
-    static RECENT_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core-recent.cwasm"));
-    static ANY_CPU: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/core.cwasm"));
     static CORE: LazyLock<wasmtime::Result<FullCorePre<CoreState>>> = LazyLock::new(|| {
-        // SAFETY: the build script made both with this same version of wasmtime.
-        let load = |code| unsafe { Component::deserialize(engine(), code) };
-        let core = load(RECENT_CPU).or_else(|_| load(ANY_CPU))?;
+        let (recent_cpu, any_cpu) = (include_machine_code!("core-recent.cwasm"), include_machine_code!("core.cwasm"));
+        let core = recent_cpu.load().or_else(|_| any_cpu.load())?;
         let mut linker = Linker::new(engine());
         link_source(&mut linker)?;
         link_browse(&mut linker)?;

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use wasmtime::{Config, Engine};
 
+use super::machine_code::allow_running_in_place;
+
 const TICK: Duration = Duration::from_millis(20);
 
 static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -18,6 +20,7 @@ pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         let mut config = Config::new();
         config.epoch_interruption(true);
+        allow_running_in_place(&mut config);
         Engine::new(&config).expect("a fixed configuration that the tests load")
     });
     &ENGINE

@@ -5,6 +5,7 @@ mod engine;
 mod history;
 mod imports;
 mod limits;
+mod machine_code;
 mod parser;
 mod reader;
 
@@ -12,6 +13,7 @@ pub use builtin::preload;
 pub use engine::engine;
 pub(crate) use imports::Walks;
 pub(crate) use limits::MemoryLimit;
+pub(crate) use machine_code::{MachineCode, include_machine_code};
 pub use reader::{Options, Reader};
 
 /// The parts of [`Reader`], for a host that loads a core component by itself.
