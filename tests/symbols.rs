@@ -53,6 +53,10 @@ fn any_tail_of_a_name_works_in_any_spelling() {
         " ::total ",
         "total(items)",
         "`Invoice`.total",
+        "Invoice<Map<a::K, [V; 2]>>::total",
+        "Invoice::<T>::total",
+        "(*Invoice).total",
+        "(*Invoice[T]).total",
     ] {
         assert_eq!(
             read(&source, json!({ "symbol": symbol }))["metadata"]["symbol"],
@@ -75,6 +79,45 @@ fn any_tail_of_a_name_works_in_any_spelling() {
             "{symbol}"
         );
     }
+}
+
+#[test]
+fn a_name_may_have_in_front_what_its_file_bears_out() {
+    let python = "class User:\n    def save(self):\n        pass\n";
+    let source = files(&[
+        ("app/admin/user.py", python),
+        ("app/models/user.py", python),
+        ("my-shop/src/cart/mod.rs", "fn add() {}\n"),
+        ("my-shop/src/io.rs", "impl<'a> Flush for &'a std::fs::File {\n    fn flush() {}\n}\nfn sync(cart: Cart) {}\n"),
+        ("src/com/acme/Invoice.java", "package com.acme;\nclass Invoice {\n    int total() { return 0; }\n}\n"),
+    ]);
+    for (symbol, path, full) in [
+        ("app.models.user.User.save", "app/models/user.py", "User.save"),
+        ("models.User.save", "app/models/user.py", "User.save"),
+        ("admin.User", "app/admin/user.py", "User"),
+        ("crate::cart::add", "my-shop/src/cart/mod.rs", "add"),
+        ("my_shop::cart::add", "my-shop/src/cart/mod.rs", "add"),
+        ("std::fs::File::flush", "my-shop/src/io.rs", "File.flush"),
+        ("&'a std::fs::File.flush", "my-shop/src/io.rs", "File.flush"),
+        ("com.acme.Invoice#total", "src/com/acme/Invoice.java", "Invoice.total"),
+    ] {
+        for entry in [json!({ "symbol": symbol }), json!({ "symbol": symbol, "path": path })] {
+            let file = read(&source, entry);
+            assert_eq!((&file["path"], &file["metadata"]["symbol"]), (&json!(path), &json!(full)), "{symbol}");
+            assert_eq!(file["other_definitions"], Value::Null, "{symbol}");
+        }
+    }
+    for symbol in ["Cart.add", "Cart.sync", "models.app.User", "user.save", "tokio::fs::File::flush", "fs::File::sync"]
+    {
+        assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", "Near names: ");
+    }
+}
+
+#[test]
+fn a_container_of_that_name_is_served_before_a_module() {
+    let source = files(&[("a/cart.rs", "fn add() {}\n"), ("b.rs", "mod shop {\nmod cart {\nfn add() {}\n}\n}\n")]);
+    let file = read(&source, json!({ "symbol": "cart::add" }));
+    assert_eq!((&file["path"], &file["other_definitions"][0]["path"]), (&json!("b.rs"), &json!("a/cart.rs")));
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod imported;
 mod name;
 mod outline;
 mod parser;
+mod qualifier;
+mod spelling;
 
 pub use name::{Located, MAX_SHOWN_CHARS, Name, no_such_symbol};
 pub use outline::{

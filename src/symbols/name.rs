@@ -1,9 +1,10 @@
 //! Which definitions a name means, and which of them is the best answer.
 
-use memchr::memmem;
 use repo_reader_syntax::{Definition, Kind, Role};
 
 use super::cache::Outline;
+use super::qualifier::{is_module_of, is_target_of};
+use super::spelling::{dotted, words, words_around};
 use crate::error::{Code, Error, shorten};
 use crate::near::distance;
 
@@ -21,14 +22,22 @@ const NOT_SOURCE_WORDS: &str = "test tests spec conftest min";
 /// A symbol as a request names it.
 pub struct Name {
     given: String,
-    /// With dots for separators, and without arguments at the end.
     dotted: String,
+}
+
+/// How a name stands to a definition's full name, the best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Full,
+    Tail,
+    /// It has a [qualifier](super::qualifier) in front.
+    Qualified,
 }
 
 /// A definition that a name means. The lesser is the better answer.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Located {
-    is_tail: bool,
+    fit: Fit,
     role: Role,
     /// Tests, vendored code and headings.
     is_secondary: bool,
@@ -49,11 +58,14 @@ impl Name {
         words(self.dotted.rsplit('.').next().unwrap_or_default()).max_by_key(|word| word.len()).unwrap_or_default()
     }
 
-    /// Whether `text` has every word of the name, so that it is worth parsing.
-    pub fn may_be_in(&self, text: &str) -> bool {
+    /// Whether a file has every word of the name, so that it is worth parsing. Its path stands for a module.
+    pub fn may_be_in(&self, path: &str, text: &str) -> bool {
+        let mut rest = &*self.dotted;
+        while let Some((_, after)) = rest.split_once('.').filter(|(part, _)| is_module_of(part, path)) {
+            rest = after;
+        }
         // Markdown's emphasis puts underscores around a word.
-        words(&self.dotted)
-            .all(|word| words_around(text, word).any(|whole| whole.trim_matches('_') == word.trim_matches('_')))
+        words(rest).all(|word| words_around(text, word).any(|whole| whole.trim_matches('_') == word.trim_matches('_')))
     }
 
     /// Whether `text` has a word near the key word. One typo leaves one of its halves as it is.
@@ -70,8 +82,12 @@ impl Name {
         let mut found: Vec<Located> = Vec::new();
         // The latest match, while nothing but what it encloses has followed it.
         let mut overloaded: Option<&Definition> = None;
+        // The definitions around the current one, the innermost last.
+        let mut containers: Vec<&Definition> = Vec::new();
         for definition in &outline.definitions {
-            let located = self.locate(path, definition);
+            while containers.pop_if(|container| container.depth >= definition.depth).is_some() {}
+            let located = self.locate(path, definition, containers.last().copied());
+            containers.push(definition);
             let is_callable = matches!(definition.kind, Kind::Function | Kind::Method);
             let is_overload = overloaded.is_some_and(|earlier| {
                 is_callable
@@ -94,16 +110,13 @@ impl Name {
         found
     }
 
-    fn locate(&self, path: &str, definition: &Definition) -> Option<Located> {
+    fn locate(&self, path: &str, definition: &Definition, container: Option<&Definition>) -> Option<Located> {
         if !definition.name.contains(self.key_word()) {
             return None;
         }
         let symbol = dotted(&definition.symbol);
-        let containers = symbol.strip_suffix(&self.dotted)?;
-        // A dot within the definition's own name, as in the heading `Version 1.2`, starts no tail.
-        let is_whole_tail = containers.ends_with('.') && self.dotted.len() >= dotted(&definition.name).len();
-        (containers.is_empty() || is_whole_tail).then(|| Located {
-            is_tail: !containers.is_empty(),
+        Some(Located {
+            fit: self.fit(path, &symbol, &dotted(&definition.name), container)?,
             role: definition.role,
             is_secondary: definition.kind == Kind::Section || symbol.starts_with("tests.") || is_secondary_path(path),
             is_respelled: !definition.symbol.ends_with(&self.given),
@@ -112,6 +125,21 @@ impl Name {
             line_end: definition.line_end.into(),
             symbol: definition.symbol.clone(),
         })
+    }
+
+    /// `symbol` is a definition's full name and `own` its own, both dotted.
+    fn fit(&self, path: &str, symbol: &str, own: &str, container: Option<&Definition>) -> Option<Fit> {
+        match symbol.strip_suffix(&self.dotted) {
+            Some("") => return Some(Fit::Full),
+            // A dot within the definition's own name, as in the heading `Version 1.2`, starts no tail.
+            Some(front) if front.ends_with('.') && self.dotted.len() >= own.len() => return Some(Fit::Tail),
+            _ => {}
+        }
+        let before = |end| self.dotted.strip_suffix(end)?.strip_suffix('.');
+        let extension = container.filter(|container| container.role == Role::Extension);
+        let is_qualified = before(symbol).is_some_and(|qualifier| is_module_of(qualifier, path))
+            || before(own).zip(extension).is_some_and(|(written, extension)| is_target_of(written, extension));
+        is_qualified.then_some(Fit::Qualified)
     }
 
     /// The symbols of one file whose own names are near its last part, each with how far it is.
@@ -139,36 +167,6 @@ pub fn no_such_symbol(mut near: Vec<(usize, String)>, remark: &str) -> Error {
         format!("Near names: {}", near.join(", "))
     };
     Code::NoMatch.error(format!("No definition of this symbol was found.{remark} {advice}"))
-}
-
-fn dotted(name: &str) -> String {
-    let name = name.trim();
-    // Arguments follow a name directly, unlike a remark in a heading.
-    let called = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
-    let called = called.filter(|(called, arguments)| arguments.is_empty() || called.ends_with(is_word_character));
-    let name = called.map_or(name, |(called, _)| called).replace("::", ".").replace("->", ".");
-    // Kotlin and Swift quote a name that would be no identifier otherwise.
-    let name = name.replace('`', "");
-    name.split(['.', '#', '\\']).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_word_character(character)).filter(|word| !word.is_empty())
-}
-
-/// The whole word around each place where `text` holds `part`. A very long word is cut.
-fn words_around<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = &'a str> {
-    memmem::find_iter(text.as_bytes(), part).map(move |start| {
-        let in_word = |characters: &mut dyn Iterator<Item = char>| {
-            characters.take(256).take_while(|&each| is_word_character(each)).count()
-        };
-        let end = start + part.len();
-        &text[start - in_word(&mut text[..start].chars().rev())..end + in_word(&mut text[end..].chars())]
-    })
 }
 
 fn is_secondary_path(path: &str) -> bool {

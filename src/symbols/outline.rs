@@ -29,7 +29,7 @@ impl Outline {
 
 /// A file in a known language.
 pub struct SourceFile<'a> {
-    path: &'a str,
+    pub path: &'a str,
     pub file: TextFile,
     /// Fails if this build lacks the language.
     can_parse: Result<(), String>,

@@ -140,7 +140,8 @@ impl SymbolSearch<'_> {
         if !may_hold {
             return Ok(None);
         }
-        match source.load(self.limits, Some(&|text| names.iter().any(|name| name.may_be_in(text)))) {
+        let path = source.path;
+        match source.load(self.limits, Some(&|text| names.iter().any(|name| name.may_be_in(path, text)))) {
             // A file that is too large to parse matters only if it holds a name.
             Err(error) if error.code == Code::TooLarge => {
                 for word in names.iter().map(Name::key_word).filter(|word| !word.is_empty()) {
