@@ -30,14 +30,9 @@ impl Repository {
     pub async fn open(asked: Api, settings: &Settings) -> Result<Self, Fault> {
         let head = refs::look_up(&asked.client, &asked.routes, refs::HEAD, MaxAge::Recent);
         let rules = duo::exclusion_rules(&asked, settings.duo_exclusions);
-        let (about, head, mut exclusion_rules) = join3(asked.about(), head, rules).await;
+        let (about, head, exclusion_rules) = join3(asked.about(), head, rules).await;
         let about = about?;
-        let has_moved = !about.full_name.eq_ignore_ascii_case(&asked.routes.path);
         let api = Arc::new(asked.renamed(&about.full_name));
-        if has_moved {
-            // GraphQL knows a project only by its present path.
-            exclusion_rules = duo::exclusion_rules(&api, settings.duo_exclusions).await;
-        }
         Ok(Self {
             default_branch: about.default_branch.unwrap_or_else(|| refs::HEAD.to_owned()),
             refs: Refs::new(api.clone(), head?),
