@@ -1,5 +1,6 @@
 //! C and C++. The second's grammar extends the first's, so they share rules.
 
+mod bodies;
 mod preprocessor;
 mod tokens;
 
@@ -51,7 +52,9 @@ pub fn parse_header(text: &str) -> Parsed {
 }
 
 fn parse_as(grammar: &Grammar, text: &str) -> Parsed {
-    grammar.definitions_through(&preprocessor::simplify(text)?, text)
+    let mut copy = preprocessor::simplify(text)?;
+    bodies::hide(text, &mut copy);
+    grammar.definitions_through(&copy, text)
 }
 
 /// What a declarator such as `*(*name)(int)` declares.
@@ -238,6 +241,44 @@ TEST_CASE(starts) {
 28-29 function starts: TEST_CASE(starts)
 ";
         check("a.c", text, outline);
+    }
+
+    #[test]
+    fn finds_what_a_function_defines() {
+        let text = r#"int plain(void) {
+  struct point origin = { 0 };
+  if (is("}", '{')) { /* } */ }
+  return 0;
+}
+int with_type(void) {
+  if (a) { struct pair { int a, b; } both; }
+}
+int with_alias(void) {
+  typedef int id;
+  return 0;
+}
+int with_macro(void) {
+#define ONE 1
+  return ONE;
+}
+"#;
+        let outline = "\
+1-5 function plain: int plain(void)
+6-8 function with_type: int with_type(void)
+  7-7 type with_type.pair: struct pair
+9-12 function with_alias: int with_alias(void)
+  10-10 type with_alias.id: typedef int id
+13-16 function with_macro: int with_macro(void)
+  14-14 macro with_macro.ONE: #define ONE 1
+";
+        check("a.c", text, outline);
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn a_class_whose_head_ends_like_a_function_keeps_its_members() {
+        let outline = "1-3 class A: class A : public decltype(b)\n  2-2 method A.get: int get()\n";
+        check("a.cc", "class A : public decltype(b) {\n  int get() { return 1; }\n};\n", outline);
     }
 
     #[test]
