@@ -1,7 +1,7 @@
 //! Empties the bodies of functions, which are most of a file and seldom define anything.
 //!
 //! That saves most of the parse. It also keeps a macro that the grammar misreads in one function from
-//! costing the definitions after it. A block that is left as it is only takes longer.
+//! costing the definitions after it. A block is left as it is in any doubt.
 
 use super::tokens::{Token, Tokens};
 use crate::grammar::Simplified;
@@ -28,19 +28,21 @@ fn next_shown<'a>(tokens: &mut Tokens<'a>, copy: &Simplified) -> Option<Token<'a
 fn end_of_plain_statements(tokens: &mut Tokens, copy: &Simplified) -> Option<usize> {
     let (mut depth, mut has_statement, mut may_define) = (1, false, false);
     // Whether a brace here may start a type's members, unlike the one in `struct point origin = { 0 };`.
-    let mut is_in_type = false;
+    let (mut is_in_type, mut previous) = (false, "");
     loop {
         let token = next_shown(tokens, copy)?;
         match token.text {
+            "{" if previous == "=" => (depth, is_in_type) = (depth + 1, false),
             "{" => (depth, may_define) = (depth + 1, may_define || is_in_type),
             "}" if depth == 1 => return (has_statement && !may_define).then_some(token.start),
             "}" => depth -= 1,
             // The head of a type or a namespace can end in `)` too, but these never stand directly in one.
             "return" | "if" | "for" | "while" | "switch" => has_statement |= depth == 1,
             "struct" | "union" | "enum" | "class" => is_in_type = true,
-            ";" | "=" => is_in_type = false,
+            ";" => is_in_type = false,
             "typedef" | "using" => may_define = true,
             _ => may_define |= token.directive() == Some("define"),
         }
+        previous = token.text;
     }
 }

@@ -247,7 +247,7 @@ TEST_CASE(starts) {
     fn finds_what_a_function_defines() {
         let text = r#"int plain(void) {
   struct point origin = { 0 };
-  if (is("}", '{')) { /* } */ }
+  if (is("}", '{', "%" PRIxPTR"(")) { /* } */ }
   return 0;
 }
 int with_type(void) {
@@ -279,6 +279,21 @@ int with_macro(void) {
     fn a_class_whose_head_ends_like_a_function_keeps_its_members() {
         let outline = "1-3 class A: class A : public decltype(b)\n  2-2 method A.get: int get()\n";
         check("a.cc", "class A : public decltype(b) {\n  int get() { return 1; }\n};\n", outline);
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn a_local_class_may_have_an_equals_sign_in_its_head() {
+        let outline = "1-4 function f: int f()\n  2-2 type f.Less: struct Less : Base<N == 1>\n";
+        check("a.cc", "int f() {\n  struct Less : Base<N == 1> {};\n  return 1;\n}\n", outline);
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn a_macro_that_is_a_whole_statement_costs_nothing_after_it() {
+        let calls = "DEFAULT_FOR(void, );\nDEFAULT_FOR(unsigned long long, 0);\n".repeat(8);
+        let text = format!("namespace a {{\n{calls}template <typename F>\nclass B {{}};\n}}\n");
+        check("a.cc", &text, "1-20 module a: namespace a\n  18-19 class a.B: template <typename F> class B\n");
     }
 
     #[test]

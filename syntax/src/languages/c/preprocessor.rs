@@ -122,6 +122,12 @@ fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
                 tokens = after;
                 continue;
             }
+            // `REGISTER(unsigned char, );` is a statement of its own, whose arguments need not be expressions.
+            let is_statement = token.is_first_on_line && matches!(previous, ";" | "{" | "}") && next[0].text == ";";
+            if is_statement && arguments_end.is_some() && is_upper_case(token.text) {
+                copy.blank(token.start..next[0].range().end);
+                continue;
+            }
             // `EXPORT(int f(void)) {` holds the whole head.
             let head = text[whole.clone()]
                 .strip_prefix(token.text)

@@ -53,7 +53,7 @@ impl<'a> Iterator for Tokens<'a> {
             }
             let length = match first {
                 b'#' if is_first_on_line => directive_length(rest),
-                b'"' if self.text[..self.position].ends_with('R') => raw_string_length(rest),
+                b'"' if starts_raw_string(&self.text[..self.position]) => raw_string_length(rest),
                 b'"' | b'\'' => literal_length(rest),
                 b':' if rest.starts_with("::") => 2,
                 // A number may have `'` between its digits.
@@ -69,6 +69,12 @@ impl<'a> Iterator for Tokens<'a> {
 
 fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// Whether a quote after `before` starts one. A macro's name may end in `R` too, as `PRIxPTR` does.
+fn starts_raw_string(before: &str) -> bool {
+    let length = before.bytes().rev().take_while(|&byte| is_in_word(byte)).count();
+    matches!(&before[before.len() - length..], "R" | "LR" | "uR" | "UR" | "u8R")
 }
 
 fn comment_length(text: &str) -> Option<usize> {
