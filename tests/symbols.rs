@@ -114,6 +114,34 @@ fn a_name_may_have_in_front_what_its_file_bears_out() {
 }
 
 #[test]
+fn a_name_as_code_writes_it_never_gives_its_neighbour() {
+    let source = files(&[
+        (
+            "Shop.py",
+            "class Shop:\n    pass\ndef close():\n    pass\nclass servers:\n    def port(self):\n        pass\n",
+        ),
+        ("a.md", "# servers[0].port\n# items[0].name\n"),
+        ("src/cart.rs", "fn add() {}\nimpl W<u8> {\n    fn get() {}\n}\nimpl W<u16> {\n    fn get() {}\n}\n"),
+        ("src/lib.rs", "fn add() {}\nimpl From<std::io::Error> for Error {\n    fn from() {}\n}\n"),
+    ]);
+    for (symbol, path, line) in [
+        ("W<u16>::get", "src/cart.rs", 6),
+        ("W<u8>::get", "src/cart.rs", 3),
+        ("W<u16>", "src/cart.rs", 5),
+        ("crate::add", "src/lib.rs", 1),
+        ("servers[0].port", "a.md", 1),
+        ("Shop.Shop", "Shop.py", 1),
+    ] {
+        let file = read(&source, json!({ "symbol": symbol }));
+        let found = (&file["path"], &file["metadata"]["returned_lines"]["start"]);
+        assert_eq!(found, (&json!(path), &json!(line)), "{symbol}");
+    }
+    for symbol in ["std::io::Error::from", "Shop.close", "crate.Shop", "items[7].name", "<>", "a.<", "[].add"] {
+        assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", "");
+    }
+}
+
+#[test]
 fn a_container_of_that_name_is_served_before_a_module() {
     let source = files(&[("a/cart.rs", "fn add() {}\n"), ("b.rs", "mod shop {\nmod cart {\nfn add() {}\n}\n}\n")]);
     let file = read(&source, json!({ "symbol": "cart::add" }));

@@ -3,10 +3,10 @@
 mod cache;
 #[cfg(all(feature = "symbols", target_arch = "wasm32"))]
 mod imported;
+mod loose;
 mod name;
 mod outline;
 mod parser;
-mod qualifier;
 mod spelling;
 
 pub use name::{Located, MAX_SHOWN_CHARS, Name, no_such_symbol};

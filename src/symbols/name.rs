@@ -1,9 +1,11 @@
 //! Which definitions a name means, and which of them is the best answer.
 
+use std::collections::HashSet;
+
 use repo_reader_syntax::{Definition, Kind, Role};
 
 use super::cache::Outline;
-use super::qualifier::{is_module_of, is_target_of};
+use super::loose::{Candidate, LooseName, Looseness};
 use super::spelling::{dotted, words, words_around};
 use crate::error::{Code, Error, shorten};
 use crate::near::distance;
@@ -23,6 +25,7 @@ const NOT_SOURCE_WORDS: &str = "test tests spec conftest min";
 pub struct Name {
     given: String,
     dotted: String,
+    loose: LooseName,
 }
 
 /// How a name stands to a definition's full name, the best first.
@@ -30,8 +33,7 @@ pub struct Name {
 enum Fit {
     Full,
     Tail,
-    /// It has a [qualifier](super::qualifier) in front.
-    Qualified,
+    Loose(Looseness),
 }
 
 /// A definition that a name means. The lesser is the better answer.
@@ -50,22 +52,20 @@ pub struct Located {
 
 impl Name {
     pub fn new(given: &str) -> Self {
-        Self { given: given.trim().to_owned(), dotted: dotted(given) }
+        let dotted = dotted(given);
+        Self { given: given.trim().to_owned(), loose: LooseName::new(&dotted), dotted }
     }
 
     /// The longest word of its last part. A file that lacks it cannot define the name.
     pub fn key_word(&self) -> &str {
-        words(self.dotted.rsplit('.').next().unwrap_or_default()).max_by_key(|word| word.len()).unwrap_or_default()
+        words(self.loose.plain.rsplit('.').next().unwrap_or_default()).max_by_key(|word| word.len()).unwrap_or_default()
     }
 
     /// Whether a file has every word of the name, so that it is worth parsing. Its path stands for a module.
     pub fn may_be_in(&self, path: &str, text: &str) -> bool {
-        let mut rest = &*self.dotted;
-        while let Some((_, after)) = rest.split_once('.').filter(|(part, _)| is_module_of(part, path)) {
-            rest = after;
-        }
         // Markdown's emphasis puts underscores around a word.
-        words(rest).all(|word| words_around(text, word).any(|whole| whole.trim_matches('_') == word.trim_matches('_')))
+        words(self.loose.within(path))
+            .all(|word| words_around(text, word).any(|whole| whole.trim_matches('_') == word.trim_matches('_')))
     }
 
     /// Whether `text` has a word near the key word. One typo leaves one of its halves as it is.
@@ -82,11 +82,13 @@ impl Name {
         let mut found: Vec<Located> = Vec::new();
         // The latest match, while nothing but what it encloses has followed it.
         let mut overloaded: Option<&Definition> = None;
+        let types = outline.definitions.iter().filter(|each| matches!(each.kind, Kind::Class | Kind::Type));
+        let types = &HashSet::from_iter(types.map(|each| &*each.name));
         // The definitions around the current one, the innermost last.
         let mut containers: Vec<&Definition> = Vec::new();
         for definition in &outline.definitions {
             while containers.pop_if(|container| container.depth >= definition.depth).is_some() {}
-            let located = self.locate(path, definition, containers.last().copied());
+            let located = self.locate(&Candidate { path, types, container: containers.last().copied(), definition });
             containers.push(definition);
             let is_callable = matches!(definition.kind, Kind::Function | Kind::Method);
             let is_overload = overloaded.is_some_and(|earlier| {
@@ -110,13 +112,20 @@ impl Name {
         found
     }
 
-    fn locate(&self, path: &str, definition: &Definition, container: Option<&Definition>) -> Option<Located> {
+    fn locate(&self, candidate: &Candidate<'_>) -> Option<Located> {
+        let &Candidate { path, definition, .. } = candidate;
         if !definition.name.contains(self.key_word()) {
             return None;
         }
         let symbol = dotted(&definition.symbol);
+        let fit = match symbol.strip_suffix(&self.dotted) {
+            Some("") => Fit::Full,
+            // A dot within the definition's own name, as in the heading `Version 1.2`, starts no tail.
+            Some(front) if front.ends_with('.') && self.dotted.len() >= dotted(&definition.name).len() => Fit::Tail,
+            _ => Fit::Loose(self.loose.fit(candidate, &symbol)?),
+        };
         Some(Located {
-            fit: self.fit(path, &symbol, &dotted(&definition.name), container)?,
+            fit,
             role: definition.role,
             is_secondary: definition.kind == Kind::Section || symbol.starts_with("tests.") || is_secondary_path(path),
             is_respelled: !definition.symbol.ends_with(&self.given),
@@ -125,21 +134,6 @@ impl Name {
             line_end: definition.line_end.into(),
             symbol: definition.symbol.clone(),
         })
-    }
-
-    /// `symbol` is a definition's full name and `own` its own, both dotted.
-    fn fit(&self, path: &str, symbol: &str, own: &str, container: Option<&Definition>) -> Option<Fit> {
-        match symbol.strip_suffix(&self.dotted) {
-            Some("") => return Some(Fit::Full),
-            // A dot within the definition's own name, as in the heading `Version 1.2`, starts no tail.
-            Some(front) if front.ends_with('.') && self.dotted.len() >= own.len() => return Some(Fit::Tail),
-            _ => {}
-        }
-        let before = |end| self.dotted.strip_suffix(end)?.strip_suffix('.');
-        let extension = container.filter(|container| container.role == Role::Extension);
-        let is_qualified = before(symbol).is_some_and(|qualifier| is_module_of(qualifier, path))
-            || before(own).zip(extension).is_some_and(|(written, extension)| is_target_of(written, extension));
-        is_qualified.then_some(Fit::Qualified)
     }
 
     /// The symbols of one file whose own names are near its last part, each with how far it is.

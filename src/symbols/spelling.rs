@@ -2,45 +2,19 @@
 
 use memchr::memmem;
 
-const SEPARATORS: [char; 3] = ['.', '#', '\\'];
-
-/// With dots for separators, and without arguments at the end or type arguments within.
+/// With dots for separators, and without arguments at the end.
 pub fn dotted(name: &str) -> String {
     let name = name.trim();
     // Arguments follow a name directly, unlike a remark in a heading.
     let called = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
     let called = called.filter(|(called, arguments)| arguments.is_empty() || called.ends_with(is_word_character));
-    let name = called.map_or(name, |(called, _)| called).replace("::<", "<").replace("::", ".").replace("->", ".");
+    let name = called.map_or(name, |(called, _)| called).replace("::", ".").replace("->", ".");
     // Kotlin and Swift quote a name that would be no identifier otherwise.
-    let name = without_type_arguments(&name.replace('`', ""));
-    // Go writes a method of a pointer as `(*Server).Start`.
-    let part = |part| str::strip_prefix(part, "(*").and_then(|part| part.strip_suffix(')')).unwrap_or(part);
-    let parts = name.split(SEPARATORS).map(str::trim).map(part);
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+    let name = name.replace('`', "");
+    name.split(['.', '#', '\\']).map(str::trim).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
 }
 
-/// `Map.get` for `Map<K, Vec<V>>.get`. Those of the last part stay, since they may be part of a heading.
-fn without_type_arguments(name: &str) -> String {
-    // `start` is where in `kept` the outermost open bracket is.
-    let (mut kept, mut start, mut depth) = (String::new(), 0, 0);
-    for (at, character) in name.char_indices() {
-        kept.push(character);
-        match character {
-            '<' | '[' if depth > 0 => depth += 1,
-            '<' | '[' if name[..at].ends_with(is_word_character) => (start, depth) = (kept.len() - 1, 1),
-            '>' | ']' if depth > 0 => {
-                depth -= 1;
-                if depth == 0 && name[at + 1..].trim_start_matches(')').starts_with(SEPARATORS) {
-                    kept.truncate(start);
-                }
-            }
-            _ => {}
-        }
-    }
-    kept
-}
-
-fn is_word_character(character: char) -> bool {
+pub fn is_word_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
