@@ -1,8 +1,8 @@
 //! The precompiled components that the program carries.
 //!
-//! Wasmtime copies machine code to memory of its own before it runs it, and for a short command that
-//! copy takes longer than all the rest. On x86-64 Linux the code runs where the system mapped it as part
-//! of the program. Elsewhere that needs more than a change of permission, so it is copied.
+//! Wasmtime copies machine code to memory of its own before it runs it, and that copy is about a third
+//! of a short command's time. On x86-64 Linux the code runs where the system mapped it as part of the
+//! program. Elsewhere that needs more than a change of permission, so it is copied.
 
 use wasmtime::component::Component;
 use wasmtime::{Config, Result};

@@ -15,6 +15,7 @@ use wasmtime::{Result, Store, StoreContextMut, Trap, UpdateDeadline};
 use super::engine::engine;
 use super::imports::CoreState;
 use super::limits::MemoryLimit;
+use super::machine_code::include_machine_code;
 use crate::admission::cores;
 use bindings::exports::repo_reader::reader::syntax::{Definition, Document, Failure, FailureKind, Language};
 use bindings::{SyntaxProvider, SyntaxProviderPre};
@@ -30,8 +31,6 @@ const MAX_IDLE_HEAP: usize = 24 << 20;
 /// Less text is parsed sooner than another thread and instance are ready.
 const BYTES_PER_THREAD: usize = 16 << 10;
 
-static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/parser.cwasm"));
-
 static PARSER: LazyLock<Result<SyntaxProviderPre<State>>> = LazyLock::new(|| {
     let parser = load()?;
     parser.initialize_copy_on_write_image()?;
@@ -42,9 +41,10 @@ static IDLE: Mutex<Vec<Instance>> = Mutex::new(Vec::new());
 
 type Outline = Result<Vec<Definition>, Failure>;
 
-/// From bytes, wasmtime copies the tables twice: to memory of its own, and from there to a file that
-/// instances map. From a file it copies nothing, which saves half the time and the memory.
+/// From bytes, wasmtime copies the tables to a file that instances map, and first to memory of its own
+/// unless the code runs in place. From a file it copies nothing, so writing that file is the only copy.
 fn load() -> Result<Component> {
+    let code = include_machine_code!("parser.cwasm");
     #[cfg(target_os = "linux")]
     {
         use std::io::Write;
@@ -52,7 +52,7 @@ fn load() -> Result<Component> {
 
         let from_file = || -> Result<Component> {
             let mut file = memfd::MemfdOptions::new().create("parser")?.into_file();
-            file.write_all(CODE)?;
+            file.write_all(&code.0)?;
             // SAFETY: the build script made it with this same version of wasmtime, and nothing writes to the file again.
             unsafe { Component::deserialize_file(engine(), format!("/proc/self/fd/{}", file.as_raw_fd())) }
         };
@@ -61,8 +61,7 @@ fn load() -> Result<Component> {
             return Ok(parser);
         }
     }
-    // SAFETY: the build script made it with this same version of wasmtime.
-    unsafe { Component::deserialize(engine(), CODE) }
+    code.load()
 }
 
 /// Provides the `syntax` import.
