@@ -21,6 +21,11 @@ impl Simplified {
         self.bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
 
+    /// Whether the token that starts at `position` of the text has been blanked.
+    pub fn hides(&self, position: usize) -> bool {
+        self.bytes[position] == b' '
+    }
+
     pub fn blank_attribute(&mut self, range: Range<usize>) -> Result<(), Exceeded> {
         self.blank(range.clone());
         limits::push(&mut self.attributes, range)

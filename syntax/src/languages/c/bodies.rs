@@ -21,7 +21,7 @@ pub fn hide(text: &str, copy: &mut Simplified) {
 }
 
 fn next_shown<'a>(tokens: &mut Tokens<'a>, copy: &Simplified) -> Option<Token<'a>> {
-    tokens.find(|token| copy.bytes[token.start] != b' ')
+    tokens.find(|token| !copy.hides(token.start))
 }
 
 /// Moves past the block that has just opened. Gives its end, if it surely holds statements and no definition.

@@ -104,7 +104,7 @@ fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
     // The latest classes. A constructor has no type, so a word before one is an annotation.
     let mut classes = [";"; 4];
     while let Some(token) = tokens.next() {
-        if copy.bytes[token.start] == b' ' || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
+        if copy.hides(token.start) || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
             continue;
         }
         if is_head && (is_upper_case(token.text) || token.is_first_on_line && token.is_word()) {
