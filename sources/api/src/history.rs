@@ -211,6 +211,17 @@ pub struct Uncommitted {
     pub tree: ObjectId,
     /// The paths that a merge left unresolved.
     pub conflicts: Vec<String>,
+    /// The paths under a clean filter whose stored form cannot be known, since no filter is run.
+    pub filtered: Vec<String>,
+    /// The submodules that have uncommitted changes of their own.
+    pub dirty_submodules: Vec<String>,
+}
+
+impl Uncommitted {
+    /// A tree with nothing more to say of it.
+    pub fn plain(tree: ObjectId) -> Self {
+        Self { tree, conflicts: Vec::new(), filtered: Vec::new(), dirty_submodules: Vec::new() }
+    }
 }
 
 /// Converts the types of the `history` interface, whose bindings are in the module `$wit`.
@@ -227,7 +238,7 @@ macro_rules! convert_history {
         $crate::convert_history!($wit Reference [name target] [] []);
         $crate::convert_history!($wit Peeled [commit] [date] []);
         $crate::convert_history!($wit Overview [current_branch default_branch is_subdirectory] [] []);
-        $crate::convert_history!($wit Uncommitted [tree conflicts] [] []);
+        $crate::convert_history!($wit Uncommitted [tree conflicts filtered dirty_submodules] [] []);
     };
     // A record's plain fields, its options and its lists.
     ($wit:ident $name:ident $plain:tt $options:tt $lists:tt) => {

@@ -71,7 +71,7 @@ impl State {
     /// Its tree. Of a working tree, only what is at or below `within` is up to date.
     pub fn tree(self, history: &dyn History, within: &str) -> Result<Uncommitted> {
         Ok(match self {
-            Self::Commit(id) => Uncommitted { tree: history.commit(id)?.tree, conflicts: Vec::new() },
+            Self::Commit(id) => Uncommitted::plain(history.commit(id)?.tree),
             Self::Index => history.index()?,
             Self::Worktree => history.worktree(within)?,
         })
