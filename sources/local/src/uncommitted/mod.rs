@@ -81,7 +81,7 @@ impl LocalRepository {
     fn within_project(&self, (tree, conflicts): (ObjectId, Vec<String>)) -> Uncommitted {
         let key = join(&self.open.prefix, "");
         let conflicts = conflicts.iter().filter_map(|path| Some(path.strip_prefix(&key)?.to_owned())).collect();
-        Uncommitted { tree: to_api(&tree), conflicts }
+        Uncommitted { conflicts, ..Uncommitted::plain(to_api(&tree)) }
     }
 }
 
