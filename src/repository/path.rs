@@ -1,5 +1,6 @@
 //! What a path in a request may mean.
 
+pub use repo_reader_source::lines::split_lines;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Code, Error, Result};
@@ -41,45 +42,6 @@ pub fn inside<'a>(absolute: &'a str, directories: &[String]) -> Option<&'a str> 
 /// Whether `path` is `directory` or lies below it.
 pub fn is_within(path: &str, directory: &str) -> bool {
     path.strip_prefix(directory).is_some_and(|rest| directory.is_empty() || rest.is_empty() || rest.starts_with('/'))
-}
-
-/// A first line, and a last one if it is a range.
-pub type LineRange = (i64, Option<i64>);
-
-/// Splits off the lines that compilers, editors and forges write after a path: `:5`, `:5-15`, `:5-`,
-/// `:5:7` (with a column) or an anchor.
-pub fn split_lines(asked: &str) -> Option<(&str, LineRange)> {
-    let after_colon = || {
-        let (path, last) = asked.strip_suffix(':').unwrap_or(asked).rsplit_once(':')?;
-        if let Some((first, last)) = last.split_once('-') {
-            let range = if last.is_empty() {
-                (line_number(first)?, Some(-1))
-            } else {
-                ordered(line_number(first)?, line_number(last)?)
-            };
-            return Some((path, range));
-        }
-        let before_column = path.rsplit_once(':').and_then(|(path, line)| Some((path, line_number(line)?)));
-        let (path, line) = line_number(last).map(|last| before_column.unwrap_or((path, last)))?;
-        Some((path, (line, None)))
-    };
-    let after_hash = asked.rsplit_once('#').and_then(|(path, anchor)| Some((path, anchor_lines(anchor)?)));
-    after_hash.or_else(after_colon).filter(|(path, _)| !path.is_empty())
-}
-
-/// `L5`, `L5-15`, `L5-L15`, or with columns, `L5C2-L15C9`.
-pub fn anchor_lines(anchor: &str) -> Option<LineRange> {
-    let line = |text: &str| line_number(text.trim_start_matches('L').split('C').next()?);
-    let Some((first, last)) = anchor.strip_prefix('L')?.split_once('-') else { return Some((line(anchor)?, None)) };
-    Some(ordered(line(first)?, line(last)?))
-}
-
-fn line_number(digits: &str) -> Option<i64> {
-    digits.parse().ok().filter(|&line| line > 0)
-}
-
-fn ordered(first: i64, last: i64) -> LineRange {
-    (first.min(last), Some(first.max(last)))
 }
 
 pub fn components(path: &str) -> impl DoubleEndedIterator<Item = &str> {

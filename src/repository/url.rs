@@ -1,8 +1,8 @@
 //! Pasted forge URLs. The source knows a forge's routes; the line anchor is read here.
 
+use repo_reader_source::lines::{LineRange, anchor_lines};
 use repo_reader_source::{Location, Source};
 
-use super::path::{LineRange, anchor_lines};
 use crate::error::{Code, Result};
 
 #[derive(Clone)]

@@ -97,6 +97,7 @@ fn a_file_may_be_named_as_git_or_a_compiler_would() {
     assert_eq!(run("repo-reader read HEAD:12:30:1-1"), "1  noon\n");
     assert_eq!(run("repo-reader read :worktree:top.txt"), "1  new\n");
     assert_eq!(run("repo-reader read \"it's.txt:250:7\""), "250  line 250\n");
+    assert_eq!(run("repo-reader read \"it's.txt:9-8\""), "8  line 8\n9  line 9\n");
     assert_eq!(run("cd ../..; HOME=$PWD; cd /; repo-reader read --root '~/project' '~/project/top.txt'"), "1  new\n");
 }
 

@@ -21,6 +21,8 @@ pub mod attributes;
 #[doc(hidden)]
 pub mod gitignore;
 #[doc(hidden)]
+pub mod lines;
+#[doc(hidden)]
 pub mod refs;
 
 use std::sync::Arc;
