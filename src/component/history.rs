@@ -1,7 +1,7 @@
 //! The `history` import, as the trait that the core reads through.
 
 use repo_reader_source::history::{
-    Change, Commit, Description, Entry, History, ObjectId, Overview, Peeled, Reference, Uncommitted,
+    Change, Commit, Description, Entry, History, Need, ObjectId, Overview, Peeled, Reference, Uncommitted,
 };
 use repo_reader_source::{Fault, File};
 
@@ -29,6 +29,15 @@ impl History for wit::History {
     fn changes(&self, old: Option<ObjectId>, new: ObjectId, path: &str, limit: u32) -> Result<Vec<Change>, Fault> {
         let changes = self.changes(old.as_ref().map(ObjectId::as_bytes), new.as_bytes(), path, limit)?;
         Ok(changes.into_iter().map(Into::into).collect())
+    }
+
+    fn changes_outside(&self, old: Option<ObjectId>, new: ObjectId, limit: u32) -> Result<Vec<Change>, Fault> {
+        let changes = self.changes_outside(old.as_ref().map(ObjectId::as_bytes), new.as_bytes(), limit)?;
+        Ok(changes.into_iter().map(Into::into).collect())
+    }
+
+    fn expect(&self, need: Need, ids: &[ObjectId]) {
+        self.expect(need.into(), &Vec::from_iter(ids.iter().copied().map(Vec::from)));
     }
 
     fn blob(&self, id: ObjectId) -> Result<Box<dyn File>, Fault> {

@@ -6,6 +6,7 @@
 mod blame;
 mod content;
 mod context;
+mod description;
 mod lines;
 mod log;
 mod merge_base;
@@ -17,6 +18,7 @@ mod similarity;
 pub use blame::{Blame, Run, Suspect, blame, lines_of};
 pub use content::{Content, MAX_COMPARED_LINES, read_start};
 pub use context::{Context, Gaps, MAX_CHANGES};
+pub use description::Description;
 pub use lines::Comparison;
 pub use log::{Log, Position, Tip, log};
 pub use merge_base::merge_bases;

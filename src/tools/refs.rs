@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use repo_reader_source::history::{History, ObjectId, Peeled, Reference};
+use repo_reader_source::history::{History, ObjectId, Operation, Peeled, Reference};
 use repo_reader_source::{Outcome, refs};
 
 use super::history::{OpenHistory, cursor_fields, foreign_cursor, iso_date};
@@ -48,9 +48,11 @@ request! {
 }
 
 answer! {
-    struct Refs<'a>("repository_refs", "==> refs{ default_branch}{ @ current_branch}\n{*}") {
+    struct Refs<'a>("repository_refs", "==> refs{ default_branch}{ @ current_branch}{ @ detached_at}{ operation}\n{*}") {
         default_branch: Option<&'a str> = Attribute,
         current_branch: Option<&'a str> = Attribute,
+        detached_at: Option<&'a str> = Attribute,
+        operation: Option<&'a str> = Attribute,
     }
 }
 
@@ -93,7 +95,9 @@ impl<'a> Place<'a> {
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let Request { project_path, glob, kind, max_results, cursor, format, max_bytes } = Request::parse(fields)?;
     let selection = Selection { project_path, r#ref: None, path: Vec::new(), glob };
-    let (open, selection) = OpenHistory::open(host, selection, fields.settings)?;
+    let (mut open, selection) = OpenHistory::open(host, selection, fields.settings)?;
+    let overview = open.history.overview()?;
+    let detached_at = if overview.is_detached { open.commit_if_any("HEAD")?.map(|id| id.to_string()) } else { None };
     let (history, globs) = (&*open.history, Globs::parse(selection.glob.as_deref(), &[])?);
     let after = match cursor_fields(&cursor)? {
         Some([BY_VERSION, name]) => Some(Place::new(name, None)),
@@ -122,10 +126,14 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let mut placed: Vec<_> = places.filter(|(place, _)| after.as_ref().is_none_or(|after| place > after)).collect();
     placed.sort_unstable();
 
-    let overview = history.overview()?;
     let default_branch = overview.default_branch.as_deref();
     let current_branch = Some(&*overview.current_branch).filter(|&name| Some(name) != default_branch && name != "HEAD");
-    let mut results = Results::new(Refs { default_branch, current_branch }, format, max_bytes);
+    let (detached_at, operation) = (detached_at.as_deref(), overview.operation.map(Operation::name));
+    let mut results = Results::new(Refs { default_branch, current_branch, detached_at, operation }, format, max_bytes);
+    if let (Some(operation), Some(incoming), None) = (operation, &overview.incoming, &after) {
+        _ = results
+            .note("operation", format!("The {operation} under way has stopped at {incoming}, which works as a ref."));
+    }
     if wanted.is_empty() && !globs.is_empty() {
         _ = results.note("glob", "glob selected no ref. It matches whole names: v2.* and not v2.".to_owned());
     }

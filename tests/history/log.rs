@@ -170,3 +170,30 @@ fn a_wildcard_in_path_and_a_reversed_range_are_explained() {
         }
     }
 }
+
+#[test]
+fn a_commit_is_read_in_the_encoding_that_it_names() {
+    let project = Project::new();
+    project.write("a", "1\n").git(&["add", "a"]);
+    let (tree, tools) = (project.git(&["write-tree"]), project.tools());
+    for (label, text) in [
+        ("ISO-8859-1", &b"Andr\xE9"[..]),
+        ("latin-1", b"Andr\xE9"),
+        ("Shift_JIS", b"\x8E\x52\x93\x63"),
+        ("CP932", b"\x8E\x52\x93\x63"),
+        ("EUC-KR", b"\xB1\xE8"),
+        ("no-such-encoding", "Andr\u{E9}".as_bytes()),
+    ] {
+        let (head, person) = (format!("tree {tree}author "), " <a@b.invalid> 1700000000 +0000\n");
+        let rest = format!("{person}committer C{person}encoding {label}\n\nBy ");
+        std::fs::write(project.beside("commit"), [head.as_bytes(), text, rest.as_bytes(), text, b"\n"].concat())
+            .unwrap();
+        let id = project.git(&["hash-object", "-w", "-t", "commit", project.beside("commit").to_str().unwrap()]);
+        let (id, gits) = (id.trim(), oracle::log_lines_by_git(&project.path, &[id.trim()]));
+        assert!(!gits[0].is_ascii() && !gits[0].contains('\u{FFFD}'), "{gits:?}");
+        for tool in [LOG, oracle::BLAME] {
+            assert_eq!(oracle::log_lines(&tools.items(tool, json!({ "ref": id, "path": "a" }), "commits")), gits);
+        }
+        assert_eq!(oracle::log_lines(&[tools.call(DIFF, json!({ "ref": id }))["commit"].take()]), gits);
+    }
+}

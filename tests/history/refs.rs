@@ -74,3 +74,40 @@ fn short_of_time_the_highest_version_comes_first() {
     assert_eq!(answer["refs"][0].get("date"), None);
     assert_note(&answer, "highest version");
 }
+
+#[test]
+fn a_detached_head_and_the_operation_under_way_are_named() {
+    let project = Project::new();
+    project.write("a", "base\n").commit();
+    project.git(&["checkout", "--quiet", "-b", "side"]);
+    let theirs = project.write("a", "theirs\n").commit();
+    project.git(&["checkout", "--quiet", "main"]);
+    project.write("a", "ours\n").commit();
+    let ours = project.write("a", "ours again\n").commit();
+    let patch = project.beside("patch");
+    std::fs::write(&patch, project.git(&["format-patch", "--stdout", "-1", "side"])).unwrap();
+
+    let tools = project.tools();
+    for (command, detached_at, incoming) in [
+        (&["merge", "side"][..], None, Some("MERGE_HEAD")),
+        (&["cherry-pick", "side"], None, Some("CHERRY_PICK_HEAD")),
+        (&["revert", "HEAD~"], None, Some("REVERT_HEAD")),
+        (&["rebase", "side"], Some(&theirs), Some("REBASE_HEAD")),
+        (&["rebase", "--apply", "side"], Some(&theirs), Some("REBASE_HEAD")),
+        (&["am", patch.to_str().unwrap()], None, None),
+    ] {
+        assert!(!project.later(command));
+        let answer = tools.call(REFS, json!({}));
+        assert_eq!((&answer["operation"], &answer["detached_at"]), (&json!(command[0]), &json!(detached_at)));
+        if let Some(incoming) = incoming {
+            assert_note(&answer, incoming);
+            assert_eq!(tools.call(LOG, json!({ "ref": incoming }))["commits"][0]["commit"], project.id(incoming));
+        }
+        project.git(&[command[0], "--abort"]);
+        let answer = tools.call(REFS, json!({}));
+        assert_eq!([answer.get("operation"), answer.get("detached_at"), answer.get("notes")], [None; 3]);
+    }
+    project.git(&["checkout", "--quiet", "--detach"]);
+    project.git(&["bisect", "start"]);
+    assert!(tools.text(REFS, &json!({ "format": "text" })).starts_with(&format!("==> refs @ {ours} bisect\n")));
+}

@@ -1,6 +1,8 @@
 //! The forge component's `history` resource as a [`History`].
 
-use repo_reader_source::history::{Change, Commit, Description, Entry, History, ObjectId, Overview, Peeled, Reference};
+use repo_reader_source::history::{
+    Change, Commit, Description, Entry, History, Need, ObjectId, Overview, Peeled, Reference,
+};
 use repo_reader_source::{Fault, File};
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
@@ -48,6 +50,12 @@ impl History for Handle {
         let changes =
             self.history_call(|api, store, this| api.call_changes(store, this, old.as_ref(), &new, path, limit))?;
         Ok(changes.into_iter().map(Into::into).collect())
+    }
+
+    /// If the guest has failed, the next call reports it.
+    fn expect(&self, need: Need, ids: &[ObjectId]) {
+        let ids = Vec::from_iter(ids.iter().copied().map(Vec::from));
+        _ = self.history_call(|api, store, this| api.call_expect(store, this, need.into(), &ids).map(Ok));
     }
 
     fn blob(&self, id: ObjectId) -> Result<Box<dyn File>, Fault> {

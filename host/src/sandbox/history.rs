@@ -68,6 +68,14 @@ impl wit::HostHistory for CoreState {
         tell(self.history(&this)?.changes(old.map(Into::into), new.into(), &path, limit).map(each))
     }
 
+    fn changes_outside(&mut self, this: This, old: Option<Id>, new: Id, limit: u32) -> Fallible<Vec<wit::Change>> {
+        tell(self.history(&this)?.changes_outside(old.map(Into::into), new.into(), limit).map(each))
+    }
+
+    fn expect(&mut self, this: This, need: wit::Need, ids: Vec<Id>) -> Result<()> {
+        self.history(&this).map(|history| history.expect(need.into(), &each(ids)))
+    }
+
     fn blob(&mut self, this: This, id: Id) -> Fallible<Resource<FileHandle>> {
         let blob = self.history(&this)?.blob(id.into());
         self.hold(blob.map(FileHandle))

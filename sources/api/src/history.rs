@@ -33,6 +33,14 @@ pub trait History: Send {
     /// The changes at or below `path`, in any order, and at most `limit`. No `old` is the empty tree.
     fn changes(&self, old: Option<ObjectId>, new: ObjectId, path: &str, limit: u32) -> Result<Vec<Change>, Fault>;
 
+    /// The changes outside a project that is one directory, with paths from the repository's top.
+    fn changes_outside(&self, _old: Option<ObjectId>, _new: ObjectId, _limit: u32) -> Result<Vec<Change>, Fault> {
+        Ok(Vec::new())
+    }
+
+    /// Says what will be read next, so that a remote source can fetch it in one request.
+    fn expect(&self, _need: Need, _ids: &[ObjectId]) {}
+
     /// The bytes of a file, or the text of a symlink.
     fn blob(&self, id: ObjectId) -> Result<Box<dyn File>, Fault>;
 
@@ -83,7 +91,8 @@ impl ObjectId {
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, hex: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_bytes().iter().try_for_each(|byte| write!(hex, "{byte:02x}"))
+        let digits = self.as_bytes().iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        hex.write_str(&String::from_iter(digits.flat_map(|digit| char::from_digit(digit.into(), 16))))
     }
 }
 
@@ -167,12 +176,46 @@ pub struct Commit {
 /// What people read of a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Description {
-    /// The name, without an address.
-    pub author: String,
+    /// The author's name.
+    pub name: Vec<u8>,
+    /// The author's email address.
+    pub address: Vec<u8>,
     /// The author's.
     pub date: Date,
     /// The subject and the body.
-    pub message: String,
+    pub message: Vec<u8>,
+    /// The commit's `encoding` header. Without one, the texts are UTF-8.
+    pub encoding: Option<String>,
+}
+
+/// What the core is about to read of some objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// These commits.
+    Commits,
+    /// These commits and their ancestors, with their trees.
+    AncestryWithTrees,
+    /// These blobs, in order.
+    Blobs,
+}
+
+/// A git command that has stopped part-way, to be continued or aborted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Operation {
+    Rebase,
+    Am,
+    Merge,
+    CherryPick,
+    Revert,
+    Bisect,
+}
+
+impl Operation {
+    /// The command's name.
+    pub fn name(self) -> &'static str {
+        ["rebase", "am", "merge", "cherry-pick", "revert", "bisect"][self as usize]
+    }
 }
 
 /// A branch or a tag.
@@ -202,6 +245,14 @@ pub struct Overview {
     pub default_branch: Option<String>,
     /// The project is one directory of a larger repository.
     pub is_subdirectory: bool,
+    /// `HEAD` is on no branch.
+    pub is_detached: bool,
+    /// What is under way in the working tree.
+    pub operation: Option<Operation>,
+    /// The ref of the commit that the operation is bringing in, such as `REBASE_HEAD`.
+    pub incoming: Option<String>,
+    /// Git's setting `blame.ignoreRevsFile`.
+    pub ignore_revs_file: Option<String>,
 }
 
 /// The index or the working tree.
@@ -230,14 +281,17 @@ impl Uncommitted {
 macro_rules! convert_history {
     ($wit:ident) => {
         $crate::convert!(enum $crate::history::Mode, $wit::Mode: Directory File Executable Symlink Submodule);
+        $crate::convert!(enum $crate::history::Need, $wit::Need: Commits AncestryWithTrees Blobs);
+        $crate::convert!(enum $crate::history::Operation, $wit::Operation: Rebase Am Merge CherryPick Revert Bisect);
         $crate::convert_history!($wit Entry [mode id] [] []);
         $crate::convert_history!($wit Change [path] [old new] []);
         $crate::convert_history!($wit Date [seconds offset] [] []);
         $crate::convert_history!($wit Commit [tree time is_shallow] [] [parents]);
-        $crate::convert_history!($wit Description [author date message] [] []);
+        $crate::convert_history!($wit Description [name address date message encoding] [] []);
         $crate::convert_history!($wit Reference [name target] [] []);
         $crate::convert_history!($wit Peeled [commit] [date] []);
-        $crate::convert_history!($wit Overview [current_branch default_branch is_subdirectory] [] []);
+        $crate::convert_history!($wit Overview
+            [current_branch default_branch is_subdirectory is_detached incoming ignore_revs_file] [operation] []);
         $crate::convert_history!($wit Uncommitted [tree conflicts filtered dirty_submodules] [] []);
     };
     // A record's plain fields, its options and its lists.

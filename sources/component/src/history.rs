@@ -47,6 +47,14 @@ impl wit::GuestHistory for OpenHistory {
         Ok(self.0.changes(old.map(Into::into), new.into(), &path, limit)?.into_iter().map(Into::into).collect())
     }
 
+    fn changes_outside(&self, old: Option<Id>, new: Id, limit: u32) -> Result<Vec<wit::Change>, Fault> {
+        Ok(self.0.changes_outside(old.map(Into::into), new.into(), limit)?.into_iter().map(Into::into).collect())
+    }
+
+    fn expect(&self, need: wit::Need, ids: Vec<Id>) {
+        self.0.expect(need.into(), &Vec::from_iter(ids.into_iter().map(Into::into)));
+    }
+
     fn blob(&self, id: Id) -> Result<File, Fault> {
         Ok(export_file(self.0.blob(id.into())?))
     }

@@ -5,6 +5,7 @@ use jiff::tz::Offset;
 use repo_reader_source::history::{Date, History, ObjectId};
 
 use crate::error::Result;
+use crate::history::Description;
 use crate::render::{Escaping, Format, Out, answer};
 use crate::text::floor_boundary;
 
@@ -39,7 +40,7 @@ impl CommitText {
         budget: usize,
         message_bytes: Option<usize>,
     ) -> Result<Self> {
-        let description = history.description(id)?;
+        let description = Description::read(history, id)?;
         let lines = || description.message.lines().map(str::trim_ascii_end).skip_while(|line| line.is_empty());
         // As in git, the subject is the first paragraph.
         let subject = Vec::from_iter(lines().take_while(|line| !line.is_empty())).join(" ");

@@ -3,11 +3,12 @@
 //! Snapshots, revisions and history are those of a local repository. Only the object store differs:
 //! `server` sends commands in `packets`; `pack` takes in a reply; `objects` holds what has come and
 //! `cache` keeps it for later calls; `plan` chooses what else to ask for along with a missing object;
-//! and `store` joins them. `remote`, `snapshot` and `history` tell the plan what the core will want next.
+//! and `store` joins them. `snapshot` and `lookahead` tell the plan what the core will want next, and
+//! `remote` resolves refs and hands those two out.
 
 mod cache;
-mod history;
 mod large;
+mod lookahead;
 mod objects;
 mod pack;
 mod packets;

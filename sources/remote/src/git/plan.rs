@@ -6,6 +6,7 @@
 //! | missing | fetched with it |
 //! |---|---|
 //! | a file | the files that have been opened, and those that a search or a diff comes to next |
+//! | a commit that the core has announced | the others that it announced, without their trees |
 //! | a commit's parent | more generations each time, with their trees if a path is being followed |
 //! | a directory, where a whole tree was too much | the other directories of its level |
 //! | anything else, such as a ref's commit | all its trees, and those of `HEAD` |
@@ -20,6 +21,9 @@ use repo_reader_source::EXCLUSION_FILES;
 
 use super::objects::Objects;
 use super::server::{Fetch, Without};
+
+/// Like exclusion files, these are read without the caller asking for them.
+const OTHER_SMALL_FILES: [&str; 3] = [".gitattributes", ".mailmap", ".git-blame-ignore-revs"];
 
 const FIRST_BATCH: usize = 1024;
 const MIN_BATCH: usize = 16;
@@ -47,7 +51,7 @@ pub struct Plan {
     pub reads_history: bool,
     pub follows_path: bool,
     has_filters: bool,
-    /// What the core will come to, in order, and whether those are refs' targets rather than files.
+    /// What the core will come to, in order, and whether those are commits and tags rather than files.
     upcoming: (Vec<ObjectId>, bool),
     is_upcoming_new: bool,
     /// Files that are open, and those that the core reads unasked: rules, attributes and symlinks.
@@ -89,7 +93,7 @@ impl Plan {
         self.upcoming.0.extend(ids);
     }
 
-    pub fn expect_tips(&mut self, ids: Vec<ObjectId>) {
+    pub fn expect_commits(&mut self, ids: Vec<ObjectId>) {
         (self.upcoming, self.is_upcoming_new) = ((ids, true), true);
     }
 
@@ -101,17 +105,22 @@ impl Plan {
         remember(&mut self.small_files, id, MAX_SMALL_FILES);
     }
 
+    /// A walk of history will go on from this commit.
+    pub fn note_parent(&mut self, id: ObjectId) {
+        remember(&mut self.parents, id, MAX_PARENTS);
+    }
+
     /// Notes what an object leads to that is not at hand.
     pub fn note_served(&mut self, id: ObjectId, kind: Kind, bytes: &[u8], objects: &Objects) {
         if kind == Kind::Commit {
             let fields = CommitRefIter::from_bytes(bytes, id.kind());
             self.latest = { fields }.tree_id().ok().map(|tree| (id, tree));
             for parent in fields.parent_ids().filter(|parent| !objects.has(*parent)) {
-                remember(&mut self.parents, parent, MAX_PARENTS);
+                self.note_parent(parent);
             }
         } else if kind == Kind::Tree {
             for entry in TreeRefIter::from_bytes(bytes, id.kind()).map_while(Result::ok) {
-                let is_rules = EXCLUSION_FILES.iter().chain([&".gitattributes"]).any(|name| entry.filename == *name);
+                let is_rules = EXCLUSION_FILES.iter().chain(&OTHER_SMALL_FILES).any(|name| entry.filename == *name);
                 let (id, mode) = (entry.oid.to_owned(), entry.mode);
                 if mode.is_tree() && self.has_filters && !objects.has(id) {
                     remember(&mut self.subtrees, id, MAX_SUBTREES);
@@ -134,13 +143,13 @@ impl Plan {
             let missing = others.into_iter().filter(|other| seen.insert(*other) && !objects.has(*other));
             Fetch { wants: [first].into_iter().chain(missing).collect(), depth, without }
         };
-        let (upcoming, are_tips) = &self.upcoming;
+        let (upcoming, are_commits) = &self.upcoming;
         if let Some(position) = upcoming.iter().position(|other| *other == id) {
             // A diff looks for renames first, so it may begin anywhere among its files.
             let is_whole = std::mem::take(&mut self.is_upcoming_new) && upcoming.len() <= self.batch;
             let mut batch: Vec<_> =
                 upcoming[if is_whole { 0 } else { position }..].iter().take(self.batch).copied().collect();
-            if *are_tips {
+            if *are_commits {
                 return (fetch(id, batch, Some(1), Without::TreesAndBlobs), Reason::Batch);
             }
             batch.splice(..0, self.small_files.drain(..));

@@ -8,7 +8,7 @@ use repo_reader_source::history::History;
 use repo_reader_source::{Fault, FaultKind, Revision, Snapshot, refs};
 
 use super::cache::ScopedCache;
-use super::history::RemoteHistory;
+use super::lookahead::RemoteHistory;
 use super::refs::HEAD;
 use super::server::Server;
 use super::snapshot::RemoteSnapshot;
@@ -18,8 +18,8 @@ use crate::net::MaxAge;
 
 #[derive(Clone)]
 pub struct Remote {
-    pub(super) store: Arc<RemoteStore>,
-    pub(super) repository: Repository,
+    store: Arc<RemoteStore>,
+    repository: Repository,
     supplement: Option<Arc<Supplement>>,
 }
 
@@ -58,7 +58,7 @@ impl Remote {
                 )
             }
         };
-        Ok(Box::new(RemoteSnapshot::new(self.clone(), commit, name)?))
+        Ok(Box::new(RemoteSnapshot::new(self.store.clone(), &self.repository, self.supplement.clone(), commit, name)?))
     }
 
     /// The commit that a name without `~` or `^` stands for.
@@ -94,7 +94,6 @@ impl Remote {
     }
 
     pub fn history(&self) -> Box<dyn History> {
-        self.store.state().plan.reads_history = true;
-        Box::new(RemoteHistory::new(self.clone()))
+        Box::new(RemoteHistory::new(self.store.clone(), self.repository.clone()))
     }
 }

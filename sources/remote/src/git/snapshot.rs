@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use gix_hash::ObjectId;
 use repo_reader_local::Subtree;
-use repo_reader_local::git::CommitSnapshot;
+use repo_reader_local::git::{CommitSnapshot, Repository};
 use repo_reader_source::{Child, EntryKind, Fault, File, Opened, Snapshot, Sweep, TreeEntry, Walk};
 
-use super::remote::Remote;
+use super::store::RemoteStore;
+use crate::forge::Supplement;
 use crate::lock::lock;
 
 /// The core reads the exclusion files of a whole batch at once, and a search then fetches its files together.
@@ -18,7 +19,8 @@ const BATCH: usize = 2000;
 pub struct RemoteSnapshot(Arc<Shared>);
 
 struct Shared {
-    remote: Remote,
+    store: Arc<RemoteStore>,
+    supplement: Option<Arc<Supplement>>,
     commit: ObjectId,
     files: Mutex<Subtree>,
     ids: CommitSnapshot,
@@ -27,10 +29,23 @@ struct Shared {
 }
 
 impl RemoteSnapshot {
-    pub fn new(remote: Remote, commit: ObjectId, name: String) -> Result<Self, Fault> {
-        let snapshot = || CommitSnapshot::new(remote.repository.clone(), commit, name.clone());
-        let (files, ids) = (Subtree::whole(Box::new(snapshot()?), remote.repository.clock().clone()), snapshot()?);
-        Ok(Self(Arc::new(Shared { remote, commit, files: Mutex::new(files), ids, walked: Mutex::default() })))
+    pub fn new(
+        store: Arc<RemoteStore>,
+        repository: &Repository,
+        supplement: Option<Arc<Supplement>>,
+        commit: ObjectId,
+        name: String,
+    ) -> Result<Self, Fault> {
+        let snapshot = || CommitSnapshot::new(repository.clone(), commit, name.clone());
+        let (files, ids) = (Subtree::whole(Box::new(snapshot()?), repository.clock().clone()), snapshot()?);
+        Ok(Self(Arc::new(Shared {
+            store,
+            supplement,
+            commit,
+            files: Mutex::new(files),
+            ids,
+            walked: Mutex::default(),
+        })))
     }
 
     fn id_at(&self, path: &str) -> Option<ObjectId> {
@@ -63,7 +78,7 @@ impl Snapshot for RemoteSnapshot {
 
     /// A suggestion is not worth a request.
     fn paths_named(&self, name: &str) -> Result<Vec<String>, Fault> {
-        self.0.remote.store.without_fetching(|| lock(&self.0.files).paths_named(name))
+        self.0.store.without_fetching(|| lock(&self.0.files).paths_named(name))
     }
 
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
@@ -88,7 +103,7 @@ impl Sweep for RemoteSnapshot {
         if !walked.is_empty() {
             let ids =
                 walked.iter().filter(|later| later.as_str() >= path).filter_map(|later| self.id_at(later)).collect();
-            self.0.remote.store.state().plan.expect_files(ids);
+            self.0.store.state().plan.expect_files(ids);
         }
         Snapshot::open(self, &[path.to_owned()]).remove(0).into_file()
     }
@@ -106,7 +121,7 @@ struct RemoteWalk {
 
 impl Walk for RemoteWalk {
     fn next_entries(&mut self) -> Result<Vec<TreeEntry>, Fault> {
-        let limits = &self.snapshot.0.remote.store.server.client.limits;
+        let limits = &self.snapshot.0.store.server.client.limits;
         self.batch.clear();
         while self.failure.is_none()
             && (self.batch.is_empty() || (self.batch.len() < BATCH && limits.has_spare_requests()))
@@ -123,12 +138,12 @@ impl Walk for RemoteWalk {
     }
 
     fn size(&self, index: u32) -> Option<u64> {
-        let Shared { remote, commit, .. } = &*self.snapshot.0;
+        let Shared { supplement, commit, .. } = &*self.snapshot.0;
         let path = &self.batch.get(index as usize).filter(|entry| entry.kind == EntryKind::File)?.path;
         let directories = [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]));
         let walked = directories.filter(|directory| directory.len() >= self.directory.len());
         let with_trees = walked.filter_map(|directory| Some((directory, self.snapshot.id_at(directory)?.into())));
-        remote.supplement()?.size((*commit).into(), path, with_trees, self.is_deep)
+        supplement.as_ref()?.size((*commit).into(), path, with_trees, self.is_deep)
     }
 }
 
@@ -152,8 +167,8 @@ impl File for RemoteFile {
     }
 
     fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
-        let Shared { remote, commit, .. } = &*self.snapshot.0;
-        match remote.supplement().zip(self.snapshot.id_at(&self.path)) {
+        let Shared { supplement, commit, .. } = &*self.snapshot.0;
+        match supplement.as_ref().zip(self.snapshot.id_at(&self.path)) {
             Some((forge, pointer)) => forge.lfs_object((*commit).into(), &self.path, pointer.into(), oid, size),
             None => self.blob.lfs_object(oid, size),
         }

@@ -1,13 +1,15 @@
 //! The [`History`] of any [`Repository`], whichever store lies under it.
 
 mod convert;
+mod operation;
 mod trees;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use gix_hash::ObjectId;
+use gix_object::bstr::ByteSlice;
 use gix_object::{CommitRefIter, Kind, TagRefIter};
 use repo_reader_source::history::{
     self as api, Change, Commit, Date, Description, Entry, History, MAX_MESSAGE_BYTES, MAX_REFS, Overview, Peeled,
@@ -16,11 +18,15 @@ use repo_reader_source::history::{
 use repo_reader_source::{Fault, FaultKind, File, join};
 
 pub use self::convert::{from_api, to_api};
+pub use self::operation::operation_under_way;
 use self::trees::Lookups;
 use super::blob::Blob;
 use super::repository::Repository;
 use super::revision;
 use super::store::damaged;
+
+/// The bytes of recently walked commits that are kept for their descriptions.
+const WALKED_BYTES: usize = 2 << 20;
 
 /// What a repository has committed.
 pub struct CommittedHistory {
@@ -28,6 +34,9 @@ pub struct CommittedHistory {
     /// The project's path from the repository's top.
     prefix: String,
     lookups: RefCell<Lookups>,
+    /// A log describes a commit soon after walking it, and inflating it is most of the cost of either.
+    walked: RefCell<HashMap<ObjectId, Vec<u8>>>,
+    walked_bytes: Cell<usize>,
     /// The commits whose parents a shallow clone lacks.
     shallow: OnceCell<HashSet<ObjectId>>,
 }
@@ -35,12 +44,22 @@ pub struct CommittedHistory {
 impl CommittedHistory {
     /// The project is the directory `prefix`, which is empty for the whole repository.
     pub fn new(repository: Repository, prefix: String) -> Self {
-        Self { repository, prefix, lookups: RefCell::default(), shallow: OnceCell::new() }
+        let (lookups, walked, walked_bytes, shallow) = Default::default();
+        Self { repository, prefix, lookups, walked, walked_bytes, shallow }
     }
 
     /// The path from the repository's top.
     pub(crate) fn full_path(&self, path: &str) -> String {
         if path.is_empty() { self.prefix.clone() } else { join(&self.prefix, path) }
+    }
+
+    fn keep_walked(&self, id: ObjectId, bytes: Vec<u8>) {
+        let mut walked = self.walked.borrow_mut();
+        if self.walked_bytes.replace(self.walked_bytes.get() + bytes.len()) > WALKED_BYTES {
+            walked.clear();
+            self.walked_bytes.set(bytes.len());
+        }
+        walked.insert(id, bytes);
     }
 
     fn is_shallow(&self, id: ObjectId) -> bool {
@@ -71,7 +90,18 @@ impl History for CommittedHistory {
     fn overview(&self) -> Result<Overview, Fault> {
         let current_branch = revision::default_name(&self.repository)?;
         let default_branch = self.remote_default().or(Some(current_branch.clone()).filter(|name| name != "HEAD"));
-        Ok(Overview { current_branch, default_branch, is_subdirectory: !self.prefix.is_empty() })
+        let git = self.repository.directory();
+        let (operation, incoming) = operation_under_way(&self.repository).unzip();
+        Ok(Overview {
+            // A server need not say which branch its `HEAD` is on.
+            is_detached: git.is_some() && current_branch == "HEAD" && self.repository.store().head_branch()?.is_none(),
+            current_branch,
+            default_branch,
+            is_subdirectory: !self.prefix.is_empty(),
+            operation,
+            incoming: incoming.flatten().map(str::to_owned),
+            ignore_revs_file: git.and_then(|git| git.config().get("blame.ignorerevsfile")).map(str::to_owned),
+        })
     }
 
     fn commit(&self, id: api::ObjectId) -> Result<Commit, Fault> {
@@ -82,20 +112,27 @@ impl History for CommittedHistory {
         let mut parents: Vec<_> = fields.parent_ids().map(|parent| to_api(&parent)).collect();
         let is_shallow = !parents.is_empty() && self.is_shallow(id);
         parents.retain(|_| !is_shallow);
-        Ok(Commit { tree, parents, time: fields.committer().map_or(0, |committer| committer.seconds()), is_shallow })
+        let time = fields.committer().map_or(0, |committer| committer.seconds());
+        self.keep_walked(id, bytes);
+        Ok(Commit { tree, parents, time, is_shallow })
     }
 
     fn description(&self, id: api::ObjectId) -> Result<Description, Fault> {
         let id = from_api(id)?;
-        let bytes = self.repository.object(id, Kind::Commit)?;
+        let walked = self.walked.borrow_mut().remove(&id);
+        let bytes = walked.map_or_else(|| self.repository.object(id, Kind::Commit), Ok)?;
+        self.walked_bytes.update(|kept| kept.saturating_sub(bytes.len()));
+        // Each part is found by itself, so that one malformed header does not hide the others.
+        let (headers, message) = bytes.split_once_str("\n\n").unwrap_or((&bytes, &[]));
+        let header = |name: &[u8]| headers.lines().find_map(|line| line.strip_prefix(name));
         let author = CommitRefIter::from_bytes(&bytes, id.kind()).author().ok();
-        // The message is found without parsing the headers, so that a malformed one does not hide it.
-        let start = bytes.windows(2).position(|pair| pair == b"\n\n").map_or(bytes.len(), |blank| blank + 2);
-        let text = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES)]).into_owned();
+        let start = |text: &[u8]| text[..text.len().min(MAX_MESSAGE_BYTES)].to_vec();
         Ok(Description {
-            author: author.map_or(String::new(), |author| text(author.name.trim_ascii())),
+            name: author.map_or(Vec::new(), |author| start(author.name.trim_ascii())),
+            address: author.map_or(Vec::new(), |author| start(author.email)),
             date: author.map(date).unwrap_or_default(),
-            message: text(&bytes[start..]),
+            message: start(message),
+            encoding: header(b"encoding ").map(|label| label.to_str_lossy().into_owned()),
         })
     }
 
@@ -119,6 +156,15 @@ impl History for CommittedHistory {
         // In an old commit, a file may stand where the project's directory is now.
         changes.retain(|change| !change.path.is_empty());
         Ok(changes)
+    }
+
+    fn changes_outside(
+        &self,
+        old: Option<api::ObjectId>,
+        new: api::ObjectId,
+        limit: u32,
+    ) -> Result<Vec<Change>, Fault> {
+        trees::changes_outside(&self.repository, old, new, &self.prefix, limit as usize)
     }
 
     fn blob(&self, id: api::ObjectId) -> Result<Box<dyn File>, Fault> {

@@ -60,8 +60,22 @@ pub fn changes(
     path: &str,
     limit: usize,
 ) -> Result<Vec<Change>, Fault> {
-    let mut comparison = Comparison { repository, changes: Vec::new(), limit };
+    let mut comparison = Comparison { repository, changes: Vec::new(), limit, passed_over: None };
     comparison.compare(old, new, path, 0)?;
+    Ok(comparison.changes)
+}
+
+/// The first `limit` changes between two top trees, other than those in `directory`.
+pub fn changes_outside(
+    repository: &Repository,
+    old: Option<ObjectId>,
+    new: ObjectId,
+    directory: &str,
+    limit: usize,
+) -> Result<Vec<Change>, Fault> {
+    let top = |id| Entry { mode: Mode::Directory, id };
+    let mut comparison = Comparison { repository, changes: Vec::new(), limit, passed_over: Some(directory) };
+    comparison.compare(old.map(top), Some(top(new)), "", 0)?;
     Ok(comparison.changes)
 }
 
@@ -69,6 +83,7 @@ struct Comparison<'a> {
     repository: &'a Repository,
     changes: Vec<Change>,
     limit: usize,
+    passed_over: Option<&'a str>,
 }
 
 impl Comparison<'_> {
@@ -79,7 +94,7 @@ impl Comparison<'_> {
         if old_file != new_file && self.changes.len() < self.limit {
             self.changes.push(Change { path: path.to_owned(), old: old_file, new: new_file });
         }
-        if old_tree == new_tree {
+        if old_tree == new_tree || self.passed_over == Some(path) {
             return Ok(());
         }
         if depth == MAX_DEPTH {

@@ -2,14 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
-use repo_reader_local::git::{CommittedHistory, from_api, to_api};
+use repo_reader_local::git::{CommittedHistory, Repository, from_api, to_api};
 use repo_reader_source::history::{
-    Change, Commit, Description, Entry, History, Mode, ObjectId, Overview, Peeled, Reference,
+    Change, Commit, Description, Entry, History, Mode, Need, ObjectId, Overview, Peeled, Reference,
 };
 use repo_reader_source::{Fault, File};
 
-use super::remote::Remote;
+use super::store::RemoteStore;
 
 /// A ref's date is in its tag or commit, and with more refs than this those are not fetched.
 const MAX_DATED_REFS: usize = 2000;
@@ -18,7 +19,8 @@ const RECENT_COMMITS: usize = 16;
 const MAX_COMMITS_AHEAD: usize = 4096;
 
 pub struct RemoteHistory {
-    remote: Remote,
+    store: Arc<RemoteStore>,
+    repository: Repository,
     committed: CommittedHistory,
     recent_commits: RefCell<VecDeque<ObjectId>>,
     /// The path that was last looked up in a tree, which in a blame is the file's.
@@ -30,10 +32,11 @@ pub struct RemoteHistory {
 }
 
 impl RemoteHistory {
-    pub fn new(remote: Remote) -> Self {
-        let committed = CommittedHistory::new(remote.repository.clone(), String::new());
+    pub fn new(store: Arc<RemoteStore>, repository: Repository) -> Self {
+        store.state().plan.reads_history = true;
+        let committed = CommittedHistory::new(repository.clone(), String::new());
         let (recent_commits, latest_path, compared, undated) = Default::default();
-        Self { remote, committed, recent_commits, latest_path, compared, undated }
+        Self { store, repository, committed, recent_commits, latest_path, compared, undated }
     }
 
     /// The blobs that `path` has in those ancestors of the recent commits that are at hand, nearest first.
@@ -51,7 +54,7 @@ impl RemoteHistory {
     }
 
     fn expect_files(&self, ids: impl Iterator<Item = ObjectId>) {
-        self.remote.store.state().plan.expect_files(ids.flat_map(from_api).collect());
+        self.store.state().plan.expect_files(ids.flat_map(from_api).collect());
     }
 }
 
@@ -64,6 +67,12 @@ impl History for RemoteHistory {
         let mut recent = self.recent_commits.borrow_mut();
         recent.push_front(id);
         recent.truncate(RECENT_COMMITS);
+        // The plan may not know it: its child may have been served long ago, or in an earlier call.
+        let (wanted, mut state) = (from_api(id)?, self.store.state());
+        if !state.objects.has(wanted) {
+            state.plan.note_parent(wanted);
+        }
+        drop(state);
         self.committed.commit(id)
     }
 
@@ -72,7 +81,7 @@ impl History for RemoteHistory {
     }
 
     fn entry(&self, tree: ObjectId, path: &str) -> Result<Option<Entry>, Fault> {
-        self.remote.store.state().plan.follows_path = true;
+        self.store.state().plan.follows_path = true;
         self.latest_path.replace(Some(path.to_owned()));
         self.committed.entry(tree, path)
     }
@@ -82,15 +91,27 @@ impl History for RemoteHistory {
         let entries = changes.iter().flat_map(|change| [change.old, change.new]).flatten();
         let blobs = entries.filter(|entry| entry.mode != Mode::Submodule).map(|entry| entry.id);
         if self.compared.replace(Some((old, new))) == Some((old, new)) {
-            self.remote.store.state().plan.expect_more_files(blobs.flat_map(from_api));
+            self.store.state().plan.expect_more_files(blobs.flat_map(from_api));
         } else {
             self.expect_files(blobs);
         }
         Ok(changes)
     }
 
+    fn expect(&self, need: Need, ids: &[ObjectId]) {
+        let (plan, ids) = (&mut self.store.state().plan, ids.iter().copied().flat_map(from_api));
+        match need {
+            Need::Commits => plan.expect_commits(ids.collect()),
+            Need::Blobs => plan.expect_files(ids.collect()),
+            Need::AncestryWithTrees => {
+                plan.follows_path = true;
+                ids.for_each(|id| plan.note_parent(id));
+            }
+        }
+    }
+
     fn blob(&self, id: ObjectId) -> Result<Box<dyn File>, Fault> {
-        let (store, wanted) = (&self.remote.store, from_api(id)?);
+        let (store, wanted) = (&self.store, from_api(id)?);
         let is_foreseen = store.state().objects.has(wanted) || store.state().plan.expects(wanted);
         if !is_foreseen {
             let path = self.latest_path.borrow();
@@ -102,11 +123,11 @@ impl History for RemoteHistory {
 
     fn refs(&self) -> Result<Vec<Reference>, Fault> {
         let refs = self.committed.refs()?;
-        let mut state = self.remote.store.state();
+        let mut state = self.store.state();
         if refs.len() > MAX_DATED_REFS {
             self.undated.replace(state.refs.iter().map(|(_, it)| (to_api(&it.target), to_api(&it.peeled))).collect());
         } else {
-            state.plan.expect_tips(refs.iter().flat_map(|each| from_api(each.target)).collect());
+            state.plan.expect_commits(refs.iter().flat_map(|each| from_api(each.target)).collect());
         }
         Ok(refs)
     }
@@ -115,7 +136,7 @@ impl History for RemoteHistory {
         match self.undated.borrow().get(&target) {
             Some(&commit) => Ok(Some(Peeled { commit, date: None })),
             // The server has just listed this ref, so a missing object is an error and not a ref to pass over.
-            None => self.remote.repository.header(from_api(target)?).and_then(|_| self.committed.peel(target)),
+            None => self.repository.header(from_api(target)?).and_then(|_| self.committed.peel(target)),
         }
     }
 }
