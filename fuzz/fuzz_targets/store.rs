@@ -11,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 use gix_hash::{ObjectId, Prefix};
 use libfuzzer_sys::fuzz_target;
 use repo_reader_fixtures::pack::{Header, PackWriter, copy, deflate, delta, insert};
+use repo_reader_fixtures::repository::Repository;
 use repo_reader_fuzz::forge::damage;
 use repo_reader_local::fs::{Directory, FileSystem, OpenFile, Status};
 use repo_reader_local::git::{GitDirectory, ObjectStore, PagedStore};
@@ -21,8 +22,8 @@ const TEXTS: [&[u8]; 4] = [b"one two three", b"two three four", b"three", b"loos
 
 type Patches = Vec<(u16, u8, Vec<u8>)>;
 
-fuzz_target!(|input: (bool, Vec<(u8, Patches)>)| {
-    let (is_sha256, mut damages) = input;
+fuzz_target!(|input: (bool, bool, Vec<(u8, Patches)>)| {
+    let (is_sha256, uses_reftable, mut damages) = input;
     // Most patches keep the length, or nothing after them in a pack or an index would be reached.
     for (_, removed, inserted) in damages.iter_mut().flat_map(|(_, patches)| patches).filter(|patch| patch.1 < 200) {
         *removed = inserted.len() as u8;
@@ -32,6 +33,9 @@ fuzz_target!(|input: (bool, Vec<(u8, Patches)>)| {
     // Patches to a file seldom get through zlib, so some go to what is then compressed.
     if patches(15).chain(patches(14)).next().is_some() {
         files = repository(ids[0].kind(), |part, bytes| patches(15 - part).for_each(|own| damage(bytes, own))).0;
+    }
+    if uses_reftable {
+        files.0.extend(REFTABLES[usize::from(is_sha256)].clone());
     }
     for (part, bytes) in files.0.values_mut().enumerate() {
         patches(part).for_each(|patches| damage(bytes, patches));
@@ -68,6 +72,23 @@ fn allowed<T>(result: Result<T, Fault>) -> Option<T> {
 
 static SOUND: LazyLock<[(Files, [ObjectId; 4]); 2]> =
     LazyLock::new(|| [gix_hash::Kind::Sha1, gix_hash::Kind::Sha256].map(|kind| repository(kind, |_, _| {})));
+
+/// A stack that git wrote, with an index of several levels and a deleted ref, under fixed names.
+static REFTABLES: LazyLock<[BTreeMap<PathBuf, Vec<u8>>; 2]> = LazyLock::new(|| {
+    ["sha1", "sha256"].map(|hash| {
+        let repository = Repository::init(&["--ref-format=reftable", &format!("--object-format={hash}")]);
+        repository.commit();
+        (100..220).for_each(|number| _ = repository.git(&["tag", &format!("v{number}")]));
+        repository.git(&["-c", "reftable.blockSize=256", "pack-refs"]);
+        repository.git(&["tag", "--delete", "v151"]);
+        let read = |name: &str| std::fs::read(repository.path.join(".git").join(name)).unwrap();
+        let list = String::from_utf8(read("reftable/tables.list")).unwrap();
+        let tables = list.lines().zip(["/git/reftable/old", "/git/reftable/new"]);
+        let tables = tables.map(|(name, path)| (path, read(&format!("reftable/{name}"))));
+        let others = [("/git/config", read("config")), ("/git/reftable/tables.list", b"old\nnew\n".into())];
+        tables.chain(others).map(|(path, bytes)| (path.into(), bytes)).collect()
+    })
+});
 
 /// `change` gets a delta as part 0, and a loose object as part 1, before they are compressed.
 fn repository(hash_kind: gix_hash::Kind, change: impl Fn(usize, &mut Vec<u8>)) -> (Files, [ObjectId; 4]) {

@@ -30,12 +30,33 @@ impl Content {
         } else {
             match decode_whole(&bytes) {
                 Err(error) if error.code == Code::Binary => return Ok(Self::Binary),
-                text => text?.into_owned().into_bytes(),
+                text => with_stray_bytes(text?.into_owned(), &bytes),
             }
         };
         let is_large = is_large || text.len() as u64 > MAX_COMPARED_BYTES || count_newlines(&text) > MAX_COMPARED_LINES;
         Ok(if is_large { Self::TooLarge } else { Self::Text(text) })
     }
+}
+
+/// Decoding turns every invalid byte into U+FFFD, which would make different lines compare as equal. So in
+/// such a line each stray byte is followed by its two hex digits, as in a file's name.
+fn with_stray_bytes(text: String, stored: &[u8]) -> Vec<u8> {
+    let lines_pair_up = !has_nul(stored) && count_newlines(stored) == count_newlines(text.as_bytes());
+    if !lines_pair_up || !text.contains('\u{FFFD}') {
+        return text.into_bytes();
+    }
+    let mut spelled = String::with_capacity(text.len());
+    for (line, stored) in text.split_inclusive('\n').zip(stored.split_inclusive(|&byte| byte == b'\n')) {
+        if !line.contains('\u{FFFD}') {
+            spelled += line;
+            continue;
+        }
+        for chunk in stored.utf8_chunks() {
+            spelled += chunk.valid();
+            spelled.extend(chunk.invalid().iter().map(|byte| format!("\u{FFFD}{byte:02X}")));
+        }
+    }
+    spelled.into_bytes()
 }
 
 /// The whole file, or its first `max_bytes`.

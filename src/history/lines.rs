@@ -1,17 +1,23 @@
 //! Which lines differ between two texts, by git's default algorithm and its indent heuristic.
 
-use gix_imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+pub use gix_imara_diff::Hunk as Edit;
+use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
 use crate::text::{count_newlines, line_end};
 
 pub struct Comparison<'a> {
     input: InternedInput<&'a [u8]>,
     /// Each run of old lines that a run of new lines replaces, in order. Lines count from 0.
-    pub edits: Vec<Hunk>,
+    pub edits: Vec<Edit>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(old: &'a [u8], new: &'a [u8]) -> Self {
+        Self::placed_by(old, new, Diff::postprocess_lines)
+    }
+
+    /// Where an edit could stand at several places, `place` chooses one.
+    pub fn placed_by(old: &'a [u8], new: &'a [u8], place: fn(&mut Diff, &InternedInput<&'a [u8]>)) -> Self {
         let mut input = InternedInput::default();
         let (old_lines, new_lines) = (count_newlines(old) as usize + 1, count_newlines(new) as usize + 1);
         input.before.reserve(old_lines);
@@ -21,13 +27,13 @@ impl<'a> Comparison<'a> {
         input.update_before(lines(old));
         input.update_after(lines(new));
         let mut diff = Diff::compute(Algorithm::Myers, &input);
-        diff.postprocess_lines(&input);
+        place(&mut diff, &input);
         Self { edits: diff.hunks().collect(), input }
     }
 
     /// How many lines were added, and how many removed.
     pub fn counts(&self) -> (u64, u64) {
-        let sum = |length: fn(&Hunk) -> usize| self.edits.iter().map(length).sum::<usize>() as u64;
+        let sum = |length: fn(&Edit) -> usize| self.edits.iter().map(length).sum::<usize>() as u64;
         (sum(|edit| edit.after.len()), sum(|edit| edit.before.len()))
     }
 

@@ -1,5 +1,7 @@
 //! The working tree and the index as sides of a diff, and `:index` as a ref.
 
+mod checkouts;
+
 use std::fs;
 
 use repo_reader_fixtures::history::{self as oracle, DIFF, LOG, next_cursor, text};
@@ -114,6 +116,13 @@ fn a_conflicted_merge_shows_its_markers_and_names_its_files() {
     assert_note(&tools.call(DIFF, json!({ "ref": ":index" })), "conflicts in both, dropped.");
     assert_error(&read(&tools, "both", ":index"), "unreadable", "MERGE_HEAD");
     assert_eq!(read(&tools, "both", "MERGE_HEAD")["content"], "theirs\n");
+
+    for (operation, theirs) in [("merge", "CHERRY_PICK_HEAD"), ("cherry-pick", "REBASE_HEAD")] {
+        project.git(&[operation, "--abort"]);
+        assert!(!project.later(&[if operation == "merge" { "cherry-pick" } else { "rebase" }, "side"]));
+        assert_error(&read(&tools, "both", ":index"), "unreadable", &format!("HEAD and {theirs}."));
+        assert!(read(&tools, "both", theirs)["content"].is_string());
+    }
 }
 
 #[cfg(unix)]
@@ -165,6 +174,12 @@ fn a_checked_out_lfs_object_is_no_change() {
     assert!(project.tools().files(json!({})).is_empty());
     project.write("data", "jello\n");
     assert_eq!(project.tools().summary(json!({})), ["M data"]);
+    project.write(&format!(".git/elsewhere/objects/58/91/{oid}"), "hello\n").git(&[
+        "config",
+        "lfs.storage",
+        "elsewhere",
+    ]);
+    assert_eq!(read(&project.tools(), "data", "HEAD")["content"], "hello\n");
 }
 
 #[test]

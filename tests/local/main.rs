@@ -1,6 +1,7 @@
 //! The local source under the core, both compiled natively, on repositories that git made.
 
 mod clock;
+mod config;
 #[cfg(unix)]
 mod environment;
 mod git;

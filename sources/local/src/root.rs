@@ -25,12 +25,7 @@ pub trait Platform: Send + Sync {
 
     /// The user's own ignore file, and whether ignore rules disregard case.
     fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, Case) {
-        (None, if git.config().is_true("core.ignorecase") { Case::Fold } else { Case::Sensitive })
-    }
-
-    /// An absolute path with its symlinks resolved.
-    fn real_path(&self, _path: &Path) -> Option<PathBuf> {
-        None
+        (git.user_file("core.excludesfile", "ignore"), git.case())
     }
 }
 
@@ -66,7 +61,8 @@ impl Root {
     /// Whether this is its path, less any final `/`.
     pub fn has_path(&self, path: &str) -> bool {
         let path = Path::new(if path.is_empty() { "/" } else { path });
-        self.spellings().any(|own| own == path) || self.platform.real_path(path).is_some_and(|real| real == self.path)
+        self.spellings().any(|own| own == path)
+            || self.platform.files().real_path(path).is_some_and(|real| real == self.path)
     }
 
     pub fn has_directory_name(&self, name: &str) -> bool {

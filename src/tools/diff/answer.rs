@@ -49,8 +49,10 @@ pub const MARK_BYTES: usize = BEFORE_REST_OF_LINE.len() + AFTER_PART_OF_LINE.len
 
 /// The commits that a submodule was and is at.
 pub fn submodule_commits(file: &ChangedFile) -> [Option<String>; 2] {
-    [file.old, file.new]
-        .map(|side| side.filter(|entry| entry.mode == Mode::Submodule).map(|entry| entry.id.to_string()))
+    [(file.old, file.is_dirty[0]), (file.new, file.is_dirty[1])].map(|(side, is_dirty)| {
+        let commit = side.filter(|entry| entry.mode == Mode::Submodule)?.id;
+        Some(format!("{commit}{}", if is_dirty { "-dirty" } else { "" }))
+    })
 }
 
 impl<'a> FileNode<'a> {

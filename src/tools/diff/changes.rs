@@ -3,6 +3,8 @@
 //! Excluded files that were added or deleted take part in the search for renames, wherever they are. A
 //! file that moved to or from an excluded path is then left out under both of its names.
 
+use std::collections::HashSet;
+
 use repo_reader_source::history::{Change, Entry, Mode, ObjectId, Uncommitted};
 
 use super::hidden_moves::{hidden_elsewhere, is_one_sided, moves_across_rules};
@@ -10,6 +12,7 @@ use super::selector::Selector;
 use super::sides::Sides;
 use crate::error::{Code, Result, shorten};
 use crate::history::{Context, MAX_CHANGES, Similar, find_renames};
+use crate::repository::is_within;
 use crate::tools::history::{State, Visible};
 
 /// A note names so many paths, and counts the rest.
@@ -23,6 +26,16 @@ pub struct ChangedFile {
     pub old_path: Option<String>,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
+    /// On one side it is a working tree's file that only a filter could turn into what git stores.
+    pub is_filtered: bool,
+    /// On the old side and on the new: it is a submodule with uncommitted changes.
+    pub is_dirty: [bool; 2],
+}
+
+impl From<Change> for ChangedFile {
+    fn from(Change { path, old, new }: Change) -> Self {
+        Self { path, old_path: None, old, new, is_filtered: false, is_dirty: [false; 2] }
+    }
 }
 
 pub struct Changes {
@@ -53,7 +66,14 @@ impl Changes {
         // Each change, and whether it is hidden.
         let (mut judged, mut has_unselected) = (Vec::new(), false);
         for root in &roots {
-            let found = context.changes(old_tree, new_tree, root, MAX_CHANGES - judged.len() as u32)?;
+            let mut found = context.changes(old_tree, new_tree, root, MAX_CHANGES - judged.len() as u32)?;
+            // A dirty submodule counts as changed even if it is at the same commit.
+            for path in old.iter().chain([&new]).flat_map(|side| &side.dirty_submodules) {
+                if is_within(path, root) && found.iter().all(|change| change.path != *path) {
+                    let entry = context.history.entry(new_tree, path)?;
+                    found.push(Change { path: path.clone(), old: entry, new: entry });
+                }
+            }
             if found.is_empty() && !root.is_empty() {
                 changes.note_if_untracked(context, root)?;
             }
@@ -88,6 +108,7 @@ impl Changes {
             let note = "glob selected no changed file. Check it: *.py matches at any depth, but src/*.py only directly in src.";
             changes.notes.push(("glob", note.to_owned()));
         }
+        changes.mark_uncommitted([old.as_ref(), Some(&new)]);
         let conflicts = old.map_or(Vec::new(), |old| old.conflicts);
         changes.note_conflicts(if new.conflicts.is_empty() { conflicts } else { new.conflicts }, visible, selector)?;
         Ok(changes)
@@ -104,8 +125,7 @@ impl Changes {
             let note = "Time ran short, so a file that moved and changed shows as deleted and added. Give a path.";
             self.notes.push(("time", note.to_owned()));
         }
-        let file = |Change { path, old, new }| ChangedFile { path, old_path: None, old, new };
-        self.files = changes.into_iter().map(file).collect();
+        self.files = changes.into_iter().map(ChangedFile::from).collect();
         let mut has_hidden_move = false;
         for (from, to) in pairs {
             if is_left_out[from] || is_left_out[to] {
@@ -129,6 +149,25 @@ impl Changes {
         let mut is_left_out = is_left_out.into_iter();
         self.files.retain(|_| is_left_out.next() == Some(false));
         Ok(())
+    }
+
+    /// Marks and notes the files of which a working tree's entry does not tell all.
+    fn mark_uncommitted(&mut self, sides: [Option<&Uncommitted>; 2]) {
+        let filtered: HashSet<_> = sides.iter().flatten().flat_map(|side| &side.filtered).collect();
+        for file in &mut self.files {
+            file.is_filtered = filtered.contains(&file.path) || file.old_path.iter().any(|old| filtered.contains(old));
+            file.is_dirty = sides.map(|side| side.is_some_and(|side| side.dirty_submodules.contains(&file.path)));
+        }
+        if self.files.iter().any(|file| file.is_filtered) {
+            let note = "Git's filters are never run, so a file with omitted filter may be unchanged. git status \
+                settles that.";
+            self.notes.push(("filter", note.to_owned()));
+        }
+        if self.files.iter().any(|file| file.is_dirty.contains(&true)) {
+            let note = "A submodule whose commit ends in -dirty has uncommitted changes of its own. To see them, run \
+                repo-reader diff in it, or serve it as a root and give that as project_path.";
+            self.notes.push(("dirty", note.to_owned()));
+        }
     }
 
     /// A working tree has files of which git knows nothing, and an empty diff would say that they are unchanged.

@@ -49,7 +49,7 @@ impl<'a> Comparer<'a> {
         for file in files.iter().take(MAX_BATCH_FILES) {
             let compared = self.compare(file);
             let patch = compared.as_ref().ok().and_then(|compared| compared.patch.as_ref());
-            answer_bytes += file.path.len() + patch.map_or(0, |patch| patch.text.len());
+            answer_bytes += file.path.len() + patch.map_or(0, Patch::bytes);
             if let Some(new) = file.new.filter(|_| patch.is_some_and(Patch::takes_headings))
                 && let Some(loaded) = headings::load(self.context.history, &file.path, new.id, self.limits)
             {
@@ -82,6 +82,9 @@ impl<'a> Comparer<'a> {
             let patch = self.context_lines.map(|_| Patch::default());
             return Ok(Compared { counts: Some((0, 0)), omitted: None, patch });
         }
+        if file.is_filtered {
+            return omitted("filter");
+        }
         let content = |side: Option<Entry>| match side.map(|entry| Content::of_blob(history, entry.id)) {
             Some(Err(error)) if error.code == Code::TooLarge => Ok(Content::TooLarge),
             content => content.unwrap_or(Ok(Content::Text(Vec::new()))),
@@ -91,6 +94,9 @@ impl<'a> Comparer<'a> {
             (Content::Binary, _) | (_, Content::Binary) => return omitted("binary"),
             _ => return omitted("too_large"),
         };
+        if old == new && file.old.is_some() && file.new.is_some() {
+            return omitted("encoding");
+        }
         let comparison = Comparison::new(&old, &new);
         let mut compared = Compared { counts: Some(comparison.counts()), ..Compared::default() };
         if let Some(context_lines) = self.context_lines {

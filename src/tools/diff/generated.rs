@@ -23,12 +23,12 @@ const LOCK_FILES: &[&str] = &[
 /// Judges the files of one tree by its own `.gitattributes` files.
 pub struct Generated {
     tree: ObjectId,
-    attributes: Attributes,
+    attributes: Attributes<2>,
 }
 
 impl Generated {
     pub fn new(tree: ObjectId) -> Self {
-        Self { tree, attributes: Attributes::new(&["linguist-generated", "diff"]) }
+        Self { tree, attributes: Attributes::new(["linguist-generated", "diff"]) }
     }
 
     /// An attributes file that cannot be read marks nothing, which only makes the answer longer.
@@ -37,10 +37,10 @@ impl Generated {
             let entry = history.entry(self.tree, path).ok()?.filter(|entry| entry.mode.is_file())?;
             read_start(&mut *history.blob(entry.id).ok()?, attributes::MAX_FILE_BYTES).ok()
         };
-        let mut state = |name| self.attributes.state(path, name, &|path| read(path).unwrap_or_default());
+        let [generated, diff] = self.attributes.states(path, &|path| read(path).unwrap_or_default());
         let name = split(path).1;
-        state("diff") == State::Unset
-            || match state("linguist-generated") {
+        diff == State::Unset
+            || match generated {
                 State::Set => true,
                 State::Unset => false,
                 State::Value(value) => value.as_ref().as_bstr() != "false",

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use repo_reader_source::history::{Change, ObjectId};
-use repo_reader_source::join;
 
 use crate::error::Result;
 use crate::history::{Context, Similar, find_renames};
@@ -19,18 +18,14 @@ pub fn hidden_elsewhere(
     roots: &[&str],
     limit: u32,
 ) -> Result<Vec<Change>> {
-    let prefix = join(visible.prefix(), "");
-    let to_top = "../".repeat(prefix.matches('/').count());
-    let (mut hidden, mut inside) = (Vec::new(), Vec::new());
-    for change in context.history.changes(old, new, to_top.trim_end_matches('/'), limit)? {
-        let Some(from_top) = change.path.strip_prefix(&to_top).filter(|_| is_one_sided(&change)) else { continue };
-        match from_top.strip_prefix(&prefix) {
-            Some(path) if roots.iter().any(|root| is_within(path, root)) => {}
-            Some(path) => inside.push(Change { path: path.to_owned(), ..change }),
-            None if visible.hides_outside(from_top, false)? => hidden.push(change),
-            None => {}
+    let mut hidden = Vec::new();
+    for change in context.history.changes_outside(old, new, limit)?.into_iter().filter(is_one_sided) {
+        if visible.hides_outside(&change.path, false)? {
+            hidden.push(change);
         }
     }
+    let mut inside = context.history.changes(old, new, "", limit)?;
+    inside.retain(|change| is_one_sided(change) && !roots.iter().any(|root| is_within(&change.path, root)));
     visible.prefetch(&inside);
     for change in inside {
         if (context.hides)(&change)? {

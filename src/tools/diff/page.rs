@@ -12,7 +12,7 @@ use super::changes::ChangedFile;
 use super::compare::{Compared, Comparer};
 use super::piece::piece_end;
 use crate::error::{Code, Error, Result};
-use crate::history::checksum;
+use crate::history::{Patch, checksum};
 use crate::render::Escaping;
 use crate::text::{line_end, starts_char};
 use crate::tools::paging::{Cursor, End, Results};
@@ -89,22 +89,32 @@ impl Page<'_> {
         let compared = compared.as_ref().ok();
         (node.added, node.removed) = compared.and_then(|compared| compared.counts).unzip();
         node.omitted = compared.and_then(|compared| compared.omitted);
-        let patch = compared.and_then(|compared| compared.patch.as_ref()).map(|patch| &patch.text[..]);
+        let patch = compared.and_then(|compared| compared.patch.as_ref()).map(Patch::render);
 
         let mut past = self.cursor(&format!("{}\0", file.path), 0, 0);
         let mut is_whole = true;
         let start = resumed.map_or(Ok(0), |resumed| {
-            let (patch, offset) = (patch.unwrap_or_default(), usize::try_from(resumed.offset).unwrap_or(usize::MAX));
+            let patch = patch.as_ref().map_or(&[][..], |patch| &patch.text);
+            let offset = usize::try_from(resumed.offset).unwrap_or(usize::MAX);
             let is_same =
                 patch.get(offset).is_some_and(|&byte| starts_char(byte)) && checksum(patch) == resumed.checksum;
             if is_same { Ok(offset) } else { changed_meanwhile() }
         })?;
-        if let Some(patch) = patch {
+        if let Some(rendered) = &patch {
+            let patch = &rendered.text[..];
             node.set_piece(patch, start..start, format);
             let frame_bytes = results.items.cost(&node.tree(format)) + MARK_BYTES;
             results.make_room(frame_bytes + (line_end(patch, start) - start).min(MIN_PIECE_BYTES), &past.key);
             let room = results.room(&past.key).saturating_sub(frame_bytes);
-            let end = piece_end(patch, start, room, Escaping::of_content(format), self.budget / 2, results.is_empty());
+            let end = piece_end(
+                patch,
+                &rendered.hunk_starts,
+                start,
+                room,
+                Escaping::of_content(format),
+                self.budget / 2,
+                results.is_empty(),
+            );
             if end == start && end < patch.len() {
                 return Ok(Some(End::At(self.cursor(&file.path, 0, 0))));
             }

@@ -11,6 +11,7 @@ use crate::tools::history::fit;
 /// next page to wait for, so it `must_advance`: by lines, by characters, and by one even if that is too much.
 pub fn piece_end(
     patch: &[u8],
+    hunk_starts: &[usize],
     start: usize,
     room: usize,
     escaping: Escaping,
@@ -21,11 +22,9 @@ pub fn piece_end(
     if fitting == patch.len() {
         return fitting;
     }
-    // Every other line of a patch starts with a sign, a space or a backslash.
-    let (shown, past_shown) = (&patch[start..fitting], &patch[start..=fitting]);
-    let hunk_start = memchr::memmem::rfind(past_shown, b"\n@").map_or(start, |newline| start + newline + 1);
-    let hunk_end = memchr::memmem::find(&patch[fitting..], b"\n@").map_or(patch.len(), |newline| fitting + newline + 1);
-    let line_start = memchr::memrchr(b'\n', shown).map_or(start, |newline| start + newline + 1);
+    let begun = hunk_starts.partition_point(|&at| at <= fitting);
+    let (hunk_start, hunk_end) = (start.max(hunk_starts[begun - 1]), *hunk_starts.get(begun).unwrap_or(&patch.len()));
+    let line_start = memchr::memrchr(b'\n', &patch[start..fitting]).map_or(start, |newline| start + newline + 1);
     let has_more_than_header = line_start > line_end(patch, hunk_start);
     match must_advance && hunk_start == start {
         false if hunk_end - hunk_start > long_hunk && has_more_than_header => line_start,
@@ -47,7 +46,7 @@ mod tests {
     fn end(start: usize, fitting: usize, long_hunk: usize, must_advance: bool) -> usize {
         let shown = &PATCH.as_bytes()[start..fitting];
         let room = shown.len() + shown.iter().filter(|&&byte| byte == b'\n').count();
-        piece_end(PATCH.as_bytes(), start, room, Escaping::Json, long_hunk, must_advance)
+        piece_end(PATCH.as_bytes(), &[0, 11, 26], start, room, Escaping::Json, long_hunk, must_advance)
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
@@ -25,6 +25,14 @@ impl FileSystem for Disk {
 
     fn open_ambient_file(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>> {
         regular(cap_std::fs::File::open_ambient_with(path, &for_reading(), ambient_authority())?)
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        gix::path::realpath(path.is_absolute().then_some(path)?).ok()
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Open directories and files, whichever system provides them.
 
 use std::io::{self, BufRead, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repo_reader_source::{Child, EntryKind, Fault, File};
@@ -13,6 +13,16 @@ pub trait FileSystem: Send + Sync {
 
     /// Opens one of git's own files, which must be a regular file.
     fn open_ambient_file(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>>;
+
+    /// An absolute path with its symlinks resolved, if this system can tell.
+    fn real_path(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// An environment variable, such as those that say where git's settings are.
+    fn variable(&self, _name: &str) -> Option<String> {
+        None
+    }
 }
 
 /// An open directory. Each method takes one name, and none follows a symlink.

@@ -1,10 +1,15 @@
-//! A repository's `config` file. gix-config cannot be built for the sandbox, as it asks who owns a file.
+//! Git's settings. gix-config cannot be built for the sandbox, as it asks who owns a file.
 
-/// The settings of one file in the syntax of git-config(1). Includes are not followed.
-pub struct Config(Vec<(String, String)>);
+/// Settings in the order that git reads them, so that the last value of a key counts.
+#[derive(Default)]
+pub struct Config {
+    pub(super) settings: Vec<(String, String)>,
+    /// Whether a sandbox put some of the files out of reach.
+    pub is_partial: bool,
+}
 
 impl Config {
-    /// A line that makes no sense gives a key that nobody asks for.
+    /// Parses one file, and follows no include. A line that makes no sense gives a key that nobody asks for.
     pub fn parse(text: &str) -> Self {
         let (mut settings, mut section) = (Vec::new(), String::new());
         let mut lines = text.trim_start_matches('\u{FEFF}').lines();
@@ -23,23 +28,38 @@ impl Config {
                 settings.push((format!("{section}.{}", key.to_lowercase()), value));
             }
         }
-        Self(settings)
+        Self { settings, is_partial: false }
     }
 
     /// The last value of a key such as `remote.origin.url`, whose first and last parts are in lower case.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().rfind(|(own, _)| own == key).map(|(_, value)| value.as_str())
+        self.settings.iter().rfind(|(own, _)| own == key).map(|(_, value)| value.as_str())
     }
 
     /// Whether a key is set to true.
     pub fn is_true(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| matches!(&*value.to_lowercase(), "true" | "yes" | "on" | "1"))
+        self.get(key).is_some_and(is_true)
+    }
+
+    /// Whether a key is set, and not to true.
+    pub fn is_false(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| !is_true(value))
     }
 
     /// The names of the remotes.
     pub fn remotes(&self) -> std::collections::BTreeSet<&str> {
-        self.0.iter().filter_map(|(key, _)| Some(key.strip_prefix("remote.")?.rsplit_once('.')?.0)).collect()
+        self.subsections("remote")
     }
+
+    /// Each `NAME` that has a key `SECTION.NAME.*`.
+    pub fn subsections(&self, section: &str) -> std::collections::BTreeSet<&str> {
+        let rests = self.settings.iter().filter_map(|(key, _)| key.strip_prefix(section)?.strip_prefix('.'));
+        rests.filter_map(|rest| Some(rest.rsplit_once('.')?.0)).collect()
+    }
+}
+
+pub(super) fn is_true(value: &str) -> bool {
+    matches!(&*value.to_lowercase(), "true" | "yes" | "on") || value.parse().is_ok_and(|number: i64| number != 0)
 }
 
 /// Takes off quotes, escapes, a comment and the white space around. A final `\` goes on in the next line.

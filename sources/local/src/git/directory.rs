@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gix_hash::ObjectId;
-use repo_reader_source::Fault;
+use repo_reader_source::gitignore::Case;
+use repo_reader_source::{Clock, Fault};
 
 use super::config::Config;
+use super::config_files;
+use super::refs::Refs;
 use super::store::cause;
-use crate::fs::{FileSystem, is_absent};
+use crate::fs::{FileSystem, io_fault, is_absent};
 
 const MAX_SMALL_FILE_BYTES: u64 = 16 << 20;
 const GRANT_ACCESS: &str = "The operator can give this user read access.";
@@ -22,6 +25,7 @@ pub struct GitDirectory {
     pub path: PathBuf,
     /// Holds the objects, refs and configuration. It differs from `path` in a linked worktree.
     pub common: PathBuf,
+    own_config: OnceLock<Config>,
     config: OnceLock<Config>,
     is_sparse: OnceLock<bool>,
 }
@@ -30,20 +34,24 @@ impl GitDirectory {
     /// The git directory at `path`.
     pub fn at(files: Arc<dyn FileSystem>, path: PathBuf) -> Self {
         let common = read_path(&*files, &path.join("commondir"), "").map_or(path.clone(), |common| path.join(common));
-        Self { files, path, common, config: OnceLock::new(), is_sparse: OnceLock::new() }
+        Self { files, path, common, own_config: OnceLock::new(), config: OnceLock::new(), is_sparse: OnceLock::new() }
     }
 
     /// As [`at`](Self::at), if there is one. The fault is `Unsupported` if it is gone or out of reach.
     pub fn open(files: Arc<dyn FileSystem>, path: PathBuf) -> Result<Self, Fault> {
-        let unsupported = |why| Err(Fault::unsupported(format!("Refs cannot be read here: {why} Or leave ref out.")));
         match files.open_ambient_directory(&path).and_then(|directory| directory.stat("HEAD")) {
             Ok(_) => Ok(Self::at(files, path)),
-            Err(error) if is_absent(&error) => {
-                unsupported("the git directory is gone. Run git worktree repair, or clone again.")
-            }
-            Err(error) if error.kind() == ErrorKind::Unsupported => {
-                unsupported("the git directory is outside the grant. The operator can grant the main clone too.")
-            }
+            Err(error) if is_absent(&error) && has_objects(&*files, &path) => Err(Fault::unreadable(
+                "The git directory has no HEAD file. Write ref: refs/heads/BRANCH into it, or clone again.",
+            )),
+            Err(error) if is_absent(&error) => Err(Fault::unsupported(
+                "Refs cannot be read here: the git directory is gone. Run git worktree repair, or clone again. Or \
+                 leave ref out.",
+            )),
+            Err(error) if error.kind() == ErrorKind::Unsupported => Err(Fault::unsupported(
+                "Refs cannot be read here: the git directory is outside the grant. The operator can grant the main \
+                 clone too. Or leave ref out.",
+            )),
             Err(error) => Err(does_not_open(&error)),
         }
     }
@@ -62,6 +70,7 @@ impl GitDirectory {
             Err(error) if error.kind() == ErrorKind::Unsupported && has_dot_git() => {
                 Self::open(files.clone(), dot_git).map(Some)
             }
+            Ok(Err(_)) if has_objects(&**files, &dot_git) => Self::open(files.clone(), dot_git).map(Some),
             Err(error) | Ok(Err(error)) if is_absent(&error) || error.kind() == ErrorKind::Unsupported => Ok(None),
             Err(error) | Ok(Err(error)) => Err(does_not_open(&error)),
             Ok(Ok(_)) => Ok(Some(Self::at(files.clone(), dot_git))),
@@ -97,22 +106,55 @@ impl GitDirectory {
         self.files.open_ambient_file(path)?.read_start(MAX_SMALL_FILE_BYTES)
     }
 
-    /// The repository's own configuration. It is empty if it cannot be read.
+    /// Every setting that applies: the system's, the user's, the repository's and the environment's.
     pub fn config(&self) -> &Config {
+        self.config.get_or_init(|| config_files::read(self))
+    }
+
+    /// The repository's `config` file alone, which is the only place where git looks for its format.
+    pub(super) fn own_config(&self) -> &Config {
         let bytes = || self.read(&self.common.join("config")).unwrap_or_default();
-        self.config.get_or_init(|| Config::parse(&String::from_utf8_lossy(&bytes())))
+        self.own_config.get_or_init(|| Config::parse(&String::from_utf8_lossy(&bytes())))
+    }
+
+    /// The file that a setting such as `core.excludesfile` names, or else the one called `name` in the
+    /// user's git directory. A relative path is from the working tree's top.
+    pub fn user_file(&self, key: &str, name: &str) -> Option<PathBuf> {
+        match self.config().get(key) {
+            Some(path) => config_files::expand(&*self.files, path),
+            None => config_files::in_user_directory(&*self.files, name),
+        }
+    }
+
+    /// The attributes file for all users.
+    pub fn system_attributes(&self) -> Option<PathBuf> {
+        config_files::in_system_directory(&*self.files, "gitattributes", "GIT_ATTR_NOSYSTEM")
+    }
+
+    /// How names are compared, by `core.ignoreCase`.
+    pub fn case(&self) -> Case {
+        if self.config().is_true("core.ignorecase") { Case::Fold } else { Case::Sensitive }
+    }
+
+    /// Its refs, whether they are in files or in reftable.
+    pub fn refs<'a>(&'a self, clock: &'a dyn Clock) -> Refs<'a> {
+        Refs { git: self, clock }
     }
 
     /// The hash function of the repository's ids.
     pub fn hash_kind(&self) -> gix_hash::Kind {
-        let is_sha256 = self.config().get("extensions.objectformat") == Some("sha256");
+        let is_sha256 = self.own_config().get("extensions.objectformat") == Some("sha256");
         if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 }
     }
 
     /// Whether the refs are in reftable, and not in files.
     pub fn uses_reftable(&self) -> bool {
-        self.config().get("extensions.refstorage") == Some("reftable")
+        self.own_config().get("extensions.refstorage") == Some("reftable")
     }
+}
+
+fn has_objects(files: &dyn FileSystem, path: &Path) -> bool {
+    files.open_ambient_directory(&path.join("objects")).is_ok()
 }
 
 /// Reads a file that holds one path after `label`.
@@ -125,20 +167,21 @@ fn read_path(files: &dyn FileSystem, file: &Path, label: &str) -> io::Result<Pat
 
 /// The fault for a repository that cannot be opened.
 pub fn does_not_open(error: &dyn std::error::Error) -> Fault {
-    unreadable(error, |cause| format!("The git repository does not open: {cause}."))
-}
-
-/// The fault for a ref whose file cannot be read or parsed.
-pub fn unreadable_ref(error: &dyn std::error::Error) -> Fault {
-    unreadable(error, |cause| format!("The ref cannot be read: {cause}. Run git fsck."))
-}
-
-fn unreadable(error: &dyn std::error::Error, message: fn(&str) -> String) -> Fault {
     Fault::unreadable(match cause(error) {
         // gix keeps only the words of an I/O error.
         cause if cause.to_lowercase().contains("permission denied") => {
             format!("There is no permission to read a file in the git directory. {GRANT_ACCESS}")
         }
-        cause => message(&cause),
+        cause => format!("The git repository does not open: {cause}."),
     })
+}
+
+/// The fault for one of git's files that cannot be read.
+pub(super) fn read_fault(error: io::Error) -> Fault {
+    match error.kind() {
+        ErrorKind::Unsupported => Fault::unreadable(
+            "Part of the git directory is outside the grant. The operator can grant the main clone too.",
+        ),
+        _ => io_fault(error),
+    }
 }

@@ -153,14 +153,14 @@ fn set_bits(bytes: &[u8], most: usize) -> io::Result<(Vec<usize>, &[u8])> {
     Ok((positions, rest))
 }
 
-fn take<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
+pub(super) fn take<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     file.read_exact(&mut bytes)?;
     Ok(bytes)
 }
 
 /// The number encoding of pack offsets.
-fn varint(file: &mut impl Read) -> io::Result<usize> {
+pub(super) fn varint(file: &mut impl Read) -> io::Result<usize> {
     let mut value = 0_usize;
     loop {
         let [byte] = take(file)?;

@@ -7,9 +7,10 @@ use crate::fs::{Confined, StoredFile};
 
 pub fn open(git: Option<&GitDirectory>, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
     let object = || {
-        let path = format!("lfs/objects/{}/{}/{oid}", oid.get(..2)?, oid.get(2..4)?);
-        let common = Confined::new(git?.files.open_ambient_directory(&git?.common).ok()?);
-        common.file(&path).ok().filter(|file| file.size() == size)
+        let path = format!("objects/{}/{}/{oid}", oid.get(..2)?, oid.get(2..4)?);
+        let storage = git?.common.join(git?.config().get("lfs.storage").unwrap_or("lfs"));
+        let storage = Confined::new(git?.files.open_ambient_directory(&storage).ok()?);
+        storage.file(&path).ok().filter(|file| file.size() == size)
     };
     Ok(Box::new(StoredFile(object().ok_or_else(|| Fault::unsupported("The Git LFS object has not been fetched."))?)))
 }

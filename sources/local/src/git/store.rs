@@ -1,6 +1,5 @@
 //! Where git objects and refs come from.
 
-use std::collections::HashMap;
 use std::error::Error;
 use std::io::Read;
 use std::ops::ControlFlow;
@@ -46,13 +45,6 @@ pub trait ObjectStore: Send + Sync {
 
     /// Says that these objects are about to be read, so that a remote store can fetch them together.
     fn prefetch(&self, _ids: &[ObjectId]) {}
-}
-
-/// The id of what is served for `id`. As git does, this follows up to four replace refs in a row.
-pub(crate) fn after_replacement(replacements: &HashMap<ObjectId, ObjectId>, id: ObjectId) -> Result<ObjectId, Fault> {
-    let mut ids = std::iter::successors(Some(id), |id| replacements.get(id).copied()).take(5);
-    let last = ids.find(|id| !replacements.contains_key(id));
-    last.ok_or_else(|| damaged(id, &std::io::Error::other("its replace refs go on too long")))
 }
 
 /// The fault for an object that does not inflate or parse.

@@ -1,7 +1,6 @@
 //! The local source in a native host: the machine's file system, and git objects through gix.
 
 mod platform;
-mod reftable;
 mod roots;
 pub(crate) mod store;
 

@@ -4,14 +4,15 @@
 //! has not changed so gets the id that it has in `HEAD`, and a comparison passes over it.
 
 mod content;
+mod conversion;
 mod overlay;
 mod scan;
 mod snapshot;
 mod staged;
+mod submodule;
 
 use std::sync::{Arc, OnceLock};
 
-use gix_hash::ObjectId;
 use repo_reader_source::history::{
     self as api, Change, Commit, Description, Entry, History, Overview, Peeled, Reference, Uncommitted,
 };
@@ -21,7 +22,7 @@ use self::overlay::Overlay;
 use self::scan::Scan;
 use self::snapshot::IndexSnapshot;
 use self::staged::Staged;
-use crate::git::history::{from_api, to_api};
+use crate::git::history::{from_api, operation_under_way, to_api};
 use crate::git::{CommitSnapshot, CommittedHistory, GitDirectory, Repository};
 use crate::open_root::OpenRoot;
 
@@ -31,8 +32,7 @@ pub struct LocalRepository {
     overlay: Arc<Overlay>,
     /// Reads through `overlay`.
     repository: Repository,
-    /// The index's tree, and its conflicts.
-    index: OnceLock<Result<(ObjectId, Vec<String>), Fault>>,
+    index: OnceLock<Result<Uncommitted, Fault>>,
 }
 
 impl LocalRepository {
@@ -49,39 +49,44 @@ impl LocalRepository {
 
     /// What is staged, with paths from the repository's top.
     pub fn index_snapshot(&self) -> Result<Box<dyn Snapshot>, Fault> {
-        let (tree, conflicts) = self.index()?;
+        let Uncommitted { tree, conflicts, .. } = self.index()?;
+        let (tree, theirs) = (from_api(tree)?, operation_under_way(&self.repository).and_then(|(_, theirs)| theirs));
         let files = CommitSnapshot::new(self.repository.clone(), self.overlay.add_commit(tree)?, api::INDEX.into())?;
-        Ok(Box::new(IndexSnapshot { files, conflicts }))
+        Ok(Box::new(IndexSnapshot { files, conflicts, theirs }))
     }
 
     fn git(&self) -> Result<Arc<GitDirectory>, Fault> {
         self.open.git()?.filter(|_| !self.open.root.is_bare).ok_or_else(Fault::no_worktree)
     }
 
-    fn index(&self) -> Result<(ObjectId, Vec<String>), Fault> {
+    fn index(&self) -> Result<Uncommitted, Fault> {
         let make = || {
             let staged = Staged::read(&*self.git()?, &*self.open.clock)?;
             let entries = staged.entries.iter().filter(|(_, entry)| staged::is_staged(entry));
             let tree = self.overlay.add_trees(entries.map(|(path, entry)| (&**path, entry.mode, entry.id)))?;
-            Ok((tree, staged.conflicts))
+            Ok(Uncommitted { conflicts: staged.conflicts, ..Uncommitted::plain(to_api(&tree)) })
         };
         self.index.get_or_init(make).clone()
     }
 
-    /// `within` is from the repository's top.
-    fn worktree(&self, within: &str) -> Result<(ObjectId, Vec<String>), Fault> {
+    /// `within` and the paths in the result are from the repository's top.
+    fn worktree(&self, within: &str, with_untracked: bool) -> Result<Uncommitted, Fault> {
         let git = self.git()?;
         let mut staged = Staged::read(&git, &*self.open.clock)?;
-        Scan::new(&self.open, git, &self.overlay)?.add_all(&mut staged, within)?;
+        let mut scan = Scan::new(&self.open, git, &self.overlay)?;
+        if with_untracked { scan.add_all(&mut staged, within) } else { scan.update_all(&mut staged, within) }?;
         let tree =
             self.overlay.add_trees(staged.entries.iter().map(|(path, entry)| (&**path, entry.mode, entry.id)))?;
-        Ok((tree, staged.conflicts))
+        let Scan { filtered, dirty_submodules, .. } = scan;
+        Ok(Uncommitted { tree: to_api(&tree), conflicts: staged.conflicts, filtered, dirty_submodules })
     }
 
-    fn within_project(&self, (tree, conflicts): (ObjectId, Vec<String>)) -> Uncommitted {
+    fn within_project(&self, mut state: Uncommitted) -> Uncommitted {
         let key = join(&self.open.prefix, "");
-        let conflicts = conflicts.iter().filter_map(|path| Some(path.strip_prefix(&key)?.to_owned())).collect();
-        Uncommitted { conflicts, ..Uncommitted::plain(to_api(&tree)) }
+        for paths in [&mut state.conflicts, &mut state.filtered, &mut state.dirty_submodules] {
+            *paths = paths.iter().filter_map(|path| Some(path.strip_prefix(&key)?.to_owned())).collect();
+        }
+        state
     }
 }
 
@@ -117,6 +122,15 @@ impl History for LocalHistory {
         self.committed.changes(old, new, path, limit)
     }
 
+    fn changes_outside(
+        &self,
+        old: Option<api::ObjectId>,
+        new: api::ObjectId,
+        limit: u32,
+    ) -> Result<Vec<Change>, Fault> {
+        self.committed.changes_outside(old, new, limit)
+    }
+
     fn blob(&self, id: api::ObjectId) -> Result<Box<dyn File>, Fault> {
         match self.local.overlay.content(from_api(id)?)? {
             Some(content) => content.open(&self.local.open),
@@ -137,6 +151,6 @@ impl History for LocalHistory {
     }
 
     fn worktree(&self, path: &str) -> Result<Uncommitted, Fault> {
-        Ok(self.local.within_project(self.local.worktree(&self.committed.full_path(path))?))
+        Ok(self.local.within_project(self.local.worktree(&self.committed.full_path(path), true)?))
     }
 }

@@ -1,7 +1,7 @@
 //! Brings the entries of the index up to date with the working tree, as `git add --all` would.
 //!
-//! A file is read only if its size or times differ from those that the index noted. No filter that the
-//! repository configures is run: the conversions known here are CRLF's and Git LFS's.
+//! A file is read only if its size or times differ from those that the index noted. Git's built-in
+//! conversions are applied to it, but no filter that the repository configures is run.
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, ErrorKind};
@@ -9,16 +9,20 @@ use std::sync::Arc;
 
 use gix_hash::ObjectId;
 use gix_object::Kind;
-use repo_reader_source::attributes::{self, Attributes, State};
+use gix_object::bstr::ByteSlice;
+use repo_reader_source::attributes::{self, Attributes};
 use repo_reader_source::history::MAX_COMPARED_BYTES;
 use repo_reader_source::{Clock, EntryKind, Fault, Snapshot, split};
 
-use super::content::{Content, without_crs};
+use super::content::Content;
+use super::conversion::{self, Conversion};
 use super::overlay::Overlay;
 use super::staged::Staged;
+use super::submodule;
 use crate::fs::{Confined, OpenFile, Status, Time, io_fault, is_absent, spelling};
-use crate::git::GitDirectory;
+use crate::git::index::Folding;
 use crate::git::index_file::Entry;
+use crate::git::{GitDirectory, ObjectStore};
 use crate::open_root::OpenRoot;
 use crate::worktree::Worktree;
 
@@ -33,13 +37,34 @@ pub struct Scan<'a> {
     git: Arc<GitDirectory>,
     overlay: &'a Overlay,
     files: Confined,
-    attributes: Attributes,
+    attributes: Attributes<6>,
+    /// By `core.fileMode`.
+    trusts_modes: bool,
+    /// By `core.trustCtime` and `core.checkStat`.
+    trusts_ctime: bool,
+    /// The files that would have to go through a filter to be compared.
+    pub filtered: Vec<String>,
+    pub dirty_submodules: Vec<String>,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(open: &'a Arc<OpenRoot>, git: Arc<GitDirectory>, overlay: &'a Overlay) -> Result<Self, Fault> {
         let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
-        Ok(Self { open, git, overlay, files: Confined::new(top), attributes: Attributes::new(&["text", "eol"]) })
+        let (files, attributes) = (Confined::new(top), conversion::attributes(&git));
+        let config = git.config();
+        let trusts_modes = !config.is_false("core.filemode");
+        let trusts_ctime = !config.is_false("core.trustctime") && config.get("core.checkstat") != Some("minimal");
+        Ok(Self {
+            open,
+            git,
+            overlay,
+            files,
+            attributes,
+            trusts_modes,
+            trusts_ctime,
+            filtered: Vec::new(),
+            dirty_submodules: Vec::new(),
+        })
     }
 
     /// Updates the entries at or below `within`, and adds those of untracked files that are not ignored.
@@ -47,6 +72,11 @@ impl<'a> Scan<'a> {
         for path in self.untracked(staged, within)? {
             staged.push(&path, Entry::untracked(self.git.hash_kind()))?;
         }
+        self.update_all(staged, within)
+    }
+
+    /// As [`add_all`](Self::add_all), for tracked files alone.
+    pub fn update_all(&mut self, staged: &mut Staged, within: &str) -> Result<(), Fault> {
         let mut outcome = Ok(());
         staged.entries.retain_mut(|(path, entry)| {
             if outcome.is_err() || !is_within(path, within) || entry.is_left_out || entry.is_assumed_unchanged {
@@ -63,8 +93,10 @@ impl<'a> Scan<'a> {
 
     /// The walk starts at the project's top, since one that starts in an ignored directory shows its files.
     fn untracked(&self, staged: &Staged, within: &str) -> Result<Vec<String>, Fault> {
-        let tracked: HashSet<_> = staged.entries.iter().map(|(path, _)| &**path).collect();
-        let is_in_sparse_directory = |path: &str| path.match_indices('/').any(|(at, _)| tracked.contains(&path[..=at]));
+        let folding = Folding::of(&self.git);
+        let tracked: HashSet<_> = staged.entries.iter().map(|(path, _)| folding.key(path)).collect();
+        let is_tracked = |path: &str| tracked.contains(&*folding.key(path));
+        let is_in_sparse_directory = |path: &str| path.match_indices('/').any(|(at, _)| is_tracked(&path[..=at]));
         let (mut walk, mut paths) =
             (Worktree::open(self.open.clone())?.walk(&self.open.prefix, None, within)?, Vec::new());
         loop {
@@ -72,9 +104,7 @@ impl<'a> Scan<'a> {
             let is_last = batch.last().is_none_or(|entry| !entry.path.starts_with(within));
             let files = batch.into_iter().filter(|entry| entry.kind != EntryKind::Directory).map(|entry| entry.path);
             paths.extend(
-                files.filter(|path| {
-                    is_within(path, within) && !tracked.contains(&**path) && !is_in_sparse_directory(path)
-                }),
+                files.filter(|path| is_within(path, within) && !is_tracked(path) && !is_in_sparse_directory(path)),
             );
             if is_last {
                 return Ok(paths);
@@ -124,35 +154,27 @@ impl<'a> Scan<'a> {
         status: &Status,
         written: Option<Time>,
     ) -> Result<bool, Fault> {
-        let is_off = |key| self.git.config().get(key).is_some() && !self.git.config().is_true(key);
-        let was = entry.mode;
-        entry.mode = match (status.kind, status.is_executable) {
-            (Some(EntryKind::Symlink), _) => SYMLINK,
-            (Some(EntryKind::File), _) if was == SYMLINK && is_off("core.symlinks") => SYMLINK,
-            (Some(EntryKind::File), Some(is_executable))
-                if is_executable != (was == EXECUTABLE) && !is_off("core.filemode") =>
-            {
-                if is_executable {
-                    EXECUTABLE
-                } else {
-                    FILE
-                }
-            }
-            (Some(EntryKind::File), _) => {
-                if was == EXECUTABLE {
-                    EXECUTABLE
-                } else {
-                    FILE
-                }
-            }
-            (Some(EntryKind::Directory), _) if was == SUBMODULE || entry.id.is_null() => {
+        let (config, was) = (self.git.config(), entry.mode);
+        entry.mode = match status.kind {
+            Some(EntryKind::Symlink) => SYMLINK,
+            Some(EntryKind::File) if was == SYMLINK && config.is_false("core.symlinks") => SYMLINK,
+            Some(EntryKind::File) => match status.is_executable.filter(|_| self.trusts_modes) {
+                Some(true) => EXECUTABLE,
+                None if was == EXECUTABLE => EXECUTABLE,
+                _ => FILE,
+            },
+            Some(EntryKind::Directory) if was == SUBMODULE || entry.id.is_null() => {
+                entry.mode = SUBMODULE;
                 // A submodule that is not checked out stays as it is staged.
-                (entry.mode, entry.id) = (SUBMODULE, self.head_of_submodule(path).unwrap_or(entry.id));
+                if let Some((head, is_dirty)) = submodule::state(self.open, &self.git, &self.files, path)? {
+                    entry.id = head;
+                    self.dirty_submodules.extend(is_dirty.then(|| path.to_owned()));
+                }
                 return Ok(!entry.id.is_null());
             }
             _ => return Ok(false),
         };
-        if entry.mode == was && is_as_noted(entry, status, written) {
+        if entry.mode == was && self.is_as_noted(entry, status, written) {
             return Ok(true);
         }
         let (id, content) = match status.kind {
@@ -179,15 +201,15 @@ impl<'a> Scan<'a> {
         Ok(true)
     }
 
-    fn head_of_submodule(&self, path: &str) -> Option<ObjectId> {
-        let platform = &self.open.root.platform;
-        let git = Arc::new(GitDirectory::of_worktree(&platform.files(), &self.open.top.join(path)).ok()??);
-        // A submodule's HEAD is usually detached, and then its objects need not be opened.
-        let detached =
-            git.read(&git.path.join("HEAD")).ok().and_then(|head| ObjectId::from_hex(head.trim_ascii()).ok());
-        let head =
-            detached.or_else(|| platform.open_store(&git, 0, self.open.clock.clone()).ok()?.find_ref("HEAD").ok()?);
-        head.filter(|head| head.kind() == self.git.hash_kind())
+    /// Whether the index's word can be taken for the file. Times are coarse, so a file that was written as
+    /// late as the index may have changed again unseen.
+    fn is_as_noted(&self, entry: &Entry, status: &Status, index_written: Option<Time>) -> bool {
+        entry.stage == 0
+            && !entry.is_intended
+            && entry.size == status.size as u32
+            && status.modified == Some(entry.modified)
+            && (!self.trusts_ctime || status.changed.is_none_or(|changed| changed == entry.changed))
+            && index_written > Some(entry.modified)
     }
 
     /// The id that the file would be staged with.
@@ -200,21 +222,32 @@ impl<'a> Scan<'a> {
         {
             return Ok((entry.id, as_stored));
         }
-        if file.size() > MAX_COMPARED_BYTES {
-            // Its lines will not be compared, so it is read only if it may be unchanged.
-            let id = if staged_size == Some(file.size()) {
-                let header = gix_object::encode::loose_header(Kind::Blob, file.size());
-                self.hash_stream(self.git.hash_kind(), &header, file)?
-            } else {
-                self.stand_in(path, as_stored.clone())?
-            };
-            return Ok((id, as_stored));
-        }
-        let bytes = file.read_start(MAX_COMPARED_BYTES).map_err(io_fault)?;
-        let id = self.overlay.hash(Kind::Blob, &bytes)?;
-        if id != entry.id && has_crlf(&bytes) && self.converts_crlf(path, &bytes, entry, staged_size) {
-            return Ok((self.overlay.hash(Kind::Blob, &without_crs(&bytes))?, Content::ConvertedFile(path.to_owned())));
-        }
+        let read = |path: &str| {
+            self.files.file(path).and_then(|file| file.read_start(attributes::MAX_FILE_BYTES)).unwrap_or_default()
+        };
+        let (size, was_larger) = (file.size(), staged_size.is_some_and(|size| size < entry.size.into()));
+        let mut conversion = Conversion::new(&self.git, self.attributes.states(path, &read), was_larger);
+        let converts = !conversion.is_filtered && conversion != Conversion::default();
+        // The lines of a large file are not compared, so it is read only if it may be unchanged.
+        let may_be_unchanged = converts && staged_size.is_some() && size <= self.overlay.held_limit();
+        let id = if size <= MAX_COMPARED_BYTES || may_be_unchanged {
+            let bytes = file.read_start(size).map_err(io_fault)?;
+            let id = self.overlay.hash(Kind::Blob, &bytes)?;
+            if converts && id != entry.id {
+                let staged = || stored.blob(entry.id, staged_size?).ok();
+                if bytes.contains(&b'\r') && staged().is_some_and(|blob| blob.contains_str("\r\n")) {
+                    conversion = conversion.staged_with_crlf();
+                }
+                let id = self.overlay.hash(Kind::Blob, &conversion.apply(bytes))?;
+                return Ok((id, Content::ConvertedFile(path.to_owned(), conversion, size)));
+            }
+            id
+        } else if staged_size == Some(size) {
+            self.hash_stream(self.git.hash_kind(), &gix_object::encode::loose_header(Kind::Blob, size), file)?
+        } else {
+            self.stand_in(path, as_stored.clone())?
+        };
+        self.filtered.extend((conversion.is_filtered && id != entry.id).then(|| path.to_owned()));
         Ok((id, as_stored))
     }
 
@@ -240,32 +273,6 @@ impl<'a> Scan<'a> {
             .map_err(|_| Fault::unreadable("Git would refuse this file, as made for a hash collision."))
     }
 
-    /// The rules of gitattributes(5), under `text`.
-    fn converts_crlf(&mut self, path: &str, bytes: &[u8], entry: &Entry, staged_size: Option<u64>) -> bool {
-        let read = |path: &str| {
-            self.files.file(path).and_then(|file| file.read_start(attributes::MAX_FILE_BYTES)).unwrap_or_default()
-        };
-        let config = self.git.config();
-        // `core.autocrlf` is often set for the whole machine, where a sandbox cannot see it. It shows
-        // all the same, in that the index noted another size for the file than its blob has.
-        let was_converted = entry.size != 0 && staged_size.is_some_and(|size| size < entry.size.into());
-        let is_automatic = match self.attributes.state(path, "text", &read) {
-            State::Unset => return false,
-            State::Set => return true,
-            State::Value(_) => true,
-            State::Unspecified if matches!(self.attributes.state(path, "eol", &read), State::Value(_)) => return true,
-            State::Unspecified => {
-                was_converted || config.is_true("core.autocrlf") || config.get("core.autocrlf") == Some("input")
-            }
-        };
-        let is_staged_with_crlf = || {
-            staged_size.is_some_and(|size| size <= MAX_COMPARED_BYTES)
-                && self.overlay.stored().object(entry.id, Kind::Blob).is_ok_and(|blob| has_crlf(&blob))
-        };
-        let has_lone_cr = || bytes.split(|&byte| byte == b'\r').skip(1).any(|rest| !rest.starts_with(b"\n"));
-        is_automatic && !bytes.contains(&0) && !has_lone_cr() && !is_staged_with_crlf()
-    }
-
     /// An id for content that is not hashed. Being a tag's, it is no real blob's.
     fn stand_in(&self, path: &str, content: Content) -> Result<ObjectId, Fault> {
         let id = self.overlay.hash(Kind::Tag, path.as_bytes())?;
@@ -276,19 +283,4 @@ impl<'a> Scan<'a> {
 
 fn is_within(path: &str, within: &str) -> bool {
     within.is_empty() || path.strip_prefix(within).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-fn has_crlf(bytes: &[u8]) -> bool {
-    bytes.contains(&b'\r') && bytes.windows(2).any(|pair| pair == b"\r\n")
-}
-
-/// Whether the index's word can be taken for the file. Times are coarse, so a file that was written as
-/// late as the index may have changed again unseen.
-fn is_as_noted(entry: &Entry, status: &Status, index_written: Option<Time>) -> bool {
-    entry.stage == 0
-        && !entry.is_intended
-        && entry.size == status.size as u32
-        && status.modified == Some(entry.modified)
-        && status.changed.is_none_or(|changed| changed == entry.changed)
-        && index_written > Some(entry.modified)
 }

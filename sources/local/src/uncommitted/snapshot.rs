@@ -8,6 +8,8 @@ pub struct IndexSnapshot {
     /// The index's tree, under a commit that exists only in memory.
     pub files: CommitSnapshot,
     pub conflicts: Vec<String>,
+    /// The ref for the other side of the conflicts. After `git stash pop` there is none.
+    pub theirs: Option<&'static str>,
 }
 
 impl Snapshot for IndexSnapshot {
@@ -16,10 +18,12 @@ impl Snapshot for IndexSnapshot {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        let unresolved = "A merge left this file in conflict, so no version of it is staged. Read it in the working \
-            tree, or either side at HEAD and MERGE_HEAD.";
+        let sides = self.theirs.map_or("our side at HEAD".to_owned(), |name| format!("either side at HEAD and {name}"));
+        let unresolved = format!(
+            "A merge left this file in conflict, so no version of it is staged. Read it in the working tree, or {sides}."
+        );
         let check = |(path, opened)| match self.conflicts.contains(path) {
-            true => Opened::Failed(Fault::unreadable(unresolved)),
+            true => Opened::Failed(Fault::unreadable(&unresolved)),
             false => opened,
         };
         paths.iter().zip(self.files.open(paths)).map(check).collect()

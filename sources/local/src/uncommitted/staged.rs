@@ -54,7 +54,8 @@ impl Staged {
     /// Adds an entry, out of order.
     pub fn push(&mut self, path: &str, entry: Entry) -> Result<(), Fault> {
         if self.entries.len() == MAX_ENTRIES {
-            let message = format!("The working tree has over {MAX_ENTRIES} files. Give commits as base and ref.");
+            let message =
+                format!("The working tree has over {MAX_ENTRIES} files. Give a commit, such as HEAD, as ref.");
             return Err(Fault::new(FaultKind::TooLarge, message));
         }
         self.entries.push((path.into(), entry));

@@ -31,8 +31,12 @@ impl Printer {
                 format!("@@ -{old} +{new} @@\n{}", String::from_iter(sides.iter().filter_map(line)))
             }
             reason => {
-                let why =
-                    if reason == "generated" { "generated. Name it to see its patch" } else { "too large to compare" };
+                let why = match reason {
+                    "generated" => "generated. Name it to see its patch",
+                    "filter" => "only a filter could tell how",
+                    "encoding" => "only in its encoding",
+                    _ => "too large to compare",
+                };
                 out.flush()?;
                 terminal::remark(&format!(
                     "{}: {}, but {why}.",

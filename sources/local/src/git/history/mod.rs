@@ -147,10 +147,6 @@ impl History for CommittedHistory {
         path: &str,
         limit: u32,
     ) -> Result<Vec<Change>, Fault> {
-        if path.split('/').all(|name| name == "..") {
-            let top = |id| Entry { mode: api::Mode::Directory, id };
-            return trees::changes(&self.repository, old.map(top), Some(top(new)), path, limit as usize);
-        }
         let old = old.map(|tree| self.entry(tree, path)).transpose()?.flatten();
         let mut changes = trees::changes(&self.repository, old, self.entry(new, path)?, path, limit as usize)?;
         // In an old commit, a file may stand where the project's directory is now.

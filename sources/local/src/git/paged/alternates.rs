@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use gix_object::bstr::ByteSlice;
 use repo_reader_source::Fault;
 
-use super::error::read_fault;
 use crate::fs::is_absent;
-use crate::git::directory::GitDirectory;
+use crate::git::directory::{GitDirectory, read_fault};
 
 /// As deep as git follows alternates of alternates.
 const MAX_DEPTH: usize = 6;
@@ -65,5 +64,5 @@ impl ObjectDirectories {
 }
 
 fn borrows(from_where: &str) -> Fault {
-    Fault::unsupported(format!("This clone borrows objects from {from_where} git repack -a -d to copy them in."))
+    Fault::unreadable(format!("This clone borrows objects from {from_where} git repack -a -d to copy them in."))
 }

@@ -11,10 +11,10 @@ use repo_reader_source::{Clock, Fault, FaultKind};
 
 use super::alternates::ObjectDirectories;
 use super::error::ObjectError;
-use super::listing::for_each_child;
 use super::pack_file::{OpenPack, PackFile, PackReading};
 use crate::fs::{FileSystem, OpenFile, is_absent};
 use crate::git::directory::GitDirectory;
+use crate::git::listing::for_each_child;
 
 const MAX_SEARCHES: usize = 5;
 /// Each takes two descriptors, and a partial clone can have thousands of packs.

@@ -1,11 +1,11 @@
 //! Why an object cannot be had, and how the caller is told.
 
-use std::io::{self, ErrorKind};
+use std::io;
 
 use gix_hash::ObjectId;
 use repo_reader_source::{Fault, FaultKind};
 
-use crate::fs::io_fault;
+use crate::git::directory::read_fault;
 use crate::git::store::damaged;
 
 /// A failure, in code that does not know which object was asked for.
@@ -50,17 +50,6 @@ impl From<Fault> for ObjectError {
 impl From<io::Error> for ObjectError {
     fn from(error: io::Error) -> Self {
         Self::Failed(read_fault(error))
-    }
-}
-
-/// The fault for one of git's files that cannot be read.
-pub fn read_fault(error: io::Error) -> Fault {
-    match error.kind() {
-        ErrorKind::Unsupported => Fault::unsupported(
-            "Part of the git directory is outside the grant. The operator can grant the main clone too. \
-             Or leave ref out.",
-        ),
-        _ => io_fault(error),
     }
 }
 

@@ -14,12 +14,9 @@ mod delta;
 mod entry;
 mod error;
 mod id_check;
-mod listing;
 mod pack_file;
 mod pack_index;
-mod packed_refs;
 mod pages;
-mod refs;
 mod store;
 mod stream;
 #[cfg(test)]

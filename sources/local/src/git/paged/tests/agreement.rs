@@ -97,7 +97,7 @@ fn kinds_of_delta(repository: &Repository) -> Vec<&'static str> {
 }
 
 fn compare(top: &Path, stores: &[&PagedStore], random: &mut Rng) {
-    let gix = GixStore::open(Arc::default(), directory(Arc::new(Disk), top), HELD_LIMIT).unwrap();
+    let gix = GixStore::open(Arc::default(), directory(Arc::new(Disk), top), HELD_LIMIT, Arc::new(Unlimited)).unwrap();
     let mut ids = all_ids(top);
     random.shuffle(&mut ids);
     for (&id, &store) in ids.iter().zip(stores.iter().cycle()) {

@@ -45,8 +45,8 @@ fn alternates_are_followed_as_far_as_the_grant_reaches() {
 
     let confined = open_with(Watched::within(&last), &last, Unlimited).unwrap();
     assert!(bytes(&confined, own).is_ok());
-    assert_fault(confined.header(borrowed), FaultKind::Unsupported, "git repack -a -d");
-    assert_fault(confined.ids_with_prefix(Prefix::new(&borrowed, 9).unwrap()), FaultKind::Unsupported, "middle");
+    assert_fault(confined.header(borrowed), FaultKind::Unreadable, "git repack -a -d");
+    assert_fault(confined.ids_with_prefix(Prefix::new(&borrowed, 9).unwrap()), FaultKind::Unreadable, "middle");
 
     // A comment, a directory that is gone, a loop, and a relative path in quotes.
     let list = "# borrowed\n../gone\n../objects\n\"../../../middle \\\"\\303\\251/.git/objects\"\n";
@@ -66,10 +66,11 @@ fn what_cannot_be_read_here_says_what_would_work() {
     // The worktree's own directory is in reach here, but not the one with the objects.
     let own = main.path.join(".git/worktrees/linked");
     fs::write(own.join("commondir"), main.path.join(".git").to_str().unwrap()).unwrap();
-    assert_fault(open_with(Watched::within(&own), &own, Unlimited), FaultKind::Unsupported, "main clone");
+    assert_fault(open_with(Watched::within(&own), &own, Unlimited), FaultKind::Unreadable, "main clone");
 
-    main.git(&["config", "extensions.refStorage", "reftable"]);
-    assert_fault(open_with(Arc::new(Disk), &main.path, Unlimited), FaultKind::Unsupported, "git refs migrate");
+    // With its objects still there, this is a damaged repository and no plain directory.
+    fs::remove_file(main.path.join(".git/HEAD")).unwrap();
+    assert_fault(GitDirectory::of_worktree(&(Arc::new(Disk) as _), &main.path), FaultKind::Unreadable, "no HEAD file");
 }
 
 #[test]

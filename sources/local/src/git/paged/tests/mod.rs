@@ -4,6 +4,7 @@ mod agreement;
 mod damage;
 mod layouts;
 mod refs;
+mod reftable;
 mod watched;
 
 use std::collections::BTreeMap;

@@ -38,7 +38,12 @@ fn loose_refs_override_packed_ones_and_symbolic_refs_are_followed() {
 
 #[test]
 fn each_worktree_has_refs_of_its_own() {
-    let main = with_history();
+    let reftable = Repository::init(&["--ref-format=reftable"]);
+    (0..3).for_each(|_| _ = reftable.commit());
+    [with_history(), reftable].iter().for_each(check_worktrees);
+}
+
+fn check_worktrees(main: &Repository) {
     let linked = main.beside("linked");
     main.git(&["worktree", "add", "--quiet", "-b", "side", linked.to_str().unwrap(), "HEAD~"]);
     main.git(&["update-ref", "refs/bisect/bad", "HEAD"]);
@@ -114,7 +119,8 @@ fn replace_refs_are_followed_as_git_follows_them() {
             repository.git(&["pack-refs", "--all"]);
         }
     }
-    let gix = || GixStore::open(Arc::default(), directory(Arc::new(Disk), top), HELD_LIMIT).unwrap();
+    let gix =
+        || GixStore::open(Arc::default(), directory(Arc::new(Disk), top), HELD_LIMIT, Arc::new(Unlimited)).unwrap();
     let assert_as_git = |store: &dyn ObjectStore, hexes: &[String]| {
         for hex in hexes {
             let (id, expected) = (hex.parse().unwrap(), git(top, &["cat-file", "blob", hex]));

@@ -9,9 +9,8 @@ use gix_hash::ObjectId;
 use gix_object::bstr::ByteSlice;
 use repo_reader_source::{Clock, Fault};
 
-use super::error::read_fault;
 use crate::fs::{OpenFile, is_absent, spelling};
-use crate::git::directory::GitDirectory;
+use crate::git::directory::{GitDirectory, read_fault};
 
 /// Bisection stops at a range that one read covers.
 const SCAN_BYTES: usize = 8 << 10;

@@ -1,20 +1,22 @@
-//! Refs in files. A loose ref, which is a file of its own, overrides a packed one of the same name.
+//! The refs of a git directory. In files, a loose ref overrides a packed one of the same name.
+
+mod packed;
+mod reftable;
+mod replacements;
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use gix_hash::ObjectId;
 use repo_reader_source::refs::is_name;
 use repo_reader_source::{Clock, EntryKind, Fault, FaultKind};
 
-use super::error::read_fault;
-use super::listing::for_each_child;
-use super::packed_refs;
+pub use self::replacements::Replacements;
 use crate::fs::is_absent;
-use crate::git::directory::GitDirectory;
+use crate::git::directory::{GitDirectory, read_fault};
+use crate::git::listing::for_each_child;
 
 /// As many refs as git reads to resolve one.
 const MAX_SYMBOLIC_DEPTH: usize = 5;
@@ -22,9 +24,11 @@ const MAX_LOOSE_REF_BYTES: u64 = 4096;
 /// The names of the loose refs are held while refs are listed.
 const MAX_LOOSE_NAME_BYTES: usize = 4 << 20;
 
-pub struct Refs {
-    pub git: Arc<GitDirectory>,
-    pub clock: Arc<dyn Clock>,
+/// Reads refs as they are at that moment, and keeps nothing.
+#[derive(Clone, Copy)]
+pub struct Refs<'a> {
+    pub(super) git: &'a GitDirectory,
+    pub(super) clock: &'a dyn Clock,
 }
 
 enum Target {
@@ -34,7 +38,14 @@ enum Target {
     Broken,
 }
 
-impl Refs {
+impl Target {
+    /// The name may become a path, and must not lead out of the git directory.
+    fn symbolic(name: &str) -> Self {
+        if is_name(name) { Self::Symbolic(name.to_owned()) } else { Self::Broken }
+    }
+}
+
+impl Refs<'_> {
     /// As [`ObjectStore::find_ref`](crate::git::ObjectStore::find_ref).
     pub fn find(&self, name: &str) -> Result<Option<ObjectId>, Fault> {
         match self.follow(name)? {
@@ -47,9 +58,9 @@ impl Refs {
         }
     }
 
-    /// The ref that `HEAD` names, unless it is detached.
-    pub fn head_branch(&self) -> Result<Option<String>, Fault> {
-        Ok(if let Some(Target::Symbolic(name)) = self.read("HEAD")? { Some(name) } else { None })
+    /// The ref that a symbolic ref such as `HEAD` names.
+    pub fn symbolic_target(&self, name: &str) -> Result<Option<String>, Fault> {
+        Ok(if let Some(Target::Symbolic(target)) = self.read(name)? { Some(target) } else { None })
     }
 
     /// Visits each ref in a directory such as `refs/` or `refs/replace/`. Like git, it passes over
@@ -59,6 +70,9 @@ impl Refs {
         directory: &str,
         visit: &mut dyn FnMut(&str, ObjectId) -> ControlFlow<()>,
     ) -> Result<(), Fault> {
+        if self.git.uses_reftable() {
+            return self.for_each_in_tables(directory, visit);
+        }
         // The loose ones are first, so that a ref which is being packed is seen in one place or the other.
         let loose = self.loose_names(directory)?;
         for name in &loose {
@@ -69,9 +83,28 @@ impl Refs {
                 return Ok(());
             }
         }
-        packed_refs::for_each(&self.git, directory, &*self.clock, &mut |name, id| {
+        packed::for_each(self.git, directory, self.clock, &mut |name, id| {
             if is_name(name) && !loose.contains(name) { visit(name, id) } else { ControlFlow::Continue(()) }
         })
+    }
+
+    fn for_each_in_tables(
+        &self,
+        directory: &str,
+        visit: &mut dyn FnMut(&str, ObjectId) -> ControlFlow<()>,
+    ) -> Result<(), Fault> {
+        let mut flow = ControlFlow::Continue(());
+        for top in BTreeSet::from([&self.git.common, &self.git.path]) {
+            reftable::for_each(self.git, top, directory, self.clock, &mut |name, target| {
+                // The shared tables also hold the main worktree's own refs.
+                if flow.is_continue() && is_name(name) && self.place_of(name).0 == *top {
+                    let id = if let Target::Object(id) = target { Some(id) } else { self.find(name).ok().flatten() };
+                    flow = id.map_or(flow, |id| visit(name, id));
+                }
+                flow
+            })?;
+        }
+        Ok(())
     }
 
     /// Follows symbolic refs. None if there is no such ref, or it leads to an unborn branch.
@@ -85,43 +118,48 @@ impl Refs {
     }
 
     fn read(&self, name: &str) -> Result<Option<Target>, Fault> {
-        let (path, shared_name) = self.place_of(name);
-        match self.git.files.open_ambient_file(&path).and_then(|file| file.read_start(MAX_LOOSE_REF_BYTES)) {
+        let ((top, name), mut found) = (self.place_of(name), None);
+        // These two hold more than an id, and so are files even beside reftable.
+        if self.git.uses_reftable() && !matches!(name, "FETCH_HEAD" | "MERGE_HEAD") {
+            reftable::for_each(self.git, &top, name, self.clock, &mut |first, target| {
+                found = (first == name).then_some(target);
+                ControlFlow::Break(())
+            })?;
+            return Ok(found);
+        }
+        match self.git.files.open_ambient_file(&top.join(name)).and_then(|file| file.read_start(MAX_LOOSE_REF_BYTES)) {
             Ok(bytes) => return Ok(Some(self.parse(&String::from_utf8_lossy(&bytes)).unwrap_or(Target::Broken))),
             Err(error) if is_absent(&error) || error.kind() == ErrorKind::IsADirectory => {}
             Err(error) => return Err(read_fault(error)),
         }
-        let (Some(name), mut target) = (shared_name, None) else { return Ok(None) };
-        packed_refs::for_each(&self.git, name, &*self.clock, &mut |found, id| {
-            target = (found == name).then_some(Target::Object(id));
-            if target.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        Ok(target)
+        if is_shared(name) {
+            packed::for_each(self.git, name, self.clock, &mut |packed, id| {
+                found = (packed == name).then_some(Target::Object(id));
+                if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+        }
+        Ok(found)
     }
 
     fn parse(&self, text: &str) -> Option<Target> {
         if let Some(name) = text.strip_prefix("ref:").map(str::trim) {
-            // The name becomes a path, and must not lead out of the git directory.
-            return is_name(name).then(|| Target::Symbolic(name.to_owned()));
+            return Some(Target::symbolic(name));
         }
         // FETCH_HEAD has more after the id.
         let id = ObjectId::from_hex(text.split(char::is_whitespace).next()?.as_bytes()).ok()?;
         (id.kind() == self.git.hash_kind()).then_some(Target::Object(id))
     }
 
-    /// The path of a loose ref, and the name that it would be packed under. What belongs to one
-    /// worktree is never packed.
-    fn place_of<'a>(&self, name: &'a str) -> (PathBuf, Option<&'a str>) {
-        let GitDirectory { path, common, .. } = &*self.git;
+    /// The git directory that holds a ref, and its name there.
+    fn place_of<'n>(&self, name: &'n str) -> (PathBuf, &'n str) {
+        let GitDirectory { path, common, .. } = self.git;
         let of_linked = name.strip_prefix("worktrees/").and_then(|rest| rest.split_once('/'));
         let (worktree, name) = match (name.strip_prefix("main-worktree/"), of_linked) {
             (Some(name), _) => (common.clone(), name),
             (_, Some((worktree, name))) => (common.join("worktrees").join(worktree), name),
             _ => (path.clone(), name),
         };
-        let is_shared = name.starts_with("refs/")
-            && !["refs/bisect/", "refs/rewritten/", "refs/worktree/"].iter().any(|own| name.starts_with(own));
-        if is_shared { (common.join(name), Some(name)) } else { (worktree.join(name), None) }
+        (if is_shared(name) { common.clone() } else { worktree }, name)
     }
 
     fn loose_names(&self, directory: &str) -> Result<BTreeSet<String>, Fault> {
@@ -130,7 +168,7 @@ impl Refs {
             let mut pending = vec![directory.to_owned()];
             while let Some(directory) = pending.pop() {
                 self.clock.check()?;
-                for_each_child(&*self.git.files, &top.join(&directory), &*self.clock, |child| {
+                for_each_child(&*self.git.files, &top.join(&directory), self.clock, |child| {
                     let name = format!("{directory}{}", child.name);
                     name_bytes += name.len();
                     if name_bytes > MAX_LOOSE_NAME_BYTES {
@@ -148,4 +186,10 @@ impl Refs {
         }
         Ok(names)
     }
+}
+
+/// Whether all worktrees have this ref in common. The others are never packed.
+fn is_shared(name: &str) -> bool {
+    name.starts_with("refs/")
+        && !["refs/bisect/", "refs/rewritten/", "refs/worktree/"].iter().any(|own| name.starts_with(own))
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use repo_reader_source::{Child, Clock, Fault};
 
-use super::error::read_fault;
 use crate::fs::{FileSystem, is_absent};
+use crate::git::directory::read_fault;
 
 const ENTRIES_PER_CLOCK_CHECK: usize = 256;
 
