@@ -6,6 +6,9 @@ fn main() -> anyhow::Result<()> {
         return Ok(());
     }
     let builder = Builder::for_build_script()?;
+    if builder.is_for_linter() {
+        return builder.leave_empty(&["forge.cwasm", "parser.cwasm", "core.cwasm", "core-recent.cwasm"]);
+    }
     builder.precompile("forge.cwasm", &builder.component(&CACHING_FORGE_SOURCE)?, Cpu::Any)?;
 
     if builder.has_clang() {

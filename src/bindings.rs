@@ -1,10 +1,8 @@
 //! The generated bindings.
 
-#[cfg(not(feature = "browse"))]
+#[cfg(not(feature = "full"))]
 wit_bindgen::generate!({ world: "core" });
-#[cfg(all(feature = "browse", not(feature = "symbols")))]
-wit_bindgen::generate!({ world: "browsing-core" });
-#[cfg(feature = "symbols")]
+#[cfg(feature = "full")]
 wit_bindgen::generate!({ world: "full-core" });
 
 /// The type that the exports are implemented on.

@@ -52,7 +52,7 @@ impl Code {
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), is_left_out: false }
+        Error { code: self, message: message.into() }
     }
 
     pub fn fail<T>(self, message: impl Into<String>) -> Result<T> {
@@ -65,8 +65,6 @@ pub struct Error {
     pub code: Code,
     /// The cause and the next step.
     pub message: String,
-    /// The path is tracked, but a sparse checkout leaves it out.
-    pub is_left_out: bool,
 }
 
 impl Error {
@@ -79,7 +77,7 @@ impl Error {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         let code = match fault.kind {
-            _ if fault.is_out_of_time() => Code::LimitExceeded,
+            FaultKind::OutOfTime => Code::LimitExceeded,
             FaultKind::ProjectNotFound => Code::ProjectNotFound,
             FaultKind::RefNotFound => Code::RefNotFound,
             FaultKind::Unsupported => Code::Unsupported,
@@ -90,7 +88,7 @@ impl From<Fault> for Error {
             FaultKind::RateLimited => Code::RateLimited,
             FaultKind::Unavailable | FaultKind::Other => Code::Unavailable,
         };
-        Self { is_left_out: fault.is_left_out(), ..code.error(shorten(&fault.message, FAULT_CHARS)) }
+        code.error(shorten(&fault.message, FAULT_CHARS))
     }
 }
 

@@ -8,11 +8,12 @@
 //! gives its answer to `render`.
 
 #![deny(missing_docs)]
-// Features gate only the table of tools and the imports, so only the fullest component uses everything.
-#![cfg_attr(not(all(target_arch = "wasm32", feature = "history")), allow(dead_code, unused_imports))]
+// Features gate only the table of tools and the imports, so only the full component uses everything.
+#![cfg_attr(not(all(target_arch = "wasm32", feature = "full")), allow(dead_code, unused_imports))]
 
 #[cfg(target_arch = "wasm32")]
 mod bindings;
+mod cache;
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
@@ -27,4 +28,4 @@ mod text;
 mod tools;
 
 pub use settings::setting_names;
-pub use tools::{Answer, Host, Outcome, call, describe, describe_servable, refuse};
+pub use tools::{Answer, Host, Outcome, call, describe, refuse};

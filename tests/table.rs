@@ -20,7 +20,6 @@ fn the_native_core_passes_the_table_in_both_spellings_of_hints() {
     let roots = LocalRoots::open(&repositories.paths()).unwrap();
     let product = Product::local().with(&[Need::RawArguments, Need::Settings]);
     let product = product.without(if cfg!(feature = "native-parser") { &[] } else { &[Need::Symbols] });
-    let product = product.without(if cfg!(feature = "history") { &[] } else { &[Need::History] });
     for (product, hint_style) in [(product.clone(), "fields"), (product.with_entry_hints(), "entry")] {
         conformance::check(&product.cases(), |case| {
             let (text, outcome) = call(&roots, case, hint_style);

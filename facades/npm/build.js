@@ -28,7 +28,7 @@ const SOURCE_WAITS = [
     "[method]snapshot.paths-named",
     "[method]file.read",
   ]),
-  ...within("repo-reader:reader/browse", ["[method]walk.next", "[method]sweep.open"]),
+  ...within("repo-reader:reader/browse", ["open-rule-files", "[method]walk.next", "[method]sweep.open"]),
 ];
 const WASI_WAITS = within("wasi:io/poll", ["poll", "[method]pollable.block"]);
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use repo_reader::embedding::{CoreState, link_browse, link_source};
+use repo_reader::embedding::{CoreState, link_source};
 use repo_reader::source::Source;
 use repo_reader::{Deadline, engine};
 use wasmtime::Store;
@@ -34,26 +34,8 @@ impl BareCore {
     pub fn new(source: Arc<dyn Source>, settings: &[(&str, &str)]) -> Self {
         let mut linker = Linker::new(engine());
         link_source(&mut linker).unwrap();
-        Self::of(component(), &linker, source, settings)
-    }
-
-    /// `repo-reader-browse.wasm`, with `browse` linked as well.
-    pub fn browsing(source: Arc<dyn Source>, settings: &[(&str, &str)]) -> Self {
-        static COMPONENT: LazyLock<Component> = LazyLock::new(|| crate::precompiled("browse"));
-        let mut linker = Linker::new(engine());
-        link_source(&mut linker).unwrap();
-        link_browse(&mut linker).unwrap();
-        Self::of(&COMPONENT, &linker, source, settings)
-    }
-
-    fn of(
-        component: &Component,
-        linker: &Linker<CoreState>,
-        source: Arc<dyn Source>,
-        settings: &[(&str, &str)],
-    ) -> Self {
         let mut store = CoreState::store(MEMORY_LIMIT);
-        let core = bindings::Core::instantiate(&mut store, component, linker).unwrap();
+        let core = bindings::Core::instantiate(&mut store, component(), &linker).unwrap();
         let settings = settings.iter().map(|&(name, value)| tools::Setting { name: name.into(), value: value.into() });
         Self { store, core, source, settings: settings.collect() }
     }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use repo_reader_source::{Clock, Fault, Location, Project, Source};
+use repo_reader_source::{Fault, Location, Project, Source};
 
 use crate::deadline::Deadline;
 
@@ -36,14 +36,6 @@ impl Permits {
 
     pub fn new(count: usize) -> Arc<Self> {
         Arc::new(Self { free: Mutex::new(count), freed: Condvar::new() })
-    }
-
-    /// As many as are free now, up to `most`.
-    pub fn take_spare(self: &Arc<Self>, most: usize) -> Vec<Permit> {
-        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        let count = most.min(*free);
-        *free -= count;
-        (0..count).map(|_| Permit(self.clone())).collect()
     }
 
     /// None if the call was cancelled while it waited.
@@ -90,10 +82,6 @@ impl Admitted {
 impl Source for Admitted {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
         self.local.open_project(name).map(|project| self.admit(project))
-    }
-
-    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
-        self.local.open_project_within(name, clock).map(|project| self.admit(project))
     }
 
     fn project_names(&self) -> Result<Vec<String>, Fault> {

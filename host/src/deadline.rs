@@ -12,15 +12,13 @@ pub struct Deadline {
     cancelled: Arc<AtomicBool>,
     /// Time that does not count, since the call spent it waiting for its turn.
     paused_micros: Arc<AtomicU64>,
-    /// From here on the call counts as short of time, however much is left.
-    hurried_from: Option<Instant>,
 }
 
 impl Deadline {
     /// A deadline `limit` from now.
     pub fn after(limit: Duration) -> Self {
         let (cancelled, paused_micros) = Default::default();
-        Self { started: Instant::now(), limit, cancelled, paused_micros, hurried_from: None }
+        Self { started: Instant::now(), limit, cancelled, paused_micros }
     }
 
     /// Ends the call as soon as it next looks.
@@ -45,11 +43,6 @@ impl Deadline {
         if self.is_cancelled() { Duration::ZERO } else { self.limit.saturating_sub(spent) }
     }
 
-    /// The same deadline, for a part of the call that should wind up after `time`.
-    pub(crate) fn hurried_after(&self, time: Duration) -> Self {
-        Self { hurried_from: Instant::now().checked_add(time), ..self.clone() }
-    }
-
     /// Runs `wait` off the clock.
     pub(crate) fn paused<T>(&self, wait: impl FnOnce() -> T) -> T {
         let started = Instant::now();
@@ -66,9 +59,5 @@ impl Clock for Deadline {
 
     fn remaining(&self) -> Duration {
         self.remaining()
-    }
-
-    fn is_running_short(&self) -> bool {
-        self.remaining() < self.limit / 3 || self.hurried_from.is_some_and(|moment| moment <= Instant::now())
     }
 }

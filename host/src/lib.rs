@@ -21,7 +21,6 @@ mod admission;
 mod deadline;
 mod forge;
 mod sandbox;
-mod scouting;
 mod service;
 
 pub use deadline::Deadline;

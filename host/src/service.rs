@@ -3,8 +3,7 @@ use std::time::Duration;
 
 use repo_reader_source::Source;
 
-use crate::admission::{Admitted, Permits, cores};
-use crate::scouting::{self, MAX_SCOUTS, Mission, Pace, Scouting};
+use crate::admission::{Admitted, Permits};
 use crate::{Answer, Credentials, Deadline, Forges, LocalRoots, Reader};
 
 /// A reader joined to the operator's projects: what every command of the program calls.
@@ -54,23 +53,11 @@ impl Service {
     }
 
     /// Runs a tool. It blocks, so call it off an async runtime's own threads. About as many local calls
-    /// run at once as there are cores; the time that one waits for its turn is not counted. A search
-    /// of many files also uses the cores that other calls leave idle.
+    /// run at once as there are cores; the time that one waits for its turn is not counted.
     pub fn call(&self, tool: &str, arguments: &[u8], credentials: &Credentials, deadline: &Deadline) -> Answer {
         let permits = if tool == "read_repository_files" { &self.reads } else { &self.scans };
         let local = Arc::new(Admitted::new(self.roots.clone(), permits.clone(), deadline.clone()));
-        let mission = scouting::TOOLS.contains(&tool).then(|| Mission {
-            reader: self.reader.clone(),
-            source: self.roots.clone(),
-            tool: tool.to_owned(),
-            arguments: arguments.to_vec(),
-            deadline: deadline.clone(),
-            permits: self.scans.clone(),
-            most_scouts: cores().min(MAX_SCOUTS),
-            pace: Pace::default(),
-        });
-        let walks = mission.map(|mission| Arc::new(Scouting::new(mission)) as _);
-        self.reader.call_with(self.source(local, credentials, deadline), tool, arguments, deadline, walks)
+        self.reader.call(self.source(local, credentials, deadline), tool, arguments, deadline)
     }
 
     /// As [`Reader::describe`], less the tools that none of these projects can serve.

@@ -1,28 +1,36 @@
 //! The imports, as the traits that the core reads through.
 
-use repo_reader_source::{Child, Fault, File, Location, Opened, Project, Revision, Snapshot, Source};
-#[cfg(feature = "browse")]
-use repo_reader_source::{Sweep, TreeEntry, Walk};
+use repo_reader_source::{Allowance, Child, Fault, File, Location, Opened, Project, Revision, Snapshot, Source};
+#[cfg(feature = "full")]
+use repo_reader_source::{Counter, Layout, Needles, Sweep, Walk};
 
-#[cfg(feature = "browse")]
-use crate::bindings::repo_reader::reader::browse;
-#[cfg(feature = "history")]
-use crate::bindings::repo_reader::reader::history;
 use crate::bindings::repo_reader::reader::source as wit;
+#[cfg(feature = "full")]
+use crate::bindings::repo_reader::reader::{browse, history};
 use crate::tools::Host;
 
-repo_reader_source::convert_enums!(wit);
+repo_reader_source::convert_enums!(wit, time_left);
 
-pub const HOST: Host<'static> = Host { source: &Imported, running_short: &running_short };
+pub const HOST: Host<'static> = Host { source: &Imported, running_short: &|| time_left() != Allowance::Plenty };
 
 struct Imported;
 
-#[cfg(feature = "browse")]
-use browse::running_short;
+fn time_left() -> Allowance {
+    #[cfg(feature = "full")]
+    return browse::time_left().into();
+    #[cfg(not(feature = "full"))]
+    Allowance::Plenty
+}
 
-#[cfg(not(feature = "browse"))]
-fn running_short() -> bool {
-    false
+fn lift(opened: wit::Opened) -> Opened {
+    match opened {
+        wit::Opened::File(file) => Opened::File(Box::new(file)),
+        wit::Opened::Directory => Opened::Directory,
+        wit::Opened::Symlink(wit::Symlink { path, target }) => Opened::Symlink { path, target },
+        wit::Opened::Submodule(wit::Submodule { path, commit }) => Opened::Submodule { path, commit },
+        wit::Opened::Missing => Opened::Missing,
+        wit::Opened::Failed(fault) => Opened::Failed(fault.into()),
+    }
 }
 
 impl Source for Imported {
@@ -34,7 +42,7 @@ impl Source for Imported {
         Ok(wit::project_names()?)
     }
 
-    #[cfg(feature = "history")]
+    #[cfg(feature = "full")]
     fn has_history(&self) -> bool {
         history::is_available()
     }
@@ -49,6 +57,11 @@ impl Project for wit::Project {
         Ok(Box::new(self.resolve(&revision.into())?))
     }
 
+    #[cfg(feature = "full")]
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(browse::layout_of(self)?.into())
+    }
+
     fn directories(&self) -> Vec<String> {
         self.directories()
     }
@@ -61,7 +74,7 @@ impl Project for wit::Project {
         Ok(self.ref_names()?)
     }
 
-    #[cfg(feature = "history")]
+    #[cfg(feature = "full")]
     fn history(&self) -> Result<Box<dyn repo_reader_source::history::History>, Fault> {
         Ok(Box::new(history::History::open(self)?))
     }
@@ -81,15 +94,12 @@ impl Snapshot for wit::Snapshot {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        let lift = |opened| match opened {
-            wit::Opened::File(file) => Opened::File(Box::new(file)),
-            wit::Opened::Directory => Opened::Directory,
-            wit::Opened::Symlink(wit::Symlink { path, target }) => Opened::Symlink { path, target },
-            wit::Opened::Submodule(wit::Submodule { path, commit }) => Opened::Submodule { path, commit },
-            wit::Opened::Missing => Opened::Missing,
-            wit::Opened::Failed(fault) => Opened::Failed(fault.into()),
-        };
         self.open(paths).into_iter().map(lift).collect()
+    }
+
+    #[cfg(feature = "full")]
+    fn open_rule_files(&self, paths: &[String]) -> Vec<Opened> {
+        browse::open_rule_files(self, paths).into_iter().map(lift).collect()
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
@@ -100,14 +110,19 @@ impl Snapshot for wit::Snapshot {
         Ok(self.paths_named(name)?)
     }
 
-    #[cfg(feature = "browse")]
+    #[cfg(feature = "full")]
     fn walk(&self, directory: &str, depth: Option<u32>, first_key: &str) -> Result<Box<dyn Walk>, Fault> {
         Ok(Box::new(browse::Walk::start(self, directory, depth, first_key)?))
     }
 
-    #[cfg(feature = "browse")]
+    #[cfg(feature = "full")]
     fn sweep(&self) -> Option<Box<dyn Sweep>> {
-        Some(Box::new(browse::Sweep::new(self)))
+        Some(Box::new(browse::Sweep::start(self)?))
+    }
+
+    #[cfg(feature = "full")]
+    fn counter(&self, needles: &Needles) -> Option<Box<dyn Counter>> {
+        Some(Box::new(browse::Counter::start(self, &needles.clone().into())?))
     }
 }
 
@@ -126,23 +141,5 @@ impl File for wit::File {
 
     fn lfs_object(&self, oid: &str, size: u64) -> Result<Box<dyn File>, Fault> {
         Ok(Box::new(self.lfs_object(oid, size)?))
-    }
-}
-
-#[cfg(feature = "browse")]
-impl Walk for browse::Walk {
-    fn next_entries(&mut self) -> Result<Vec<TreeEntry>, Fault> {
-        Ok(self.next()?.into_iter().map(|entry| TreeEntry { path: entry.path, kind: entry.kind.into() }).collect())
-    }
-
-    fn size(&self, index: u32) -> Option<u64> {
-        self.size(index)
-    }
-}
-
-#[cfg(feature = "browse")]
-impl Sweep for browse::Sweep {
-    fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault> {
-        Ok(Box::new(Self::open(self, path)?))
     }
 }

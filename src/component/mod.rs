@@ -1,6 +1,8 @@
 //! The component's edge: conversions to and from the generated bindings.
 
-#[cfg(feature = "history")]
+#[cfg(feature = "full")]
+mod browse;
+#[cfg(feature = "full")]
 mod history;
 mod imports;
 mod typed;
@@ -15,7 +17,7 @@ impl wit::Guest for Core {
     }
 
     fn describe(dialect: String, settings: Vec<wit::Setting>) -> Result<String, String> {
-        crate::describe_servable(&dialect, &pairs(settings), imports::HOST.source.has_history())
+        crate::describe(&dialect, &pairs(settings), imports::HOST.source.has_history())
     }
 
     fn call(name: String, arguments: Vec<u8>, settings: Vec<wit::Setting>) -> wit::Answer {

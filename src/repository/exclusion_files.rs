@@ -33,34 +33,54 @@ pub struct Candidate<'a> {
     own: Option<(&'a View, Opened)>,
 }
 
+/// What one directory holds that bears on its rules.
+pub struct Findings<'a> {
+    /// One for each name.
+    pub candidates: Vec<Candidate<'a>>,
+    /// `git worktree add` made this directory of the working tree that is being read.
+    pub is_linked_worktree: bool,
+}
+
 impl ExclusionFiles {
-    /// A candidate for each name in each directory, in order. Each view is asked once, and for all
-    /// the names, since that is the request which a forge can answer from its listings.
-    pub fn look_in(&self, directories: &[&str]) -> impl Iterator<Item = Candidate<'_>> + use<'_> {
-        let in_directory = |directory| self.names.iter().map(move |name| join(directory, name));
-        let paths: Vec<_> = directories.iter().copied().flat_map(in_directory).collect();
+    /// The findings of each directory, in order. Each view is asked once for them all, so that a forge
+    /// can answer from a few listings.
+    pub fn look_in(&self, directories: &[&str]) -> Vec<Findings<'_>> {
+        let paths_of = |names: &[String]| {
+            Vec::from_iter(directories.iter().flat_map(|directory| names.iter().map(|name| join(directory, name))))
+        };
+        let paths = paths_of(&self.names);
         let [mut default, mut head, mut own] = [&self.default, &self.head, &self.own].map(|view| {
             let opened = view.as_ref().map(|view| view.open(&paths)).unwrap_or_default();
             view.iter().cycle().zip(opened)
         });
-        paths.into_iter().map(move |path| Candidate {
+        let worktree = self.default.as_ref().filter(|view| view.commit.is_none() && self.own.is_none());
+        let mut dot_gits = worktree.map(|view| view.open(&paths_of(&[".git".into()]))).unwrap_or_default().into_iter();
+        let mut candidates = paths.into_iter().map(|path| Candidate {
             path,
             default: default.next(),
             head: head.next(),
             own: own.next(),
-        })
-    }
-
-    /// Whether `git worktree add` made this directory of the working tree that is being read.
-    pub fn is_linked_worktree(&self, directory: &str) -> bool {
-        let worktree = self.default.as_ref().filter(|view| view.commit.is_none() && self.own.is_none());
-        let Some(Opened::File(mut pointer)) = worktree.and_then(|view| view.open(&[join(directory, ".git")]).pop())
-        else {
-            return false;
+        });
+        let findings = |_| Findings {
+            candidates: candidates.by_ref().take(self.names.len()).collect(),
+            is_linked_worktree: dot_gits.next().is_some_and(points_to_worktree),
         };
-        // It holds `gitdir: COMMON/worktrees/NAME`.
-        let text = pointer.read(0, 8192).unwrap_or_default();
-        text.rsplit(|byte| matches!(byte, b'/' | b'\\')).nth(1) == Some(b"worktrees")
+        directories.iter().map(findings).collect()
+    }
+}
+
+/// A linked worktree's `.git` is a file that holds `gitdir: COMMON/worktrees/NAME`.
+fn points_to_worktree(dot_git: Opened) -> bool {
+    let Opened::File(mut pointer) = dot_git else { return false };
+    let text = pointer.read(0, 8192).unwrap_or_default();
+    text.rsplit(|byte| matches!(byte, b'/' | b'\\')).nth(1) == Some(b"worktrees")
+}
+
+impl Findings<'_> {
+    /// Whether the directory itself could not be looked in, so that none of its files is to blame.
+    pub fn is_closed(&self) -> bool {
+        let failed = |found: &Option<(_, Opened)>| matches!(found, Some((_, Opened::Failed(_))));
+        self.candidates.iter().all(|each| failed(&each.default) || failed(&each.head) || failed(&each.own))
     }
 }
 
@@ -68,15 +88,7 @@ impl Candidate<'_> {
     /// The distinct texts that apply: none, one or two.
     pub fn read(self) -> Result<Vec<String>> {
         let read = |found: Option<_>| found.map_or(Ok(None), |(view, opened)| read_file(view, &self.path, opened));
-        let default = match read(self.default) {
-            // With a damaged `.git` no ref can be read either, and the files on disk are all there is.
-            Ok(None) if matches!(&self.head, Some((_, Opened::Failed(fault))) if !Error::from(fault.clone()).ends_call()) => {
-                None
-            }
-            Ok(None) => read(self.head)?,
-            Err(error) if self.head.is_some() && error.is_left_out => read(self.head)?,
-            text => text?,
-        };
+        let default = read(self.default)?.map_or_else(|| read(self.head), |text| Ok(Some(text)))?;
         let own = read(self.own)?.filter(|own| Some(own) != default.as_ref());
         Ok(default.into_iter().chain(own).collect())
     }
@@ -104,7 +116,7 @@ pub fn rules_unreadable(subject: &str, place: &str, error: Error) -> Error {
     let code = if error.ends_call() { error.code } else { Code::Unreadable };
     let cause = match error.code {
         Code::InvalidPath => "It is a symlink that leads out of the repository.",
-        Code::Excluded => "It is a symlink into .git.",
+        Code::Excluded => "It is a symlink into .git or its kin.",
         Code::Binary => "It is not text.",
         Code::LfsPointer => "It is a Git LFS pointer whose object has not been fetched.",
         _ => &error.message,

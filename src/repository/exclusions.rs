@@ -1,25 +1,26 @@
 //! Decides which paths of one view are excluded.
 //!
-//! Each directory has a [`Ruling`], made from its parent's and its own exclusion files. Rulings are
+//! Each directory has [`DirectoryRules`], made from its parent's and its own exclusion files. They are
 //! made when first needed and kept in a cache of bounded size.
 //!
 //! Invariant: no path is judged before the files of every directory above it have been read.
 //! [`Guard::prefetch`] only saves requests, so a caller that forgets it is slow but never wrong.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use repo_reader_source::{join, split};
 
-use super::exclusion_files::{Candidate, ExclusionFiles, rules_unreadable};
-use super::path::{self, nfc, prefixes};
+use super::exclusion_files::{ExclusionFiles, Findings, rules_unreadable};
+use super::path::{self, prefixes};
 use super::resolve::Guard;
-use super::rules::{ProjectRules, RuleList, excluded};
+use super::rules::{ProjectRules, RuleList, comparable, excluded};
 use crate::error::{Code, Error, Result, shorten};
 
 /// The memory for the rules of one directory and those above it.
-const MAX_RULING_BYTES: usize = 16 << 20;
+const MAX_RULES_BYTES: usize = 16 << 20;
 /// When this much has been added to the cache, all but the directories in use are dropped.
 const CACHE_BYTES: usize = 8 << 20;
 /// About what one parsed line or one cache entry takes, beside its text.
@@ -33,15 +34,15 @@ const MAX_DEPTH: usize = 256;
 pub struct Exclusions {
     project: Rc<ProjectRules>,
     files: ExclusionFiles,
-    rulings: RefCell<BTreeMap<String, Rc<Ruling>>>,
+    by_directory: RefCell<BTreeMap<String, Rc<DirectoryRules>>>,
     /// The directory asked about last. A walk asks about each of its files in turn.
-    latest: RefCell<Option<(String, Rc<Ruling>)>>,
+    latest: RefCell<Option<(String, Rc<DirectoryRules>)>>,
     added_bytes: Cell<usize>,
 }
 
 /// What holds inside one directory.
 #[derive(Clone, Default)]
-struct Ruling {
+struct DirectoryRules {
     /// Its own lists and those from above, each with the length of the prefix that its patterns leave out.
     lists: Vec<(usize, Rc<RuleList>)>,
     bytes: usize,
@@ -61,17 +62,12 @@ pub struct Closed {
 
 impl Exclusions {
     pub(super) fn new(project: Rc<ProjectRules>, files: ExclusionFiles) -> Self {
-        Self { project, files, rulings: RefCell::default(), latest: RefCell::default(), added_bytes: Cell::new(0) }
+        Self { project, files, by_directory: RefCell::default(), latest: RefCell::default(), added_bytes: Cell::new(0) }
     }
 
     /// The highest directory at or above `asked` of which nothing is served.
     pub fn closed(&self, asked: &str) -> Option<Closed> {
-        self.ruling(&self.in_repository(asked)).closed.clone()
-    }
-
-    /// What a sparse checkout leaves out. Some of it may be excluded.
-    pub fn left_out(&self) -> &[String] {
-        &self.project.left_out
+        self.rules_in(&self.in_repository(asked)).closed.clone()
     }
 
     /// The project's directory in a larger repository, or empty.
@@ -82,8 +78,9 @@ impl Exclusions {
     /// As [`Guard::check`], for a path that lies outside the project. Of the project's own rules, those
     /// that hold at any depth hold there too.
     pub fn check_outside(&self, path: &str, is_directory: bool) -> Result<()> {
-        let is_covered =
-            |above: &str| self.project.excludes(&format!("../{}", nfc(above)), is_directory || above != path);
+        let is_covered = |above: &str| {
+            self.project.excludes(&format!("../{}", self.comparable(above)), is_directory || above != path)
+        };
         if prefixes(path).filter(|above| !path::is_within(self.prefix(), above)).any(is_covered) {
             return Err(excluded());
         }
@@ -93,11 +90,15 @@ impl Exclusions {
     /// Frees the memory of large rules, while other views are read.
     pub fn release_memory(&self) {
         if self.added_bytes.get() > CACHE_BYTES / 100
-            || self.rulings.borrow().values().any(|ruling| ruling.bytes > CACHE_BYTES / 100)
+            || self.by_directory.borrow().values().any(|rules| rules.bytes > CACHE_BYTES / 100)
         {
-            self.rulings.take();
+            self.by_directory.take();
             self.latest.take();
         }
+    }
+
+    fn comparable<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        comparable(path, self.project.case)
     }
 
     fn in_repository(&self, asked: &str) -> String {
@@ -110,57 +111,57 @@ impl Exclusions {
         if path::is_within(path, prefix) { path[prefix.len()..].trim_start_matches('/') } else { "" }
     }
 
-    /// Whether a rule names `path` itself. `above` is its directory's ruling.
-    fn excludes(&self, above: &Ruling, path: &str, is_directory: bool) -> bool {
-        let (asked, path) = (nfc(self.in_project(path)), nfc(path));
+    /// Whether a rule names `path` itself. `above` are its directory's rules.
+    fn excludes(&self, above: &DirectoryRules, path: &str, is_directory: bool) -> bool {
+        let (asked, path) = (self.comparable(self.in_project(path)), self.comparable(path));
         (!asked.is_empty() && self.project.excludes(&asked, is_directory))
             || above.lists.iter().any(|(start, list)| list.excludes(&path[*start..], is_directory))
     }
 
     /// Checks a directory, and then an entry of it, given by its name and whether it is a directory.
     fn check_in(&self, directory: &str, entry: Option<(&str, bool)>) -> Result<()> {
-        let ruling = self.ruling(directory);
-        if let Some(closed) = &ruling.closed {
+        let rules = self.rules_in(directory);
+        if let Some(closed) = &rules.closed {
             return Err(closed.error.clone());
         }
-        if entry.is_some_and(|(name, is_directory)| self.excludes(&ruling, &join(directory, name), is_directory)) {
+        if entry.is_some_and(|(name, is_directory)| self.excludes(&rules, &join(directory, name), is_directory)) {
             return Err(excluded());
         }
         // A linked worktree is another ref of this repository, so today's rules hold for it as for any ref.
-        let Some(start) = ruling.worktree_start else { return Ok(()) };
+        let Some(start) = rules.worktree_start else { return Ok(()) };
         let from_its_top = self.check_in(directory.get(start..).unwrap_or_default(), entry);
         from_its_top.map_err(|error| if error.ends_call() { error } else { excluded() })
     }
 
-    fn ruling(&self, directory: &str) -> Rc<Ruling> {
+    fn rules_in(&self, directory: &str) -> Rc<DirectoryRules> {
         let latest = self.latest.take().filter(|(latest, _)| latest == directory);
-        let latest = latest.unwrap_or_else(|| (directory.to_owned(), self.find_ruling(directory)));
+        let latest = latest.unwrap_or_else(|| (directory.to_owned(), self.find_rules(directory)));
         self.latest.borrow_mut().insert(latest).1.clone()
     }
 
-    fn find_ruling(&self, directory: &str) -> Rc<Ruling> {
-        if let Some(ruling) = self.rulings.borrow().get(directory) {
-            return ruling.clone();
+    fn find_rules(&self, directory: &str) -> Rc<DirectoryRules> {
+        if let Some(rules) = self.by_directory.borrow().get(directory) {
+            return rules.clone();
         }
         let chain: Vec<_> = chain(directory).collect();
         self.load(chain.iter().copied().collect());
-        let rulings = self.rulings.borrow();
+        let by_directory = self.by_directory.borrow();
         // A directory is left out of the cache only if one above it is closed.
-        chain.iter().rev().find_map(|directory| rulings.get(*directory)).expect("the top has a ruling").clone()
+        chain.iter().rev().find_map(|directory| by_directory.get(*directory)).expect("the top has rules").clone()
     }
 
-    /// Makes the rulings of `directories`, which hold each one's parent.
+    /// Makes the rules of `directories`, which hold each one's parent.
     fn load(&self, directories: BTreeSet<&str>) {
-        let mut rulings = self.rulings.borrow_mut();
+        let mut by_directory = self.by_directory.borrow_mut();
         // A directory that is already known to be excluded is not looked in.
         let (mut unknown, mut nearest_known) = (Vec::new(), BTreeMap::new());
         for directory in directories {
             let above = nearest_known.get(split(directory).0).cloned();
-            let known = match (rulings.get(directory), above) {
-                (Some(ruling), _) => ruling.clone(),
+            let known = match (by_directory.get(directory), above) {
+                (Some(rules), _) => rules.clone(),
                 (None, None) if !directory.is_empty() => continue,
                 (None, above) => {
-                    let above: Rc<Ruling> = above.unwrap_or_default();
+                    let above: Rc<DirectoryRules> = above.unwrap_or_default();
                     let is_open = directory.is_empty() || !self.excludes(&above, directory, true);
                     unknown.push((directory, is_open));
                     if !is_open {
@@ -177,61 +178,71 @@ impl Exclusions {
 
         let to_look_in: Vec<_> =
             unknown.iter().filter(|(_, is_open)| *is_open).map(|(directory, _)| *directory).collect();
-        let mut candidates = self.files.look_in(&to_look_in);
+        let mut findings = self.files.look_in(&to_look_in).into_iter();
         for (directory, is_open) in unknown {
-            let own: Vec<_> = candidates.by_ref().take(if is_open { self.files.names.len() } else { 0 }).collect();
+            let own = is_open.then(|| findings.next()).flatten();
             if self.added_bytes.get() > CACHE_BYTES {
-                rulings.retain(|kept, _| path::is_within(directory, kept));
+                by_directory.retain(|kept, _| path::is_within(directory, kept));
                 self.added_bytes.set(0);
             }
             let above =
-                if directory.is_empty() { Some(Rc::default()) } else { rulings.get(split(directory).0).cloned() };
+                if directory.is_empty() { Some(Rc::default()) } else { by_directory.get(split(directory).0).cloned() };
             let Some(above) = above.filter(|above| above.closed.is_none()) else { continue };
-            let ruling = self.rule(&above, directory, own).unwrap_or_else(|error| {
+            let rules = self.read_rules(&above, directory, own).unwrap_or_else(|error| {
                 let closed = Some(Closed { directory: self.in_project(directory).to_owned(), error });
-                Rc::new(Ruling { closed, ..Ruling::default() })
+                Rc::new(DirectoryRules { closed, ..DirectoryRules::default() })
             });
             self.added_bytes
-                .update(|bytes| bytes + directory.len() + OVERHEAD_BYTES + ruling.bytes.saturating_sub(above.bytes));
-            rulings.insert(directory.to_owned(), ruling);
+                .update(|bytes| bytes + directory.len() + OVERHEAD_BYTES + rules.bytes.saturating_sub(above.bytes));
+            by_directory.insert(directory.to_owned(), rules);
         }
     }
 
-    /// The ruling of an open directory, or the error that closes it.
-    fn rule(&self, above: &Rc<Ruling>, directory: &str, candidates: Vec<Candidate<'_>>) -> Result<Rc<Ruling>> {
-        if !directory.is_empty() && self.excludes(above, directory, true) {
-            return Err(excluded());
-        }
+    /// The rules of an open directory, or the error that closes it.
+    fn read_rules(
+        &self,
+        above: &Rc<DirectoryRules>,
+        directory: &str,
+        findings: Option<Findings<'_>>,
+    ) -> Result<Rc<DirectoryRules>> {
+        let is_excluded = !directory.is_empty() && self.excludes(above, directory, true);
+        let findings = findings.filter(|_| !is_excluded).ok_or_else(excluded)?;
         if directory.split('/').count() > MAX_DEPTH {
             return Code::Unreadable.fail(format!("The path is over the limit of {MAX_DEPTH} directories deep."));
         }
-        let mut ruling = above.clone();
-        if !self.in_project(directory).is_empty() && self.files.is_linked_worktree(directory) {
-            Rc::make_mut(&mut ruling).worktree_start = Some(directory.len() + 1);
+        let mut rules = above.clone();
+        if !self.in_project(directory).is_empty() && findings.is_linked_worktree {
+            Rc::make_mut(&mut rules).worktree_start = Some(directory.len() + 1);
         }
-        for candidate in candidates {
+        let is_closed = findings.is_closed();
+        for candidate in findings.candidates {
             let path = candidate.path.clone();
             let unreadable = |error| {
                 let subject =
                     if self.in_project(directory).is_empty() { "Nothing" } else { "Nothing in this directory" };
-                rules_unreadable(subject, &shorten(&path, 200), error)
+                let place = match (is_closed, directory) {
+                    (true, "") => "the top directory".to_owned(),
+                    (true, _) => format!("the directory {}", shorten(directory, 200)),
+                    (false, _) => shorten(&path, 200),
+                };
+                rules_unreadable(subject, &place, error)
             };
             for text in candidate.read().map_err(unreadable)? {
                 if text.trim().is_empty() && !directory.is_empty() && split(&path).1 == ".aiexclude" {
                     return Err(excluded());
                 }
-                let ruling = Rc::make_mut(&mut ruling);
-                ruling.bytes += text.len() + text.lines().count() * OVERHEAD_BYTES;
-                if ruling.bytes > MAX_RULING_BYTES {
+                let rules = Rc::make_mut(&mut rules);
+                rules.bytes += text.len() + text.lines().count() * OVERHEAD_BYTES;
+                if rules.bytes > MAX_RULES_BYTES {
                     return Err(unreadable(
                         Code::Unreadable.error("With those above it, it has too many rules. Use fewer than 80000."),
                     ));
                 }
-                let start = if directory.is_empty() { 0 } else { nfc(directory).len() + 1 };
-                ruling.lists.push((start, Rc::new(RuleList::parse(&text))));
+                let start = if directory.is_empty() { 0 } else { self.comparable(directory).len() + 1 };
+                rules.lists.push((start, Rc::new(RuleList::parse(&text, self.project.case))));
             }
         }
-        Ok(ruling)
+        Ok(rules)
     }
 }
 
@@ -271,7 +282,7 @@ impl Guard for Exclusions {
     fn may_cover_an_alias(&self, asked: &str) -> bool {
         let may_match = |asked: &str| {
             let path = self.in_repository(asked);
-            let (lists, path) = (&self.ruling(split(&path).0).lists, nfc(&path));
+            let (lists, path) = (&self.rules_in(split(&path).0).lists, self.comparable(&path));
             asked.ends_with(['.', ' '])
                 || self.project.may_exclude_in_any_case(asked)
                 || lists.iter().any(|(start, list)| list.may_exclude_in_any_case(&path[*start..]))

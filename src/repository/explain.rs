@@ -41,18 +41,16 @@ impl FilteredView {
 
     fn is_directory(&self, target: &Target, must_stop: &dyn Fn() -> bool) -> Error {
         let children = if must_stop() { Default::default() } else { self.children(&target.path) };
-        let mut entries: Vec<_> = children
-            .iter()
-            .map(|child| TreeEntry { path: join(&target.path, &child.name), kind: child.kind })
-            .collect();
+        let mut entries: Vec<_> =
+            children.iter().map(|child| TreeEntry::new(join(&target.path, &child.name), child.kind)).collect();
         entries.sort_by_cached_key(TreeEntry::key);
         let first_directories =
             entries.iter().take(DIRECTORY_ENTRIES + 1).filter(|entry| entry.kind == EntryKind::Directory);
         self.rules.prefetch(&mut first_directories.map(|entry| entry.path.as_str()));
 
         let mut names = Vec::new();
-        for TreeEntry { path, kind } in &entries {
-            let name = TreeEntry { path: split(path).1.to_owned(), kind: *kind };
+        for TreeEntry { path, kind, .. } in &entries {
+            let name = TreeEntry::new(split(path).1.to_owned(), *kind);
             let as_asked = || self.rules.check(&join(&target.asked, &name.path), *kind == EntryKind::Directory).is_ok();
             match self.shows(path, *kind).map(|shows| shows && as_asked()) {
                 Ok(false) => {}

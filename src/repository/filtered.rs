@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use repo_reader_source::{EntryKind, split};
+use repo_reader_source::{EntryKind, LeftOut, split};
 
 use super::exclusions::Exclusions;
 use super::path;
@@ -37,11 +37,12 @@ impl FilteredView {
     }
 
     /// Whether a path that is not checked out may be named, by what it is in `HEAD`. None if that cannot be told.
-    pub fn shows_left_out(&self, path: &str) -> Option<bool> {
-        match self.head.as_ref()?.resolve_one(path, &self.rules) {
-            Ok(_) => Some(true),
-            Err(error) => (error.code == Code::Excluded).then_some(false),
-        }
+    pub fn shows_left_out(&self, LeftOut { path, is_nested }: &LeftOut) -> Option<bool> {
+        let checked = match is_nested {
+            true => self.rules.check(path, false).and_then(|()| self.rules.check_inside(path)),
+            false => self.head.as_ref()?.resolve_one(path, &self.rules).map(drop),
+        };
+        checked.map_or_else(|error| (error.code == Code::Excluded).then_some(false), |()| Some(true))
     }
 
     /// Whether an entry may be named to the caller: no rule covers it, or where it leads. It fails

@@ -15,7 +15,7 @@ mod view;
 
 pub use filtered::FilteredView;
 pub use glob::Globs;
-pub use path::{is_within, split_lines};
+pub use path::{is_within, prefixes, split_lines};
 pub use project::{Policy, Repository};
 pub use resolve::{Found, Guard, Target};
 pub use url::{Pasted, is_url};

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use repo_reader_source::history::{History, INDEX};
-use repo_reader_source::{EXCLUSION_FILES, FaultKind, Project, Revision, Source, WORKTREE};
+use repo_reader_source::{EXCLUSION_FILES, Fault, FaultKind, Project, Revision, Source, WORKTREE};
 
 use super::exclusion_files::{ExclusionFiles, rules_unreadable};
 use super::exclusions::Exclusions;
@@ -40,7 +40,7 @@ impl Policy {
         let own = Some(&view).filter(|_| !self.default.as_ref().is_some_and(is_default));
         let tip = self.tips.iter().find(|(older, _)| Rc::ptr_eq(older, &view)).map(|(_, tip)| tip);
         let views = [self.default.as_ref().or(tip), self.default.as_ref().and(self.head.as_ref().or(tip)), own];
-        let [default, head, own] = views.map(|view| Some(view?.of_repository(&self.project.prefix)));
+        let [default, head, own] = views.map(|view| Some(view?.for_rules(&self.project.prefix)));
         let files = ExclusionFiles { names: self.file_names.clone(), default, head, own };
         FilteredView {
             view,
@@ -138,15 +138,18 @@ impl Repository {
             default => Some(default?),
         };
         let head = match default.as_ref().filter(|default| default.commit.is_none()).map(|_| self.view(Some("HEAD"))) {
-            Some(Err(error)) if error.code == Code::LimitExceeded => return Err(error),
-            // A plain directory has no HEAD, and a new repository has no commit there.
-            head => head.and_then(Result::ok).filter(|head| head.commit.is_some()),
+            // A new repository has no commit there, and a plain directory has no HEAD.
+            None | Some(Err(Error { code: Code::RefNotFound | Code::Unsupported, .. })) => None,
+            Some(Err(error)) => return Err(rules_unreadable("Nothing", "HEAD", error)),
+            Some(Ok(head)) => Some(head).filter(|head| head.commit.is_some()),
         };
+        let unreadable = |fault: Fault| rules_unreadable("Nothing", "the project's settings", fault.into());
+        let layout = self.project.layout().map_err(unreadable)?;
         let lines = match self.project.exclusion_rules() {
             Err(fault) if fault.kind == FaultKind::Unsupported => Vec::new(),
-            lines => lines.map_err(|fault| rules_unreadable("Nothing", "the project's settings", fault.into()))?,
+            lines => lines.map_err(unreadable)?,
         };
-        let project = Rc::new(ProjectRules::new(settings, &self.directories, &lines)?);
+        let project = Rc::new(ProjectRules::new(settings, &self.directories, layout, &lines)?);
         let extra_names = settings.exclusion_files.iter().filter(|name| !EXCLUSION_FILES.contains(&name.as_str()));
         let file_names = EXCLUSION_FILES.into_iter().map(str::to_owned).chain(extra_names.cloned()).collect();
         let has_commit = head.is_some() || default.as_ref().is_some_and(|default| default.commit.is_some());

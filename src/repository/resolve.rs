@@ -3,7 +3,7 @@
 use repo_reader_source::{FaultKind, File, Opened, join, split};
 
 use super::path::{self, escape_error};
-use super::rules::{excluded, is_git_directory};
+use super::rules::{ends_in_vcs_directory, excluded};
 use super::view::View;
 use crate::error::{Code, Result};
 
@@ -35,7 +35,7 @@ pub struct GitOnly;
 
 impl Guard for GitOnly {
     fn check(&self, path: &str, _is_directory: bool) -> Result<()> {
-        if path::prefixes(path).any(is_git_directory) { Err(excluded()) } else { Ok(()) }
+        if path::prefixes(path).any(ends_in_vcs_directory) { Err(excluded()) } else { Ok(()) }
     }
 }
 

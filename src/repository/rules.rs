@@ -1,10 +1,11 @@
 //! The exclusion rules that do not come from files: built-in ones, the operator's and the source's.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use gix_glob::wildmatch;
 use repo_reader_source::gitignore::{Case, Rules};
-use repo_reader_source::{Directive, split};
+use repo_reader_source::{Layout, RuleSyntax, is_vcs_directory, split};
 
 use super::glob;
 use super::path::nfc;
@@ -46,28 +47,43 @@ pub fn excluded() -> Error {
     Code::Excluded.error("An exclusion rule covers this path, so it is not served. Continue without it.")
 }
 
-/// Whether the last name is git's own, which nothing lets in.
-pub fn is_git_directory(path: &str) -> bool {
-    split(path).1.eq_ignore_ascii_case(".git")
+/// No rule lets such a path in.
+pub fn ends_in_vcs_directory(path: &str) -> bool {
+    is_vcs_directory(split(path).1)
+}
+
+/// The one form in which rules and paths are compared: Unicode's composed form, and lower case where
+/// case is ignored. Git folds only ASCII, but the file systems that ignore case fold every letter.
+pub fn comparable(text: &str, case: Case) -> Cow<'_, str> {
+    match case {
+        Case::Sensitive => nfc(text),
+        Case::Fold => nfc(text).chars().flat_map(char::to_lowercase).collect(),
+    }
 }
 
 /// One list in gitignore syntax. Within it the last match wins, and it lifts no other list's rules.
-/// Paths are matched in Unicode's composed form.
+/// It is asked about [`comparable`] paths.
 pub struct RuleList {
     rules: Rules,
+    case: Case,
     has_class: bool,
 }
 
 impl RuleList {
-    pub fn parse(lines: &str) -> Self {
-        Self::from(Rules::parse(nfc(lines).as_bytes()))
+    pub fn parse(lines: &str, case: Case) -> Self {
+        Self::new(Rules::parse(comparable(lines, case).as_bytes()), case)
+    }
+
+    fn new(rules: Rules, case: Case) -> Self {
+        let has_class = rules.all().iter().any(|rule| !rule.is_negative() && rule.text().contains(&b'['));
+        Self { rules, case, has_class }
     }
 
     /// None if no rule matches.
     fn verdict(&self, path: &str, is_directory: bool) -> Option<bool> {
         // Most lists are empty, and each is asked about every file of a walk.
         self.rules.all().first()?;
-        Some(!self.rules.last_match(path, is_directory, Case::Sensitive)?.is_negative())
+        Some(!self.rules.last_match(path, is_directory, self.case)?.is_negative())
     }
 
     pub fn excludes(&self, path: &str, is_directory: bool) -> bool {
@@ -80,60 +96,44 @@ impl RuleList {
     }
 }
 
-impl From<Rules> for RuleList {
-    fn from(rules: Rules) -> Self {
-        Self { has_class: rules.all().iter().any(|rule| !rule.is_negative() && rule.text().contains(&b'[')), rules }
-    }
-}
-
 /// What holds for a project at every ref.
 pub struct ProjectRules {
     /// The project's directory in a larger repository, or empty.
     pub prefix: String,
-    /// What a sparse checkout leaves out.
-    pub left_out: Vec<String>,
+    pub case: Case,
     use_built_in: bool,
     operators: RuleList,
     sources: RuleList,
-    duo: RuleList,
+    /// The source's rules once more, if they are GitLab Duo's.
     duo_lines: Vec<String>,
 }
 
 impl ProjectRules {
     /// `source_lines` are what the source keeps outside the repository.
-    pub fn new(settings: &Settings, directories: &[String], source_lines: &[String]) -> Result<Self> {
+    pub fn new(settings: &Settings, directories: &[String], layout: Layout, source_lines: &[String]) -> Result<Self> {
+        let case = if layout.ignores_case { Case::Fold } else { Case::Sensitive };
+        let all_comparable = |texts: &[String]| Vec::from_iter(texts.iter().map(|text| comparable(text, case).into()));
+        let operators = comparable(&settings.exclude, case);
+        let operators = glob::parse_typed(&operators, &all_comparable(directories), MAX_OPERATOR_RULES);
         let too_many = format!("The operator's exclude setting has over {MAX_OPERATOR_RULES} rules.");
-        let operators = glob::parse_typed(&settings.exclude, directories, MAX_OPERATOR_RULES);
-        let (mut prefix, mut left_out, mut plain, mut duo) = (String::new(), Vec::new(), Vec::new(), None);
-        for line in source_lines {
-            match Directive::parse(line) {
-                Some(Directive::Prefix(path)) => path.clone_into(&mut prefix),
-                Some(Directive::LeftOut(path)) => left_out.push(path.to_owned()),
-                Some(Directive::Duo) => _ = duo.get_or_insert_default(),
-                None => duo.as_mut().unwrap_or(&mut plain).push(nfc(line).into_owned()),
-            }
-        }
-        let duo_lines = duo.unwrap_or_default();
         Ok(Self {
-            prefix,
-            left_out,
+            prefix: layout.prefix,
+            case,
             use_built_in: settings.builtin_exclusions,
-            operators: operators.ok_or(Code::InvalidRequest.error(too_many))?.into(),
-            sources: RuleList::parse(&plain.join("\n")),
-            duo: RuleList::parse(&duo_lines.join("\n")),
-            duo_lines,
+            operators: RuleList::new(operators.ok_or(Code::InvalidRequest.error(too_many))?, case),
+            sources: RuleList::parse(&source_lines.join("\n"), case),
+            duo_lines: all_comparable(if layout.rule_syntax == RuleSyntax::Duo { source_lines } else { &[] }),
         })
     }
 
-    /// Whether a rule names `path` itself, leaving aside the directories above it.
+    /// Whether a rule names a [`comparable`] path itself, leaving aside the directories above it.
     pub fn excludes(&self, path: &str, is_directory: bool) -> bool {
         let is_built_in =
             || BUILT_IN.last_match(path, is_directory, Case::Fold).is_some_and(|rule| !rule.is_negative());
         // The operator's rules come after the built-in ones, so that a `!` there lifts them.
         self.operators.verdict(path, is_directory).unwrap_or_else(|| self.use_built_in && is_built_in())
-            || is_git_directory(path)
+            || ends_in_vcs_directory(path)
             || self.sources.excludes(path, is_directory)
-            || self.duo.excludes(path, is_directory)
             || (!is_directory && self.duo_excludes_by_fnmatch(path))
     }
 

@@ -44,6 +44,16 @@ impl<'a> Fields<'a> {
         Given { name, value, settings: self.settings }
     }
 
+    /// Each field that was given, in the order of its declaration, with its JSON.
+    pub fn given(&self) -> impl Iterator<Item = (&'static str, &'a RawValue)> {
+        self.known.iter().filter_map(|field| Some((field.name, self.get(field.name).value?)))
+    }
+
+    /// The names of the fields that could have been given.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.known.iter().map(|field| field.name)
+    }
+
     fn add(&mut self, key: &str, value: &'a RawValue) {
         let is_meant = |field: &&Declared| [field.name].into_iter().chain(field.alias).any(|name| same_name(name, key));
         let Some(&Declared { name, .. }) = self.known.iter().find(is_meant) else {

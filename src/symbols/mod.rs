@@ -1,7 +1,7 @@
 //! Definitions in source files: getting them from the parser, and telling which one a name means.
 
 mod cache;
-#[cfg(all(feature = "symbols", target_arch = "wasm32"))]
+#[cfg(all(feature = "full", target_arch = "wasm32"))]
 mod imported;
 mod loose;
 mod name;

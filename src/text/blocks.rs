@@ -25,10 +25,6 @@ impl Blocks {
         Ok(blocks)
     }
 
-    pub fn keeps_all(&self) -> bool {
-        self.declared_size.is_some_and(|size| size < (KEPT_BLOCKS * BLOCK) as u64)
-    }
-
     /// A block shorter than [`BLOCK`] is the last.
     pub fn get(&mut self, index: usize) -> Result<&[u8]> {
         if index < self.kept.len() {

@@ -65,35 +65,6 @@ impl TextFile {
         Ok(self.lines.insert(lines).facts)
     }
 
-    /// As [`Self::stored_bytes_lack`], but only a file whose blocks are all kept is looked at, so that a
-    /// scan reads nothing twice.
-    pub fn surely_lacks(&mut self, needle: &[u8], holds: impl Fn(&[u8]) -> bool) -> Result<bool> {
-        Ok(self.blocks.keeps_all() && self.stored_bytes_lack(needle, holds)?)
-    }
-
-    /// Whether the stored bytes alone show that the text does not hold `needle`, which `holds` looks
-    /// for. Every encoding that can be detected stores ASCII as it is, but for UTF-16 and UTF-32.
-    pub fn stored_bytes_lack(&mut self, needle: &[u8], holds: impl Fn(&[u8]) -> bool) -> Result<bool> {
-        if !needle.is_ascii() || self.sniff()?.encoding != Encoding::Utf8 {
-            return Ok(false);
-        }
-        let mut boundary = Vec::new();
-        for index in 0.. {
-            let block = self.blocks.get(index)?;
-            if !boundary.is_empty() {
-                boundary.extend_from_slice(&block[..needle.len().min(block.len())]);
-            }
-            if holds(&boundary) || holds(block) {
-                return Ok(false);
-            }
-            if block.len() < BLOCK {
-                break;
-            }
-            boundary = block[BLOCK.saturating_sub(needle.len())..].to_vec();
-        }
-        Ok(true)
-    }
-
     /// All of a file that is known to be small, with LF for each lone CR.
     pub fn into_string(mut self) -> Result<String> {
         Ok(self.text_within(u64::MAX)?.unwrap_or_default())

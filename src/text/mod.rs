@@ -19,5 +19,5 @@ pub use encoding::Encoding;
 pub use file::{TextFile, decode_whole};
 pub use index::Facts;
 pub use marked::*;
-pub use scan::{STRETCH_BYTES, count_chars, count_newlines, skippable_bytes};
+pub use scan::{count_chars, count_newlines};
 pub use sink::{Chunk, Sink};

@@ -6,7 +6,7 @@
 use wide::u8x16;
 
 /// The most whole vectors whose bytes one `u8` can count.
-pub const STRETCH_BYTES: usize = 240;
+const STRETCH_BYTES: usize = 240;
 
 fn vectors(stretch: &[u8; STRETCH_BYTES]) -> impl Iterator<Item = u8x16> {
     stretch.as_chunks().0.iter().map(|&bytes| u8x16::from_array(bytes))
@@ -42,18 +42,6 @@ pub fn is_ascii(text: &[u8]) -> bool {
     let (stretches, rest) = text.as_chunks();
     let top_bits = |stretch| vectors(stretch).fold(u8x16::splat(0), |bits, bytes| bits | bytes).to_bitmask();
     stretches.iter().all(|stretch| top_bits(stretch) == 0) && rest.is_ascii()
-}
-
-/// How many bytes at the start of `text` begin no match of `needle`. It compares only the two bytes
-/// at `places` in the needle, so it skips furthest when those are rare.
-pub fn skippable_bytes(text: &[u8], needle: &[u8], places: [usize; 2]) -> usize {
-    let [firsts, seconds] = places.map(|place| text.get(place..).unwrap_or_default().as_chunks().0);
-    let [first, second] = places.map(|place| u8x16::splat(needle[place]));
-    let is_clear = |firsts, seconds| {
-        let hits = vectors(firsts).zip(vectors(seconds)).map(|(a, b)| a.simd_eq(first) & b.simd_eq(second));
-        hits.fold(u8x16::splat(0), |any, hit| any | hit).to_bitmask() == 0
-    };
-    firsts.iter().zip(seconds).take_while(|&(a, b)| is_clear(a, b)).count() * STRETCH_BYTES
 }
 
 #[cfg(test)]

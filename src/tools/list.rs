@@ -1,11 +1,11 @@
 //! `list_repository_files`.
 
-use repo_reader_source::{EntryKind, Outcome, TreeEntry};
+use repo_reader_source::{EntryKind, Outcome};
 
 use super::paging::{CURSOR, Cursor, End, Head, Results};
-use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted};
+use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted};
 use super::tool::{Host, Tool};
-use crate::error::{Result, shorten};
+use crate::error::{Error, Result, shorten};
 use crate::render::{Format, Node, answer};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request};
 
@@ -59,46 +59,37 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
     let depth = depth.map_or(scope.globs.is_empty().then_some(1), |depth| u32::try_from(depth).ok());
     let wanted = Wanted::All { depth };
-    let mut entries = Entries::new(&scope, wanted, &cursor, host.running_short);
-    let mut results = Results::new(Listing { r#ref: &scope.git_ref }, format, max_bytes);
-    let mut notes = ScopeNotes::start(&scope, wanted, &cursor, host.running_short, &mut results);
-    let end = loop {
-        let step = entries.next()?;
-        let is_not_entered = matches!(step, Step::NotEntered { .. });
-        let (entry, size_bytes) = match step {
-            Step::Entry(entry) => {
-                let size_bytes = (entry.kind == EntryKind::File).then(|| entries.size(&entry.path)).flatten();
-                (entry, size_bytes)
-            }
-            Step::NotEntered { entry, is_listed: true } => (entry, None),
-            Step::NotEntered { entry, .. } if notes.not_entered(&entry.path, &mut results) => continue,
-            Step::NotEntered { entry, .. } => break End::At(Cursor::at(&entry.path, 0)),
-            Step::Unreadable(path, error) => {
-                _ = results.note("unreadable", format!("{}: {}", shorten(&path, 100), error.message));
-                (TreeEntry { path, kind: EntryKind::File }, None)
-            }
-            Step::Paused(cursor) => break End::At(cursor),
-            Step::End => {
-                notes.finish(&mut results);
-                break End::Last;
-            }
+    let mut lister = Lister(Results::new(Listing { r#ref: &scope.git_ref }, fields, format, max_bytes));
+    let scan = Scan { scope: &scope, wanted, start: &cursor, needles: None, running_short: host.running_short };
+    let end = scan.run(&mut lister)?.end;
+    lister.0.finish(end)
+}
+
+struct Lister<'a>(Results<Listing<'a>>);
+
+impl Lister<'_> {
+    fn add(&mut self, entry: &Entry<'_>, key: &str) -> Option<End> {
+        self.0.add(&entry.value(), Cursor::after(key)).err().map(|full| End::Before(full, None))
+    }
+}
+
+impl Visitor for Lister<'_> {
+    fn visit(&mut self, visit: &mut Visit<'_>) -> Result<Option<End>> {
+        let (r#type, size_bytes) = match visit.entry.kind {
+            EntryKind::File => ("file", visit.size()),
+            EntryKind::Directory => ("directory", None),
+            EntryKind::Symlink => ("symlink", None),
+            EntryKind::Submodule => ("submodule", None),
         };
-        notes.has_selected = true;
-        let r#type = match entry.kind {
-            EntryKind::File => "file",
-            EntryKind::Directory => "directory",
-            EntryKind::Symlink => "symlink",
-            EntryKind::Submodule => "submodule",
-        };
-        if let Err(full) =
-            results.add(&Entry { path: &entry.path, r#type, size_bytes }.value(), Cursor::after(&entry.key()))
-        {
-            break End::Before(full, None);
-        }
-        // Its type says as much, so here the note is added only if there is room.
-        if is_not_entered {
-            notes.not_entered(&entry.path, &mut results);
-        }
-    };
-    results.finish(end)
+        Ok(self.add(&Entry { path: &visit.entry.path, r#type, size_bytes }, &visit.entry.key()))
+    }
+
+    fn skip(&mut self, path: &str, error: Error) -> Result<Option<End>> {
+        self.0.note("unreadable", format!("{}: {}", shorten(path, 100), error.message));
+        Ok(self.add(&Entry { path, r#type: "file", size_bytes: None }, path))
+    }
+
+    fn note(&mut self, topic: &'static str, text: String) -> bool {
+        self.0.note(topic, text)
+    }
 }

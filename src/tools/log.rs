@@ -89,7 +89,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let Log { commits, next } = log(&context, path.as_deref(), &start, wanted.min(max_bytes / MIN_COMMIT_BYTES + 1))?;
 
     let git_ref = selection.r#ref.unwrap_or(overview.current_branch);
-    let mut results = Results::new(Commits { r#ref: &git_ref }, format, max_bytes);
+    let mut results = Results::new(Commits { r#ref: &git_ref }, fields, format, max_bytes);
     note_gaps(&context.gaps, &visible, &mut results);
     if cursor.is_start() {
         let is_empty = commits.is_empty() && next.is_none();

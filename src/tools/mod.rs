@@ -24,33 +24,29 @@ use crate::{render, request};
 
 const TOOLS: &[Tool] = &[
     read::TOOL,
-    #[cfg(feature = "browse")]
+    #[cfg(feature = "full")]
     list::TOOL,
-    #[cfg(feature = "browse")]
+    #[cfg(feature = "full")]
     search::TOOL,
-    #[cfg(feature = "symbols")]
+    #[cfg(feature = "full")]
     outline::TOOL,
 ];
 
 /// Those that need a source with a history.
 const HISTORY_TOOLS: &[Tool] = &[
-    #[cfg(feature = "history")]
+    #[cfg(feature = "full")]
     diff::TOOL,
-    #[cfg(feature = "history")]
+    #[cfg(feature = "full")]
     log::TOOL,
-    #[cfg(feature = "history")]
+    #[cfg(feature = "full")]
     blame::TOOL,
-    #[cfg(feature = "history")]
+    #[cfg(feature = "full")]
     refs::TOOL,
 ];
 
-/// The tools' definitions as a JSON array, or what is wrong with `dialect` or `settings`.
-pub fn describe(dialect: &str, settings: &[(String, String)]) -> Result<String, String> {
-    describe_servable(dialect, settings, true)
-}
-
-/// As [`describe`], but without the tools that only a source which `has_history` can serve.
-pub fn describe_servable(dialect: &str, settings: &[(String, String)], has_history: bool) -> Result<String, String> {
+/// The tools' definitions as a JSON array, or what is wrong with `dialect` or `settings`. Those of history
+/// are offered only for a source that `has_history`.
+pub fn describe(dialect: &str, settings: &[(String, String)], has_history: bool) -> Result<String, String> {
     let settings = Settings::parse(settings).map_err(|error| error.message)?;
     let mut tools = offered(&settings).map_err(|error| error.message)?;
     tools.retain(|tool| has_history || HISTORY_TOOLS.iter().all(|other| other.name != tool.name));
@@ -64,19 +60,13 @@ pub fn describe_servable(dialect: &str, settings: &[(String, String)], has_histo
 
 /// Runs a tool on JSON `arguments`, under the operator's `settings`.
 pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, String)]) -> Answer {
-    if let [settings @ .., (last, _)] = settings
-        && last == scope::SCOUT_SETTING
-        && cfg!(feature = "browse")
-    {
-        let report = scope::as_scout(|| drop(call(host, name, arguments, settings)));
-        return Answer::new(report, "application/json", Outcome::Served, None);
-    }
     let run = || {
         let settings = Settings::parse(settings)?;
         let tool = find_tool(name, &settings)?;
         let text = request::decode(arguments, &settings.limits)?;
         let fields = request::top_level(&text, tool.name, tool.fields, &settings)?;
         let format = (request::FORMAT.read)(fields.get("format"))?;
+        paging::check_cursor(&fields)?;
         let (text, outcome) = (tool.run)(host, &fields)?;
         Ok(Answer::new(text, format.media_type(), outcome, None))
     };

@@ -1,12 +1,12 @@
 //! `outline_repository`.
 
-use repo_reader_source::Outcome;
+use repo_reader_source::{Matching, Outcome};
 use repo_reader_syntax::Definition;
 
 use super::paging::{CURSOR, Cursor, End, Head, Results};
-use super::scope::{Entries, GLOB, Open, PATH, Scope, ScopeNotes, Selection, Step, Wanted, divert_scout};
+use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted, needles};
 use super::tool::{Host, Tool};
-use crate::error::{Code, Result, shorten};
+use crate::error::{Code, Error, Result, shorten};
 use crate::render::{Format, Items, Node, Place, Value, answer};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request, text};
 use crate::settings::Limits;
@@ -81,6 +81,7 @@ struct Outliner<'a> {
     depth: Option<i64>,
     /// Its `line` counts the definitions of its file that have been dealt with.
     start: &'a Cursor,
+    batch: Batch,
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
@@ -88,14 +89,20 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let limits = &fields.settings.limits;
     limits.check_length("name", name.as_deref())?;
     let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
-    let mut results = Results::new(Outlines { r#ref: &scope.git_ref }, format, max_bytes);
-    let mut notes = ScopeNotes::start(&scope, Wanted::Files, &cursor, host.running_short, &mut results);
+    let results = Results::new(Outlines { r#ref: &scope.git_ref }, fields, format, max_bytes);
     let name = name.map(|name| name.trim().to_lowercase());
-    let mut outliner = Outliner { results, scope: &scope, limits, name, depth, start: &cursor };
-    let end = outliner.through(host, &mut notes)?;
+    // Lower case and case folding agree on ASCII. A file that is named outright is judged whatever it holds.
+    let longest = name.iter().flat_map(|name| words(name)).filter(|word| word.is_ascii()).max_by_key(|word| word.len());
+    let longest = longest.filter(|_| scope.roots.iter().all(|root| root.file.is_none()));
+    let needles = longest.and_then(|word| needles(vec![word.to_owned()], Matching::AnyCase, limits));
+    let running_short = host.running_short;
+    let scan = Scan { scope: &scope, wanted: Wanted::Files, start: &cursor, needles: needles.as_ref(), running_short };
+    let mut outliner =
+        Outliner { results, scope: &scope, limits, name, depth, start: &cursor, batch: Batch::default() };
+    let scanned = scan.run(&mut outliner)?;
 
-    let Outliner { mut results, name, .. } = outliner;
-    if matches!(end, End::Last) && !notes.finish(&mut results) && cursor.is_start() && results.is_empty() {
+    let (Outliner { mut results, name, .. }, end) = (outliner, scanned.end);
+    if matches!(end, End::Last) && !scanned.selected_nothing && cursor.is_start() && results.is_empty() {
         let note = match name {
             Some(_) => "No symbol's own name holds the text in name. Shorten it, or search for it.",
             None => "No file here has symbols in a known language. List or search the files instead.",
@@ -105,59 +112,55 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     results.finish(end)
 }
 
+/// The parser may drop white space or markup from a name, but not from within a word.
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|character: char| !character.is_alphanumeric())
+}
+
+impl Visitor for Outliner<'_> {
+    fn visit(&mut self, visit: &mut Visit<'_>) -> Result<Option<End>> {
+        let path = &visit.entry.path;
+        match self.load(visit) {
+            Ok(loaded) => Ok(loaded.and_then(|loaded| self.push(path, loaded))),
+            Err(error) if error.code == Code::Binary && self.scope.names_file(path) => self.skip(path, error),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn skip(&mut self, path: &str, error: Error) -> Result<Option<End>> {
+        if error == unknown_language() && self.scope.roots.len() == 1 {
+            return Err(error);
+        }
+        Ok(self.push(path, Loaded::Done(Err(error))))
+    }
+
+    fn note(&mut self, topic: &'static str, text: String) -> bool {
+        self.results.note(topic, text)
+    }
+
+    fn flush(&mut self) -> Option<End> {
+        let outlines = self.batch.finish();
+        self.add_all(outlines)
+    }
+}
+
 impl Outliner<'_> {
-    fn through(&mut self, host: Host<'_>, notes: &mut ScopeNotes) -> Result<End> {
-        divert_scout(self.scope, self.start, host.running_short, &|path, open| Ok(self.load(path, open)?.is_some()))?;
-        let mut entries = Entries::new(self.scope, Wanted::Files, self.start, host.running_short);
-        let (mut batch, mut has_advanced) = (Batch::default(), false);
-        let end = loop {
-            let (path, loaded) = match entries.next()? {
-                Step::Entry(entry) => {
-                    let loaded = self.load(&entry.path, &mut || entries.open(&entry.path));
-                    (entry.path, loaded)
-                }
-                Step::Unreadable(path, error) => (path, Err(error)),
-                Step::NotEntered { entry, .. } => match self.add_all(batch.finish()) {
-                    Some(end) => return Ok(end),
-                    None if notes.not_entered(&entry.path, &mut self.results) => continue,
-                    None => break End::At(Cursor::at(&entry.path, 0)),
-                },
-                Step::Paused(cursor) => break End::At(cursor),
-                Step::End => break End::Last,
-            };
-            notes.has_selected = true;
-            let loaded = match loaded {
-                Ok(loaded) => loaded,
-                Err(error) if error.ends_call() && has_advanced => break End::At(Cursor::at(&path, 0)),
-                Err(error) if error.ends_call() => return Err(error),
-                Err(error) if error.code == Code::Binary && !self.is_named(&path) => None,
-                Err(error) if error == unknown_language() && self.scope.roots.len() == 1 => return Err(error),
-                Err(error) => Some(Loaded::Done(Err(error))),
-            };
-            if let Some(end) = loaded.and_then(|loaded| self.add_all(batch.push(path, loaded))) {
-                return Ok(end);
-            }
-            has_advanced = true;
+    fn load(&self, visit: &mut Visit<'_>) -> Result<Option<Loaded>> {
+        let path = &visit.entry.path;
+        let Some(mut source) = SourceFile::open(path, || TextFile::open(visit.open()?, self.limits.file_bytes))? else {
+            return if self.scope.names_file(path) { Err(unknown_language()) } else { Ok(None) };
         };
-        Ok(self.add_all(batch.finish()).unwrap_or(end))
-    }
-
-    /// Whether the request's `path` names this very file.
-    fn is_named(&self, path: &str) -> bool {
-        self.scope.roots.iter().any(|root| root.file.as_deref() == Some(path))
-    }
-
-    fn load(&self, path: &str, open: Open<'_>) -> Result<Option<Loaded>> {
-        let Some(mut source) = SourceFile::open(path, || TextFile::open(open()?, self.limits.file_bytes))? else {
-            return if self.is_named(path) { Err(unknown_language()) } else { Ok(None) };
-        };
-        // The parser may drop white space or markup from a name, but not from within a word.
-        let words = || self.name.iter().flat_map(|name| name.split(|character: char| !character.is_alphanumeric()));
         let may_hold_name = |text: &str| {
             let text = text.to_lowercase();
-            words().all(|word| text.contains(word))
+            self.name.iter().flat_map(|name| words(name)).all(|word| text.contains(word))
         };
         source.load(self.limits, self.name.is_some().then_some(&may_hold_name))
+    }
+
+    /// Adds a file to the batch. If the page ends among those before it, it is not parsed.
+    fn push(&mut self, path: &str, loaded: Loaded) -> Option<End> {
+        let outlines = self.batch.push(path.to_owned(), loaded);
+        self.add_all(outlines).inspect(|_| self.batch = Batch::default())
     }
 
     /// Says whether the page ends among these files.
@@ -172,7 +175,7 @@ impl Outliner<'_> {
     }
 
     fn add(&mut self, path: &str, outline: &Outline) -> Option<End> {
-        let shows_all = self.is_named(path) || self.name.is_some();
+        let shows_all = self.scope.names_file(path) || self.name.is_some();
         let depth = self.depth.map_or((!shows_all).then_some(1), |depth| u32::try_from(depth).ok());
         let is_wanted = |definition: &Definition| {
             depth.is_none_or(|depth| definition.depth <= depth)
@@ -209,7 +212,7 @@ impl Outliner<'_> {
         }
         if file.symbols.bytes() > 0 {
             self.results.items.push(&file.value());
-        } else if end.is_none() && first == 0 && self.name.is_none() && self.is_named(path) {
+        } else if end.is_none() && first == 0 && self.name.is_none() && self.scope.names_file(path) {
             let full = self.results.add(&file.value(), Cursor::after(path)).err()?;
             return Some(End::Before(full, Some(Cursor::at(path, 0))));
         }

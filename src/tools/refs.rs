@@ -129,7 +129,8 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let default_branch = overview.default_branch.as_deref();
     let current_branch = Some(&*overview.current_branch).filter(|&name| Some(name) != default_branch && name != "HEAD");
     let (detached_at, operation) = (detached_at.as_deref(), overview.operation.map(Operation::name));
-    let mut results = Results::new(Refs { default_branch, current_branch, detached_at, operation }, format, max_bytes);
+    let mut results =
+        Results::new(Refs { default_branch, current_branch, detached_at, operation }, fields, format, max_bytes);
     if let (Some(operation), Some(incoming), None) = (operation, &overview.incoming, &after) {
         _ = results
             .note("operation", format!("The {operation} under way has stopped at {incoming}, which works as a ref."));

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use crate::{Project, Tools, assert_error};
 
 #[test]
-fn all_definitions_together_are_at_most_11000_bytes() {
-    let definitions = repo_reader_core::describe("mcp", &[]).unwrap();
+fn all_definitions_together_are_at_most_12000_bytes() {
+    let definitions = repo_reader_core::describe("mcp", &[], true).unwrap();
     let tools: Vec<Value> = serde_json::from_str(&definitions).unwrap();
     let sizes = Vec::from_iter(tools.iter().map(|tool| (tool["name"].to_string(), tool.to_string().len())));
     println!("{} bytes: {sizes:?}", definitions.len());
-    assert!(tools.len() == 8 && definitions.len() <= 11_000);
+    assert!(tools.len() == 8 && definitions.len() <= 12_000);
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn the_operator_chooses_the_tools() {
     let settings = |tools: &str| vec![("tools".to_owned(), tools.to_owned())];
     let names = |tools, has_history| {
         let tools: Vec<Value> =
-            serde_json::from_str(&repo_reader_core::describe_servable("mcp", &settings(tools), has_history)?).unwrap();
+            serde_json::from_str(&repo_reader_core::describe("mcp", &settings(tools), has_history)?).unwrap();
         Ok::<_, String>(Vec::from_iter(tools.iter().map(|tool| tool["name"].as_str().unwrap())).join(" "))
     };
     assert_eq!(

@@ -262,7 +262,7 @@ fn a_cursor_pins_its_commits_and_a_long_message_takes_a_quarter() {
 
     request["context_lines"] = json!(1);
     request["cursor"] = json!("YQ.0");
-    assert_error(&tools.call(DIFF, request), "invalid_request", "cursor is not from");
+    assert_error(&tools.call(DIFF, request), "invalid_request", "is not from");
     assert_error(&tools.call(DIFF, json!({ "ref": "main", "max_bytes": 300 })), "limit_exceeded", "Raise it to");
 }
 

@@ -1,7 +1,6 @@
 //! Nothing about an excluded file shows, under its old name or its new one.
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use repo_reader_fixtures::cursor::forged;
 use repo_reader_fixtures::history::{BLAME, DIFF, LOG, text};
 use serde_json::{Value, json};
 
@@ -67,8 +66,10 @@ fn log_and_blame_do_not_follow_a_file_back_to_an_excluded_name() {
         assert_error(&tools.call(tool, json!({ "path": "conf/.env", "ref": first })), "excluded", "");
     }
 
+    project.write("example", "edited\n").commit();
+    let genuine = tools.call(LOG, json!({ "path": "example", "max_results": 1 }))["next_cursor"].take();
     let with_cursor = |path: &str| -> Value {
-        let cursor = format!("{}.0", URL_SAFE_NO_PAD.encode(format!("{moved} {path}")));
+        let cursor = forged(text(&genuine), &(format!("{moved} {path}"), 0_u64));
         tools.call(LOG, json!({ "path": "example", "cursor": cursor }))
     };
     assert_eq!(with_cursor("conf/open")["commits"][0]["subject"], "Add");
@@ -314,6 +315,8 @@ fn rules_hold_down_to_the_limit_on_depth_and_nothing_is_served_below_it() {
 fn a_cursor_takes_only_the_one_spelling_of_a_path() {
     let project = Project::new();
     let id = project.write("a", "1\n").commit();
-    let cursor = format!("{}.0", URL_SAFE_NO_PAD.encode(format!("{id} ./a")));
+    project.write("a", "2\n").commit();
+    let genuine = project.tools().call(LOG, json!({ "path": "a", "max_results": 1 }))["next_cursor"].take();
+    let cursor = forged(text(&genuine), &(format!("{id} ./a"), 0_u64));
     assert_error(&project.tools().call(LOG, json!({ "path": "a", "cursor": cursor })), "invalid_request", "cursor");
 }

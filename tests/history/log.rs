@@ -98,15 +98,16 @@ fn a_page_has_twenty_commits_and_its_cursor_outlives_the_branch() {
     let repository = generated::history(8, 80, Clock::Steady);
     let (tools, gits) = (Tools::at(&repository.path), oracle::log_lines_by_git(&repository.path, &["main"]));
     let lines = |page: &Value| oracle::log_lines(page["commits"].as_array().unwrap());
-    let first = tools.call(LOG, json!({}));
-    assert_eq!((&first["ref"], lines(&first)), (&json!("main"), gits[..20].to_vec()));
-    assert_eq!(oracle::log_lines(&tools.items(LOG, json!({ "max_bytes": 700 }), "commits")), gits);
+    let first = tools.call(LOG, json!({ "ref": "main" }));
+    assert_eq!(lines(&first), gits[..20]);
+    assert_eq!(tools.call(LOG, json!({}))["ref"], "main");
+    assert_eq!(oracle::log_lines(&tools.items(LOG, json!({ "max_bytes": 1200 }), "commits")), gits);
     let request = json!({ "ref": "main", "max_results": 5, "cursor": next_cursor(text(&first["system_instruction"])) });
     repository.git(&["update-ref", "refs/heads/main", "c3"]);
     assert_eq!(lines(&tools.call(LOG, request.clone())), gits[20..25]);
     repository.git(&["update-ref", "-d", "refs/heads/main"]);
     assert_eq!(lines(&tools.call(LOG, request)), gits[20..25]);
-    assert_error(&tools.call(LOG, json!({ "ref": "c3", "cursor": "YQ.0" })), "invalid_request", "cursor is not from");
+    assert_error(&tools.call(LOG, json!({ "ref": "c3", "cursor": "YQ.0" })), "invalid_request", "is not from");
 }
 
 #[test]

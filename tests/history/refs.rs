@@ -31,7 +31,7 @@ fn refs_equal_gits_in_a_repository_and_in_its_clone() {
     let clone = project.clone_with("clone", &[]);
     git(&clone, &["checkout", "--quiet", "-b", "work"]);
     for root in [&project.path, &clone] {
-        for request in [json!({}), json!({ "max_results": 2 }), json!({ "max_bytes": 450 })] {
+        for request in [json!({}), json!({ "max_results": 2 }), json!({ "max_bytes": 500 })] {
             assert_eq!(
                 oracle::ref_lines(&Tools::at(root).items(REFS, request, "refs")),
                 oracle::ref_lines_by_git(root)

@@ -25,7 +25,9 @@ impl Clock for Ticking {
 
 fn open(source: &dyn Source) -> (Box<dyn Project>, Arc<Ticking>) {
     let clock = Arc::new(Ticking(LIMIT.into()));
-    (source.open_project_within(None, &(clock.clone() as _)).unwrap(), clock)
+    let project = source.open_project(None).unwrap();
+    project.set_clock(&(clock.clone() as _));
+    (project, clock)
 }
 
 fn many_directories() -> Repository {

@@ -2,6 +2,7 @@
 
 mod clock;
 mod config;
+mod counter;
 #[cfg(unix)]
 mod environment;
 mod git;

@@ -22,8 +22,9 @@ fn monorepo() -> Repository {
     repository
 }
 
-fn directives(root: &Path) -> Vec<String> {
-    roots(root).open_project(None).unwrap().exclusion_rules().unwrap()
+fn left_out_of(root: &Path) -> Vec<String> {
+    let worktree = roots(root).open_project(None).unwrap().resolve(Revision::Worktree).unwrap();
+    worktree.walk("", None, "").unwrap().take_left_out().into_iter().map(|each| each.path).collect()
 }
 
 #[test]
@@ -36,7 +37,7 @@ fn a_package_has_its_repositorys_rules_and_refs_and_nothing_else_of_it() {
     assert_eq!(listed(&root, json!({ "max_bytes": 300 })), shown_by_git(&root));
     let committed = repository.git(&["ls-tree", "-r", "--name-only", "HEAD:apps/pkg"]);
     assert_eq!(listed(&root, json!({ "ref": "main", "max_bytes": 300 })), Vec::from_iter(committed.lines()));
-    assert_eq!(directives(&root), ["#!prefix apps/pkg"]);
+    assert_eq!(roots(&root).open_project(None).unwrap().layout().unwrap().prefix, "apps/pkg");
 
     for (git_ref, content) in [("", "new"), ("main", "old")] {
         assert_eq!(at(&root, git_ref, "d/link")["content"], content);
@@ -78,10 +79,10 @@ fn snapshots_open_the_files_above_a_package_as_far_as_the_top() {
     std::fs::write(repository.beside("above"), "").unwrap();
     let project = roots(&repository.path.join("apps/pkg")).open_project(None).unwrap();
     for revision in [Revision::Default, Revision::Named("HEAD")] {
-        let paths = ["../../../above", "../../outside", "../.aiignore"].map(String::from);
-        match &project.resolve(revision).unwrap().open(&paths)[..] {
+        let paths = ["above", "outside", "apps/.aiignore"].map(String::from);
+        match &project.resolve(revision).unwrap().open_rule_files(&paths)[..] {
             [Opened::Missing, Opened::File(file), Opened::Symlink { path, .. }] => {
-                assert_eq!((file.size(), path.as_str()), (Some(3), "../.aiignore"));
+                assert_eq!((file.size(), path.as_str()), (Some(3), "apps/.aiignore"));
             }
             _ => panic!("{revision:?}"),
         }
@@ -129,7 +130,7 @@ fn what_a_sparse_checkout_leaves_out_is_named_with_the_ref_that_reads_it() {
         repository.write("docs/deep/page", "page").commit();
         repository.git(&[&["sparse-checkout", "set"], arguments].concat());
         let root = &repository.path;
-        assert_eq!(directives(root), Vec::from_iter(left_out.iter().map(|path| format!("#!left-out {path}"))));
+        assert_eq!(left_out_of(root), left_out);
 
         let tagged = repository.git(&["ls-files", "-t"]);
         let skipped: Vec<_> = tagged.lines().filter_map(|line| line.strip_prefix("S ")).collect();
@@ -144,8 +145,8 @@ fn what_a_sparse_checkout_leaves_out_is_named_with_the_ref_that_reads_it() {
             "sparse",
         );
         assert_error(&read(root, json!("docs/never")), "not_found", "");
-        let inside = left_out.iter().filter_map(|path| Some(format!("#!left-out {}", path.strip_prefix("apps/")?)));
-        assert_eq!(directives(&root.join("apps"))[1..], Vec::from_iter(inside));
+        let inside = left_out.iter().filter_map(|path| path.strip_prefix("apps/"));
+        assert_eq!(left_out_of(&root.join("apps")), Vec::from_iter(inside));
     }
 }
 
@@ -187,7 +188,7 @@ fn a_clone_that_is_not_checked_out_points_to_head() {
     let clone = repository.beside("clone");
     repository.git(&["clone", "--quiet", "--no-checkout", ".", clone.to_str().unwrap()]);
     let names = repository.git(&["ls-tree", "--name-only", "HEAD"]);
-    assert_eq!(directives(&clone), Vec::from_iter(names.lines().map(|name| format!("#!left-out {name}"))));
+    assert_eq!(left_out_of(&clone), Vec::from_iter(names.lines()));
     let notes = call(&roots(&clone), "list_repository_files", &json!({}))["notes"].to_string();
     assert!(notes.contains("apps") && notes.contains("HEAD"), "{notes}");
 }

@@ -31,7 +31,7 @@ fn submodules_and_nested_clones_page_in_git_order() {
                 }
             }
         }
-        for max_bytes in [330, 400, 30_000] {
+        for max_bytes in [350, 400, 30_000] {
             let paged = listed(&repository.path, json!({ "max_bytes": max_bytes }));
             assert_eq!(paged, shown_by_git(&repository.path), "seed {seed}, {max_bytes} bytes");
         }

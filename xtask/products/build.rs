@@ -1,5 +1,5 @@
 use repo_reader_builder::{
-    ALL_LANGUAGES, BROWSING_CORE, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, FULL_CORE, FULL_SOURCE, ROUTES, chain,
+    ALL_LANGUAGES, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, FULL_CORE, FULL_SOURCE, ROUTES, chain,
 };
 
 /// All but Swift, to stay below 30 MB.
@@ -13,13 +13,13 @@ fn main() -> anyhow::Result<()> {
         return Ok(());
     }
     let builder = Builder::for_build_script()?;
+    if builder.is_for_linter() {
+        return Ok(());
+    }
     let core = builder.component(&CORE)?;
     builder.publish("repo-reader.wasm", &core)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
 
-    let browsing = builder.component(&BROWSING_CORE)?;
-    builder.publish("repo-reader-browse.wasm", &browsing)?;
-    builder.precompile("browse.cwasm", &browsing, Cpu::Any)?;
     builder.publish("repo-reader-full.wasm", &builder.component(&FULL_CORE)?)?;
     builder.publish("repo-reader-syntax.wasm", &builder.parser(ALL_LANGUAGES)?)?;
 

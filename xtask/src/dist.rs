@@ -9,7 +9,6 @@ use crate::workspace::{products_dir, program, root};
 
 const COMPONENTS: &[&str] = &[
     "repo-reader.wasm",
-    "repo-reader-browse.wasm",
     "repo-reader-full.wasm",
     "repo-reader-syntax.wasm",
     "repo-reader-plugin.wasm",

@@ -10,10 +10,10 @@ use crate::workspace::{WASM_TARGET, add_wasm_target, cargo, run, target_dir};
 /// Guest builds, as package and features. The native lint does not see their wasm-only code.
 const GUESTS: &[(&str, &str)] = &[
     ("repo-reader-core", ""),
-    ("repo-reader-core", "browse"),
-    ("repo-reader-core", "history"),
+    ("repo-reader-core", "full"),
     ("repo-reader-protocol-component", ""),
-    ("repo-reader-source-component", "directory,cache"),
+    ("repo-reader-source-component", "directory"),
+    ("repo-reader-source-component", "cache"),
     ("repo-reader-plugin", ""),
     ("repo-reader-edge", ""),
     ("repo-reader-syntax", "component,markdown"),
@@ -23,7 +23,7 @@ const GUESTS: &[(&str, &str)] = &[
 const PARSER: [&str; 5] = ["--locked", "--package", "repo-reader-syntax", "--features", "all-languages"];
 
 /// The core's default features leave out the tests of symbols and history.
-const FULL_CORE: [&str; 5] = ["--locked", "--package", "repo-reader-core", "--features", "history,native-parser"];
+const FULL_CORE: [&str; 5] = ["--locked", "--package", "repo-reader-core", "--features", "native-parser"];
 
 pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };
 

@@ -20,8 +20,10 @@ export class Deadline {
     return this.#controller.signal;
   }
 
-  runningShort() {
-    return performance.now() - this.#started > (this.#limit * 2) / 3;
+  timeLeft() {
+    const spent = (performance.now() - this.#started) / this.#limit;
+    if (spent >= 1) return "spent";
+    return spent > 2 / 3 ? "short" : "plenty";
   }
 
   /** No timer fires while a guest runs without waiting, so its imports look at the clock. */

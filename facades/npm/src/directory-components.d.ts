@@ -5,7 +5,7 @@ import type { Instance } from "./components.js";
 /** The source that reads directories. It cannot wait for a forge. */
 export function directorySource(imports: object): Promise<{
   source: { Snapshot: { prototype: { open(paths: string[]): unknown[] } } };
-  browse: object;
+  browse: { openRuleFiles(snapshot: object, paths: string[]): unknown[] };
   history: object;
   setup: Instance["setup"];
 }>;

@@ -3,6 +3,7 @@
 import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
+import { cacheImports } from "./cache.js";
 import { NeedsJspi } from "./errors.js";
 import { noHistoryImports, noSourceImports } from "./imports.js";
 import { syntaxImports } from "./parser.js";
@@ -26,10 +27,12 @@ async function directoryCore(imports) {
   source.Snapshot.prototype.open = function (paths) {
     return paths.flatMap((path) => open.call(this, [path]));
   };
+  /** @param {object} snapshot @param {string[]} paths */
+  const openRuleFiles = (snapshot, paths) => paths.flatMap((path) => browse.openRuleFiles(snapshot, [path]));
   const { tools } = await components.fastCore({
     ...imports,
     "repo-reader:reader/source": source,
-    "repo-reader:reader/browse": browse,
+    "repo-reader:reader/browse": { ...browse, openRuleFiles },
     "repo-reader:reader/history": history,
   });
   return { tools, setup };
@@ -50,8 +53,10 @@ export function directorySource(path) {
  */
 export function directoryBackend(roots, readsForges, hasHistory) {
   if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
+  const cache = cacheImports();
   /** @param {Deadline} deadline */
   const imports = (deadline) => ({
+    ...cache,
     ...wasiImports(deadline),
     ...filesystemImports(() => grantsFor(roots()), deadline),
     ...syntaxImports(deadline),

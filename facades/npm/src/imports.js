@@ -14,8 +14,6 @@ import { DISPOSE, WitError } from "./wit.js";
 /** How many directories a look for suggestions goes through. */
 const SUGGESTION_EFFORT = 20;
 
-const EXCLUSION_FILES = [".aiignore", ".aiexclude", ".cursorignore"];
-
 const SOURCE_ERROR_CODES = [
   "project_not_found",
   "unsupported",
@@ -61,9 +59,6 @@ const treeEntry = ({ key }) =>
 
 /** @param {string} path */
 const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
-
-/** Whether the core is looking for exclusion files, nearly all of which are missing. @param {string[]} paths */
-const isProbe = (paths) => EXCLUSION_FILES.every((name) => paths.some((path) => nameOf(path) === name));
 
 /**
  * Runs one import's steps if the call has time left, and turns what they throw into a fault.
@@ -143,9 +138,15 @@ class Snapshot {
 
   /** @param {string[]} paths */
   open(paths) {
-    // To the core, an exclusion file that is a directory is as good as missing, so no listing need tell them apart.
-    const tree = isProbe(paths) ? undefined : this.#tree;
-    return answer(this.deadline, () => all(paths.map((path) => this.#open(path, tree))));
+    return answer(this.deadline, () => all(paths.map((path) => this.#open(path, this.#tree))));
+  }
+
+  /**
+   * An exclusion file that is a directory is as good as missing, so no listing need tell the two apart.
+   * @param {string[]} paths
+   */
+  openRuleFiles(paths) {
+    return answer(this.deadline, () => all(paths.map((path) => this.#open(path, undefined))));
   }
 
   /** @param {string} path @returns {Steps<File | undefined>} */
@@ -224,6 +225,10 @@ class Walk {
     const size = this.#latest[index]?.size;
     return size === undefined ? undefined : BigInt(size);
   }
+
+  takeLeftOut() {
+    return [];
+  }
 }
 
 class Sweep {
@@ -232,6 +237,11 @@ class Sweep {
   /** @param {Snapshot} snapshot */
   constructor(snapshot) {
     this.#snapshot = snapshot;
+  }
+
+  /** @param {Snapshot} snapshot */
+  static start(snapshot) {
+    return new Sweep(snapshot);
   }
 
   /** @param {string} path */
@@ -243,6 +253,11 @@ class Sweep {
       return file;
     });
   }
+}
+
+/** JavaScript would count no faster than the core does. */
+class Counter {
+  static start() {}
 }
 
 class History {
@@ -297,7 +312,6 @@ export function sourceImports(source, deadline) {
       unsupported();
     }
 
-    // A `Source` has no rules of its own, so it can never give the core a `#!` directive.
     exclusionRules() {
       return [];
     }
@@ -308,7 +322,16 @@ export function sourceImports(source, deadline) {
   };
   return {
     "repo-reader:reader/source": { File, Snapshot, Project, projectNames: unsupported, locate },
-    "repo-reader:reader/browse": { Walk, Sweep, runningShort: () => deadline.runningShort() },
+    "repo-reader:reader/browse": {
+      Walk,
+      Sweep,
+      Counter,
+      timeLeft: () => deadline.timeLeft(),
+      layoutOf: () => ({ prefix: "", ignoresCase: false, ruleSyntax: "gitignore" }),
+      openRuleFiles: (/** @type {Snapshot} */ snapshot, /** @type {string[]} */ paths) => snapshot.openRuleFiles(paths),
+    },
+    // A `Source` gives its files no ids and has no history, so nothing could be kept.
+    "repo-reader:reader/cache": { has: () => false, get() {}, put() {} },
     ...noHistoryImports(false),
   };
 }

@@ -37,16 +37,6 @@ fn the_bare_core_passes_the_table_in_both_spellings_of_hints() {
 }
 
 #[test]
-fn the_browsing_core_passes_the_table_with_its_two_imports() {
-    let repositories = Repositories::build();
-    let roots = Arc::new(LocalRoots::open(&repositories.paths()).unwrap());
-    conformance::check(&product().without(&[Need::Symbols, Need::History]).cases(), |case| {
-        let settings: Vec<_> = case.settings.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        Ok(BareCore::browsing(roots.clone(), &settings).call(&case.tool, case.arguments.as_bytes()).text)
-    });
-}
-
-#[test]
 fn the_program_passes_the_table() {
     let repositories = Repositories::build();
     conformance::check(&product().cases(), |case| {

@@ -45,6 +45,7 @@ pub fn paged(mut request: Value, mut call: impl FnMut(&Value) -> String) -> Vec<
         );
         assert_eq!(page["truncated"], page["system_instruction"].is_string(), "{answer}");
         let Some(hint) = bullets(&page).pop() else { return lines };
+        assert_eq!(page["next_cursor"], hint["cursor"]);
         assert_ne!(request["cursor"], hint["cursor"]);
         request["cursor"] = hint["cursor"].clone();
     }
@@ -225,7 +226,7 @@ fn a_bad_request_names_its_fault() {
         (json!({ "pattern": "x".repeat(1025) }), "1024"),
         (json!({ "pattern": "a\nb" }), "one line"),
         (json!({ "pattern": "a", "context_lines": 21 }), "20"),
-        (json!({ "pattern": "a", "cursor": "next" }), "not from a hint"),
+        (json!({ "pattern": "a", "cursor": "next" }), "is not from"),
         (json!({ "query": "a" }), "Did you mean pattern?"),
     ];
     for (request, cause) in cases {

@@ -192,3 +192,117 @@ fn a_glob_does_not_hide_a_directory_that_cannot_be_listed() {
     set_mode(0o755);
     assert_eq!(results, [vec![if can_list { "src/a.ts:1:needle" } else { "src/*!unreadable" }], vec![]]);
 }
+
+#[test]
+fn where_git_ignores_case_so_does_every_exclusion() {
+    let repository = Repository::init(&[]);
+    let paths = ["Pkg/Deep/s", "Pkg/Top.txt", "Pkg/keep.LOG", "Pkg/open", "Pkg/x.LOG", "Private/k"];
+    paths.iter().for_each(|path| _ = repository.write(path, "needle\n"));
+    let rules = "private/\n/pkg/top.txt\n*.log\n!KEEP.log\n";
+    repository.write(".aiignore", rules).write("Pkg/.aiexclude", "[a-e]eep/\n").commit();
+    assert_eq!(found(&repository.source(), "", ""), paths);
+
+    repository.git(&["config", "core.ignoreCase", "true"]);
+    repository.write(".git/info/exclude", format!("{rules}/Pkg/[a-e]eep/\n"));
+    let ignored = repository.git(&[&["check-ignore", "--no-index"], &paths[..]].concat());
+    let shown = Vec::from_iter(paths.into_iter().filter(|path| !ignored.lines().any(|line| line == *path)));
+    assert_eq!(shown, ["Pkg/keep.LOG", "Pkg/open"]);
+    for git_ref in ["", "HEAD"] {
+        assert_eq!(found(&repository.source(), "", git_ref), shown);
+        assert_eq!(read(&repository.source(), "Private/k", git_ref), "excluded");
+        assert_eq!(found(&root(&repository.path.join("Pkg")), "", git_ref), ["keep.LOG", "open"]);
+    }
+
+    // The directory is spelled otherwise than in HEAD, which alone has its rules. And not only ASCII has case.
+    std::fs::remove_file(repository.path.join("Pkg/.aiexclude")).unwrap();
+    std::fs::rename(repository.path.join("Pkg"), repository.path.join("PKG")).unwrap();
+    repository.write(".cursorignore", "été\n").write("PKG/ÉTÉ", "needle\n");
+    assert_eq!(found(&root(&repository.path.join("PKG")), "", ""), ["keep.LOG", "open"]);
+}
+
+#[test]
+fn nothing_is_served_while_a_head_that_may_hold_rules_cannot_be_read() {
+    let remove_object = |top: &Path, name: &str| {
+        let id = String::from_utf8(git(top, &["rev-parse", name])).unwrap();
+        std::fs::remove_file(top.join(".git/objects").join(&id[..2]).join(id[2..].trim())).unwrap();
+    };
+    let damages: [&dyn Fn(&Path); 7] = [
+        &|top| remove_object(top, "HEAD"),
+        &|top| remove_object(top, "HEAD^{tree}"),
+        &|top| remove_object(top, "HEAD:.aiignore"),
+        &|top| std::fs::write(top.join(".git/HEAD"), "garbage").unwrap(),
+        &|top| std::fs::remove_file(top.join(".git/HEAD")).unwrap(),
+        &|top| std::fs::write(top.join(".git/refs/heads/main"), "").unwrap(),
+        &|top| std::fs::write(top.join(".git/refs/heads/main"), "1".repeat(40)).unwrap(),
+    ];
+    for (number, damage) in damages.iter().enumerate() {
+        let (repository, outer) = (guarded(), Repository::init(&[]));
+        std::fs::remove_file(repository.path.join(".aiignore")).unwrap();
+        damage(&repository.path);
+        assert_eq!(read(&repository.source(), "secret/s.txt", ""), "unreadable", "damage {number}");
+        let search = ask(&repository.source(), SEARCH, json!({ "pattern": "needle" }));
+        assert_eq!(search["error"]["code"], "unreadable", "damage {number}: {search}");
+
+        // The outer repository has no commit yet, which is no damage.
+        std::fs::rename(&repository.path, outer.write("own", "own").path.join("nested")).unwrap();
+        let outcomes = ["own", "nested/secret/s.txt"].map(|path| read(&outer.source(), path, ""));
+        assert_eq!(outcomes, ["own", "unreadable"], "damage {number}");
+    }
+}
+
+#[test]
+fn no_version_control_systems_own_data_is_served() {
+    let repository = Repository::init(&[]);
+    let paths = [".jj/repo/store/git/config", ".hg/hgrc", "a/.svn/wc.db", ".sl/config", "a/.HG/hgrc"];
+    paths.iter().for_each(|path| _ = repository.write(path, "needle\n"));
+    repository.write("a/open", "needle\n").write(".aiignore", "!.jj\n").commit();
+    for git_ref in ["", "HEAD"] {
+        assert_eq!(found(&repository.source(), "", git_ref), ["a/open"]);
+        assert_eq!(
+            all(&repository.source(), LIST, json!({ "depth": -1, "ref": git_ref })),
+            [".aiignore", "a", "a/open"]
+        );
+        assert_eq!(paths.map(|path| read(&repository.source(), path, git_ref)), ["excluded"; 5]);
+    }
+    assert!(LocalRoots::open(&[repository.path.join(".jj/repo")]).is_err());
+}
+
+#[test]
+fn a_file_that_only_a_nested_head_has_is_never_served() {
+    let (outer, inner) = (Repository::init(&[]), guarded());
+    outer.git(&["clone", "--quiet", inner.path.to_str().unwrap(), "clone"]);
+    std::fs::remove_file(outer.path.join("clone/lib/l.txt")).unwrap();
+    let files = ["clone/lib/l.txt", ".aiignore", ".aiexclude", ".cursorignore"];
+    let answer = ask(&outer.source(), "read_repository_files", json!({ "files": files }));
+    assert_eq!(answer["repository_files"][0]["error"]["code"], "not_found");
+}
+
+#[test]
+fn a_sparse_checkout_inside_a_submodule_or_a_folder_of_clones_is_noted() {
+    let (outer, folder, inner) = (Repository::init(&[]), Repository::plain(), guarded());
+    outer.git(&["submodule", "add", "--quiet", inner.path.to_str().unwrap(), "module"]);
+    folder.git(&["clone", "--quiet", inner.path.to_str().unwrap(), "module"]);
+    for (holder, path) in [(&outer, "module"), (&folder, "module"), (&folder, "")] {
+        holder.git(&["-C", "module", "sparse-checkout", "set", "app"]);
+        for (tool, request) in
+            [(SEARCH, json!({ "pattern": "x", "path": path })), (LIST, json!({ "path": path, "depth": 3 }))]
+        {
+            let notes = ask(&holder.source(), tool, request)["notes"].to_string();
+            assert!(notes.contains("nested repository: module/lib.") && !notes.contains("HEAD"), "{notes}");
+        }
+    }
+}
+
+#[test]
+fn a_clone_without_trees_blames_no_exclusion_file() {
+    let repository = Repository::init(&[]);
+    repository.write("app/a", "old").commit();
+    repository.write("app/a", "new").commit();
+    repository.git(&["config", "uploadpack.allowFilter", "true"]);
+    let (clone, origin) = (repository.beside("clone"), format!("file://{}", repository.path.display()));
+    repository.git(&["clone", "--quiet", "--filter=tree:0", &origin, clone.to_str().unwrap()]);
+    assert_eq!(read(&root(&clone), "app/a", ""), "new");
+    let answer =
+        text(&root(&clone), "read_repository_files", &json!({ "files": { "path": "app/a", "ref": "HEAD~1" } }));
+    assert!(answer.contains("partial clone") && !answer.contains(".aiignore"), "{answer}");
+}

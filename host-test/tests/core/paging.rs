@@ -3,10 +3,9 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use fastrand::Rng;
 use repo_reader_core::Host;
+use repo_reader_fixtures::cursor;
 use repo_reader_source::MemorySource;
 use serde_json::{Value, json};
 
@@ -33,8 +32,8 @@ fn tree() -> MemorySource {
 /// Every page, from a host that is short of time once it has been asked `patience` times in a call.
 fn hurried(source: &MemorySource, tool: &str, request: Value, patience: usize) -> Vec<String> {
     paged(request, |request| {
-        let cursor = request["cursor"].as_str().unwrap_or(".").split_once('.').unwrap().0;
-        assert!(!String::from_utf8(URL_SAFE_NO_PAD.decode(cursor).unwrap()).unwrap().contains("secret"));
+        let position = request["cursor"].as_str().map(cursor::position).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&position).contains("secret"));
         let asked = Cell::new(0);
         let host = Host { source, running_short: &|| asked.replace(asked.get() + 1) >= patience };
         let answer = repo_reader_core::call(host, tool, request.to_string().as_bytes(), &[]).text;
@@ -73,6 +72,25 @@ fn a_glob_that_has_selected_nothing_yet_still_gets_a_cursor() {
     let first = repo_reader_core::call(host, LIST, request.to_string().as_bytes(), &[]).text;
     assert!(first.contains(r#""entries":[],"truncated":true"#), "{first}");
     assert_eq!(hurried(&tree(), LIST, request, 0), ["z/y.txt"]);
+}
+
+#[test]
+fn a_cursor_is_good_only_for_the_request_that_gave_it() {
+    let source = tree();
+    let next = ask(&source, SEARCH, json!({ "pattern": "x", "path": "a", "max_results": 1 }))["next_cursor"].take();
+    let respelled =
+        json!({ "path": ["a"], "regex": false, "pattern": "x", "glob": null, "max_bytes": 999, "cursor": next });
+    assert_eq!(ask(&source, SEARCH, respelled)["files"][0]["matches"][0]["line"], 3);
+    let cut = &next.as_str().unwrap()[..12];
+    for (tool, request) in [
+        (SEARCH, json!({ "pattern": "y", "path": "a", "cursor": next })),
+        (SEARCH, json!({ "pattern": "x", "path": "a", "cursor": cut })),
+        (LIST, json!({ "path": "a", "cursor": next })),
+        // As 0.2.0 wrote them.
+        (LIST, json!({ "path": "a", "cursor": "YS8xLnJzAA.0" })),
+    ] {
+        assert_error(&ask(&source, tool, request), "invalid_request", "leave it out");
+    }
 }
 
 #[test]

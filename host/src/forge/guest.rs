@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use repo_reader_source::{Clock, Credentials, Fault, FaultKind};
+use repo_reader_source::{Cache, Clock, Credentials, Fault, FaultKind};
 use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{Linker, ResourceTable};
 use wasmtime::{Result, Store, Trap, UpdateDeadline};
@@ -10,17 +10,16 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::network::{Hooks, Network};
-use super::objects::ObjectCache;
 use crate::deadline::Deadline;
-use crate::sandbox::{MemoryLimit, engine, include_machine_code};
-pub(super) use bindings::FullSourceProvider;
-use bindings::FullSourceProviderPre;
+use crate::sandbox::{MemoryLimit, engine, include_machine_code, link_cache};
+pub(super) use bindings::SourceProvider;
+use bindings::SourceProviderPre;
 pub(super) use bindings::exports::repo_reader::reader as wit;
 
 use wit::setup;
 
 mod bindings {
-    wasmtime::component::bindgen!({ path: "../wit", world: "full-source-provider" });
+    wasmtime::component::bindgen!({ path: "../wit", world: "source-provider" });
 }
 
 repo_reader_source::convert!(credentials in setup);
@@ -32,12 +31,12 @@ pub(super) struct Call {
     pub deadline: Deadline,
     pub memory_limit: usize,
     pub network: Arc<Network>,
-    pub objects: ObjectCache,
+    pub objects: Cache,
 }
 
 /// What all instances share.
 struct Shared {
-    component: FullSourceProviderPre<State>,
+    component: SourceProviderPre<State>,
     /// Connections belong to a runtime, so this one outlives any that the embedder has.
     runtime: Runtime,
 }
@@ -46,9 +45,9 @@ static SHARED: LazyLock<Result<Shared>> = LazyLock::new(|| {
     let component = include_machine_code!("forge.cwasm").load()?;
     let mut linker = Linker::new(engine());
     wasmtime_wasi_http::p2::add_to_linker_sync(&mut linker)?;
-    ObjectCache::link(&mut linker, |state: &mut State| &mut state.objects)?;
+    link_cache(&mut linker, |state: &State| &state.objects)?;
     let runtime = Builder::new_multi_thread().worker_threads(2).thread_name("forge").enable_all().build()?;
-    Ok(Shared { component: FullSourceProviderPre::new(linker.instantiate_pre(&component)?)?, runtime })
+    Ok(Shared { component: SourceProviderPre::new(linker.instantiate_pre(&component)?)?, runtime })
 });
 
 pub(super) struct State {
@@ -56,7 +55,7 @@ pub(super) struct State {
     wasi: WasiCtx,
     http: WasiHttpCtx,
     hooks: Hooks,
-    objects: ObjectCache,
+    objects: Cache,
     memory: MemoryLimit,
     deadline: Deadline,
 }
@@ -75,7 +74,7 @@ impl WasiHttpView for State {
 
 pub(super) struct Guest {
     store: Mutex<Store<State>>,
-    exports: FullSourceProvider,
+    exports: SourceProvider,
     runtime: &'static Runtime,
 }
 
@@ -113,7 +112,7 @@ impl Guest {
     }
 
     /// Calls into the guest. A trap is a fault, of this and of every later call.
-    pub fn call<T>(&self, work: impl FnOnce(&FullSourceProvider, &mut Store<State>) -> Result<T>) -> Result<T, Fault> {
+    pub fn call<T>(&self, work: impl FnOnce(&SourceProvider, &mut Store<State>) -> Result<T>) -> Result<T, Fault> {
         let _context = self.runtime.enter();
         let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         work(&self.exports, &mut store).map_err(|trap| explain(&trap, store.data()))

@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use repo_reader_source::history::History;
 use repo_reader_source::{
-    Child, Fault, File, Location, Opened, Project, Revision, Snapshot, Source, Sweep, TreeEntry, Walk,
+    Allowance, Child, Fault, File, Layout, Location, Opened, Project, Revision, Snapshot, Source, Sweep, TreeEntry,
+    Walk,
 };
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
@@ -13,7 +14,7 @@ use super::guest::wit::{browse, source as wit};
 use super::guest::{Call, Guest, State};
 
 repo_reader_source::convert_enums!(wit);
-repo_reader_source::convert!(entries in browse);
+repo_reader_source::convert!(browse in browse);
 
 /// The forges for one call. The guest starts when it is first needed.
 pub(super) struct ForgeSource {
@@ -39,11 +40,10 @@ impl Source for ForgeSource {
         Ok(Box::new(Handle { guest, resource }))
     }
 
-    fn is_running_short(&self) -> bool {
-        let ask = |guest: &Arc<Guest>| {
-            guest.call(|exports, store| exports.repo_reader_reader_browse().call_running_short(store))
-        };
-        matches!(self.guest.get(), Some(Ok(guest)) if ask(guest) == Ok(true))
+    fn time_left(&self) -> Allowance {
+        let Some(Ok(guest)) = self.guest.get() else { return Allowance::Plenty };
+        let left = guest.call(|exports, store| exports.repo_reader_reader_browse().call_time_left(store));
+        left.map_or(Allowance::Plenty, Into::into)
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {
@@ -74,6 +74,21 @@ impl Handle {
         self.guest.call(|exports, store| work(exports.repo_reader_reader_browse(), store, self.resource))
     }
 
+    fn adopt_opened(&self, paths: &[String], results: Result<Vec<wit::Opened>, Fault>) -> Vec<Opened> {
+        let lift = |opened| match opened {
+            wit::Opened::File(file) => Opened::File(self.adopt(file)),
+            wit::Opened::Directory => Opened::Directory,
+            wit::Opened::Symlink(wit::Symlink { path, target }) => Opened::Symlink { path, target },
+            wit::Opened::Submodule(wit::Submodule { path, commit }) => Opened::Submodule { path, commit },
+            wit::Opened::Missing => Opened::Missing,
+            wit::Opened::Failed(fault) => Opened::Failed(fault.into()),
+        };
+        match results {
+            Ok(results) => results.into_iter().map(lift).collect(),
+            Err(fault) => paths.iter().map(|_| Opened::Failed(fault.clone())).collect(),
+        }
+    }
+
     pub fn adopt(&self, resource: ResourceAny) -> Box<Self> {
         Box::new(Self { guest: self.guest.clone(), resource })
     }
@@ -90,6 +105,10 @@ impl Project for Handle {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
         let revision = revision.into();
         Ok(self.adopt(self.source(|api, store, this| api.project().call_resolve(store, this, &revision))??))
+    }
+
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(self.browse(|api, store, this| api.call_layout_of(store, this))??.into())
     }
 
     fn file_limit(&self) -> Option<u32> {
@@ -119,18 +138,11 @@ impl Snapshot for Handle {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        let lift = |opened| match opened {
-            wit::Opened::File(file) => Opened::File(self.adopt(file)),
-            wit::Opened::Directory => Opened::Directory,
-            wit::Opened::Symlink(wit::Symlink { path, target }) => Opened::Symlink { path, target },
-            wit::Opened::Submodule(wit::Submodule { path, commit }) => Opened::Submodule { path, commit },
-            wit::Opened::Missing => Opened::Missing,
-            wit::Opened::Failed(fault) => Opened::Failed(fault.into()),
-        };
-        match self.source(|api, store, this| api.snapshot().call_open(store, this, paths)) {
-            Ok(results) => results.into_iter().map(lift).collect(),
-            Err(fault) => paths.iter().map(|_| Opened::Failed(fault.clone())).collect(),
-        }
+        self.adopt_opened(paths, self.source(|api, store, this| api.snapshot().call_open(store, this, paths)))
+    }
+
+    fn open_rule_files(&self, paths: &[String]) -> Vec<Opened> {
+        self.adopt_opened(paths, self.browse(|api, store, this| api.call_open_rule_files(store, this, paths)))
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
@@ -148,7 +160,7 @@ impl Snapshot for Handle {
     }
 
     fn sweep(&self) -> Option<Box<dyn Sweep>> {
-        Some(self.adopt(self.browse(|api, store, this| api.sweep().call_constructor(store, this)).ok()?))
+        Some(self.adopt(self.browse(|api, store, this| api.sweep().call_start(store, this)).ok()??))
     }
 }
 

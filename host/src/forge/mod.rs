@@ -7,7 +7,6 @@ mod guest;
 mod handles;
 mod history;
 mod network;
-mod objects;
 mod progress;
 mod spool;
 
@@ -16,13 +15,12 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use repo_reader_remote::{Routed, Settings};
 use repo_reader_settings::{CACHE_BYTES, FORGES};
-use repo_reader_source::{Credentials, Source};
+use repo_reader_source::{Cache as ObjectCache, Credentials, Source};
 
 use crate::deadline::Deadline;
 use cache::Cache;
 use handles::ForgeSource;
 use network::Network;
-use objects::ObjectCache;
 pub use progress::Progress;
 
 /// The operator's forges, with the connections and the cache that calls share.
@@ -62,7 +60,12 @@ impl Forges {
         let object_bytes = options.cache_bytes / 8;
         let responses = Cache::new(options.cache_bytes - object_bytes);
         let network = Arc::new(Network::new(settings.clone(), responses, options.on_progress));
-        Ok(Self { variables, settings, network, objects: ObjectCache::new(object_bytes) })
+        Ok(Self {
+            variables,
+            settings,
+            network,
+            objects: ObjectCache::new(object_bytes.try_into().unwrap_or(usize::MAX)),
+        })
     }
 
     /// Whether no forge is configured.

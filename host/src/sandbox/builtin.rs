@@ -6,11 +6,22 @@ use anyhow::{Result, anyhow};
 use wasmtime::component::Linker;
 
 use super::bindings::FullCorePre;
+use super::browse::link_browse;
+use super::cache::link_cache;
 use super::engine::{engine, start_ticker_after};
 use super::history::link_history;
-use super::imports::{CoreState, link_browse, link_source};
+use super::imports::{CoreState, link_source};
 use super::machine_code::include_machine_code;
 use super::parser::link_syntax;
+
+/// Provides every import of `repo-reader-full.wasm`.
+pub fn link_full_core(linker: &mut Linker<CoreState>) -> wasmtime::Result<()> {
+    link_source(linker)?;
+    link_browse(linker)?;
+    link_syntax(linker)?;
+    link_history(linker)?;
+    link_cache(linker, |state| &state.cache)
+}
 
 /// The fastest build of the core that this CPU can run.
 pub(super) fn linked_core() -> Result<&'static FullCorePre<CoreState>> {
@@ -18,10 +29,7 @@ pub(super) fn linked_core() -> Result<&'static FullCorePre<CoreState>> {
         let (recent_cpu, any_cpu) = (include_machine_code!("core-recent.cwasm"), include_machine_code!("core.cwasm"));
         let core = recent_cpu.load().or_else(|_| any_cpu.load())?;
         let mut linker = Linker::new(engine());
-        link_source(&mut linker)?;
-        link_browse(&mut linker)?;
-        link_syntax(&mut linker)?;
-        link_history(&mut linker)?;
+        link_full_core(&mut linker)?;
         FullCorePre::new(linker.instantiate_pre(&core)?)
     });
     CORE.as_ref().map_err(|error| anyhow!("the built-in component does not load: {error:#}"))

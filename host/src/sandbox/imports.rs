@@ -1,55 +1,41 @@
-//! Serves the core's imports from a [`Source`].
+//! Serves the core's `source` import from a [`Source`].
 
 use std::sync::Arc;
 
-use repo_reader_source::{self as native, Clock, Source};
+use repo_reader_source::{self as native, Cache, Clock, Source};
 use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
 use wasmtime::{Result, Store, Trap, UpdateDeadline};
 
-use super::bindings::repo_reader::reader::{browse, source as wit};
+use super::bindings::repo_reader::reader::source as wit;
 use super::engine;
 use super::limits::MemoryLimit;
 use crate::Deadline;
 
-pub struct ProjectHandle(pub(super) Box<dyn native::Project>);
-pub struct SnapshotHandle(Box<dyn native::Snapshot>);
-pub struct FileHandle(pub(super) Box<dyn native::File>);
-pub struct WalkHandle(Box<dyn native::Walk>);
+/// For outlines and the results of history. A [`Reader`](crate::Reader)'s instances share one cache.
+pub(super) const CACHE_BYTES: usize = 64 << 20;
 
-pub enum SweepHandle {
-    Own(Box<dyn native::Sweep>),
-    /// The table index of a snapshot with no faster way than `open`.
-    Plain(u32),
-}
+pub struct ProjectHandle(pub(super) Box<dyn native::Project>);
+pub struct SnapshotHandle(pub(super) Box<dyn native::Snapshot>);
+pub struct FileHandle(pub(super) Box<dyn native::File>);
 
 /// The source and the clock of the call under way.
 pub(super) type Call = (Arc<dyn Source>, Arc<dyn Clock>);
 
-/// Starts a call's walks, in place of [`Snapshot::walk`](native::Snapshot::walk).
-pub(crate) trait Walks: Send + Sync {
-    fn start(
-        &self,
-        snapshot: &dyn native::Snapshot,
-        directory: &str,
-        depth: Option<u32>,
-        first_key: &str,
-    ) -> Result<Box<dyn native::Walk>, native::Fault>;
-}
-
 /// The data of a store that runs a core.
 pub struct CoreState {
     pub(super) table: ResourceTable,
-    call: Option<Call>,
-    /// Only for as long as the call has met none but local projects.
-    pub(super) walks: Option<Arc<dyn Walks>>,
+    pub(super) call: Option<Call>,
+    pub(super) cache: Cache,
+    /// Whether the core has asked for a project's layout. The bare core cannot.
+    pub(super) knows_layouts: bool,
     pub(crate) memory: MemoryLimit,
 }
 
 impl CoreState {
     /// A store that holds its guest to `memory_limit` bytes and to each call's deadline.
     pub fn store(memory_limit: usize) -> Store<Self> {
-        let state =
-            Self { table: ResourceTable::new(), call: None, walks: None, memory: MemoryLimit::new(memory_limit) };
+        let (table, cache, memory) = (ResourceTable::new(), Cache::new(CACHE_BYTES), MemoryLimit::new(memory_limit));
+        let state = Self { table, call: None, cache, knows_layouts: false, memory };
         let mut store = Store::new(engine(), state);
         store.limiter(|state| &mut state.memory);
         store.set_epoch_deadline(1);
@@ -64,7 +50,7 @@ impl CoreState {
 
     /// Lets go of the source.
     pub fn end_call(&mut self) {
-        (self.call, self.walks) = (None, None);
+        self.call = None;
     }
 
     /// The most bytes of memory that the guest has had.
@@ -95,6 +81,20 @@ impl CoreState {
         })
     }
 
+    pub(super) fn hold_opened(&mut self, results: Vec<native::Opened>) -> Result<Vec<wit::Opened>> {
+        let lower = |opened| {
+            Ok(match opened {
+                native::Opened::File(file) => wit::Opened::File(self.table.push(FileHandle(file))?),
+                native::Opened::Directory => wit::Opened::Directory,
+                native::Opened::Symlink { path, target } => wit::Opened::Symlink(wit::Symlink { path, target }),
+                native::Opened::Submodule { path, commit } => wit::Opened::Submodule(wit::Submodule { path, commit }),
+                native::Opened::Missing => wit::Opened::Missing,
+                native::Opened::Failed(fault) => wit::Opened::Failed(fault.into()),
+            })
+        };
+        results.into_iter().map(lower).collect()
+    }
+
     pub(super) fn release<T: 'static>(&mut self, handle: Resource<T>) -> Result<()> {
         self.table.delete(handle)?;
         Ok(())
@@ -104,11 +104,6 @@ impl CoreState {
 /// Provides the `source` import.
 pub fn link_source(linker: &mut Linker<CoreState>) -> Result<()> {
     wit::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
-}
-
-/// Provides the `browse` import.
-pub fn link_browse(linker: &mut Linker<CoreState>) -> Result<()> {
-    browse::add_to_linker::<_, HasSelf<_>>(linker, |state| state)
 }
 
 /// A trap, or else what the guest is told.
@@ -131,8 +126,7 @@ impl wit::Host for CoreState {
 impl wit::HostProject for CoreState {
     fn open(&mut self, name: Option<String>) -> Fallible<Resource<ProjectHandle>> {
         let (source, clock) = self.call()?;
-        let project = source.open_project_within(name.as_deref(), clock);
-        self.walks.take_if(|_| project.as_ref().is_ok_and(|project| project.directories().is_empty()));
+        let project = source.open_project(name.as_deref()).inspect(|project| project.set_clock(clock));
         self.hold(project.map(ProjectHandle))
     }
 
@@ -158,7 +152,13 @@ impl wit::HostProject for CoreState {
     }
 
     fn exclusion_rules(&mut self, this: Resource<ProjectHandle>) -> Fallible<Vec<String>> {
-        tell(self.table.get(&this)?.0.exclusion_rules())
+        let project = &self.table.get(&this)?.0;
+        if !self.knows_layouts && project.layout().is_ok_and(|layout| !layout.prefix.is_empty()) {
+            let message = "This root is one directory of a repository, and the bare core cannot see the rules above it. \
+                Serve the repository's top, or load repo-reader-full.wasm.";
+            return tell(Err(native::Fault::unreadable(message)));
+        }
+        tell(project.exclusion_rules())
     }
 
     fn drop(&mut self, this: Resource<ProjectHandle>) -> Result<()> {
@@ -177,17 +177,7 @@ impl wit::HostSnapshot for CoreState {
 
     fn open(&mut self, this: Resource<SnapshotHandle>, paths: Vec<String>) -> Result<Vec<wit::Opened>> {
         let results = self.table.get(&this)?.0.open(&paths);
-        let lower = |opened| {
-            Ok(match opened {
-                native::Opened::File(file) => wit::Opened::File(self.table.push(FileHandle(file))?),
-                native::Opened::Directory => wit::Opened::Directory,
-                native::Opened::Symlink { path, target } => wit::Opened::Symlink(wit::Symlink { path, target }),
-                native::Opened::Submodule { path, commit } => wit::Opened::Submodule(wit::Submodule { path, commit }),
-                native::Opened::Missing => wit::Opened::Missing,
-                native::Opened::Failed(fault) => wit::Opened::Failed(fault.into()),
-            })
-        };
-        results.into_iter().map(lower).collect()
+        self.hold_opened(results)
     }
 
     fn children(&mut self, this: Resource<SnapshotHandle>, directory: String) -> Fallible<Vec<wit::Child>> {
@@ -233,62 +223,4 @@ impl wit::HostFile for CoreState {
     }
 }
 
-impl browse::Host for CoreState {
-    fn running_short(&mut self) -> Result<bool> {
-        Ok(self.call.as_ref().is_some_and(|(source, clock)| clock.is_running_short() || source.is_running_short()))
-    }
-}
-
-impl browse::HostWalk for CoreState {
-    fn start(
-        &mut self,
-        snapshot: Resource<SnapshotHandle>,
-        directory: String,
-        depth: Option<u32>,
-        first_key: String,
-    ) -> Fallible<Resource<WalkHandle>> {
-        let snapshot = &*self.table.get(&snapshot)?.0;
-        let walk = match &self.walks {
-            Some(walks) => walks.start(snapshot, &directory, depth, &first_key),
-            None => snapshot.walk(&directory, depth, &first_key),
-        };
-        self.hold(walk.map(WalkHandle))
-    }
-
-    fn next(&mut self, this: Resource<WalkHandle>) -> Fallible<Vec<browse::TreeEntry>> {
-        tell(self.table.get_mut(&this)?.0.next_entries().map(|entries| entries.into_iter().map(Into::into).collect()))
-    }
-
-    fn size(&mut self, this: Resource<WalkHandle>, index: u32) -> Result<Option<u64>> {
-        Ok(self.table.get(&this)?.0.size(index))
-    }
-
-    fn drop(&mut self, this: Resource<WalkHandle>) -> Result<()> {
-        self.release(this)
-    }
-}
-
-impl browse::HostSweep for CoreState {
-    fn new(&mut self, snapshot: Resource<SnapshotHandle>) -> Result<Resource<SweepHandle>> {
-        let sweep = self.table.get(&snapshot)?.0.sweep().map_or(SweepHandle::Plain(snapshot.rep()), SweepHandle::Own);
-        Ok(self.table.push_child(sweep, &snapshot)?)
-    }
-
-    fn open(&mut self, this: Resource<SweepHandle>, path: String) -> Fallible<Resource<FileHandle>> {
-        let file = match self.table.get_mut(&this)? {
-            SweepHandle::Own(sweep) => sweep.open(&path),
-            &mut SweepHandle::Plain(snapshot) => {
-                let snapshot = self.table.get(&Resource::<SnapshotHandle>::new_borrow(snapshot))?;
-                snapshot.0.open(&[path]).pop().unwrap_or(native::Opened::Missing).into_file()
-            }
-        };
-        self.hold(file.map(FileHandle))
-    }
-
-    fn drop(&mut self, this: Resource<SweepHandle>) -> Result<()> {
-        self.release(this)
-    }
-}
-
 native::convert_enums!(wit);
-native::convert!(entries in browse);

@@ -1,6 +1,8 @@
 //! The core component, its imports and its limits.
 
+mod browse;
 mod builtin;
+mod cache;
 mod engine;
 mod history;
 mod imports;
@@ -10,17 +12,16 @@ mod parser;
 mod reader;
 
 pub use builtin::preload;
+pub(crate) use cache::link_cache;
 pub use engine::engine;
-pub(crate) use imports::Walks;
 pub(crate) use limits::MemoryLimit;
 pub(crate) use machine_code::{MachineCode, include_machine_code};
 pub use reader::{Options, Reader};
 
 /// The parts of [`Reader`], for a host that loads a core component by itself.
 pub mod embedding {
-    pub use super::history::link_history;
-    pub use super::imports::{CoreState, link_browse, link_source};
-    pub use super::parser::link_syntax;
+    pub use super::builtin::link_full_core;
+    pub use super::imports::{CoreState, link_source};
 }
 
 mod bindings {
@@ -32,8 +33,9 @@ mod bindings {
             "repo-reader:reader/source.project": super::imports::ProjectHandle,
             "repo-reader:reader/source.snapshot": super::imports::SnapshotHandle,
             "repo-reader:reader/source.file": super::imports::FileHandle,
-            "repo-reader:reader/browse.walk": super::imports::WalkHandle,
-            "repo-reader:reader/browse.sweep": super::imports::SweepHandle,
+            "repo-reader:reader/browse.walk": super::browse::WalkHandle,
+            "repo-reader:reader/browse.sweep": super::browse::SweepHandle,
+            "repo-reader:reader/browse.counter": super::browse::CounterHandle,
             "repo-reader:reader/history.history": super::history::HistoryHandle,
         },
     });

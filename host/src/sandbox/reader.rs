@@ -6,23 +6,20 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use repo_reader_settings::{LIMIT_MEMORY_BYTES, LIMIT_SECONDS};
-use repo_reader_source::{Answer, Fault, Outcome, Source};
+use repo_reader_source::{Answer, Cache, Fault, Outcome, Source};
 use wasmtime::Store;
 
 use super::bindings::exports::repo_reader::reader::tools;
 use super::bindings::{FullCore, FullCorePre};
 use super::builtin::linked_core;
 use super::engine::Ticking;
-use super::imports::{CoreState, Walks};
+use super::imports::{CACHE_BYTES, CoreState};
 use crate::Deadline;
 
 /// Instances are reused, since they hold line indexes and warm pages. Guest memory never shrinks,
 /// so one that has grown large is let go.
 const MAX_IDLE_INSTANCES: usize = 4;
 const MAX_IDLE_MEMORY: usize = 10 << 20;
-
-/// The core's mark of a scout's call.
-const SCOUT_SETTING: &str = "#scout";
 
 /// The operator's choices for a [`Reader`].
 #[derive(Clone, Debug)]
@@ -52,6 +49,7 @@ pub struct Reader {
     settings: Vec<tools::Setting>,
     options: Options,
     idle: Mutex<Vec<Instance>>,
+    cache: Cache,
 }
 
 struct Instance {
@@ -65,7 +63,8 @@ impl Reader {
     pub fn new(options: Options) -> Result<Self> {
         let core = linked_core()?;
         let setting = |(name, value): &(String, String)| tools::Setting { name: name.clone(), value: value.clone() };
-        Ok(Self { core, settings: options.settings.iter().map(setting).collect(), options, idle: Mutex::default() })
+        let settings = options.settings.iter().map(setting).collect();
+        Ok(Self { core, settings, options, idle: Mutex::default(), cache: Cache::new(CACHE_BYTES) })
     }
 
     /// The operator's choices.
@@ -98,21 +97,9 @@ impl Reader {
     /// Runs a tool on JSON `arguments`. A trap, a time-out or a panic in `source` refuses this
     /// call alone.
     pub fn call(&self, source: Arc<dyn Source>, tool: &str, arguments: &[u8], deadline: &Deadline) -> Answer {
-        self.call_with(source, tool, arguments, deadline, None)
-    }
-
-    pub(crate) fn call_with(
-        &self,
-        source: Arc<dyn Source>,
-        tool: &str,
-        arguments: &[u8],
-        deadline: &Deadline,
-        walks: Option<Arc<dyn Walks>>,
-    ) -> Answer {
         let _ticking = Ticking::start();
         let answer = self.run(|tools, store| {
             store.data_mut().begin_call(source, deadline.clone());
-            store.data_mut().walks = walks;
             tools.call_call(store, tool, arguments, &self.settings)
         });
         match answer {
@@ -123,24 +110,6 @@ impl Reader {
             }
             Err(failure) => self.refuse(failure.code, &failure.message, arguments),
         }
-    }
-
-    /// Runs a call that is under way once more, as a [scout](crate::scouting), and gives its report.
-    pub(crate) fn scout(
-        &self,
-        source: Arc<dyn Source>,
-        tool: &str,
-        arguments: &[u8],
-        deadline: &Deadline,
-        walks: Arc<dyn Walks>,
-    ) -> Option<String> {
-        let mark = tools::Setting { name: SCOUT_SETTING.to_owned(), value: String::new() };
-        let report = self.run(|tools, store| {
-            store.data_mut().begin_call(source, deadline.clone());
-            store.data_mut().walks = Some(walks);
-            tools.call_call(store, tool, arguments, &[&self.settings[..], &[mark]].concat())
-        });
-        Some(report.ok()?.text)
     }
 
     /// Renders a refusal of the host's own, in the format that `arguments` ask for.
@@ -174,6 +143,7 @@ impl Reader {
 
     fn instantiate(&self) -> Result<Instance, Failure> {
         let mut store = CoreState::store(self.options.memory_limit);
+        store.data_mut().cache = self.cache.clone();
         let core = self.core.instantiate(&mut store).map_err(|error| Failure::new(&error, store.data()))?;
         Ok(Instance { store, core })
     }

@@ -2,12 +2,18 @@
 //! Each host and guest has bindings of its own, so the conversions are macros.
 
 /// Converts the types of the `source` interface, whose bindings are in the module `$wit`.
+///
+/// The WIT has no kind for a time-out, so that crosses as `unavailable`. `$time_left` tells the two
+/// apart again, on the side that can ask.
 #[macro_export]
 #[doc(hidden)]
 macro_rules! convert_enums {
     ($wit:ident) => {
+        $crate::convert_enums!($wit, || $crate::Allowance::Plenty);
+    };
+    ($wit:ident, $time_left:expr) => {
         $crate::convert!(enum $crate::EntryKind, $wit::EntryKind: File Directory Symlink Submodule);
-        $crate::convert!(enum $crate::FaultKind, $wit::FaultKind:
+        $crate::convert!(fault kinds in $wit, $time_left;
             ProjectNotFound RefNotFound Unsupported Unreadable TooLarge
             Deferred Unauthorized RateLimited Unavailable Other);
         $crate::convert!(struct $crate::Fault, $wit::Fault: kind = kind, message = message);
@@ -38,7 +44,7 @@ macro_rules! convert_enums {
     };
 }
 
-/// Converts the answer, credentials or tree entries of the bindings in the module `$wit`, or any
+/// Converts the answer, the credentials or the `browse` types of the bindings in the module `$wit`, or any
 /// pair of types whose cases or fields are listed.
 #[macro_export]
 #[doc(hidden)]
@@ -61,8 +67,45 @@ macro_rules! convert {
     (credentials in $wit:ident) => {
         $crate::convert!(enum $crate::Credentials, $wit::Credentials: Operator Anonymous Caller(token));
     };
-    (entries in $wit:ident) => {
-        $crate::convert!(struct $crate::TreeEntry, $wit::TreeEntry: path = path, kind = kind);
+    (fault kinds in $wit:ident, $time_left:expr; $($case:ident)+) => {
+        impl From<$crate::FaultKind> for $wit::FaultKind {
+            fn from(kind: $crate::FaultKind) -> Self {
+                match kind {
+                    $($crate::FaultKind::$case => Self::$case,)+
+                    $crate::FaultKind::OutOfTime => Self::Unavailable,
+                }
+            }
+        }
+
+        impl From<$wit::FaultKind> for $crate::FaultKind {
+            fn from(kind: $wit::FaultKind) -> Self {
+                match kind {
+                    $wit::FaultKind::Unavailable if $time_left() == $crate::Allowance::Spent => Self::OutOfTime,
+                    $($wit::FaultKind::$case => Self::$case,)+
+                }
+            }
+        }
+    };
+    (browse in $wit:ident) => {
+        $crate::convert!(enum $crate::Allowance, $wit::Allowance: Plenty Short Spent);
+        $crate::convert!(enum $crate::RuleSyntax, $wit::RuleSyntax: Gitignore Duo);
+        $crate::convert!(enum $crate::Matching, $wit::Matching: Exact AnyCase WordStarts);
+        $crate::convert!(enum $crate::Verdict, $wit::Verdict: Unknown Lacks Holds(tally));
+        $crate::convert!(struct $crate::Layout, $wit::Layout:
+            prefix = prefix, ignores_case = ignores_case, rule_syntax = rule_syntax);
+        $crate::convert!(struct $crate::LeftOut, $wit::LeftOut: path = path, is_nested = is_nested);
+        $crate::convert!(struct $crate::Tally, $wit::Tally: size = size, counts = counts);
+        $crate::convert!(struct $crate::Needles, $wit::Needles:
+            texts = texts, matching = matching, max_file_bytes = max_file_bytes);
+        $crate::convert!(tree entry $crate::TreeEntry, $wit::TreeEntry);
+        $crate::convert!(tree entry $wit::TreeEntry, $crate::TreeEntry);
+    };
+    (tree entry $from:ty, $to:ty) => {
+        impl From<$from> for $to {
+            fn from(entry: $from) -> Self {
+                Self { path: entry.path, kind: entry.kind.into(), unlisted: entry.unlisted.map(Into::into) }
+            }
+        }
     };
     (enum $left:ty, $right:ty: $($cases:tt)+) => {
         $crate::convert!(from $left, $right: $($cases)+);
@@ -73,7 +116,7 @@ macro_rules! convert {
             fn from(given: $from) -> Self {
                 type Given = $from;
                 match given {
-                    $(Given::$case $(($value))? => Self::$case $(($value))?,)+
+                    $(Given::$case $(($value))? => Self::$case $(($value.into()))?,)+
                 }
             }
         }

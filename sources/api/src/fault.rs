@@ -1,11 +1,6 @@
 use std::time::Duration;
 
-/// How the message of a time-out starts. The WIT has no kind for one, so the core knows it by this.
-const OUT_OF_TIME: &str = "The call passed its time limit";
-/// Likewise for a path that a sparse checkout leaves out.
-const LEFT_OUT: &str = "The sparse checkout leaves this out";
-
-/// Why a source could not do something. Each case becomes the error code of the same name.
+/// Why a source could not do something. Each case but `OutOfTime` becomes the error code of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum FaultKind {
@@ -19,6 +14,9 @@ pub enum FaultKind {
     RateLimited,
     Unavailable,
     Other,
+    /// Reported as `limit_exceeded`. The call's clock, or else
+    /// [`Source::time_left`](crate::Source::time_left), must say that the time is up.
+    OutOfTime,
 }
 
 /// A source's failure.
@@ -49,23 +47,15 @@ impl Fault {
     /// The call's time is up. The core reports it as `limit_exceeded`.
     pub fn out_of_time(limit: Duration) -> Self {
         let seconds = limit.as_secs_f64();
-        let message = format!("{OUT_OF_TIME} of {seconds} s. Ask for less at once, or have the operator raise it.");
-        Self::new(FaultKind::Unavailable, message)
+        let message = format!(
+            "The call passed its time limit of {seconds} s. Ask for less at once, or have the operator raise it."
+        );
+        Self::new(FaultKind::OutOfTime, message)
     }
 
     /// Whether this is [`out_of_time`](Self::out_of_time).
     pub fn is_out_of_time(&self) -> bool {
-        self.kind == FaultKind::Unavailable && self.message.starts_with(OUT_OF_TIME)
-    }
-
-    /// The path is tracked, but a sparse checkout leaves it out of the working tree.
-    pub fn left_out() -> Self {
-        Self::unreadable(format!("{LEFT_OUT}. Give HEAD as ref to read it, or add it with git sparse-checkout add."))
-    }
-
-    /// Whether this is [`left_out`](Self::left_out).
-    pub fn is_left_out(&self) -> bool {
-        self.kind == FaultKind::Unreadable && self.message.starts_with(LEFT_OUT)
+        self.kind == FaultKind::OutOfTime
     }
 
     /// The working tree was asked of a bare repository or a forge.

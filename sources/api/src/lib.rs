@@ -5,14 +5,15 @@
 
 #![deny(missing_docs)]
 
+mod cache;
 mod call;
 mod clock;
 mod convert;
-mod directive;
 mod fault;
 pub mod history;
 mod lazy;
 mod memory;
+mod needles;
 
 // What the project's own sources share. It may change in any release.
 #[cfg(feature = "attributes")]
@@ -27,13 +28,14 @@ pub mod refs;
 
 use std::sync::Arc;
 
+pub use cache::Cache;
 pub use call::{Answer, Credentials, Outcome};
-pub use clock::{Clock, Unlimited};
-pub use directive::Directive;
+pub use clock::{Allowance, Clock, Unlimited};
 pub use fault::{Fault, FaultKind};
 #[doc(hidden)]
 pub use lazy::LazyFile;
 pub use memory::{MemoryFile, MemorySource};
+pub use needles::{Counter, Finder, Matching, Needles, Tally, Verdict, starts_word};
 
 /// The most entries that [`Snapshot::children`] should return.
 pub const MAX_CHILDREN: usize = 100_000;
@@ -53,11 +55,6 @@ pub trait Source: Send + Sync {
     /// Finds the project of this name, or the only project.
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault>;
 
-    /// As [`open_project`](Self::open_project), for a project whose long loops should heed `clock`.
-    fn open_project_within(&self, name: Option<&str>, _clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
-        self.open_project(name)
-    }
-
     /// A name for each local project.
     fn project_names(&self) -> Result<Vec<String>, Fault> {
         Err(Fault::unsupported("This source does not list its projects."))
@@ -68,9 +65,9 @@ pub trait Source: Send + Sync {
         false
     }
 
-    /// Whether a page should end with what it has, because something besides time is running out.
-    fn is_running_short(&self) -> bool {
-        false
+    /// What the call has left of any limit that the source has beside the host's clock.
+    fn time_left(&self) -> Allowance {
+        Allowance::Plenty
     }
 
     /// Splits the URL of a project, or of a file in one.
@@ -83,6 +80,14 @@ pub trait Source: Send + Sync {
 pub trait Project: Send {
     /// Pins a revision.
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault>;
+
+    /// Hands over the call's clock, for long loops to heed. The host does this first.
+    fn set_clock(&self, _clock: &Arc<dyn Clock>) {}
+
+    /// What the core must know to apply exclusion rules.
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(Layout::default())
+    }
 
     /// The absolute paths of the top directory, if it is local.
     fn directories(&self) -> Vec<String> {
@@ -104,7 +109,7 @@ pub trait Project: Send {
         Err(Fault::no_history())
     }
 
-    /// Gitignore lines kept outside the repository, and any [`Directive`]s.
+    /// Gitignore lines kept outside the repository.
     fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())
     }
@@ -123,6 +128,12 @@ pub trait Snapshot: Send {
     /// One result for each path, in order. Never follows a symlink.
     fn open(&self, paths: &[String]) -> Vec<Opened>;
 
+    /// As [`open`](Self::open), for the files that exclusion rules come from. Paths start at the top of
+    /// the repository, so a project with a [`prefix`](Layout::prefix) must implement this.
+    fn open_rule_files(&self, paths: &[String]) -> Vec<Opened> {
+        self.open(paths)
+    }
+
     /// A directory's entries, spelled as stored.
     fn children(&self, _directory: &str) -> Result<Vec<Child>, Fault> {
         Err(Fault::unsupported("This source does not list directories."))
@@ -140,6 +151,11 @@ pub trait Snapshot: Send {
 
     /// A faster way than [`open`](Self::open) to open many files in git order.
     fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        None
+    }
+
+    /// A faster way to learn which files hold `needles` than letting the core read each.
+    fn counter(&self, _needles: &Needles) -> Option<Box<dyn Counter>> {
         None
     }
 }
@@ -170,12 +186,47 @@ pub trait Walk: Send {
 
     /// The size of the file at this index in the latest batch.
     fn size(&self, index: u32) -> Option<u64>;
+
+    /// What is left out of the sparse checkouts that the latest batch began on.
+    fn take_left_out(&mut self) -> Vec<LeftOut> {
+        Vec::new()
+    }
 }
 
 /// Opens the files of one snapshot in git order.
 pub trait Sweep: Send {
     /// Opens a regular file that a walk gave.
     fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault>;
+}
+
+/// What the core must know of a project to apply exclusion rules to it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layout {
+    /// The project's directory, from the top of a larger repository. It is empty for a whole one.
+    pub prefix: String,
+    /// Names that differ only in case are one name.
+    pub ignores_case: bool,
+    /// How the lines of [`Project::exclusion_rules`] are matched.
+    pub rule_syntax: RuleSyntax,
+}
+
+/// How a project's own exclusion rules are matched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RuleSyntax {
+    /// As git does.
+    #[default]
+    Gitignore,
+    /// As GitLab Duo does: both as git does, and by Ruby's `File.fnmatch`.
+    Duo,
+}
+
+/// A file, or a whole directory, that git tracks but a sparse checkout leaves out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeftOut {
+    /// From the project's top.
+    pub path: String,
+    /// It belongs to a submodule or nested clone, so no ref of the project has it.
+    pub is_nested: bool,
 }
 
 /// Which state of a project to read.
@@ -252,13 +303,20 @@ pub struct Child {
 /// One entry of a [`Walk`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TreeEntry {
-    /// From the repository's top.
+    /// From the project's top.
     pub path: String,
     /// What it is.
     pub kind: EntryKind,
+    /// Why this directory's own entries cannot be listed.
+    pub unlisted: Option<Fault>,
 }
 
 impl TreeEntry {
+    /// An entry with nothing wrong with it.
+    pub fn new(path: String, kind: EntryKind) -> Self {
+        Self { path, kind, unlisted: None }
+    }
+
     /// The string whose byte order is git order.
     pub fn key(&self) -> String {
         let slash = if self.kind == EntryKind::Directory { "/" } else { "" };
@@ -275,6 +333,12 @@ pub struct Location {
     pub git_ref: Option<String>,
     /// The file or directory in the URL.
     pub path: Option<String>,
+}
+
+/// Whether a version control system keeps its own data under this name. That data can hold a remote's
+/// password, and every version of every file, so it is never served.
+pub fn is_vcs_directory(name: &str) -> bool {
+    [".git", ".jj", ".hg", ".svn", ".sl"].iter().any(|own| own.eq_ignore_ascii_case(name))
 }
 
 /// The path of `name` inside `directory`, where the top directory is the empty path.

@@ -72,7 +72,7 @@ impl MemorySource {
                     Node::Directory => (EntryKind::Directory, None),
                     Node::Symlink(_) => (EntryKind::Symlink, None),
                 };
-                (TreeEntry { path: key.trim_end_matches('/').to_owned(), kind }, size)
+                (TreeEntry::new(key.trim_end_matches('/').to_owned(), kind), size)
             })
             .filter(move |(entry, _)| depth.is_none_or(|depth| entry.path[skip..].split('/').count() <= depth as usize))
     }

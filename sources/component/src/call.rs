@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use repo_reader_settings::{LIMIT_SECONDS, Values};
-use repo_reader_source::{Clock, Credentials, Fault, FaultKind, Source};
+use repo_reader_source::{Allowance, Clock, Credentials, Fault, FaultKind, Source};
 use wasip2::clocks::monotonic_clock;
 
 use crate::sources;
@@ -50,8 +50,8 @@ pub fn with_source<T>(work: impl FnOnce(&dyn Source, &Arc<dyn Clock>) -> Result<
     })
 }
 
-pub fn running_short() -> bool {
-    with_source(|source, clock| Ok(clock.is_running_short() || source.is_running_short())) == Ok(true)
+pub fn time_left() -> Allowance {
+    with_source(|source, clock| Ok(clock.time_left().max(source.time_left()))).unwrap_or(Allowance::Plenty)
 }
 
 /// A component cannot interrupt itself, so the time limit is held at each read and each step of a walk.

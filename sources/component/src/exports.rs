@@ -1,7 +1,6 @@
 //! The WIT exports, each a conversion to and from the traits.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use repo_reader_source as native;
 
@@ -10,22 +9,29 @@ use crate::call;
 
 pub struct Component;
 pub struct Project(pub Box<dyn native::Project>);
-pub struct Snapshot(Rc<dyn native::Snapshot>);
+pub struct Snapshot(Box<dyn native::Snapshot>);
 pub struct File(RefCell<Box<dyn native::File>>);
 pub struct Walk(RefCell<Box<dyn native::Walk>>);
-
-pub enum Sweep {
-    Own(RefCell<Box<dyn native::Sweep>>),
-    /// A snapshot with no faster way than `open`.
-    Plain(Rc<dyn native::Snapshot>),
-}
+pub struct Sweep(RefCell<Box<dyn native::Sweep>>);
+pub struct Counter(RefCell<Box<dyn native::Counter>>);
 
 native::convert_enums!(wit);
-native::convert!(entries in browse);
+native::convert!(browse in browse);
 native::convert!(credentials in setup);
 
 pub fn export_file(file: Box<dyn native::File>) -> wit::File {
     wit::File::new(File(RefCell::new(file)))
+}
+
+fn export_opened(opened: native::Opened) -> wit::Opened {
+    match opened {
+        native::Opened::File(file) => wit::Opened::File(export_file(file)),
+        native::Opened::Directory => wit::Opened::Directory,
+        native::Opened::Symlink { path, target } => wit::Opened::Symlink(wit::Symlink { path, target }),
+        native::Opened::Submodule { path, commit } => wit::Opened::Submodule(wit::Submodule { path, commit }),
+        native::Opened::Missing => wit::Opened::Missing,
+        native::Opened::Failed(fault) => wit::Opened::Failed(fault.into()),
+    }
 }
 
 impl setup::Guest for Component {
@@ -50,14 +56,15 @@ impl wit::Guest for Component {
 
 impl wit::GuestProject for Project {
     fn open(name: Option<String>) -> Result<wit::Project, wit::Fault> {
-        Ok(wit::Project::new(Self(call::with_source(|source, clock| {
-            source.open_project_within(name.as_deref(), clock)
-        })?)))
+        let project = call::with_source(|source, clock| {
+            source.open_project(name.as_deref()).inspect(|project| project.set_clock(clock))
+        })?;
+        Ok(wit::Project::new(Self(project)))
     }
 
     fn resolve(&self, revision: wit::Revision) -> Result<wit::Snapshot, wit::Fault> {
         let snapshot = self.0.resolve((&revision).into())?;
-        Ok(wit::Snapshot::new(Snapshot(snapshot.into())))
+        Ok(wit::Snapshot::new(Snapshot(snapshot)))
     }
 
     fn directories(&self) -> Vec<String> {
@@ -87,15 +94,7 @@ impl wit::GuestSnapshot for Snapshot {
     }
 
     fn open(&self, paths: Vec<String>) -> Vec<wit::Opened> {
-        let lower = |opened| match opened {
-            native::Opened::File(file) => wit::Opened::File(export_file(file)),
-            native::Opened::Directory => wit::Opened::Directory,
-            native::Opened::Symlink { path, target } => wit::Opened::Symlink(wit::Symlink { path, target }),
-            native::Opened::Submodule { path, commit } => wit::Opened::Submodule(wit::Submodule { path, commit }),
-            native::Opened::Missing => wit::Opened::Missing,
-            native::Opened::Failed(fault) => wit::Opened::Failed(fault.into()),
-        };
-        self.0.open(&paths).into_iter().map(lower).collect()
+        self.0.open(&paths).into_iter().map(export_opened).collect()
     }
 
     fn children(&self, directory: String) -> Result<Vec<wit::Child>, wit::Fault> {
@@ -129,9 +128,18 @@ impl wit::GuestFile for File {
 impl browse::Guest for Component {
     type Walk = Walk;
     type Sweep = Sweep;
+    type Counter = Counter;
 
-    fn running_short() -> bool {
-        call::running_short()
+    fn time_left() -> browse::Allowance {
+        call::time_left().into()
+    }
+
+    fn layout_of(project: wit::ProjectBorrow<'_>) -> Result<browse::Layout, wit::Fault> {
+        Ok(project.get::<Project>().0.layout()?.into())
+    }
+
+    fn open_rule_files(snapshot: wit::SnapshotBorrow<'_>, paths: Vec<String>) -> Vec<wit::Opened> {
+        snapshot.get::<Snapshot>().0.open_rule_files(&paths).into_iter().map(export_opened).collect()
     }
 }
 
@@ -154,19 +162,32 @@ impl browse::GuestWalk for Walk {
     fn size(&self, index: u32) -> Option<u64> {
         self.0.borrow().size(index)
     }
+
+    fn take_left_out(&self) -> Vec<browse::LeftOut> {
+        self.0.borrow_mut().take_left_out().into_iter().map(Into::into).collect()
+    }
 }
 
 impl browse::GuestSweep for Sweep {
-    fn new(snapshot: wit::SnapshotBorrow<'_>) -> Self {
-        let snapshot = &snapshot.get::<Snapshot>().0;
-        snapshot.sweep().map_or_else(|| Self::Plain(snapshot.clone()), |sweep| Self::Own(RefCell::new(sweep)))
+    fn start(snapshot: wit::SnapshotBorrow<'_>) -> Option<browse::Sweep> {
+        Some(browse::Sweep::new(Self(RefCell::new(snapshot.get::<Snapshot>().0.sweep()?))))
     }
 
     fn open(&self, path: String) -> Result<wit::File, wit::Fault> {
-        let file = match self {
-            Self::Own(sweep) => sweep.borrow_mut().open(&path),
-            Self::Plain(snapshot) => snapshot.open(&[path]).pop().unwrap_or(native::Opened::Missing).into_file(),
-        };
-        Ok(export_file(file?))
+        Ok(export_file(self.0.borrow_mut().open(&path)?))
+    }
+}
+
+impl browse::GuestCounter for Counter {
+    fn start(snapshot: wit::SnapshotBorrow<'_>, needles: browse::Needles) -> Option<browse::Counter> {
+        Some(browse::Counter::new(Self(RefCell::new(snapshot.get::<Snapshot>().0.counter(&needles.into())?))))
+    }
+
+    fn submit(&self, paths: Vec<String>) {
+        self.0.borrow_mut().submit(paths);
+    }
+
+    fn collect(&self) -> Vec<browse::Verdict> {
+        self.0.borrow_mut().collect().into_iter().map(Into::into).collect()
     }
 }

@@ -1,7 +1,6 @@
-//! Exports a [`repo_reader_source::Source`] as the world `full-source-provider`. The cargo features
+//! Exports a [`repo_reader_source::Source`] as the world `source-provider`. The cargo features
 //! choose which sources are inside.
 
-#[cfg(feature = "cache")]
 mod cache;
 mod call;
 mod exports;
@@ -11,6 +10,6 @@ mod sources;
 mod bindings {
     use crate::exports::Component;
 
-    wit_bindgen::generate!({ path: "../../wit", world: "full-source-provider" });
+    wit_bindgen::generate!({ path: "../../wit", world: "source-provider" });
     export!(Component);
 }

@@ -13,7 +13,7 @@ pub fn for_call(values: &Values, credentials: Credentials, clock: &dyn Clock) ->
     let settings = Arc::new(Settings::new(values)?);
     let forges = Forges::for_call(settings.clone(), credentials, clock.remaining());
     #[cfg(feature = "cache")]
-    let forges = forges.with_cache(Arc::new(crate::cache::HostCache));
+    let forges = forges.with_cache(Arc::new(crate::cache::imported::HostCache));
     Ok(match local(values)? {
         Some(local) => Box::new(Routed { local: local.into(), remote: Arc::new(forges), settings }),
         None => Box::new(forges),

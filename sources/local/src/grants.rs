@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use repo_reader_settings::{LIMIT_HELD_BYTES, Values};
-use repo_reader_source::{Clock, Fault, FaultKind, Project, Source, Unlimited};
+use repo_reader_source::{Clock, Fault, FaultKind, Project, Source};
 
 use crate::fs::{FileSystem, Preopens};
 use crate::git::{GitDirectory, ObjectStore, PagedStore};
@@ -48,15 +48,11 @@ impl Grants {
 
 impl Source for Grants {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
-        self.open_project_within(name, &(Arc::new(Unlimited) as _))
-    }
-
-    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
         if self.roots.is_empty() {
             let message = "No directory is granted. The operator can grant one in the runtime's policy.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
-        Ok(Box::new(LocalProject::new(names::choose(&self.roots, name)?.clone(), self.held_limit, clock.clone())))
+        Ok(Box::new(LocalProject::new(names::choose(&self.roots, name)?.clone(), self.held_limit)))
     }
 
     fn has_history(&self) -> bool {

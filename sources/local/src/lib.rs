@@ -9,6 +9,7 @@
 #![deny(missing_docs)]
 
 mod clock;
+mod counter;
 pub mod fs;
 pub mod git;
 #[cfg(target_family = "wasm")]

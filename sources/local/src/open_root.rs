@@ -1,15 +1,17 @@
 //! A root during one call: the repository that it is in, with each part opened only if the call needs it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use repo_reader_source::{Clock, Fault, FaultKind};
+use repo_reader_source::gitignore::Case;
+use repo_reader_source::{Fault, FaultKind, Snapshot, join};
 
 use crate::clock::CallClock;
-use crate::fs::spelling;
+use crate::fs::{is_absent, spelling};
 use crate::git::index::Index;
 use crate::git::{CommitSnapshot, GitDirectory, Repository};
 use crate::root::Root;
+use crate::subtree::stored_name;
 
 pub struct OpenRoot {
     pub root: Arc<Root>,
@@ -28,11 +30,9 @@ pub struct OpenRoot {
 
 impl OpenRoot {
     /// The repository is looked for in each call, since `git init` may come later.
-    pub fn new(root: Arc<Root>, held_limit: u64, clock: Arc<dyn Clock>) -> Self {
+    pub fn new(root: Arc<Root>, held_limit: u64) -> Self {
         let (top, git) = root.find_repository();
-        let below = root.path.strip_prefix(top).into_iter().flatten();
-        let prefix = Vec::from_iter(below.map(|name| spelling::to_text(name.as_encoded_bytes()))).join("/");
-        Self::at(root.clone(), Arc::new(CallClock::new(clock)), top.to_owned(), prefix, git, held_limit)
+        Self::at(root.clone(), Arc::default(), top.to_owned(), prefix_of(&root, top), git, held_limit)
     }
 
     fn at(
@@ -47,11 +47,17 @@ impl OpenRoot {
         Self { root, clock, top, prefix, git: git.map(Arc::new), held_limit, repository, index, head }
     }
 
-    /// The submodule, linked worktree or clone at this path from `top`, if there is one that opens.
+    /// The submodule, linked worktree or clone at this path from `top`, if there is one. It may not open.
     pub fn nested(&self, path: &str) -> Option<Self> {
         let top = self.top.join(path);
-        let git = GitDirectory::of_worktree(&self.root.platform.files(), &top).ok()??;
-        Some(Self::at(self.root.clone(), self.clock.clone(), top, String::new(), Ok(git), self.held_limit))
+        let git = GitDirectory::of_worktree(&self.root.platform.files(), &top).transpose()?;
+        let is_plain = git.as_ref().is_err_and(|fault| fault.kind == FaultKind::Unsupported);
+        (!is_plain).then(|| Self::at(self.root.clone(), self.clock.clone(), top, String::new(), git, self.held_limit))
+    }
+
+    /// Whether git takes names that differ only in case for one name here.
+    pub fn ignores_case(&self) -> bool {
+        self.git.as_ref().is_ok_and(|git| git.case() == Case::Fold)
     }
 
     /// None if the files are served as a plain directory.
@@ -63,12 +69,14 @@ impl OpenRoot {
     }
 
     pub fn repository(&self) -> Result<Repository, Fault> {
-        let open = || {
-            let git = self.git.clone()?;
-            let store = self.root.platform.open_store(&git, self.held_limit, self.clock.clone())?;
-            Ok(Repository::new(store, Some(git), self.root.spools.clone()).within(self.clock.clone()))
-        };
-        self.repository.get_or_init(open).clone()
+        self.repository.get_or_init(|| self.open_repository()).clone()
+    }
+
+    /// With handles and caches that nothing else uses.
+    pub fn open_repository(&self) -> Result<Repository, Fault> {
+        let git = self.git.clone()?;
+        let store = self.root.platform.open_store(&git, self.held_limit, self.clock.clone())?;
+        Ok(Repository::new(store, Some(git), self.root.spools.clone()).within(self.clock.clone()))
     }
 
     /// The commit that is checked out, with paths from `top`.
@@ -95,4 +103,33 @@ impl OpenRoot {
     pub fn sparse_index(&self) -> Result<Option<Arc<Index>>, Fault> {
         self.git.as_ref().is_ok_and(|git| git.is_sparse()).then(|| self.index()).transpose()
     }
+
+    /// The topmost paths below `directory` that are tracked but not checked out. All are from `top`.
+    pub fn left_out(&self, directory: &str) -> Result<Vec<String>, Fault> {
+        let (index, key) = (self.sparse_index()?.unwrap_or_default(), join(directory, ""));
+        let sparse = index.left_out.iter().filter(|path| path.starts_with(&key)).cloned();
+        Ok(sparse.chain(self.never_checked_out(directory).unwrap_or_default()).collect())
+    }
+
+    /// `git clone --no-checkout` writes no index, and leaves out all that `HEAD` has.
+    fn never_checked_out(&self, directory: &str) -> Option<Vec<String>> {
+        let git = self.git.as_ref().ok()?;
+        git.files.open_ambient_file(&git.path.join("index")).err().filter(is_absent)?;
+        let on_disk = git.files.open_ambient_directory(&self.top.join(directory)).ok()?;
+        let committed = self.head().ok()?.children(directory).ok()?.into_iter().map(|child| child.name);
+        Some(committed.filter(|name| on_disk.stat(name).is_err()).map(|name| join(directory, &name)).collect())
+    }
+}
+
+/// The root's path from `top`, as it is stored. A file system that ignores case opens a root that was
+/// typed in another case, but the rules above it and git's trees have the stored one.
+fn prefix_of(root: &Root, top: &Path) -> String {
+    let (files, mut above, mut prefix) = (root.platform.files(), top.to_owned(), String::new());
+    for name in root.path.strip_prefix(top).into_iter().flatten() {
+        let typed = spelling::to_text(name.as_encoded_bytes());
+        let children = files.open_ambient_directory(&above).and_then(|directory| directory.entries()?.collect());
+        prefix = join(&prefix, &stored_name(children.unwrap_or_default(), &typed).unwrap_or(typed));
+        above.push(name);
+    }
+    prefix
 }

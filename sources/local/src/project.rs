@@ -3,18 +3,15 @@
 use std::sync::{Arc, OnceLock};
 
 use repo_reader_source::history::{History, INDEX};
-use repo_reader_source::{Child, Clock, Directive, Fault, Project, Revision, Snapshot, join};
+use repo_reader_source::{Clock, Fault, Layout, Project, Revision, Snapshot};
 
-use crate::fs::is_absent;
+use crate::counter::{Reopen, Thread};
 use crate::git::{CommitSnapshot, revision};
 use crate::open_root::OpenRoot;
 use crate::root::Root;
 use crate::subtree::Subtree;
 use crate::uncommitted::LocalRepository;
 use crate::worktree::Worktree;
-
-/// Every call passes these to the core, so there must be few.
-const MAX_LEFT_OUT: usize = 1000;
 
 pub struct LocalProject {
     open: Arc<OpenRoot>,
@@ -23,22 +20,25 @@ pub struct LocalProject {
 }
 
 impl LocalProject {
-    pub fn new(root: Arc<Root>, held_limit: u64, clock: Arc<dyn Clock>) -> Self {
-        Self { open: Arc::new(OpenRoot::new(root, held_limit, clock)), local: OnceLock::new() }
+    pub fn new(root: Arc<Root>, held_limit: u64) -> Self {
+        Self { open: Arc::new(OpenRoot::new(root, held_limit)), local: OnceLock::new() }
     }
 
     fn local(&self) -> Result<Arc<LocalRepository>, Fault> {
         self.local.get_or_init(|| LocalRepository::open(self.open.clone())).clone()
     }
 
-    /// `git clone --no-checkout` writes no index, and leaves out all that `HEAD` has.
-    fn not_checked_out(&self) -> Option<Vec<Child>> {
-        let git = self.open.git().ok()?.filter(|_| !self.open.root.is_bare)?;
-        git.files.open_ambient_file(&git.path.join("index")).err().filter(is_absent)?;
-        let root = git.files.open_ambient_directory(&self.open.root.path).ok()?;
-        let mut children = self.open.head().ok()?.children(&self.open.prefix).ok()?;
-        children.retain(|child| root.stat(&child.name).is_err());
-        Some(children)
+    /// A commit, or with none the working tree.
+    fn reopen(&self, commit: Option<String>) -> Reopen {
+        let open = self.open.clone();
+        Arc::new(move |thread| {
+            let whole: Box<dyn Snapshot> = match commit.clone() {
+                None => Box::new(Worktree::open(open.clone())?),
+                Some(id) if thread == Thread::Calling => Box::new(CommitSnapshot::at(open.repository()?, id)?),
+                Some(id) => Box::new(CommitSnapshot::at(open.open_repository()?, id)?),
+            };
+            Ok(Box::new(Subtree::new(whole, open.prefix.clone(), open.clock.clone())))
+        })
     }
 
     fn whole_repository_at(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
@@ -55,11 +55,20 @@ impl LocalProject {
 
 impl Project for LocalProject {
     fn resolve(&self, revision: Revision<'_>) -> Result<Box<dyn Snapshot>, Fault> {
-        Ok(Box::new(Subtree::new(
-            self.whole_repository_at(revision)?,
-            self.open.prefix.clone(),
-            self.open.clock.clone(),
-        )))
+        let whole = self.whole_repository_at(revision)?;
+        let commit = whole.commit();
+        let mut subtree = Subtree::new(whole, self.open.prefix.clone(), self.open.clock.clone());
+        subtree.ignores_case = self.open.ignores_case();
+        subtree.reopen = (revision != Revision::Named(INDEX)).then(|| self.reopen(commit));
+        Ok(Box::new(subtree))
+    }
+
+    fn set_clock(&self, clock: &Arc<dyn Clock>) {
+        self.open.clock.set(clock.clone());
+    }
+
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(Layout { prefix: self.open.prefix.clone(), ignores_case: self.open.ignores_case(), ..Layout::default() })
     }
 
     fn directories(&self) -> Vec<String> {
@@ -74,22 +83,5 @@ impl Project for LocalProject {
     fn history(&self) -> Result<Box<dyn History>, Fault> {
         let plain = || Fault::unsupported("This directory is in no git repository, so it has no history or index.");
         Ok(self.local().map_err(|fault| if fault == Fault::no_refs() { plain() } else { fault })?.history())
-    }
-
-    fn exclusion_rules(&self) -> Result<Vec<String>, Fault> {
-        let (prefix, index) = (&self.open.prefix, self.open.sparse_index()?.unwrap_or_default());
-        let (key, not_checked_out) = (join(prefix, ""), self.not_checked_out().unwrap_or_default());
-        let mut left_out: Vec<_> = index.left_out.iter().filter_map(|path| path.strip_prefix(&key)).collect();
-        left_out.extend(not_checked_out.iter().map(|child| child.name.as_str()));
-        // An older core would take what follows a line break for a rule.
-        left_out.retain(|path| !path.contains('\n'));
-        left_out.sort_by_cached_key(|path| path.matches('/').count());
-        left_out.truncate(MAX_LEFT_OUT);
-        let prefix = (!prefix.is_empty()).then_some(Directive::Prefix(prefix));
-        Ok(prefix
-            .into_iter()
-            .chain(left_out.into_iter().map(Directive::LeftOut))
-            .map(|line| line.to_string())
-            .collect())
     }
 }

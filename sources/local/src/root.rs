@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use repo_reader_source::gitignore::Case;
-use repo_reader_source::{Clock, Fault, FaultKind};
+use repo_reader_source::{Clock, Fault, FaultKind, is_vcs_directory};
 
 use crate::fs::FileSystem;
 use crate::git::index::Index;
@@ -22,11 +21,6 @@ pub trait Platform: Send + Sync {
         held_limit: u64,
         clock: Arc<dyn Clock>,
     ) -> Result<Arc<dyn ObjectStore>, Fault>;
-
-    /// The user's own ignore file, and whether ignore rules disregard case.
-    fn ignore_settings(&self, git: &GitDirectory) -> (Option<PathBuf>, Case) {
-        (git.user_file("core.excludesfile", "ignore"), git.case())
-    }
 }
 
 /// A working tree, a bare repository or a plain directory. It lasts from call to call.
@@ -42,7 +36,7 @@ pub struct Root {
 }
 
 impl Root {
-    /// None for a directory inside `.git`, which is never served.
+    /// None for a directory inside `.git` or its kin, which is never served.
     pub fn new(
         platform: Box<dyn Platform>,
         path: PathBuf,
@@ -50,7 +44,7 @@ impl Root {
         is_bare: bool,
         spools: Arc<Spools>,
     ) -> Option<Self> {
-        let is_served = is_bare || path.iter().all(|name| name != ".git");
+        let is_served = is_bare || !path.iter().filter_map(|name| name.to_str()).any(is_vcs_directory);
         is_served.then(|| Self { platform, path, aliases, is_bare, spools, index: Cached::default() })
     }
 

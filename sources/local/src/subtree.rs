@@ -3,10 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use repo_reader_source::{
-    Child, Clock, EntryKind, Fault, File, MAX_PATHS_NAMED, Opened, Snapshot, Sweep, TreeEntry, Walk, join, split,
+    Child, Clock, Counter, EntryKind, Fault, File, LeftOut, MAX_PATHS_NAMED, Needles, Opened, Snapshot, Sweep,
+    TreeEntry, Walk, join, split,
 };
 
 use crate::clock::CallClock;
+use crate::counter::{Reopen, ThreadedCounter};
 
 /// How far to look for a file of the same name elsewhere.
 const SUGGESTION_ENTRIES: usize = 50_000;
@@ -19,11 +21,15 @@ pub struct Subtree {
     clock: Arc<CallClock>,
     /// The first files, gathered once for all of a call's suggestions.
     files: OnceLock<Vec<String>>,
+    /// How to open this same subtree for another thread, if that can be done.
+    pub(crate) reopen: Option<Reopen>,
+    /// Exclusion files are found under any spelling of their directory.
+    pub(crate) ignores_case: bool,
 }
 
 impl Subtree {
     pub(crate) fn new(whole: Box<dyn Snapshot>, prefix: String, clock: Arc<CallClock>) -> Self {
-        Self { whole, prefix, clock, files: OnceLock::new() }
+        Self { whole, prefix, clock, files: OnceLock::new(), reopen: None, ignores_case: false }
     }
 
     /// All of a snapshot. It gains a way to find files by name.
@@ -31,14 +37,11 @@ impl Subtree {
         Self::new(snapshot, String::new(), Arc::new(CallClock::new(clock)))
     }
 
-    /// The directory that a path starts from, and the rest of it. Only the core's look for exclusion
-    /// files starts with `../`. None if it leads above the repository.
-    fn start_of<'a>(&self, mut path: &'a str) -> Option<(&str, &'a str)> {
-        let mut start = self.prefix.as_str();
-        while let Some(rest) = path.strip_prefix("../") {
-            (start, path) = (split((!start.is_empty()).then_some(start)?).0, rest);
-        }
-        Some((start, path))
+    /// A directory of the whole snapshot as it is stored, where a caller may have used another case.
+    fn stored_spelling(&self, directory: &str) -> Option<String> {
+        directory.split('/').try_fold(String::new(), |above, name| {
+            Some(join(&above, &stored_name(self.whole.children(&above).ok()?, name)?))
+        })
     }
 
     fn first_files(&self) -> Vec<String> {
@@ -50,6 +53,12 @@ impl Subtree {
             .map(|entry| entry.path)
             .collect()
     }
+}
+
+/// The one of `children` that a file system which ignores case opens by this name.
+pub(crate) fn stored_name(children: Vec<Child>, name: &str) -> Option<String> {
+    let alike = children.into_iter().map(|child| child.name).filter(|own| own.to_lowercase() == name.to_lowercase());
+    alike.max_by_key(|own| own == name)
 }
 
 fn below(directory: &str, path: &str) -> String {
@@ -66,18 +75,39 @@ impl Snapshot for Subtree {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        let from_top: Vec<_> =
-            paths.iter().filter_map(|path| self.start_of(path)).map(|(start, rest)| below(start, rest)).collect();
-        let mut found = self.whole.open(&from_top).into_iter();
-        let from_root = |asked: &String| {
-            let ((start, rest), mut opened) = (self.start_of(asked)?, found.next()?);
+        let key = join(&self.prefix, "");
+        let from_root = |mut opened| {
             if let Opened::Symlink { path, .. } | Opened::Submodule { path, .. } = &mut opened {
                 // In an old commit, a link may stand where the root is now. Nothing is in the root then.
-                *path = [&asked[..asked.len() - rest.len()], path.strip_prefix(&join(start, ""))?].concat();
+                *path = path.strip_prefix(&key)?.to_owned();
             }
             Some(opened)
         };
-        paths.iter().map(from_root).map(|opened| opened.unwrap_or(Opened::Missing)).collect()
+        let opened = self.whole.open(&Vec::from_iter(paths.iter().map(|path| below(&self.prefix, path))));
+        opened.into_iter().map(|opened| from_root(opened).unwrap_or(Opened::Missing)).collect()
+    }
+
+    fn open_rule_files(&self, paths: &[String]) -> Vec<Opened> {
+        if !self.ignores_case {
+            return self.whole.open_rule_files(paths);
+        }
+        let respelled = paths.chunk_by(|left, right| split(left).0 == split(right).0).flat_map(|neighbours| {
+            let directory = split(&neighbours[0]).0.to_owned();
+            let is_missing = matches!(self.whole.open(std::slice::from_ref(&directory))[..], [Opened::Missing]);
+            let stored = is_missing.then(|| self.stored_spelling(&directory)).flatten().unwrap_or(directory);
+            neighbours.iter().map(move |path| join(&stored, split(path).1))
+        });
+        let respelled: Vec<_> = respelled.collect();
+        let mut opened = self.whole.open_rule_files(&respelled);
+        // The core knows a link by the path that it asked for.
+        for ((opened, stored), asked) in opened.iter_mut().zip(&respelled).zip(paths) {
+            if let Opened::Symlink { path, .. } = opened
+                && path == stored
+            {
+                path.clone_from(asked);
+            }
+        }
+        opened
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {
@@ -102,6 +132,10 @@ impl Snapshot for Subtree {
     fn sweep(&self) -> Option<Box<dyn Sweep>> {
         Some(Box::new(Below { inner: self.whole.sweep()?, key: join(&self.prefix, "") }))
     }
+
+    fn counter(&self, needles: &Needles) -> Option<Box<dyn Counter>> {
+        Some(Box::new(ThreadedCounter::start(self.reopen.clone()?, needles, self.clock.clone())?))
+    }
 }
 
 /// A walk or a sweep of the whole snapshot, within the directory that has this key.
@@ -119,6 +153,12 @@ impl Walk for Below<Box<dyn Walk>> {
 
     fn size(&self, index: u32) -> Option<u64> {
         self.inner.size(index)
+    }
+
+    fn take_left_out(&mut self) -> Vec<LeftOut> {
+        let mut left_out = self.inner.take_left_out();
+        left_out.iter_mut().for_each(|each| each.path.replace_range(..self.key.len(), ""));
+        left_out
     }
 }
 

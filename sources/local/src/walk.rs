@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, TreeEntry, Walk, join};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, FaultKind, LeftOut, TreeEntry, Walk, join};
 
 use crate::limits;
 
@@ -22,6 +22,9 @@ pub trait Tree: Send + 'static {
     /// Git shows no directory that has nothing to show, so such a tree needs a look inside each.
     const HAS_EMPTY_DIRECTORIES: bool;
 
+    /// One directory on disk may be closed to us while the others are sound. A walk reports it and goes on.
+    const SKIPS_UNLISTED: bool = false;
+
     /// None if the directory proves to be a submodule.
     fn list(&self, path: &str, node: &Self::Node) -> Result<Option<Listing<Self::Node>>>;
 
@@ -30,6 +33,11 @@ pub trait Tree: Send + 'static {
 
     /// The call's clock.
     fn clock(&self) -> &dyn Clock;
+
+    /// As [`Walk::take_left_out`].
+    fn take_left_out(&self) -> Vec<LeftOut> {
+        Vec::new()
+    }
 }
 
 fn key(name: &str, kind: EntryKind) -> impl Iterator<Item = u8> {
@@ -96,9 +104,17 @@ impl<T: Tree> TreeWalk<T> {
     }
 
     fn enter(&mut self, path: String, node: T::Node) -> Result<()> {
-        let Some(listing) = self.tree.list(&path, &node)? else {
-            self.give(TreeEntry { path, kind: EntryKind::Submodule }, node);
-            return Ok(());
+        let listing = match self.tree.list(&path, &node) {
+            Ok(Some(listing)) => listing,
+            Ok(None) => {
+                self.give(TreeEntry::new(path, EntryKind::Submodule), node);
+                return Ok(());
+            }
+            Err(fault) if T::SKIPS_UNLISTED && !self.open.is_empty() && !fault.is_out_of_time() => {
+                self.give(TreeEntry { path, kind: EntryKind::Directory, unlisted: Some(fault) }, node);
+                return Ok(());
+            }
+            Err(fault) => return Err(fault),
         };
         let held_bytes = self.open.last().map_or(0, |level| level.held_bytes) + size_of_val(&*listing) + path.len();
         if limits::WALK_BYTES.checked_sub(held_bytes).is_none() {
@@ -116,7 +132,7 @@ impl<T: Tree> TreeWalk<T> {
     fn announce(&mut self) {
         for Level { path, node, .. } in self.open.iter().take(self.depth.saturating_add(1)).skip(self.announced) {
             if key(path, EntryKind::Directory).ge(self.first_key.bytes()) {
-                self.batch.push((TreeEntry { path: path.clone(), kind: EntryKind::Directory }, node.clone()));
+                self.batch.push((TreeEntry::new(path.clone(), EntryKind::Directory), node.clone()));
             }
         }
         self.announced = self.open.len();
@@ -127,7 +143,7 @@ impl<T: Tree> TreeWalk<T> {
         if self.open.len() > self.depth {
             // Below the depth asked for, only to learn that the directory is not empty.
             self.open.truncate(self.depth);
-        } else if key(&entry.path, entry.kind).ge(self.first_key.bytes()) {
+        } else if entry.unlisted.is_some() || key(&entry.path, entry.kind).ge(self.first_key.bytes()) {
             self.batch.push((entry, node));
         }
     }
@@ -139,7 +155,7 @@ impl<T: Tree> TreeWalk<T> {
         let Some(level) = self.open.last_mut() else { return Ok(false) };
         let Some((child, node)) = level.listing.get(level.next) else { return Ok(self.open.pop().is_some()) };
         level.next += 1;
-        let (entry, node) = (TreeEntry { path: join(&level.path, &child.name), kind: child.kind }, node.clone());
+        let (entry, node) = (TreeEntry::new(join(&level.path, &child.name), child.kind), node.clone());
         let (key, is_directory) = (entry.key(), entry.kind == EntryKind::Directory);
         if key < self.first_key && !(is_directory && self.first_key.starts_with(&key)) {
             return Ok(true);
@@ -171,5 +187,9 @@ impl<T: Tree> Walk for TreeWalk<T> {
     fn size(&self, index: u32) -> Option<u64> {
         let (entry, node) = self.batch.get(index as usize).filter(|(entry, _)| entry.kind == EntryKind::File)?;
         self.tree.size(&entry.path, node)
+    }
+
+    fn take_left_out(&mut self) -> Vec<LeftOut> {
+        self.tree.take_left_out()
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use repo_reader_source::history::{History, INDEX};
-use repo_reader_source::{Fault, Project, Revision, Snapshot};
+use repo_reader_source::{Fault, Layout, Project, Revision, RuleSyntax, Snapshot};
 
 use crate::choice::{self, Access, Route};
 use crate::git;
@@ -73,6 +73,11 @@ impl Project for RemoteProject {
             (_, Route::Git(git)) => git.resolve(revision),
             (_, Route::Api(forge)) => forge.resolve(revision),
         })
+    }
+
+    /// GitLab Duo's are the only rules that any forge keeps.
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(Layout { rule_syntax: RuleSyntax::Duo, ..Layout::default() })
     }
 
     fn file_limit(&self) -> Option<u32> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use repo_reader_source::{Clock, Fault, FaultKind, Location, Project, Source, Unlimited};
+use repo_reader_source::{Allowance, Fault, FaultKind, Location, Project, Source};
 
 use crate::Settings;
 
@@ -19,16 +19,12 @@ pub struct Routed {
 
 impl Source for Routed {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
-        self.open_project_within(name, &(Arc::new(Unlimited) as _))
-    }
-
-    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
         if name.is_some_and(|name| self.settings.says_forge(name)) {
             // Checked here too, so that a host need not start `remote` to say what is wrong.
             self.settings.find(name)?;
             return self.remote.open_project(name);
         }
-        match self.local.open_project_within(name, clock) {
+        match self.local.open_project(name) {
             Err(fault) if fault.kind == FaultKind::ProjectNotFound && self.settings.could_be_remote(name) => {
                 self.remote.open_project(name)
             }
@@ -44,8 +40,8 @@ impl Source for Routed {
         !self.settings.forges().is_empty() || self.local.has_history()
     }
 
-    fn is_running_short(&self) -> bool {
-        self.remote.is_running_short()
+    fn time_left(&self) -> Allowance {
+        self.remote.time_left()
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use repo_reader_source::{Credentials, Fault, FaultKind, Location, Project, Source};
+use repo_reader_source::{Allowance, Credentials, Fault, FaultKind, Location, Project, Source};
 
 use crate::choice::{self, Access};
 use crate::git::ObjectCache;
@@ -121,8 +121,13 @@ impl Source for Forges {
     }
 
     /// Git's objects are fetched deep inside an algorithm, which can pause only between its own steps.
-    fn is_running_short(&self) -> bool {
-        !self.limits.has_spare_requests() && lock(&self.opened).iter().any(|(_, project)| project.uses_git())
+    fn time_left(&self) -> Allowance {
+        let uses_git = || lock(&self.opened).iter().any(|(_, project)| project.uses_git());
+        match self.limits.has_timed_out() {
+            true => Allowance::Spent,
+            false if !self.limits.has_spare_requests() && uses_git() => Allowance::Short,
+            false => Allowance::Plenty,
+        }
     }
 
     fn locate(&self, url: &str) -> Result<Location, Fault> {

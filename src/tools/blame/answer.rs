@@ -90,7 +90,7 @@ pub fn add_origin(
         subject: field(|text| &text.subject).unwrap_or("Not committed yet"),
         lines: Items::new(format, 2),
     };
-    let room = results.room(&past(0).key).saturating_sub(results.items.cost(&node.tree()));
+    let room = results.room(&past(runs.len())).saturating_sub(results.items.cost(&node.tree()));
     let mut shown = 0;
     for run in runs {
         let range = LineRange { start: u64::from(run.start) + 1, end: u64::from(run.start + run.length) };

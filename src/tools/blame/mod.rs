@@ -80,7 +80,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let Blame { origins, suspects, steps } = blame(&context, suspects, progress.steps)?;
     progress.steps = (!suspects.is_empty()).then_some(steps);
 
-    let mut results = Results::new(Blamed { path: &path, r#ref: &git_ref }, format, max_bytes);
+    let mut results = Results::new(Blamed { path: &path, r#ref: &git_ref }, fields, format, max_bytes);
     note_gaps(&context.gaps, &visible, &mut results);
     _ = note.map(|note| results.note("symbol", note));
     let next = (!suspects.is_empty()).then(|| progress.paused_at(&suspects).encode(0));

@@ -109,7 +109,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         changed_files: changes.files.len() as u64,
         commit: commit.as_ref().map(|commit| commit.node(None)),
     };
-    let mut results = Results::new(head, format, max_bytes);
+    let mut results = Results::new(head, fields, format, max_bytes);
     if start.is_none() {
         note_gaps(&context.gaps, &visible, &mut results);
         let cut = commit

@@ -49,7 +49,7 @@ impl Page<'_> {
         let (mut end, mut has_failure, mut ready) = (End::Last, false, VecDeque::new());
         for (index, file) in files.iter().enumerate() {
             if ready.is_empty() && (results.is_empty() || !(self.running_short)()) {
-                ready = self.comparer.compare_some(&files[index..], results.room(&self.pinned)).into();
+                ready = self.comparer.compare_some(&files[index..], results.room(&self.cursor("", 0, 0))).into();
             }
             let compared = match ready.pop_front() {
                 Some(Err(error)) if error.ends_call() && results.is_empty() => return Err(error),
@@ -104,8 +104,8 @@ impl Page<'_> {
             let patch = &rendered.text[..];
             node.set_piece(patch, start..start, format);
             let frame_bytes = results.items.cost(&node.tree(format)) + MARK_BYTES;
-            results.make_room(frame_bytes + (line_end(patch, start) - start).min(MIN_PIECE_BYTES), &past.key);
-            let room = results.room(&past.key).saturating_sub(frame_bytes);
+            results.make_room(frame_bytes + (line_end(patch, start) - start).min(MIN_PIECE_BYTES), &past);
+            let room = results.room(&past).saturating_sub(frame_bytes);
             let end = piece_end(
                 patch,
                 &rendered.hunk_starts,

@@ -14,12 +14,8 @@ pub use range::{REVERSED, Range, about_base};
 pub use visible::Visible;
 
 use super::paging::Cursor;
-use crate::error::{Code, Error};
-
-/// The error for a cursor that is well formed, but another tool's or another request's.
-pub fn foreign_cursor() -> Error {
-    Code::InvalidRequest.error("cursor is not from this tool's answer to this request. Leave it out to start again.")
-}
+pub use super::paging::foreign_cursor;
+use crate::error::Error;
 
 /// The fields that a cursor's key holds, parted by spaces. Only the last can hold a space itself.
 pub fn cursor_fields<const N: usize>(cursor: &Cursor) -> Result<Option<[&str; N]>, Error> {

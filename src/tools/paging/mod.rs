@@ -3,5 +3,5 @@
 mod cursor;
 mod results;
 
-pub use cursor::{CURSOR, Cursor};
+pub use cursor::{CURSOR, Cursor, check_cursor, cursor, foreign_cursor};
 pub use results::{End, Full, Head, Results};

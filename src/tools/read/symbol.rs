@@ -1,9 +1,10 @@
 //! Finds the definition that an entry's `symbol` means, in one file or below a directory.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use repo_reader_source::File;
+use repo_reader_source::{File, Matching, Needles};
 
 use super::find::LineFinder;
 use crate::error::{Code, Error, Result, shorten};
@@ -11,8 +12,8 @@ use crate::repository::{FilteredView, Found, Target};
 use crate::settings::Limits;
 use crate::symbols::{Batch, Loaded, Located, Name, Outline, Outlined, SourceFile, no_such_symbol, unknown_language};
 use crate::text::{Encoding, TextFile};
-use crate::tools::paging::Cursor;
-use crate::tools::scope::{Entries, Scope, Step, Wanted, divert_scout};
+use crate::tools::paging::{Cursor, End};
+use crate::tools::scope::{Scan, Scope, Visit, Visitor, Wanted, needles};
 
 const MAX_OTHER_DEFINITIONS: usize = 10;
 /// The most files that are parsed only to suggest near names.
@@ -39,7 +40,18 @@ struct Gaps {
     is_unfinished: bool,
     /// The first file that could not be outlined, and how many there were.
     failed: Option<(String, Code, usize)>,
-    has_submodules: bool,
+    /// The scan's notes, by topic.
+    passed_over: BTreeMap<&'static str, String>,
+}
+
+/// Parses the files that `load` gives, and shows their outlines to `visit`.
+struct Outliner<'a> {
+    search: &'a SymbolSearch<'a>,
+    load: &'a dyn Fn(&mut SourceFile<'_>) -> Result<Option<Loaded>>,
+    visit: &'a mut dyn FnMut(&str, &Outline),
+    files_left: usize,
+    batch: Batch,
+    gaps: Gaps,
 }
 
 impl SymbolSearch<'_> {
@@ -69,10 +81,9 @@ impl SymbolSearch<'_> {
 
     fn find_below(&self, directory: Target, names: &[Name]) -> Result<Vec<Result<Chosen>>> {
         let scope = Scope::below(self.files.clone(), directory)?;
-        divert_scout(&scope, &Cursor::default(), self.running_short, &|path, open| {
-            let Some(mut source) = SourceFile::open(path, || self.text_file(open()?))? else { return Ok(false) };
-            Ok(self.load_if_named(&mut source, names)?.is_some())
-        })?;
+        let key_words = names.iter().map(|name| name.key_word().to_owned()).collect();
+        // A counter reads UTF-8, which is not what a file with a named encoding holds.
+        let needles = needles(key_words, Matching::Exact, self.limits).filter(|_| self.encoding.is_none());
         let mut found = vec![Vec::new(); names.len()];
         // For each name, the error of the first file that holds it in a language which this build lacks.
         let unsupported = vec![OnceCell::new(); names.len()];
@@ -85,7 +96,7 @@ impl SymbolSearch<'_> {
             }
             loaded
         };
-        let gaps = self.walk(&scope, usize::MAX, &load, &mut |path, outline| {
+        let gaps = self.walk(&scope, needles.as_ref(), usize::MAX, &load, &mut |path, outline| {
             for (name, found) in names.iter().zip(&mut found) {
                 found.extend(name.find_in(path, outline));
                 found.sort_unstable();
@@ -100,6 +111,7 @@ impl SymbolSearch<'_> {
             let is_near = |text: &str| missing().flatten().any(|name| name.may_be_near_in(text));
             _ = self.walk(
                 &scope,
+                None,
                 MAX_NEAR_FILES,
                 &|source| source.load(self.limits, Some(&is_near)),
                 &mut |_, outline| {
@@ -109,13 +121,9 @@ impl SymbolSearch<'_> {
                 },
             );
         }
-        let is_sparse = self.files.view.commit.is_none() && !self.files.rules.left_out().is_empty();
         let no_match = |near, unsupported: Option<Error>| {
-            let submodules =
-                gaps.has_submodules.then_some("Submodules were not entered; to reach one, give it as path.");
-            let sparse = is_sparse.then_some("The checkout is sparse; to cover all of it, set ref to HEAD.");
             let notes = gaps.notes();
-            let sentences = notes.iter().map(String::as_str).chain(submodules).chain(sparse);
+            let sentences = notes.iter().chain(gaps.passed_over.values()).map(String::as_str);
             let remark: String = sentences.flat_map(|sentence| [" ", sentence]).collect();
             match unsupported {
                 Some(error) => error.code.error(error.message + &remark),
@@ -132,14 +140,6 @@ impl SymbolSearch<'_> {
 
     /// Parsing is far slower than searching, so only a file that holds a name's words is loaded.
     fn load_if_named(&self, source: &mut SourceFile<'_>, names: &[Name]) -> Result<Option<Loaded>> {
-        let mut may_hold = false;
-        for word in names.iter().map(|name| name.key_word().as_bytes()) {
-            may_hold =
-                may_hold || !source.file.surely_lacks(word, |bytes| memchr::memmem::find(bytes, word).is_some())?;
-        }
-        if !may_hold {
-            return Ok(None);
-        }
         let path = source.path;
         match source.load(self.limits, Some(&|text| names.iter().any(|name| name.may_be_in(path, text)))) {
             // A file that is too large to parse matters only if it holds a name.
@@ -161,53 +161,56 @@ impl SymbolSearch<'_> {
     fn walk(
         &self,
         scope: &Scope,
-        mut most: usize,
+        needles: Option<&Needles>,
+        most: usize,
         load: &dyn Fn(&mut SourceFile<'_>) -> Result<Option<Loaded>>,
         visit: &mut dyn FnMut(&str, &Outline),
     ) -> Result<Gaps> {
-        let (start, mut batch, mut gaps) = (Cursor::default(), Batch::default(), Gaps::default());
-        let mut entries = Entries::new(scope, Wanted::Files, &start, self.running_short);
-        let mut take = |outlines: Vec<Outlined>, gaps: &mut Gaps| {
-            for (path, outline) in outlines {
-                match outline {
-                    Ok(outline) => visit(&path, &outline),
-                    Err(error) => gaps.failed.get_or_insert((path, error.code, 0)).2 += 1,
-                }
+        let (batch, gaps) = Default::default();
+        let mut outliner = Outliner { search: self, load, visit, files_left: most, batch, gaps };
+        let (start, running_short) = (&Cursor::default(), self.running_short);
+        let end = Scan { scope, wanted: Wanted::Files, start, needles, running_short }.run(&mut outliner)?.end;
+        Ok(Gaps { is_unfinished: !matches!(end, End::Last), ..outliner.gaps })
+    }
+}
+
+impl Outliner<'_> {
+    fn take(&mut self, outlines: Vec<Outlined>) {
+        for (path, outline) in outlines {
+            match outline {
+                Ok(outline) => (self.visit)(&path, &outline),
+                Err(error) => self.gaps.failed.get_or_insert((path, error.code, 0)).2 += 1,
             }
-        };
-        let mut has_advanced = false;
-        while most > 0 && !gaps.is_unfinished {
-            let (path, loaded) = match entries.next()? {
-                Step::Entry(entry) => {
-                    let source = SourceFile::open(&entry.path, || self.text_file(entries.open(&entry.path)?));
-                    let loaded = source.and_then(|source| source.map_or(Ok(None), |mut source| load(&mut source)));
-                    (entry.path, loaded)
-                }
-                Step::Unreadable(path, error) => (path, Err(error)),
-                Step::NotEntered { .. } => {
-                    gaps.has_submodules = true;
-                    continue;
-                }
-                Step::Paused(_) => {
-                    gaps.is_unfinished = true;
-                    continue;
-                }
-                Step::End => break,
-            };
-            match loaded {
-                Ok(None) | Err(Error { code: Code::Binary, .. }) => {}
-                Ok(Some(loaded)) => {
-                    most -= 1;
-                    take(batch.push(path, loaded), &mut gaps);
-                }
-                Err(error) if error.ends_call() && !has_advanced => return Err(error),
-                Err(error) if error.ends_call() => gaps.is_unfinished = true,
-                Err(error) => take(vec![(path, Err(error))], &mut gaps),
-            }
-            has_advanced = true;
         }
-        take(batch.finish(), &mut gaps);
-        Ok(gaps)
+    }
+}
+
+impl Visitor for Outliner<'_> {
+    fn visit(&mut self, visit: &mut Visit<'_>) -> Result<Option<End>> {
+        let path = &visit.entry.path;
+        let source = SourceFile::open(path, || self.search.text_file(visit.open()?))?;
+        if let Some(loaded) = source.map_or(Ok(None), |mut source| (self.load)(&mut source))? {
+            self.files_left -= 1;
+            let outlines = self.batch.push(path.clone(), loaded);
+            self.take(outlines);
+        }
+        Ok((self.files_left == 0).then_some(End::Last))
+    }
+
+    fn skip(&mut self, path: &str, error: Error) -> Result<Option<End>> {
+        self.take(vec![(path.to_owned(), Err(error))]);
+        Ok(None)
+    }
+
+    fn note(&mut self, topic: &'static str, text: String) -> bool {
+        self.gaps.passed_over.insert(topic, text);
+        true
+    }
+
+    fn flush(&mut self) -> Option<End> {
+        let outlines = self.batch.finish();
+        self.take(outlines);
+        None
     }
 }
 

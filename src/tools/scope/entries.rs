@@ -8,11 +8,11 @@
 
 use std::collections::VecDeque;
 
-use repo_reader_source::{EntryKind, File, Opened, Sweep, TreeEntry, Walk, join, split};
+use repo_reader_source::{EntryKind, LeftOut, TreeEntry, Walk, join, split};
 
 use super::roots::{Root, Scope};
 use crate::error::{Code, Error, Result};
-use crate::repository::Guard;
+use crate::repository::{Guard, prefixes};
 use crate::tools::paging::Cursor;
 
 /// Which entries a tool wants.
@@ -31,7 +31,8 @@ pub enum Step {
         entry: TreeEntry,
         is_listed: bool,
     },
-    /// `DIRECTORY/*`, which stands for all in a directory whose exclusion rules cannot be read.
+    /// `DIRECTORY/*`, which stands for all in a directory that cannot be listed, or whose exclusion rules
+    /// cannot be read.
     Unreadable(String, Error),
     /// The call is short of time, or the source can do no more in it.
     Paused(Cursor),
@@ -48,7 +49,8 @@ pub struct Entries<'a> {
     streams: Vec<Stream<'a>>,
     /// The stream and the place in its batch that the latest entry came from.
     latest: (usize, u32),
-    sweep: Option<Option<Box<dyn Sweep>>>,
+    /// What the walks have reported as not checked out, until the caller takes it.
+    pub left_out: Vec<LeftOut>,
     /// The key of the latest step. Two roots may hold the same entry.
     given: String,
     passed: Option<String>,
@@ -62,7 +64,7 @@ struct Stream<'a> {
     root: &'a Root,
     walk: Option<Box<dyn Walk>>,
     batch: VecDeque<Candidate>,
-    /// Where to start the walk again, to skip the rest of a directory of which nothing is served.
+    /// Where to start the walk again, to skip the rest of a directory in which nothing is wanted.
     skip_to: Option<String>,
 }
 
@@ -84,7 +86,7 @@ impl<'a> Entries<'a> {
             waiting: &scope.roots,
             streams: Vec::new(),
             latest: (0, 0),
-            sweep: None,
+            left_out: Vec::new(),
             given: String::new(),
             passed: None,
             is_behind: false,
@@ -106,21 +108,8 @@ impl<'a> Entries<'a> {
     pub fn size(&self, path: &str) -> Option<u64> {
         match &self.streams[self.latest.0].walk {
             Some(walk) => walk.size(self.latest.1),
-            None => self.open_by_path(path).ok()?.size(),
+            None => self.scope.open_file(path).ok()?.size(),
         }
-    }
-
-    /// Opens the file that `next` gave last.
-    pub fn open(&mut self, path: &str) -> Result<Box<dyn File>> {
-        let is_walked = self.streams[self.latest.0].walk.is_some();
-        match is_walked.then(|| self.sweep.get_or_insert_with(|| self.scope.files.view.snapshot.sweep())) {
-            Some(Some(sweep)) => Ok(sweep.open(path)?),
-            _ => self.open_by_path(path),
-        }
-    }
-
-    fn open_by_path(&self, path: &str) -> Result<Box<dyn File>> {
-        Ok(self.scope.files.view.open(&[path.to_owned()]).remove(0).into_file()?)
     }
 
     fn advance(&mut self) -> Result<Step> {
@@ -141,7 +130,10 @@ impl<'a> Entries<'a> {
             let (key, step) = match self.shows(root, &entry) {
                 Ok(false) => continue,
                 Ok(true) if is_not_entered => (key, Step::NotEntered { entry, is_listed: is_selected }),
-                Ok(true) => (key, Step::Entry(entry)),
+                Ok(true) => match entry.unlisted {
+                    Some(fault) => (key, Step::Unreadable(entry.path, fault.into())),
+                    None => (key, Step::Entry(entry)),
+                },
                 Err(error) if error.ends_call() => return Err(error),
                 Err(error) => {
                     let closed = self.scope.files.rules.closed(split(&entry.path).0);
@@ -180,7 +172,8 @@ impl<'a> Entries<'a> {
     fn pop(&mut self) -> Result<Option<Candidate>> {
         loop {
             for stream in self.streams.iter_mut().filter(|stream| stream.batch.is_empty()) {
-                stream.refill(self.scope, self.wanted)?;
+                stream.refill(self.scope, self.wanted, self.first_key)?;
+                self.left_out.extend(stream.take_left_out(self.scope, self.wanted));
             }
             self.streams.retain(|stream| !stream.batch.is_empty());
             let least = self.streams.iter().enumerate().map(|(index, stream)| (&stream.batch[0].key, index)).min();
@@ -205,38 +198,51 @@ impl<'a> Stream<'a> {
     fn new(root: &'a Root, scope: &Scope, wanted: Wanted, first_key: &str) -> Self {
         // Named outright, a file counts even where git ignores it.
         let file = root.file.iter().filter(|path| path.as_str() >= first_key);
-        let file = file.map(|path| {
-            Candidate::new(TreeEntry { path: path.clone(), kind: EntryKind::File }, 0, root, scope, wanted)
-        });
+        let file =
+            file.map(|path| Candidate::new(TreeEntry::new(path.clone(), EntryKind::File), 0, root, scope, wanted));
         let is_ahead = root.directory.is_empty() || first_key < past(&root.directory).as_str();
         let skip_to = (root.file.is_none() && is_ahead).then(|| first_key.to_owned());
         Self { root, walk: None, batch: file.collect(), skip_to }
     }
 
-    fn refill(&mut self, scope: &Scope, wanted: Wanted) -> Result<()> {
+    fn refill(&mut self, scope: &Scope, wanted: Wanted, first_key: &str) -> Result<()> {
         if let Some(key) = self.skip_to.take() {
             self.walk = None;
             self.walk = Some(scope.files.view.snapshot.walk(&self.root.directory, wanted.depth(), &key)?);
         }
         let Some(walk) = &mut self.walk else { return Ok(()) };
-        let entries = walk.next_entries()?.into_iter().zip(0..);
-        self.batch = entries.map(|(entry, index)| Candidate::new(entry, index, self.root, scope, wanted)).collect();
-
-        // A working tree gives `DIRECTORY/*`, which is no file, for a directory that it cannot list.
-        let is_file = |path: &str| matches!(scope.files.view.open(&[path.to_owned()])[..], [Opened::File(_)]);
-        for each in self.batch.iter_mut().filter(|each| !each.is_selected && scope.files.view.commit.is_none()) {
-            if let Some(directory) = each.key.strip_suffix("/*").filter(|_| !is_file(&each.key)) {
-                each.is_selected = scope.globs.may_select_in(directory, self.root.below(directory));
-            }
+        for (mut entry, index) in walk.next_entries()?.into_iter().zip(0..) {
+            let stand_in = entry.unlisted.take().map(|fault| {
+                let (directory, below) = (&entry.path, self.root.below(&entry.path));
+                let is_selected = wanted.enters(below) && scope.globs.may_select_in(directory, below);
+                let entry = TreeEntry { path: join(directory, "*"), kind: EntryKind::File, unlisted: Some(fault) };
+                Candidate { key: entry.key(), entry, index, is_selected, is_not_entered: false }
+            });
+            let candidates = [Candidate::new(entry, index, self.root, scope, wanted)].into_iter().chain(stand_in);
+            self.batch.extend(candidates.filter(|candidate| candidate.key.as_str() >= first_key));
         }
 
         let Some(last) = self.batch.back() else { return Ok(()) };
         let examined = self.batch.iter().filter(|each| each.is_selected || each.is_not_entered).chain([last]);
         scope.files.rules.prefetch(&mut examined.map(Candidate::directory));
-        let closed = scope.files.rules.closed(split(&last.entry.path).0);
-        self.skip_to =
-            closed.filter(|closed| closed.error.code == Code::Excluded).map(|closed| past(&closed.directory));
+        let directory = split(&last.entry.path).0;
+        let excluded = scope.files.rules.closed(directory).filter(|closed| closed.error.code == Code::Excluded);
+        let unselected = prefixes(directory)
+            .filter(|above| above.len() > self.root.directory.len())
+            .find(|above| !scope.globs.may_select_in(above, self.root.below(above)));
+        self.skip_to = unselected.or(excluded.as_ref().map(|closed| closed.directory.as_str())).map(past);
         Ok(())
+    }
+
+    /// What a sparse checkout leaves out, as far as the tool would have wanted it.
+    fn take_left_out(&mut self, scope: &Scope, wanted: Wanted) -> Vec<LeftOut> {
+        let mut left_out = self.walk.as_mut().map(|walk| walk.take_left_out()).unwrap_or_default();
+        left_out.retain(|LeftOut { path, .. }| {
+            let below = self.root.below(path);
+            below.rsplit_once('/').is_none_or(|(directory, _)| wanted.enters(directory))
+                && (scope.globs.selects(path, below, false) || scope.globs.may_select_in(path, below))
+        });
+        left_out
     }
 }
 

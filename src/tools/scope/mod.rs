@@ -1,11 +1,12 @@
 //! The entries that a tool covers: one ref, below some paths, by a glob, less exclusions.
+//!
+//! `roots` turns a request into a [`Scope`], `entries` walks it, and `scan` hands the entries to a tool.
 
 mod entries;
 mod notes;
 mod roots;
-mod scout;
+mod scan;
 
-pub use entries::{Entries, Step, Wanted};
-pub use notes::ScopeNotes;
+pub use entries::Wanted;
 pub use roots::{GLOB, PATH, Scope, Selection, has_wildcard, no_such_path};
-pub use scout::{Open, SCOUT_SETTING, as_scout, divert_scout};
+pub use scan::{Scan, Visit, Visitor, needles};

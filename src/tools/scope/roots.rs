@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use repo_reader_source::{Source, split};
+use repo_reader_source::{File, Source, split};
 
 use crate::error::{Code, Error, Result, echo};
 use crate::repository::{FilteredView, Found, Globs, Pasted, Repository, Target};
@@ -154,6 +154,16 @@ impl Scope {
             globs,
             _repository: Some(repository),
         })
+    }
+
+    /// Whether the request's `path` names this very file.
+    pub fn names_file(&self, path: &str) -> bool {
+        self.roots.iter().any(|root| root.file.as_deref() == Some(path))
+    }
+
+    /// Opens a file that a scan gave, out of its turn.
+    pub fn open_file(&self, path: &str) -> Result<Box<dyn File>> {
+        Ok(self.files.view.open(&[path.to_owned()]).remove(0).into_file()?)
     }
 
     /// All below one directory of a project that the caller keeps open.

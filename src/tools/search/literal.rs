@@ -1,100 +1,95 @@
-//! Plain text that every match of a pattern holds. It is looked for without a regex or a decoder.
+//! Draws from a pattern a few texts, one of which every match holds. A source can look for those in many
+//! files at once, with no regex of the caller's.
 
-use memchr::arch::all::packedpair::Pair;
-use memchr::memmem::Finder;
-use regex_syntax::hir::{self, Hir, HirKind};
+use regex_syntax::hir::literal::Extractor;
+use regex_syntax::hir::{self, Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
+use repo_reader_source::{Matching, Needles};
 
-use crate::text::{STRETCH_BYTES, skippable_bytes};
+/// More of a text would hardly make it rarer.
+const MAX_TEXT_BYTES: usize = 32;
 
-/// A shorter part of a regex is in so many lines that trying each is slower than the regex alone.
-const MIN_PART_BYTES: usize = 3;
-
-pub struct Literal {
-    finder: Finder<'static>,
-    /// The places of its two rarest bytes.
-    rarest: [usize; 2],
+/// No texts means that the pattern has none.
+pub fn required_texts(hir: &Hir) -> (Vec<String>, Matching) {
+    let mut matching = Matching::Exact;
+    let unfolded = unfold(hir, &mut matching);
+    (rarest(&unfolded).unwrap_or_default(), matching)
 }
 
-impl Literal {
-    /// None for a single byte too, which the regex finds as fast.
-    pub fn of(hir: &Hir) -> Option<Self> {
-        let is_whole = matches!(hir.kind(), HirKind::Literal(_));
-        let text = Some(longest_required(hir)).filter(|text| is_whole || text.len() >= MIN_PART_BYTES)?;
-        let pair = Pair::new(text)?;
-        Some(Self { finder: Finder::new(text).into_owned(), rarest: [pair.index1(), pair.index2()].map(usize::from) })
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        self.finder.needle()
-    }
-
-    /// Where it first starts. Skipping is faster than the finder, which gets only the stretches where it may start.
-    pub fn find(&self, text: &[u8]) -> Option<usize> {
-        let mut start = 0;
-        while start < text.len() {
-            start += skippable_bytes(&text[start..], self.bytes(), self.rarest);
-            let end = text.len().min(start + STRETCH_BYTES + self.bytes().len());
-            if let Some(found) = self.finder.find(&text[start..end]) {
-                return Some(start + found);
-            }
-            start += STRETCH_BYTES;
-        }
-        None
-    }
-
-    pub fn is_in(&self, text: &[u8]) -> bool {
-        self.find(text).is_some()
-    }
-}
-
-/// Empty if it has none.
-fn longest_required(hir: &Hir) -> &[u8] {
+/// Turns each class of one letter in all its cases back into that letter. As classes, a word's letters
+/// would multiply into more spellings than can be listed.
+fn unfold(hir: &Hir, matching: &mut Matching) -> Hir {
+    let mut all = |parts: &[Hir]| parts.iter().map(|part| unfold(part, matching)).collect();
     match hir.kind() {
-        HirKind::Literal(hir::Literal(text)) => text,
-        HirKind::Capture(group) => longest_required(&group.sub),
-        HirKind::Repetition(repeat) if repeat.min > 0 => longest_required(&repeat.sub),
-        HirKind::Concat(parts) => parts.iter().map(longest_required).max_by_key(|text| text.len()).unwrap_or_default(),
-        _ => &[],
+        HirKind::Concat(parts) => Hir::concat(all(parts)),
+        HirKind::Alternation(parts) => Hir::alternation(all(parts)),
+        HirKind::Capture(group) => unfold(&group.sub, matching),
+        HirKind::Repetition(repeat) => {
+            Hir::repetition(hir::Repetition { sub: Box::new(unfold(&repeat.sub, matching)), ..*repeat })
+        }
+        HirKind::Class(Class::Unicode(class)) if let Some(letter) = folded_letter(class) => {
+            *matching = Matching::AnyCase;
+            Hir::literal(letter.to_string().into_bytes())
+        }
+        _ => hir.clone(),
     }
+}
+
+fn folded_letter(class: &ClassUnicode) -> Option<char> {
+    let letter = class.ranges().first()?.start();
+    let mut cases = ClassUnicode::new([ClassUnicodeRange::new(letter, letter)]);
+    cases.try_case_fold_simple().ok()?;
+    (cases == *class).then_some(letter)
+}
+
+/// Of the sets of texts that a match must hold one of, that which the fewest files are likely to hold.
+fn rarest(hir: &Hir) -> Option<Vec<String>> {
+    let inner = match hir.kind() {
+        HirKind::Concat(parts) => {
+            let from_each_part = (0..parts.len()).map(|at| Hir::concat(parts[at..].iter().take(8).cloned().collect()));
+            from_each_part.filter_map(|rest| starts(&rest)).chain(parts.iter().filter_map(rarest)).max_by_key(rarity)
+        }
+        HirKind::Alternation(parts) => parts.iter().map(rarest).collect::<Option<Vec<_>>>().map(|sets| sets.concat()),
+        HirKind::Repetition(repeat) if repeat.min > 0 => rarest(&repeat.sub),
+        _ => None,
+    };
+    starts(hir).into_iter().chain(inner.filter(|texts| texts.len() <= Needles::MAX_TEXTS)).max_by_key(rarity)
+}
+
+/// The texts that a match starts with. Each ends before a line break, since files differ in those.
+fn starts(hir: &Hir) -> Option<Vec<String>> {
+    let text = |literal: &hir::literal::Literal| {
+        let whole_characters = literal.as_bytes().utf8_chunks().next()?.valid();
+        whole_characters.split(['\r', '\n']).next().filter(|text| !text.is_empty()).map(str::to_owned)
+    };
+    Extractor::new().limit_literal_len(MAX_TEXT_BYTES).extract(hir).literals()?.iter().map(text).collect()
+}
+
+/// In bits: a byte of code is worth about four, and twice as many texts cost one.
+fn rarity(texts: &Vec<String>) -> isize {
+    let shortest = texts.iter().map(String::len).min().unwrap_or(0);
+    4 * shortest as isize - texts.len().max(1).ilog2() as isize
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn literal(pattern: &str) -> Option<Literal> {
-        Literal::of(&regex_syntax::parse(pattern).unwrap())
-    }
-
     #[test]
     fn only_text_that_no_match_can_lack_is_taken() {
-        for (pattern, expected) in [
-            ("ab", Some("ab")),
-            (r"fn \w+_mut\(", Some("_mut(")),
-            (r"^(\bname)+ ?=", Some("name")),
-            ("one(three)?", Some("one")),
-            ("(three)*.ab", None),
-            ("one|three", None),
-            ("(?i)three", None),
+        for (pattern, expected, matching) in [
+            ("ab", "ab", Matching::Exact),
+            (r"fn \w+_mut\(", "_mut(", Matching::Exact),
+            (r"^(\bname)+ ?=", "name", Matching::Exact),
+            ("one(three)?", "one", Matching::Exact),
+            ("(three)*.ab", "ab", Matching::Exact),
+            (r"one|\w+three", "one three", Matching::Exact),
+            ("(?i)three|é", "THREE É", Matching::AnyCase),
+            ("[A-Z]{9}_[01]", "_0 _1", Matching::Exact),
+            (r"one|\w+", "", Matching::Exact),
+            ("(one)?", "", Matching::Exact),
         ] {
-            assert_eq!(literal(pattern).as_ref().map(Literal::bytes), expected.map(str::as_bytes), "{pattern}");
-        }
-    }
-
-    #[test]
-    fn it_is_found_at_every_place_among_near_misses() {
-        for needle in ["qz".to_owned(), "a_quiz".to_owned(), "e".repeat(300) + "qz"] {
-            let literal = literal(&needle).unwrap();
-            for filler in ["-", "quiz-", "zq-"] {
-                for place in 0..3 * STRETCH_BYTES {
-                    let before = &filler.repeat(place)[..place];
-                    for after in [0, 500] {
-                        let text = [before, &needle, &filler.repeat(after)].concat();
-                        assert_eq!(literal.find(text.as_bytes()), text.find(&needle));
-                    }
-                    assert_eq!(literal.find(before.as_bytes()), None);
-                }
-            }
+            let (texts, how) = required_texts(&regex_syntax::parse(pattern).unwrap());
+            assert_eq!((texts.join(" ").as_str(), how), (expected, matching), "{pattern}");
         }
     }
 }

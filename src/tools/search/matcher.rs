@@ -5,8 +5,9 @@ use std::ops::Range;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::{Input, meta};
 use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
+use repo_reader_source::Matching;
 
-use super::literal::Literal;
+use super::literal::required_texts;
 use crate::error::{Code, Error, Result, shorten};
 use crate::text::{LONE_CR, line_end, line_start, without_terminator};
 
@@ -21,8 +22,8 @@ pub struct Matcher {
     across_lines: meta::Regex,
     /// Confirms a likely line, without its terminator. Needed only for `$` and Unicode word boundaries.
     on_one_line: Option<meta::Regex>,
-    /// Finds likely lines sooner, if the pattern has one.
-    pub literal: Option<Literal>,
+    /// Every match holds one of these texts, if there are any.
+    pub required: (Vec<String>, Matching),
 }
 
 impl Matcher {
@@ -40,17 +41,14 @@ impl Matcher {
         let exact = |look| matches!(look, Look::Start | Look::StartLF) || is_ascii_word_look(look);
         let takes_cr = looks.contains(Look::End) || looks.contains(Look::EndLF);
         let on_one_line = (!looks.iter().all(exact)).then(|| compile(&hir)).transpose()?;
-        let literal = Literal::of(&hir);
-        Ok(Self { across_lines: compile(&within_a_line(hir, takes_cr)?)?, on_one_line, literal })
+        let required = required_texts(&hir);
+        Ok(Self { across_lines: compile(&within_a_line(hir, takes_cr)?)?, on_one_line, required })
     }
 
     /// The first matching line of `lines` from `from`, a line's start, and the match in that line.
     pub fn find(&self, lines: &[u8], mut from: usize) -> Option<(Range<usize>, Range<usize>)> {
         while from < lines.len() {
-            let end = match &self.literal {
-                Some(literal) => from + literal.find(&lines[from..])?,
-                None => self.across_lines.search_half(&Input::new(lines).range(from..).earliest(true))?.offset(),
-            };
+            let end = self.across_lines.search_half(&Input::new(lines).range(from..).earliest(true))?.offset();
             if end == lines.len() && lines.ends_with(b"\n") {
                 return None;
             }

@@ -6,13 +6,13 @@ mod matcher;
 mod notes;
 mod searcher;
 
-use repo_reader_source::{File, Outcome};
+use repo_reader_source::Outcome;
 
 use self::answer::{FileCount, FileMatches, FileResult, MatchNode, Matches};
 use self::matcher::Matcher;
 use self::searcher::{MAX_LINE_BYTES, Match, Query, Searcher};
 use super::paging::{CURSOR, Cursor, End, Full, Results};
-use super::scope::{Entries, GLOB, PATH, Scope, ScopeNotes, Selection, Step, Wanted, divert_scout};
+use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted, needles};
 use super::tool::{Host, Tool};
 use crate::error::{Code, Error, Result, shorten};
 use crate::render::{Format, Items, Node};
@@ -82,6 +82,7 @@ struct Search<'a> {
     results_left: usize,
     limits: &'a Limits,
     include_symbols: bool,
+    start: &'a Cursor,
     /// Whether a file has been dealt with, so that the page may end before the next.
     has_advanced: bool,
 }
@@ -108,68 +109,45 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let context_lines = if only_count { 0 } else { context_lines as usize };
     let query =
         Query { matcher: &matcher, context_lines, running_short, first_line: 0, max_matches: 0, max_bytes, only_count };
-    divert_scout(&scope, &start, running_short, &|_, open| {
-        has_findings(TextFile::open(open()?, fields.settings.limits.file_bytes)?, query)
-    })?;
-    let results = Results::new(Matches { r#ref: &scope.git_ref }, format, max_bytes);
+    let (results, limits) =
+        (Results::new(Matches { r#ref: &scope.git_ref }, fields, format, max_bytes), &fields.settings.limits);
     let mut search =
-        Search { results, query, results_left, limits: &fields.settings.limits, include_symbols, has_advanced: false };
-
-    let mut notes = ScopeNotes::start(&scope, Wanted::Files, &start, running_short, &mut search.results);
-    let end = search.through(&scope, &start, &mut notes)?;
-    let had_no_files = matches!(end, End::Last) && notes.finish(&mut search.results);
+        Search { results, query, results_left, limits, include_symbols, start: &start, has_advanced: false };
+    let needles = needles(matcher.required.0.clone(), matcher.required.1, limits);
+    let scan = Scan { scope: &scope, wanted: Wanted::Files, start: &start, needles: needles.as_ref(), running_short };
+    let scanned = scan.run(&mut search)?;
     if start.is_start()
         && search.results.items.bytes() == 0
-        && !had_no_files
+        && !scanned.selected_nothing
         && let Some(note) = notes::about_pattern(&pattern, request.regex == Some(true))
     {
         search.results.note("pattern", note.to_owned());
     }
-    search.results.finish(end)
+    search.results.finish(scanned.end)
+}
+
+impl Visitor for Search<'_> {
+    fn visit(&mut self, visit: &mut Visit<'_>) -> Result<Option<End>> {
+        let path = &visit.entry.path;
+        let first_line = if *path == self.start.key { self.start.line } else { 0 };
+        let end = TextFile::open(visit.open()?, self.limits.file_bytes).and_then(|file| match self.query.only_count {
+            true => self.count_matches(path, file, first_line > 0),
+            false => self.show_matches(path, file, first_line),
+        });
+        self.has_advanced = true;
+        end
+    }
+
+    fn skip(&mut self, path: &str, error: Error) -> Result<Option<End>> {
+        Ok(self.results.skip(path, &error, Cursor::after(path)).err().map(before(path, 0)))
+    }
+
+    fn note(&mut self, topic: &'static str, text: String) -> bool {
+        self.results.note(topic, text)
+    }
 }
 
 impl Search<'_> {
-    fn through(&mut self, scope: &Scope, start: &Cursor, notes: &mut ScopeNotes) -> Result<End> {
-        let mut entries = Entries::new(scope, Wanted::Files, start, self.query.running_short);
-        loop {
-            let (path, file) = match entries.next()? {
-                Step::Entry(entry) => {
-                    let file = entries.open(&entry.path);
-                    (entry.path, file)
-                }
-                Step::Unreadable(path, error) => (path, Err(error)),
-                Step::NotEntered { entry, .. } if notes.not_entered(&entry.path, &mut self.results) => continue,
-                Step::NotEntered { entry, .. } => return Ok(End::At(Cursor::at(&entry.path, 0))),
-                Step::Paused(cursor) => return Ok(End::At(cursor)),
-                Step::End => return Ok(End::Last),
-            };
-            notes.has_selected = true;
-            let first_line = if path == start.key { start.line } else { 0 };
-            let end = match file.and_then(|file| self.file(&path, file, first_line)) {
-                Ok(end) => end,
-                Err(error) if error.code == Code::Binary => None,
-                // The source can do no more for now. The next call finds out whether that lasts.
-                Err(error) if error.ends_call() && self.has_advanced => Some(End::At(Cursor::at(&path, 0))),
-                Err(error) if error.ends_call() => return Err(error),
-                Err(error) => self.results.skip(&path, &error, Cursor::after(&path)).err().map(before(&path, 0)),
-            };
-            if let Some(end) = end {
-                return Ok(end);
-            }
-            self.has_advanced = true;
-        }
-    }
-
-    /// Searches one file, and says whether the page ends there.
-    fn file(&mut self, path: &str, file: Box<dyn File>, first_line: u64) -> Result<Option<End>> {
-        let mut file = TextFile::open(file, self.limits.file_bytes)?;
-        match &self.query.matcher.literal {
-            Some(literal) if file.surely_lacks(literal.bytes(), |bytes| literal.is_in(bytes))? => Ok(None),
-            _ if self.query.only_count => self.count_matches(path, file, first_line > 0),
-            _ => self.show_matches(path, file, first_line),
-        }
-    }
-
     /// A file is counted in one go. A cursor's line only tells that its overlong line `was_reported`.
     fn count_matches(&mut self, path: &str, mut file: TextFile, was_reported: bool) -> Result<Option<End>> {
         let running_short = || self.has_advanced && (self.query.running_short)();
@@ -264,20 +242,6 @@ impl Search<'_> {
         }
         end
     }
-}
-
-/// Whether a file may have a match, or a line that is too long to search.
-fn has_findings(mut file: TextFile, query: Query<'_>) -> Result<bool> {
-    // No stored byte decodes to more than three.
-    let has_short_lines = file.size().is_some_and(|size| size <= MAX_LINE_BYTES as u64 / 3);
-    if let Some(literal) = query.matcher.literal.as_ref().filter(|_| has_short_lines)
-        && file.stored_bytes_lack(literal.bytes(), |bytes| literal.is_in(bytes))?
-    {
-        return Ok(false);
-    }
-    let mut searcher = Searcher::new(Query { context_lines: 0, max_matches: 0, only_count: false, ..query });
-    file.scan(&mut searcher)?;
-    Ok(searcher.stopped_at.or(searcher.overlong_line).is_some())
 }
 
 /// Ends the page before what did not fit, which is at this line.

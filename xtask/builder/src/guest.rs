@@ -27,8 +27,7 @@ pub struct Guest<'a> {
 
 pub const CORE: Guest =
     Guest { package: "repo-reader-core", features: "", inputs: &["src", "syntax/Cargo.toml", "syntax/src"] };
-pub const BROWSING_CORE: Guest = Guest { features: "browse", ..CORE };
-pub const FULL_CORE: Guest = Guest { features: "history", ..CORE };
+pub const FULL_CORE: Guest = Guest { features: "full", ..CORE };
 pub const ROUTES: Guest =
     Guest { package: "repo-reader-protocol-component", features: "", inputs: &["facades/protocol", "sources/remote"] };
 pub const EDGE_FACADE: Guest = Guest {

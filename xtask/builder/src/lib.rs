@@ -43,6 +43,16 @@ impl Builder {
         &self.workspace
     }
 
+    /// A linter only needs the files that the program includes to exist, and has an `OUT_DIR` of its own.
+    pub fn is_for_linter(&self) -> bool {
+        env::var_os("CLIPPY_ARGS").is_some()
+    }
+
+    /// Writes empty files to `OUT_DIR`.
+    pub fn leave_empty(&self, file_names: &[&str]) -> Result<()> {
+        Ok(file_names.iter().try_for_each(|name| fs::write(self.out_dir.join(name), []))?)
+    }
+
     /// Leaves a finished component in `target/guest/products`, where `cargo xtask dist` looks.
     pub fn publish(&self, file_name: &str, component: &[u8]) -> Result<()> {
         let products = self.guest_dir.join("products");

@@ -1,6 +1,6 @@
 //! Nothing excluded is served, named, or shown to exist.
 
-use repo_reader_source::{Fault, FaultKind, MemorySource, Source};
+use repo_reader_source::{Fault, FaultKind, Layout, MemorySource, RuleSyntax, Source};
 use serde_json::{Value, json};
 
 use super::sources::Wrapped;
@@ -224,12 +224,18 @@ fn rules_hold_after_the_cache_has_dropped_them() {
 #[test]
 fn duo_rules_exclude_when_either_of_gitlabs_matchers_does() {
     let paths = ["config/db.yml", "config/prod/db.yml", "deep/secrets/a", "config/prod/open.yml", "config/a.txt"];
-    let with_rules = |rules: &[&str]| Wrapped {
-        rules: Some(Ok(rules.iter().map(|&rule| rule.to_owned()).collect())),
-        ..Wrapped::new(holding(&paths))
+    // Only the full core asks for a project's layout.
+    let excluded_by = |rule_syntax, rules: &[&str]| {
+        let rules = Some(Ok(rules.iter().map(|&rule| rule.to_owned()).collect()));
+        let source =
+            Wrapped { rules, layout: Layout { rule_syntax, ..Layout::default() }, ..Wrapped::new(holding(&paths)) };
+        let request = json!({ "files": paths }).to_string();
+        let answer = crate::call(std::sync::Arc::new(source), "read_repository_files", request.as_bytes());
+        let entries = serde_json::from_str::<Value>(&answer).unwrap()["repository_files"].take();
+        Vec::from_iter((0..paths.len()).filter(|&at| entries[at]["error"]["code"] == "excluded").map(|at| paths[at]))
     };
-    assert_eq!(excluded(&with_rules(&["#!duo", "config/*.yml", "secrets/", "!*open.yml"]), &[], &paths), paths[..3]);
-    assert_eq!(excluded(&with_rules(&["config/*.yml"]), &[], &paths), paths[..1]);
+    assert_eq!(excluded_by(RuleSyntax::Duo, &["config/*.yml", "secrets/", "!*open.yml"]), paths[..3]);
+    assert_eq!(excluded_by(RuleSyntax::Gitignore, &["config/*.yml"]), paths[..1]);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use repo_reader_source::{
-    Child, Fault, FaultKind, File, Location, MemorySource, Opened, Project, Revision, Snapshot, Source,
+    Allowance, Child, Fault, FaultKind, File, Layout, Location, MemorySource, Opened, Project, Revision, Snapshot,
+    Source,
 };
 use serde_json::json;
 
@@ -21,6 +22,7 @@ pub struct Wrapped {
     pub content_id: Option<String>,
     pub file_limit: Option<u32>,
     pub rules: Option<Result<Vec<String>, Fault>>,
+    pub layout: Layout,
     /// Opens the lower-case name, whatever the case asked for.
     pub folds_case: bool,
     pub log: Arc<Mutex<Vec<String>>>,
@@ -53,6 +55,10 @@ impl Source for Wrapped {
         Ok(vec!["/srv/app".into()])
     }
 
+    fn time_left(&self) -> Allowance {
+        if self.count(r#"resolve Named("slow")"#) > 0 { Allowance::Spent } else { Allowance::Plenty }
+    }
+
     fn locate(&self, url: &str) -> Result<Location, Fault> {
         let path = url.split_once("/blob/v1/").map(|(_, path)| path.to_owned());
         Ok(Location { project: "group/project".into(), git_ref: path.as_ref().map(|_| "v1".into()), path })
@@ -69,6 +75,10 @@ impl Project for Wrapped {
             Revision::Named("down") => Err(Fault::new(FaultKind::Other, "No answer.")),
             _ => Ok(Box::new(self.clone())),
         }
+    }
+
+    fn layout(&self) -> Result<Layout, Fault> {
+        Ok(self.layout.clone())
     }
 
     fn directories(&self) -> Vec<String> {
@@ -229,7 +239,8 @@ fn a_source_hears_of_head_and_never_of_its_short_name() {
 
 #[test]
 fn a_source_that_is_out_of_time_gives_limit_exceeded() {
-    assert_error(&read(&large_and_small(), json!({ "path": "small", "ref": "slow" })), "limit_exceeded", "of 3 s");
+    let answer = crate::call(Arc::new(large_and_small()), "list_repository_files", br#"{"ref": "slow"}"#);
+    assert_error(&serde_json::from_str(&answer).unwrap(), "limit_exceeded", "of 3 s");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use repo_reader_source::{Clock, Fault, FaultKind, Project, Source, Unlimited};
+use repo_reader_source::{Fault, FaultKind, Project, Source};
 
 use super::platform::Native;
 use crate::fs::Disk;
@@ -90,21 +90,17 @@ fn open_root(given: &Path, spools: &Arc<Spools>) -> Result<Root> {
     aliases.extend(Vec::from_iter(aliases.iter().chain([&path]).filter_map(|path| from_home(path))));
     let bare = root::is_bare(&Disk, &path);
     let root = Root::new(Box::new(Native::default()), path, aliases, bare, spools.clone());
-    root.with_context(|| format!("the root {} is inside .git, which is never served", given.display()))
+    root.with_context(|| format!("the root {} is inside .git or its kin, which is never served", given.display()))
 }
 
 impl Source for LocalRoots {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
-        self.open_project_within(name, &(Arc::new(Unlimited) as _))
-    }
-
-    fn open_project_within(&self, name: Option<&str>, clock: &Arc<dyn Clock>) -> Result<Box<dyn Project>, Fault> {
         if self.roots.is_empty() {
             let message = "No local project is served. Run repo-reader in a repository, or with --root DIR.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
         let root = names::choose(&self.roots, name)?;
-        Ok(Box::new(LocalProject::new(root.clone(), self.held_limit, clock.clone())))
+        Ok(Box::new(LocalProject::new(root.clone(), self.held_limit)))
     }
 
     fn has_history(&self) -> bool {

@@ -12,37 +12,42 @@ use crate::open_root::OpenRoot;
 use crate::sync::lock;
 use crate::walk;
 
-/// What a walk gives for the entries of a directory that it cannot list. It fails to open, so that a
-/// search reports the directory as not searched.
-pub const UNLISTED: &str = "*";
+/// More than the directories of a few batches of a walk.
+const MAX_WITHOUT_DOT_FILES: usize = 2048;
 
-/// More than the directories of one batch of a walk.
-const MAX_WITHOUT_GIT: usize = 1024;
+/// Why a path is opened.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To show it. Only what is on disk is served.
+    Content,
+    /// To take exclusion rules from it. Those also count where they are committed but not checked out.
+    Rules,
+}
 
 pub struct Checkout {
     pub open: Arc<OpenRoot>,
     pub files: Confined,
     /// The directories down to the one asked about last, each with the repository whose top it is.
     nested: Mutex<Vec<(String, Option<Arc<OpenRoot>>)>>,
-    /// Directories lately found to have no `.git`. The core asks that of each directory, just after this has.
-    without_git: Mutex<HashSet<String>>,
+    /// Directories that were just listed, and hold no name that starts with a dot. The core is about to look
+    /// in each for its exclusion files and its `.git`, which then takes no system call.
+    without_dot_files: Mutex<HashSet<String>>,
 }
 
 impl Checkout {
     pub fn new(open: Arc<OpenRoot>) -> Result<Self, Fault> {
         let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
-        Ok(Self { open, files: Confined::new(top), nested: Mutex::default(), without_git: Mutex::default() })
+        Ok(Self { open, files: Confined::new(top), nested: Mutex::default(), without_dot_files: Mutex::default() })
     }
 
-    /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path. A probe is the core's look for
-    /// an exclusion file.
-    pub fn look_up(self: &Arc<Self>, path: &str, is_probe: bool) -> Result<Opened, Fault> {
+    /// As [`Snapshot::open`](repo_reader_source::Snapshot::open), for one path.
+    pub fn look_up(self: &Arc<Self>, path: &str, purpose: Purpose) -> Result<Opened, Fault> {
         self.open.clock.check()?;
         if path.is_empty() {
             return Ok(Opened::Directory);
         }
-        if matches!(split(path), (directory, ".git") if lock(&self.without_git).contains(directory)) {
-            return Ok(Opened::Missing);
+        if purpose == Purpose::Rules && split(path).1.starts_with('.') && self.lacks_dot_files(split(path).0) {
+            return self.absent(path, split(path).0, purpose);
         }
         // `met` is the path itself, or else the name above it that would not open as a directory.
         let (parent, met, refusal) = match self.files.descend(split(path).0) {
@@ -51,10 +56,12 @@ impl Checkout {
         };
         let (directory, name) = split(met);
         let kind = match parent.stat(name) {
-            // A probe needs no reason for a file's absence, and there are several for each directory walked.
-            Err(error) if is_absent(&error) && is_probe => return self.absent(path, directory, is_probe),
+            // Rules need no reason for a file's absence, and several are looked for in each directory.
+            Err(error) if is_absent(&error) && purpose == Purpose::Rules => {
+                return self.absent(path, directory, purpose);
+            }
             Err(error) if is_absent(&error) => {
-                return self.absent_submodule(directory)?.map_or_else(|| self.absent(path, directory, is_probe), Ok);
+                return self.absent_submodule(directory)?.map_or_else(|| self.absent(path, directory, purpose), Ok);
             }
             stat => stat.map_err(io_fault)?.0,
         };
@@ -98,71 +105,55 @@ impl Checkout {
     }
 
     fn has_git(&self, directory: &str) -> bool {
-        let stat = self.files.stat(&join(directory, ".git"));
-        if stat.as_ref().is_err_and(is_absent) {
-            let mut without_git = lock(&self.without_git);
-            if without_git.len() == MAX_WITHOUT_GIT {
-                without_git.clear();
-            }
-            without_git.insert(directory.to_owned());
-        }
-        stat.is_ok()
+        !self.lacks_dot_files(directory) && self.files.stat(&join(directory, ".git")).is_ok()
+    }
+
+    fn lacks_dot_files(&self, directory: &str) -> bool {
+        lock(&self.without_dot_files).contains(directory)
     }
 
     /// What to say of a path that is not on disk, below a `directory` that is.
-    ///
-    /// It may be an exclusion file, and those count when committed. The core takes the project's own from
-    /// `HEAD`, but it cannot name the `HEAD` of a nested repository, so for a probe that one is given here.
-    fn absent(&self, path: &str, directory: &str, is_probe: bool) -> Result<Opened, Fault> {
+    fn absent(&self, path: &str, directory: &str, purpose: Purpose) -> Result<Opened, Fault> {
         let (top, open) = self.innermost(directory);
         let own_path = path[top.len()..].trim_start_matches('/');
         let committed = || match open.head() {
-            Ok(head) => Ok(head.open(&[own_path.to_owned()]).pop()),
-            Err(fault) if fault.is_out_of_time() => Err(fault),
-            Err(_) => Ok(None),
+            Ok(head) => Ok(head.open(&[own_path.to_owned()]).remove(0)),
+            Err(fault) if fault.kind == FaultKind::RefNotFound => Ok(Opened::Missing),
+            Err(fault) => Err(fault),
         };
-        if is_probe && !top.is_empty() {
-            match committed()? {
-                Some(Opened::Symlink { path, target }) => {
-                    return Ok(Opened::Symlink { path: join(top, &path), target });
-                }
-                Some(opened @ (Opened::File(_) | Opened::Failed(_))) => return Ok(opened),
-                _ => {}
-            }
+        let index = open.sparse_index()?;
+        let left_out = index.and_then(|index| prefixes(own_path).find(|above| index.left_out.contains(*above)));
+        // The core looks in the project's own HEAD by itself, but it cannot name a nested repository's.
+        if purpose == Purpose::Rules && (left_out.is_some() || !top.is_empty()) {
+            return Ok(match committed()? {
+                Opened::Symlink { path, target } => Opened::Symlink { path: join(top, &path), target },
+                Opened::Submodule { .. } => Opened::Missing,
+                opened => opened,
+            });
         }
-        let Some(index) = open.sparse_index()? else { return Ok(Opened::Missing) };
-        let Some(left_out) = prefixes(own_path).find(|above| index.left_out.contains(*above)) else {
-            return Ok(Opened::Missing);
-        };
         // A sparse index does not say what a left-out directory holds, but HEAD does.
-        if left_out != own_path && matches!(committed()?, Some(Opened::Missing)) {
+        if left_out.is_none() || (left_out != Some(own_path) && matches!(committed()?, Opened::Missing)) {
             return Ok(Opened::Missing);
         }
-        let nested =
-            "A nested repository's sparse checkout leaves this out. Add it there with git sparse-checkout add.";
-        Err(if top.is_empty() { Fault::left_out() } else { Fault::unreadable(nested) })
-    }
-
-    /// If `path` stands in for the entries of a directory, why they could not be listed.
-    pub fn why_unlisted(&self, path: &str) -> Option<Fault> {
-        let (directory, name) = split(path);
-        (name == UNLISTED)
-            .then(|| self.children(directory, 0).err().filter(|fault| fault.kind == FaultKind::Unreadable))?
+        Err(Fault::unreadable(if top.is_empty() {
+            "The sparse checkout leaves this out. Give HEAD as ref to read it, or add it with git sparse-checkout add."
+        } else {
+            "A nested repository's sparse checkout leaves this out. Add it there with git sparse-checkout add."
+        }))
     }
 
     /// Opened at first use, so that a large batch does not hold a descriptor for each file.
     pub fn file(self: &Arc<Self>, path: &str) -> Box<dyn File> {
         let (checkout, path) = (self.clone(), path.to_owned());
         Box::new(LazyFile::new(move || {
-            let opened = checkout.files.file(&path);
-            let stored = StoredFile(opened.map_err(|error| checkout.why_unlisted(&path).unwrap_or(io_fault(error)))?);
+            let stored = StoredFile(checkout.files.file(&path).map_err(io_fault)?);
             Ok(Box::new(CheckedOutFile { stored, open: checkout.open.clone() }))
         }))
     }
 
     /// A directory's entries, if there are at most `limit`. None if it is not there.
-    pub fn children(&self, directory: &str, limit: usize) -> Result<Option<Vec<Child>>, Fault> {
-        let directory = match self.files.directory(directory) {
+    pub fn children(&self, path: &str, limit: usize) -> Result<Option<Vec<Child>>, Fault> {
+        let directory = match self.files.directory(path) {
             Err(error) if is_absent(&error) => return Ok(None),
             opened => opened.map_err(io_fault)?,
         };
@@ -172,7 +163,15 @@ impl Checkout {
             }
             entry.map_err(io_fault)
         });
-        walk::children(entries, limit).map(Some)
+        let children = walk::children(entries, limit)?;
+        if children.iter().all(|child| !child.name.starts_with('.')) {
+            let mut known = lock(&self.without_dot_files);
+            if known.len() == MAX_WITHOUT_DOT_FILES {
+                known.clear();
+            }
+            known.insert(path.to_owned());
+        }
+        Ok(Some(children))
     }
 }
 

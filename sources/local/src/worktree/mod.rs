@@ -6,12 +6,10 @@ mod visible;
 
 use std::sync::Arc;
 
-use repo_reader_source::{
-    Child, EXCLUSION_FILES, Fault, File, MAX_CHILDREN, Opened, Snapshot, Sweep, WORKTREE, Walk, split,
-};
+use repo_reader_source::{Child, Fault, File, MAX_CHILDREN, Opened, Snapshot, Sweep, WORKTREE, Walk};
 
 use crate::open_root::OpenRoot;
-use checkout::Checkout;
+use checkout::{Checkout, Purpose};
 
 /// Its paths are from the top of the repository.
 #[derive(Clone)]
@@ -29,9 +27,11 @@ impl Snapshot for Worktree {
     }
 
     fn open(&self, paths: &[String]) -> Vec<Opened> {
-        // The core asks for exclusion files in a batch of their own, always with all of these names.
-        let is_probe = EXCLUSION_FILES.iter().all(|name| paths.iter().any(|path| split(path).1 == *name));
-        paths.iter().map(|path| self.0.look_up(path, is_probe).unwrap_or_else(Opened::Failed)).collect()
+        paths.iter().map(|path| self.0.look_up(path, Purpose::Content).unwrap_or_else(Opened::Failed)).collect()
+    }
+
+    fn open_rule_files(&self, paths: &[String]) -> Vec<Opened> {
+        paths.iter().map(|path| self.0.look_up(path, Purpose::Rules).unwrap_or_else(Opened::Failed)).collect()
     }
 
     fn children(&self, directory: &str) -> Result<Vec<Child>, Fault> {

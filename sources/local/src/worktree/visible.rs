@@ -1,17 +1,21 @@
 //! Walks a working tree as git shows it: tracked or untracked, but not ignored.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use repo_reader_source::gitignore::Case;
-use repo_reader_source::{Child, Clock, EntryKind, Fault, Walk, join};
+use repo_reader_source::{Child, Clock, EntryKind, Fault, LeftOut, Walk, is_vcs_directory, join};
 
-use super::checkout::{Checkout, UNLISTED};
+use super::checkout::Checkout;
 use super::ignored::Ignored;
 use crate::git::GitDirectory;
 use crate::git::index::{Index, prefixes};
 use crate::limits;
 use crate::open_root::OpenRoot;
+use crate::sync::lock;
 use crate::walk::{self, Listing, Tree, TreeWalk};
+
+/// They only feed a note, and each must be checked against the exclusion rules.
+const MAX_LEFT_OUT: usize = 1000;
 
 /// As [`Snapshot::walk`](repo_reader_source::Snapshot::walk). The directory is entered even if it is
 /// ignored or a submodule, since it was named outright.
@@ -23,9 +27,12 @@ pub fn walk(
 ) -> Result<Box<dyn Walk>, Fault> {
     // In a submodule or a nested clone, it is that repository's index and rules that count.
     let (top, open) = checkout.innermost(directory);
-    let tree = Visible { checkout, git: open.git()?, open, top: top.to_owned(), start: directory.to_owned() };
+    let (top, start, first_key) = (top.to_owned(), directory.to_owned(), first_key.to_owned());
+    let tree = Visible { checkout, git: open.git()?, open, top, start, first_key, left_out: Mutex::default() };
+    tree.begin_checkout(&tree.open, &tree.top, directory)?;
+    let first_key = tree.first_key.clone();
     let ignored = tree.rules_at_start();
-    Ok(Box::new(TreeWalk::start(tree, Some(Arc::new(ignored)), directory, depth, first_key)?))
+    Ok(Box::new(TreeWalk::start(tree, Some(Arc::new(ignored)), directory, depth, &first_key)?))
 }
 
 struct Visible {
@@ -35,16 +42,28 @@ struct Visible {
     git: Option<Arc<GitDirectory>>,
     top: String,
     start: String,
+    first_key: String,
+    left_out: Mutex<Vec<LeftOut>>,
 }
 
 impl Visible {
+    /// Notes what the repository at `top` has not checked out below `directory`, unless an earlier page did.
+    fn begin_checkout(&self, open: &OpenRoot, top: &str, directory: &str) -> Result<(), Fault> {
+        if self.first_key <= join(directory, "") {
+            let mut paths = open.left_out(directory[top.len()..].trim_start_matches('/'))?;
+            paths.sort_by_cached_key(|path| path.matches('/').count());
+            let from_top = |path: &String| LeftOut { path: join(top, path), is_nested: !top.is_empty() };
+            lock(&self.left_out).extend(paths.iter().take(MAX_LEFT_OUT).map(from_top));
+        }
+        Ok(())
+    }
+
     /// The user's `core.excludesFile`, the repository's `info/exclude`, and each `.gitignore` down to `start`.
     fn rules_at_start(&self) -> Ignored {
         let (open, mut ignored) = (&self.checkout.open, Ignored::new(Case::Sensitive));
         if let Some(git) = &self.git {
-            let (users, case) = open.root.platform.ignore_settings(git);
-            let users = users.map(|users| self.open.top.join(users));
-            ignored = Ignored::new(case);
+            let users = git.user_file("core.excludesfile", "ignore").map(|users| self.open.top.join(users));
+            ignored = Ignored::new(git.case());
             for file in users.into_iter().chain([git.common.join("info/exclude")]) {
                 ignored.add(&self.top, &git.read(&file).unwrap_or_default());
             }
@@ -104,7 +123,7 @@ impl Visible {
             let (before, child) = (&entries[at - 1].0, &entries[at].0);
             if child.kind == EntryKind::Directory && before.name.starts_with(&child.name) {
                 let path = join(path, &child.name);
-                if self.is_submodule(&path, &self.children(&path)?)? {
+                if self.children(&path).map_or(Ok(false), |children| self.is_submodule(&path, &children))? {
                     entries[at].0.kind = EntryKind::Submodule;
                 }
             }
@@ -114,12 +133,11 @@ impl Visible {
     }
 
     fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {
-        match self.checkout.children(path, limits::DIRECTORY_ENTRIES) {
-            Ok(Some(children)) => Ok(children),
+        match self.checkout.children(path, limits::DIRECTORY_ENTRIES)? {
+            Some(children) => Ok(children),
+            None if path.contains('\u{FFFD}') => Err(Fault::unreadable("Its name is not UTF-8. Read it at a ref.")),
             // Removed or replaced since its parent was listed.
-            Ok(None) if !path.contains('\u{FFFD}') => Ok(Vec::new()),
-            Err(fault) if path == self.start || fault.is_out_of_time() => Err(fault),
-            _ => Ok(vec![Child { name: UNLISTED.to_owned(), kind: EntryKind::File }]),
+            None => Ok(Vec::new()),
         }
     }
 }
@@ -129,6 +147,7 @@ impl Tree for Visible {
     type Node = Option<Arc<Ignored>>;
 
     const HAS_EMPTY_DIRECTORIES: bool = true;
+    const SKIPS_UNLISTED: bool = true;
 
     fn list(&self, path: &str, ignored: &Self::Node) -> Result<Option<Listing<Self::Node>>, Fault> {
         let (children, mut ignored) = (self.children(path)?, ignored.clone());
@@ -136,15 +155,19 @@ impl Tree for Visible {
             if self.is_submodule(path, &children)? {
                 return Ok(None);
             }
+            // Where no repository tracks the root, the clones in it are walked like any directory.
+            let has_git = children.iter().any(|child| child.name == ".git");
+            if let Some(clone) = has_git.then(|| self.checkout.open.nested(path)).flatten() {
+                self.begin_checkout(&clone, path, path)?;
+            }
             if let Some(ignored) = ignored.as_mut().filter(|_| children.iter().any(|child| child.name == ".gitignore"))
             {
                 Arc::make_mut(ignored).add(path, &self.gitignore(path));
             }
         }
-        let is_unlisted = children.len() == 1 && self.checkout.why_unlisted(&join(path, &children[0].name)).is_some();
         let mut shown = Vec::with_capacity(children.len());
-        for child in children.into_iter().filter(|child| child.name != ".git") {
-            if is_unlisted || ignored.as_ref().is_some_and(|ignored| ignored.is_empty()) {
+        for child in children.into_iter().filter(|child| !is_vcs_directory(&child.name)) {
+            if ignored.as_ref().is_some_and(|ignored| ignored.is_empty()) {
                 shown.push((child, ignored.clone()));
                 continue;
             }
@@ -171,5 +194,9 @@ impl Tree for Visible {
 
     fn clock(&self) -> &dyn Clock {
         &*self.checkout.open.clock
+    }
+
+    fn take_left_out(&self) -> Vec<LeftOut> {
+        std::mem::take(&mut lock(&self.left_out))
     }
 }

@@ -1,6 +1,6 @@
 //! GitLab's Duo context exclusions.
 
-use repo_reader_source::{Directive, Fault};
+use repo_reader_source::Fault;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -63,10 +63,9 @@ fn read_reply(reply: &Value) -> Option<Reply> {
     }
 }
 
-/// A line that starts with `#` could pass for a directive, so the `#` is escaped. It then names a
-/// file, as it does for GitLab's own `fnmatch`, which knows no comments.
+/// GitLab's own `fnmatch` knows no comments, so there a line that starts with `#` names a file. Escaping
+/// the `#` makes it do so in gitignore syntax too.
 fn as_lines(rules: &[String]) -> Vec<String> {
     let lines = rules.iter().flat_map(|rule| rule.split(['\r', '\n']));
-    let escaped = lines.map(|line| if line.starts_with('#') { format!("\\{line}") } else { line.to_owned() });
-    (!rules.is_empty()).then(|| Directive::Duo.to_string()).into_iter().chain(escaped).collect()
+    lines.map(|line| if line.starts_with('#') { format!("\\{line}") } else { line.to_owned() }).collect()
 }

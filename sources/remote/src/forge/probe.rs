@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{join, join_all};
-use repo_reader_source::{EXCLUSION_FILES, Fault, Opened, split};
+use repo_reader_source::{Fault, Opened, split};
 use serde_json::Value;
 
 use super::api::Api;
@@ -24,12 +24,6 @@ use crate::object_id::ObjectId;
 
 /// GraphQL gives 100 nodes a page, and lets an anonymous query name fewer than 200 paths.
 const PATHS_PER_QUERY: usize = 99;
-
-/// Whether a batch is the core's search: it has every standard exclusion file of each of its directories.
-pub fn is_probe(paths: &[String]) -> bool {
-    let names: BTreeSet<_> = paths.iter().map(|path| split(path)).collect();
-    names.iter().all(|&(directory, _)| EXCLUSION_FILES.iter().all(|&name| names.contains(&(directory, name))))
-}
 
 /// The probes of one commit.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use repo_reader_source::{
 };
 
 use super::open::Opener;
-use super::probe::{Prober, is_probe};
+use super::probe::Prober;
 use super::refs::HEAD;
 use super::repository::{Repository, out_of_requests};
 use super::routes::Directory;
@@ -74,9 +74,6 @@ impl Snapshot for Commit {
         if matches!(paths, [path] if self.defers_link(path)) {
             return vec![Opened::Failed(out_of_requests())];
         }
-        if is_probe(paths) {
-            return block_on(self.prober.open(&self.repository, self.commit, paths));
-        }
         let (repository, commit, owned) = (self.repository.clone(), self.commit, paths.to_vec());
         let open = move || block_on(Opener::for_batch(&repository, commit, owned.len()).open(&owned));
         match paths {
@@ -88,6 +85,10 @@ impl Snapshot for Commit {
             }
             _ => open(),
         }
+    }
+
+    fn open_rule_files(&self, paths: &[String]) -> Vec<Opened> {
+        block_on(self.prober.open(&self.repository, self.commit, paths))
     }
 
     fn children(&self, path: &str) -> Result<Vec<Child>, Fault> {

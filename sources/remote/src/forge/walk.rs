@@ -126,7 +126,7 @@ impl Walk for TreeWalk {
             let listing = level.listing.clone();
             let entry = &listing.entries[index];
             if *entry.key >= *self.first_key && depth_of(entry.path()) <= self.max_depth {
-                batch.push(TreeEntry { path: entry.path().to_owned(), kind: entry.kind });
+                batch.push(TreeEntry::new(entry.path().to_owned(), entry.kind));
                 self.sizes.push(entry.size.filter(|_| entry.kind == EntryKind::File));
             }
             if !listing.is_deep {

@@ -1,6 +1,6 @@
 //! The time and the requests that one call has.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use repo_reader_source::{Clock, Fault};
@@ -15,11 +15,18 @@ pub struct CallLimits {
     pub(super) time: Duration,
     request_limit: u32,
     pub(super) requests: AtomicU32,
+    timed_out: AtomicBool,
 }
 
 impl CallLimits {
     pub fn starting_now(time: Duration, request_limit: u32) -> Self {
-        Self { started: executor::now(), time, request_limit, requests: AtomicU32::new(0) }
+        Self {
+            started: executor::now(),
+            time,
+            request_limit,
+            requests: AtomicU32::new(0),
+            timed_out: AtomicBool::new(false),
+        }
     }
 
     /// When this many tenths of the time have passed.
@@ -32,8 +39,14 @@ impl CallLimits {
         self.after_tenths(9)
     }
 
+    /// Gives up waiting, a little before the host's clock runs out.
     pub fn out_of_time(&self) -> Fault {
+        self.timed_out.store(true, Relaxed);
         Fault::out_of_time(self.limit())
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.timed_out.load(Relaxed)
     }
 
     pub(super) fn has_time_for(&self, wait: Duration) -> bool {
