@@ -161,7 +161,7 @@ fn the_best_definition_is_served_and_the_others_follow_in_rank() {
     ]);
     let entry = read(&source, json!({ "symbol": "run" }));
     let others: Vec<_> = entry["other_definitions"].as_array().unwrap().iter().map(|other| &other["path"]).collect();
-    assert_eq!(json!([entry["path"], others]), json!(["x.c", ["y.c", "c_test.c", "vendor/d.c", "b.h", "a.py"]]));
+    assert_eq!(json!([entry["path"], others]), json!(["x.c", ["y.c", "b.h", "a.py", "c_test.c", "vendor/d.c"]]));
     assert_eq!(read(&source, json!({ "symbol": "run", "path": "vendor" }))["path"], "vendor/d.c");
 
     let many = (0..70).fold(source, |source, index| source.with_file(&format!("m{index}.c"), function));

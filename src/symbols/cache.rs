@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use repo_reader_syntax::Definition;
+use repo_reader_syntax::{Definition, Doubt};
 
 /// For each of the two generations.
 const GENERATION_BYTES: usize = 2 << 20;
@@ -12,6 +12,8 @@ const GENERATION_BYTES: usize = 2 << 20;
 /// A file's definitions in the order of its text, each before those that it encloses.
 pub struct Outline {
     pub definitions: Vec<Definition>,
+    pub doubts: Vec<Doubt>,
+    pub package: Option<String>,
     pub total_lines: u64,
 }
 

@@ -23,6 +23,7 @@ pub struct LooseName {
 /// A definition, and what surrounds it.
 pub struct Candidate<'a> {
     pub path: &'a str,
+    pub package: Option<&'a str>,
     /// The own names of the file's classes and types.
     pub types: &'a HashSet<&'a str>,
     pub container: Option<&'a Definition>,
@@ -75,8 +76,8 @@ impl LooseName {
 
     /// None if it does not mean the candidate, whose dotted full name is `symbol`.
     pub fn fit(&self, candidate: &Candidate<'_>, symbol: &str) -> Option<Looseness> {
-        let &Candidate { path, types, container, definition } = candidate;
-        if definition.kind == Kind::Section {
+        let &Candidate { path, package, types, container, definition } = candidate;
+        if matches!(definition.kind, Kind::Section | Kind::Key) {
             return None;
         }
         let is_tail = symbol.strip_suffix(&self.plain).is_some_and(|front| front.is_empty() || front.ends_with('.'));
@@ -91,7 +92,8 @@ impl LooseName {
             if types.contains(last) && symbol.split('.').next() != Some(last) {
                 return None;
             }
-            Some(unnamed_parts(module, path)?)
+            // A package's name need not be its directory's, as for a Go package at the top.
+            Some(unnamed_parts(module, path).or((package == Some(module)).then_some(0))?)
         };
         let is_in_a_head = |generic| container.into_iter().chain([definition]).any(|it| holds(&it.signature, generic));
         Some(Looseness {

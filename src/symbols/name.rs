@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use repo_reader_syntax::{Definition, Kind, Role};
+use repo_reader_syntax::{Definition, Kind, Role, Visibility};
 
 use super::cache::Outline;
 use super::loose::{Candidate, LooseName, Looseness};
@@ -18,8 +18,9 @@ const NEAR_NAMES: usize = 5;
 
 /// Directories, and words of a file's name, that mark tests and code from elsewhere.
 const NOT_SOURCE_DIRECTORIES: &str = "test tests testing testdata __tests__ __mocks__ spec specs fixtures e2e \
+    mock mocks fakes stubs testutil testutils test-utils test_utils \
     vendor vendored third_party third-party thirdparty 3rdparty node_modules site-packages pods external deps dist";
-const NOT_SOURCE_WORDS: &str = "test tests spec conftest min";
+const NOT_SOURCE_WORDS: &str = "test tests spec conftest min mock mocks fake fakes stub stubs";
 
 /// A symbol as a request names it.
 pub struct Name {
@@ -28,26 +29,22 @@ pub struct Name {
     loose: LooseName,
 }
 
-/// How a name stands to a definition's full name, the best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    Full,
-    Tail,
-    Loose(Looseness),
-}
-
 /// A definition that a name means. The lesser is the better answer.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Located {
-    fit: Fit,
+    looseness: Option<Looseness>,
+    /// Tests, mocks, vendored code and headings.
+    pub is_secondary: bool,
+    /// Whether the name is only the end of its full name.
+    pub is_tail: bool,
     role: Role,
-    /// Tests, vendored code and headings.
-    is_secondary: bool,
+    visibility: Visibility,
     is_respelled: bool,
     pub path: String,
     pub line_start: u64,
     pub line_end: u64,
     pub symbol: String,
+    pub is_end_in_doubt: bool,
 }
 
 impl Name {
@@ -84,13 +81,15 @@ impl Name {
         let mut overloaded: Option<&Definition> = None;
         let types = outline.definitions.iter().filter(|each| matches!(each.kind, Kind::Class | Kind::Type));
         let types = &HashSet::from_iter(types.map(|each| &*each.name));
+        let package = outline.package.as_deref();
         // The definitions around the current one, the innermost last.
         let mut containers: Vec<&Definition> = Vec::new();
         for definition in &outline.definitions {
             while containers.pop_if(|container| container.depth >= definition.depth).is_some() {}
-            let located = self.locate(&Candidate { path, types, container: containers.last().copied(), definition });
+            let located =
+                self.locate(&Candidate { path, package, types, container: containers.last().copied(), definition });
             containers.push(definition);
-            let is_callable = matches!(definition.kind, Kind::Function | Kind::Method);
+            let is_callable = definition.kind.is_callable();
             let is_overload = overloaded.is_some_and(|earlier| {
                 is_callable
                     && earlier.symbol == definition.symbol
@@ -100,6 +99,8 @@ impl Name {
                 (Some(located), Some(earlier)) if is_overload => {
                     (earlier.line_end, earlier.role) =
                         (earlier.line_end.max(located.line_end), earlier.role.min(located.role));
+                    earlier.visibility = earlier.visibility.min(located.visibility);
+                    earlier.is_end_in_doubt = located.is_end_in_doubt;
                 }
                 (Some(located), _) => found.push(located),
                 (None, _) => {
@@ -118,21 +119,24 @@ impl Name {
             return None;
         }
         let symbol = dotted(&definition.symbol);
-        let fit = match symbol.strip_suffix(&self.dotted) {
-            Some("") => Fit::Full,
+        let (is_tail, looseness) = match symbol.strip_suffix(&self.dotted) {
+            Some("") => (false, None),
             // A dot within the definition's own name, as in the heading `Version 1.2`, starts no tail.
-            Some(front) if front.ends_with('.') && self.dotted.len() >= dotted(&definition.name).len() => Fit::Tail,
-            _ => Fit::Loose(self.loose.fit(candidate, &symbol)?),
+            Some(front) if front.ends_with('.') && self.dotted.len() >= dotted(&definition.name).len() => (true, None),
+            _ => (false, Some(self.loose.fit(candidate, &symbol)?)),
         };
         Some(Located {
-            fit,
+            looseness,
+            is_secondary: is_secondary(definition) || is_secondary_path(path),
+            is_tail,
             role: definition.role,
-            is_secondary: definition.kind == Kind::Section || symbol.starts_with("tests.") || is_secondary_path(path),
+            visibility: definition.visibility,
             is_respelled: !definition.symbol.ends_with(&self.given),
             path: path.to_owned(),
             line_start: definition.line_start.into(),
             line_end: definition.line_end.into(),
             symbol: definition.symbol.clone(),
+            is_end_in_doubt: definition.is_end_in_doubt,
         })
     }
 
@@ -163,7 +167,18 @@ pub fn no_such_symbol(mut near: Vec<(usize, String)>, remark: &str) -> Error {
     Code::NoMatch.error(format!("No definition of this symbol was found.{remark} {advice}"))
 }
 
-fn is_secondary_path(path: &str) -> bool {
+fn is_secondary(definition: &Definition) -> bool {
+    let stands_in = |container: &str| {
+        let after_prefix = ["Mock", "Fake", "Stub"].iter().find_map(|prefix| container.strip_prefix(prefix));
+        after_prefix.is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+            || matches!(container, "tests" | "mock" | "mocks")
+    };
+    let mut containers = definition.symbol.strip_suffix(&definition.name).unwrap_or_default().split('.');
+    definition.kind == Kind::Section || definition.visibility == Visibility::Test || containers.any(stands_in)
+}
+
+/// Whether a path is that of a test, a mock or code from elsewhere.
+pub fn is_secondary_path(path: &str) -> bool {
     let is_among = |list: &str, name: &str| list.split_whitespace().any(|listed| listed.eq_ignore_ascii_case(name));
     let (directory, name) = repo_reader_source::split(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use repo_reader_source::split;
-use repo_reader_syntax::{Definition, Failure, FailureKind, MAX_TEXT_BYTES};
+use repo_reader_syntax::{Definition, Failure, FailureKind, Language, MAX_TEXT_BYTES};
 
 pub use super::cache::Outline;
 use super::{cache, parser};
@@ -31,8 +31,7 @@ impl Outline {
 pub struct SourceFile<'a> {
     pub path: &'a str,
     pub file: TextFile,
-    /// Fails if this build lacks the language.
-    can_parse: Result<(), String>,
+    language: Language,
 }
 
 /// A file that has been read, or whose outline was known.
@@ -42,11 +41,21 @@ pub enum Loaded {
 }
 
 impl<'a> SourceFile<'a> {
-    /// None for a file in no known language, which is opened only if a `#!` line could tell.
+    /// None for a file of data, or in no known language. Such a file is opened only if a `#!` line could tell.
     pub fn open(path: &'a str, open: impl FnOnce() -> Result<TextFile>) -> Result<Option<Self>> {
+        Self::open_if_named(path, false, open)
+    }
+
+    /// A file of data has symbols only if it `is_named` by the request, since its keys would crowd out all code.
+    pub fn open_if_named(
+        path: &'a str,
+        is_named: bool,
+        open: impl FnOnce() -> Result<TextFile>,
+    ) -> Result<Option<Self>> {
         parser::require()?;
         let by_name = parser::language_of(path, "");
-        if by_name.is_none() && split(path).1.trim_start_matches('.').contains('.') {
+        let has_extension = split(path).1.trim_start_matches('.').contains('.');
+        if by_name.as_ref().map_or(has_extension, |language| language.is_data && !is_named) {
             return Ok(None);
         }
         let mut file = open()?;
@@ -54,7 +63,7 @@ impl<'a> SourceFile<'a> {
             None => file.shebang()?.and_then(|line| parser::language_of(path, &line)),
             known => known,
         };
-        Ok(language.map(|can_parse| Self { path, file, can_parse }))
+        Ok(language.map(|language| Self { path, file, language }))
     }
 
     /// None if its text is not `wanted`. Without that test, a file whose outline is kept is not read.
@@ -73,7 +82,9 @@ impl<'a> SourceFile<'a> {
         if wanted.is_some_and(|wanted| !wanted(&text)) {
             return Ok(None);
         }
-        self.can_parse.clone().map_err(|message| Failure { kind: FailureKind::Unsupported, message })?;
+        if let Some(message) = self.language.missing.clone() {
+            return Err(Failure { kind: FailureKind::Unsupported, message }.into());
+        }
         Ok(kept().or(Some(Loaded::Text { text, cache_key })))
     }
 
@@ -132,9 +143,10 @@ pub fn parse_all(mut files: Vec<(String, Loaded)>) -> Vec<Outlined> {
     let mut outline = |loaded| match loaded {
         Loaded::Done(outline) => outline,
         Loaded::Text { cache_key, .. } => {
-            let (definitions, total_lines) =
+            let (parsed, total_lines) =
                 parsed.next().ok_or_else(|| Code::Unreadable.error("The parser gave no result."))?;
-            let outline = Rc::new(Outline { definitions: definitions?, total_lines });
+            let repo_reader_syntax::Outline { definitions, doubts, package } = parsed?;
+            let outline = Rc::new(Outline { definitions, doubts, package, total_lines });
             cache_key.into_iter().for_each(|key| cache::keep(key, outline.clone()));
             Ok(outline)
         }

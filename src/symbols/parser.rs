@@ -16,16 +16,16 @@ pub fn require() -> Result<()> {
 #[cfg(all(feature = "full", target_arch = "wasm32"))]
 pub use super::imported::{language_of, parse};
 
-/// None for a file in no known language. For a language that this build lacks, the sentence that says so.
 #[cfg(not(all(feature = "full", target_arch = "wasm32")))]
-pub fn language_of(path: &str, first_line: &str) -> Option<Result<(), String>> {
-    Some(repo_reader_syntax::language_of(path, first_line)?.missing.map_or(Ok(()), Err))
-}
+pub use linked::{language_of, parse};
 
-/// One result for each path and text.
 #[cfg(not(all(feature = "full", target_arch = "wasm32")))]
-pub fn parse(
-    documents: Vec<(String, String)>,
-) -> Vec<Result<Vec<repo_reader_syntax::Definition>, repo_reader_syntax::Failure>> {
-    documents.iter().map(|(path, text)| repo_reader_syntax::parse(path, text)).collect()
+mod linked {
+    pub use repo_reader_syntax::language_of;
+    use repo_reader_syntax::{Failure, Outline};
+
+    /// One result for each path and text.
+    pub fn parse(documents: Vec<(String, String)>) -> Vec<Result<Outline, Failure>> {
+        documents.iter().map(|(path, text)| repo_reader_syntax::parse(path, text)).collect()
+    }
 }

@@ -1,7 +1,7 @@
 //! `outline_repository`.
 
 use repo_reader_source::{Matching, Outcome};
-use repo_reader_syntax::Definition;
+use repo_reader_syntax::{Definition, Kind};
 
 use super::paging::{CURSOR, Cursor, End, Head, Results};
 use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted, needles};
@@ -147,7 +147,10 @@ impl Visitor for Outliner<'_> {
 impl Outliner<'_> {
     fn load(&self, visit: &mut Visit<'_>) -> Result<Option<Loaded>> {
         let path = &visit.entry.path;
-        let Some(mut source) = SourceFile::open(path, || TextFile::open(visit.open()?, self.limits.file_bytes))? else {
+        let Some(mut source) = SourceFile::open_if_named(path, self.scope.names_file(path), || {
+            TextFile::open(visit.open()?, self.limits.file_bytes)
+        })?
+        else {
             return if self.scope.names_file(path) { Err(unknown_language()) } else { Ok(None) };
         };
         let may_hold_name = |text: &str| {
@@ -176,7 +179,9 @@ impl Outliner<'_> {
 
     fn add(&mut self, path: &str, outline: &Outline) -> Option<End> {
         let shows_all = self.scope.names_file(path) || self.name.is_some();
-        let depth = self.depth.map_or((!shows_all).then_some(1), |depth| u32::try_from(depth).ok());
+        let has_keys = self.name.is_none() && outline.definitions.first().is_some_and(|first| first.kind == Kind::Key);
+        let default_depth = if has_keys { Some(2) } else { (!shows_all).then_some(1) };
+        let depth = self.depth.map_or(default_depth, |depth| u32::try_from(depth).ok());
         let is_wanted = |definition: &Definition| {
             depth.is_none_or(|depth| definition.depth <= depth)
                 && self.name.as_ref().is_none_or(|name| {

@@ -1,24 +1,27 @@
-"""Compares the parser's names and extents with an oracle's, over the files below some directories.
+"""Compares the parser's names and extents with an oracle's, over the files below a directory.
 
-    python3 syntax/accuracy/compare.py [--misses] LANGUAGE DIRECTORY...
+    python3 syntax/accuracy/compare.py [--misses] [--sample FILES] [--cache FILE] LANGUAGE DIRECTORY
 
-docs/symbols.md says what it needs.
+docs/symbols.md says what it needs, and what the figures mean.
 """
 
 import argparse
+import json
+import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import oracles
 
 LANGUAGES = {
     "python": (oracles.python, ".py"),
-    "javascript": (oracles.typescript, ".js .jsx .mjs .cjs"),
-    "typescript": (oracles.typescript, ".ts .tsx"),
+    "javascript": (oracles.babel, ".js .jsx .mjs .cjs"),
+    "typescript": (oracles.babel, ".ts .tsx"),
     "rust": (oracles.syn, ".rs"),
-    "go": (oracles.ctags, ".go"),
-    "java": (oracles.ctags, ".java"),
-    "ruby": (oracles.ctags, ".rb"),
+    "go": (oracles.go_parser, ".go"),
+    "java": (oracles.javac, ".java"),
+    "ruby": (oracles.prism, ".rb"),
     "c": (oracles.ctags, ".c .h"),
     "cpp": (oracles.ctags, ".cc .cpp .h .hpp"),
     "csharp": (oracles.ctags, ".cs"),
@@ -29,18 +32,24 @@ LANGUAGES = {
     "markdown": (oracles.markdown_it, ".md"),
 }
 
+# The default of --limit-parse-bytes. A larger file is refused with a message, so it is not compared.
+MAX_BYTES = 1 << 20
+
 COMMENTS = re.compile(r"/\*.*?\*/|//[^\n]*|#[^\n]*|^=begin.*?^=end", re.S | re.M)
 
 
-def is_named(ours, name):
+def is_named(ours: dict, name: str | None) -> bool:
+    if name is None:
+        return True
     # ctags names `TEST(Suite, Name) {}` after the macro, and keeps the spaces in `operator ==`.
     # In C# it puts the interface before an explicit implementation's name.
-    name = name.replace(" ", "")
+    name, own = (re.sub(r"\s|(?<=[(\[])\s|,(?=\s+[)\]])", "", text) for text in (name, ours["name"]))
     is_macro = name.isupper() and ours["signature"].startswith(f"{name}(")
-    return is_macro or ours["name"].replace(" ", "") in (name, name.split(".")[-1])
+    is_cut = own.endswith("…") and name.startswith(own[:-1])
+    return is_macro or is_cut or own in (name, name.split(".")[-1])
 
 
-def is_whole(ours, first, last, lines):
+def is_whole(ours: dict, first: int, last: int, lines: list[str]) -> bool:
     """Our lines hold the oracle's, and besides them only comments and the rest of the head."""
     above = COMMENTS.sub("", "\n".join(lines[ours["start"] - 1 : first - 1]))
     below = COMMENTS.sub("", "\n".join(lines[last : ours["end"]]))
@@ -48,40 +57,77 @@ def is_whole(ours, first, last, lines):
     return ours["end"] >= last and not below.strip() and not holds_a_statement
 
 
-def main():
+def compare(path: str, expected: list, outline: dict | str, count: Counter, report) -> None:
+    lines = oracles.read(path).split("\n")
+    if isinstance(outline, str):
+        report(f"{path}: {outline}")
+        outline = {"definitions": [], "doubts": [(1, len(lines), "Refused")]}
+    definitions, doubts = outline["definitions"], outline["doubts"]
+    count["files"] += 1
+    count["files with a note"] += any(cause != "Macro" for _, _, cause in doubts)
+
+    for name, first, last, is_required in expected:
+        matches = [ours for ours in definitions if ours["start"] <= first <= ours["end"] and is_named(ours, name)]
+        # An entry without a name vouches only for a symbol that ends where it does.
+        for ours in matches:
+            ours["is_true"] = ours.get("is_true") or name is not None or ours["end"] == last
+        if not is_required:
+            continue
+        count["definitions"] += 1
+        count["found"] += bool(matches)
+        count["with an end"] += bool(matches) and last is not None
+        if not matches:
+            is_told = any(start <= (last or first) and first <= end for start, end, _ in doubts)
+            fault = f"is missed: {lines[first - 1].strip()[:100]}"
+        elif last is None or any(is_whole(ours, first, last, lines) for ours in matches):
+            count["same extent"] += last is not None
+            continue
+        else:
+            is_told = matches[-1]["end_in_doubt"] or any(start <= last and first <= end for start, end, _ in doubts)
+            fault = f"ends at {last}; ours is {matches[-1]['start']}-{matches[-1]['end']}"
+        count["faults"] += 1
+        count["faults with a note"] += is_told
+        report(f"{path}:{first}: {'(noted) ' if is_told else ''}{name} {fault}")
+
+    count["symbols"] += len(definitions)
+    for ours in definitions:
+        if not ours.get("is_true"):
+            count["false"] += 1
+            report(f"{path}:{ours['start']}: {ours['kind']} {ours['name']} is false: {ours['signature'][:100]}")
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--misses", action="store_true", help="print each disagreement")
+    parser.add_argument("--sample", type=int, help="take this many files, the same ones each time")
+    parser.add_argument("--cache", type=Path, help="keep the oracle's answers in this file")
     parser.add_argument("language", choices=LANGUAGES)
-    parser.add_argument("directories", nargs="+", type=Path)
+    parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
     oracle, suffixes = LANGUAGES[arguments.language]
-    files = (path for directory in arguments.directories for path in sorted(directory.rglob("*")))
-    paths = [str(path) for path in files if path.suffix in suffixes.split() and path.is_file()]
-    report = print if arguments.misses else lambda *_: None
+    files = (path for path in sorted(arguments.directory.rglob("*")) if path.suffix in suffixes.split())
+    paths = [str(path) for path in files if path.is_file() and path.stat().st_size <= MAX_BYTES]
+    if arguments.sample and arguments.sample < len(paths):
+        paths = sorted(random.Random(1).sample(paths, arguments.sample))
 
-    total = found = with_extent = whole = 0
-    for path, expected, outline in zip(paths, oracle(paths), oracles.json_lines([oracles.EXAMPLES / "outline"], paths)):
-        if isinstance(outline, str):
-            print(f"{path}: {outline}")
-            outline = []
-        lines = oracles.read(path).split("\n")
-        for name, first, last in expected:
-            total += 1
-            matches = [ours for ours in outline if ours["start"] <= first <= ours["end"] and is_named(ours, name)]
-            if not matches:
-                report(f"{path}:{first}: {name} is missed: {lines[first - 1].strip()[:100]}")
-                continue
-            found += 1
-            if last is not None:
-                with_extent += 1
-                if any(is_whole(ours, first, last, lines) for ours in matches):
-                    whole += 1
-                else:
-                    report(f"{path}:{first}: {name} ends at {last}; ours is {matches[-1]['start']}-{matches[-1]['end']}")
-    print(
-        f"{arguments.language}: {len(paths)} files; found {found} of {total} ({found / total:.1%}); "
-        f"same extent {whole} of {with_extent} ({whole / max(with_extent, 1):.1%})"
-    )
+    cache = arguments.cache
+    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
+    if new := [path for path in paths if path not in known]:
+        known.update(zip(new, oracle(new), strict=True))
+        if cache:
+            cache.write_text(json.dumps(known))
+    paths = [path for path in paths if known[path] is not None]
+
+    count = Counter()
+    for path, outline in zip(paths, oracles.json_lines([oracles.EXAMPLES / "outline"], paths), strict=True):
+        compare(path, known[path], outline, count, print if arguments.misses else lambda _: None)
+
+    def share(part: str, whole: str) -> str:
+        return f"{part} {count[part]} of {count[whole]} ({count[part] / max(count[whole], 1):.2%})"
+
+    shares = [("found", "definitions"), ("same extent", "with an end"), ("false", "symbols")]
+    shares += [("faults with a note", "faults"), ("files with a note", "files")]
+    print(f"{arguments.directory.name}: " + "; ".join(share(*pair) for pair in shares))
 
 
 if __name__ == "__main__":

@@ -10,21 +10,27 @@
 
 #[cfg(all(feature = "component", target_arch = "wasm32"))]
 mod component;
+mod conversions;
 mod definition;
 #[cfg(feature = "grammar")]
 mod grammar;
 mod languages;
 mod limits;
+mod lines;
 mod one_line;
 
-pub use definition::{Definition, Failure, FailureKind, Kind, Role};
+pub use definition::{Cause, Definition, Doubt, Failure, FailureKind, Kind, Outline, Role, Visibility};
 pub use limits::MAX_TEXT_BYTES;
 
 /// A language that repo-reader knows, whether or not this build can parse it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Language {
     /// For people: `Python`, `C++`.
-    pub name: &'static str,
+    pub name: String,
+    /// Languages of one family can use each other's definitions, as C and C++ can.
+    pub family: String,
+    /// Whether its files hold data and no code, so that their symbols are wanted only when such a file is named.
+    pub is_data: bool,
     /// If this build cannot parse it, a sentence that says so and gives the cure.
     pub missing: Option<String>,
 }
@@ -32,11 +38,17 @@ pub struct Language {
 /// The language that a file's name tells or, if the name has no extension, its `#!` line.
 pub fn language_of(path: &str, first_line: &str) -> Option<Language> {
     let entry = languages::find(path, first_line)?;
-    Some(Language { name: entry.name, missing: entry.parse.is_none().then(|| missing(entry.name)) })
+    let missing = entry.parse.is_none().then(|| missing(entry.name));
+    Some(Language {
+        name: entry.name.to_owned(),
+        family: entry.family().to_owned(),
+        is_data: entry.feature == "keys",
+        missing,
+    })
 }
 
-/// A file's definitions in the order of its text, each before those that it encloses.
-pub fn parse(path: &str, text: &str) -> Result<Vec<Definition>, Failure> {
+/// What a file defines.
+pub fn parse(path: &str, text: &str) -> Result<Outline, Failure> {
     let unsupported = |message| Failure { kind: FailureKind::Unsupported, message };
     let entry = languages::find(path, text.lines().next().unwrap_or(""))
         .ok_or_else(|| unsupported("This file is not in a language whose symbols are known.".to_owned()))?;

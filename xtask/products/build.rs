@@ -2,12 +2,6 @@ use repo_reader_builder::{
     ALL_LANGUAGES, Builder, CORE, Cpu, EDGE_FACADE, FORGE_SOURCE, FULL_CORE, FULL_SOURCE, ROUTES, chain,
 };
 
-/// All but Swift, to stay below 30 MB.
-const EDGE_LANGUAGES: &str = "bash,c,cpp,csharp,go,java,javascript,kotlin,markdown,php,python,ruby,rust,typescript";
-
-/// Without the four largest, to stay below 3 MB gzipped.
-const WORKER_LANGUAGES: &str = "bash,c,go,java,javascript,markdown,php,python,ruby,rust,typescript";
-
 fn main() -> anyhow::Result<()> {
     if repo_reader_builder::target_is_wasm() {
         return Ok(());
@@ -30,7 +24,7 @@ fn main() -> anyhow::Result<()> {
     // Built for size: edge platforms limit it, and the forge sets the pace.
     let small = |guest| builder.small_component(guest);
     let (source, core, facade) = (small(&FORGE_SOURCE)?, small(&FULL_CORE)?, small(&EDGE_FACADE)?);
-    let parser = builder.parser(&languages("REPO_READER_EDGE_LANGUAGES", EDGE_LANGUAGES))?;
+    let parser = builder.parser(&languages("REPO_READER_EDGE_LANGUAGES"))?;
     let edge = chain(&[&source, &parser, &core, &facade], &["wasi:http/incoming-handler"])?;
     builder.publish("repo-reader-edge.wasm", &edge)?;
     builder.precompile("edge.cwasm", &edge, Cpu::Any)?;
@@ -54,13 +48,13 @@ fn publish_npm_parts(builder: &Builder) -> anyhow::Result<()> {
     builder.publish("npm-directory-source.wasm", &source)?;
     builder.publish("npm-fast-core.wasm", &core)?;
     builder.publish("npm-directory-core.wasm", &chain(&[&source, &core], &exports)?)?;
-    let parser = builder.parser(&languages("REPO_READER_WORKER_LANGUAGES", WORKER_LANGUAGES))?;
+    let parser = builder.parser(&languages("REPO_READER_WORKER_LANGUAGES"))?;
     builder.publish("npm-worker-parser.wasm", &parser)?;
     builder.publish("npm-routes.wasm", &builder.small_component(&ROUTES)?)
 }
 
-/// The languages that `variable` names, if it is set.
-fn languages(variable: &str, default: &str) -> String {
+/// The languages that `variable` names, or else all.
+fn languages(variable: &str) -> String {
     println!("cargo::rerun-if-env-changed={variable}");
-    std::env::var(variable).unwrap_or_else(|_| default.to_owned())
+    std::env::var(variable).unwrap_or_else(|_| ALL_LANGUAGES.to_owned())
 }

@@ -13,7 +13,7 @@ use crate::program::shell;
 const CART: &str = "class Cart:\n    # Adds one.\n    def add(self, item):\n        pass\n\ndef main():\n    pass\n";
 
 /// A file in each language that defines `f`.
-const SAMPLES: [(&str, &str); 16] = [
+const SAMPLES: [(&str, &str); 18] = [
     ("a.c", "void f(void) {}"),
     ("a.cc", "template <class T> void f() {}"),
     ("a.cs", "void f() {}"),
@@ -27,9 +27,11 @@ const SAMPLES: [(&str, &str); 16] = [
     ("a.rb", "def f; end"),
     ("a.rs", "fn f() {}"),
     ("a.sh", "f() { :; }"),
+    ("a.svelte", "<script>function f() {}</script>"),
     ("a.swift", "func f() {}"),
     ("a.ts", "function f(): void {}"),
     ("a.tsx", "const f = (): A => <p/>;"),
+    ("a.vue", "<script lang='ts'>function f(): void {}</script>"),
 ];
 
 fn outline(options: Options, files: &[(&str, &str)]) -> Value {
@@ -54,6 +56,17 @@ fn the_program_and_the_plugin_have_every_language() {
     let plugin = Plugin { directories: vec![repository.path.clone()], ..Plugin::default() };
     let from_plugin: Value = serde_json::from_str(&plugin.call("outline-repository", &json!({})).unwrap()).unwrap();
     assert_eq!(from_plugin["files"], answer["files"]);
+}
+
+#[test]
+fn the_program_reads_keys() {
+    for (path, text) in [("a.json", "{\"a\": {\"b\": 1}}"), ("a.yml", "a:\n  b: 1\n"), ("a.toml", "[a]\nb = 1\n")] {
+        let (source, reader) =
+            (MemorySource::default().with_file(path, text), Reader::new(Options::default()).unwrap());
+        let request = json!({ "path": path }).to_string();
+        let answer = reader.call(Arc::new(source), "outline_repository", request.as_bytes(), &reader.deadline());
+        assert!(answer.text.contains(r#"{"symbol":"a.b","kind":"key""#), "{}", answer.text);
+    }
 }
 
 /// In the plugin a trap would end the call, so there the parser must stop by itself.

@@ -17,7 +17,7 @@ use super::imports::CoreState;
 use super::limits::MemoryLimit;
 use super::machine_code::include_machine_code;
 use crate::admission::cores;
-use bindings::exports::repo_reader::reader::syntax::{Definition, Document, Failure, FailureKind, Language};
+use bindings::exports::repo_reader::reader::syntax::{self, Document, Failure, FailureKind, Language};
 use bindings::{SyntaxProvider, SyntaxProviderPre};
 
 mod bindings {
@@ -39,7 +39,7 @@ static PARSER: LazyLock<Result<SyntaxProviderPre<State>>> = LazyLock::new(|| {
 
 static IDLE: Mutex<Vec<Instance>> = Mutex::new(Vec::new());
 
-type Outline = Result<Vec<Definition>, Failure>;
+type Outline = Result<syntax::Outline, Failure>;
 
 /// From bytes, wasmtime copies the tables to a file that instances map, and first to memory of its own
 /// unless the code runs in place. From a file it copies nothing, so writing that file is the only copy.
@@ -77,10 +77,13 @@ pub fn link_syntax(linker: &mut Linker<CoreState>) -> Result<()> {
 /// Answered here, so that the core can go on looking for files while the parser loads.
 fn language_of(path: &str, first_line: &str) -> Option<Language> {
     static LOADING: Once = Once::new();
-    let language = repo_reader_syntax::language_of(path, first_line)?;
-    LOADING.call_once(|| drop(thread::Builder::new().spawn(|| PARSER.is_ok())));
+    let repo_reader_syntax::Language { name, family, is_data, missing } =
+        repo_reader_syntax::language_of(path, first_line)?;
+    if !is_data {
+        LOADING.call_once(|| drop(thread::Builder::new().spawn(|| PARSER.is_ok())));
+    }
     // The native copy of that crate has no grammars. The component has them all, or else none.
-    Some(Language { name: language.name.to_owned(), missing: language.missing.filter(|_| !cfg!(has_grammars)) })
+    Some(Language { name, family, is_data, missing: missing.filter(|_| !cfg!(has_grammars)) })
 }
 
 /// Each thread takes the longest document that no other has taken, so that all end at about the same time.

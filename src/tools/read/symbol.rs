@@ -60,7 +60,8 @@ impl SymbolSearch<'_> {
         let target = self.files.resolve(&[path]).remove(0)?;
         match target.found {
             Found::File(file) => {
-                let source = SourceFile::open(&target.path, || self.text_file(file))?.ok_or_else(unknown_language)?;
+                let source = SourceFile::open_if_named(&target.path, true, || self.text_file(file))?
+                    .ok_or_else(unknown_language)?;
                 let outline = source.outline(self.limits)?;
                 let choose = |name: &Name| {
                     choose(name.find_in(path, &outline), Vec::new())

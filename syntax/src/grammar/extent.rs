@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use tree_sitter::Node;
-
 use crate::definition::Kind;
 use crate::limits::MAX_SIGNATURE_BYTES;
+use crate::lines::Lines;
 use crate::one_line::one_line;
 
 /// A node's bytes, without the white space that some nodes end in.
@@ -20,14 +19,11 @@ struct Span {
 }
 
 impl Span {
-    fn new(node: Node, text: &str) -> Self {
-        let start = text.floor_char_boundary(node.start_byte());
-        let untrimmed_end = text.floor_char_boundary(node.end_byte());
-        let end = start + text[start..untrimmed_end].trim_end().len();
-        // Past the text's end there is only the line break that the parser was given.
-        let breaks = text[end..untrimmed_end].matches('\n').count() + usize::from(node.end_byte() > text.len());
-        let last_row = node.end_position().row.saturating_sub(breaks);
-        Self { start, end, first_line: node.start_position().row as u32 + 1, last_line: last_row as u32 + 1 }
+    fn new(bytes: Range<usize>, text: &str, lines: &Lines) -> Self {
+        let start = text.floor_char_boundary(bytes.start);
+        let end = start + text[start..text.floor_char_boundary(bytes.end)].trim_end().len();
+        let last_line = lines.number_at(end.saturating_sub(1).max(start));
+        Self { start, end, first_line: lines.number_at(start), last_line }
     }
 }
 
@@ -38,20 +34,8 @@ pub struct Remark {
 }
 
 impl Remark {
-    pub fn new(node: Node, is_attribute: bool, text: &str) -> Self {
-        Self { span: Span::new(node, text), is_attribute }
-    }
-
-    /// Attributes at these `ranges`, which ascend.
-    pub fn of_blanked(ranges: &[Range<usize>], text: &str) -> impl Iterator<Item = Self> {
-        let (mut counted, mut line) = (0, 1);
-        ranges.iter().map(move |&Range { start, end }| {
-            let [first_line, last_line] = [start, end].map(|position| {
-                line += text[std::mem::replace(&mut counted, position)..position].matches('\n').count() as u32;
-                line
-            });
-            Self { span: Span { start, end, first_line, last_line }, is_attribute: true }
-        })
+    pub fn new(bytes: Range<usize>, is_attribute: bool, text: &str, lines: &Lines) -> Self {
+        Self { span: Span::new(bytes, text, lines), is_attribute }
     }
 
     pub fn start(&self) -> usize {
@@ -71,9 +55,14 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub fn new(outer: Node, inner: Node, body: Option<usize>, text: &str) -> Self {
-        let line_start = text.floor_char_boundary(outer.start_byte().saturating_sub(outer.start_position().column));
-        Self { span: Span::new(outer, text), line_start, inner_start: inner.start_byte(), body }
+    pub fn new(bytes: Range<usize>, inner_start: usize, body: Option<usize>, text: &str, lines: &Lines) -> Self {
+        let span = Span::new(bytes, text, lines);
+        Self { line_start: lines.start(span.first_line), span, inner_start, body }
+    }
+
+    /// Its first line, not counting the remarks above.
+    pub fn head_line(&self) -> u32 {
+        self.span.first_line
     }
 
     pub fn last_line(&self) -> u32 {

@@ -1,28 +1,42 @@
 //! Finds definitions with a tree-sitter grammar and a table of rules over its node kinds.
 //!
-//! `tree` parses the text, `walk` applies the `rules` to each node, and `extent` works out the
-//! lines and the signature of what they found. Compiling a tree-sitter query often takes longer
-//! than the parse, which is why there are none.
+//! `tree` parses the text, `walk` applies the `rules` to each node, `extent` works out the lines and the
+//! signature of what they found, and `doubts` judges the parse's errors. Compiling a tree-sitter query often
+//! takes longer than the parse, which is why there are none.
 
+mod doubts;
 mod extent;
 mod rules;
 mod simplified;
 mod tree;
 mod walk;
 
-pub use rules::{Found, Grammar, Scope, Site, child_of_kind, rule};
+pub use doubts::may_define;
+pub use rules::{Embedded, Found, Grammar, Rule, Scope, Site, child_of_kind, grammar, rule};
 pub use simplified::Simplified;
 
-use crate::definition::Definition;
+use crate::definition::{Cause, Outline};
 use crate::limits::Exceeded;
 
 impl Grammar {
-    pub fn definitions(&self, text: &str) -> Result<Vec<Definition>, Exceeded> {
-        walk::definitions(self, &tree::parse(&self.language.into(), text.as_bytes())?, text, &[])
+    pub fn outline(&self, text: &str) -> Result<Outline, Exceeded> {
+        walk::outline(self, text, text.as_bytes(), &[])
     }
 
     /// Parses `simplified`, and takes names and signatures from the `text` that it was made from.
-    pub fn definitions_through(&self, simplified: &Simplified, text: &str) -> Result<Vec<Definition>, Exceeded> {
-        walk::definitions(self, &tree::parse(&self.language.into(), &simplified.bytes)?, text, &simplified.attributes)
+    pub fn outline_through(&self, simplified: &Simplified, text: &str) -> Result<Outline, Exceeded> {
+        walk::outline(self, text, &simplified.bytes, &simplified.attributes)
     }
+}
+
+/// If the `first` reading of a file left doubts, tries a `second`, and keeps the one with fewer lines in doubt.
+pub fn better_of(first: Outline, second: impl FnOnce() -> Result<Outline, Exceeded>) -> Outline {
+    let lines_in_doubt = |outline: &Outline| -> u32 {
+        let errors = outline.doubts.iter().filter(|doubt| doubt.cause == Cause::SyntaxError);
+        errors.map(|doubt| doubt.line_end + 1 - doubt.line_start).sum()
+    };
+    if lines_in_doubt(&first) == 0 {
+        return first;
+    }
+    second().ok().filter(|second| lines_in_doubt(second) < lines_in_doubt(&first)).unwrap_or(first)
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::limits::{self, Exceeded};
 
-/// Every byte and line break keeps its position, so a node in the copy is also one in the text.
+/// Every byte keeps its position, so a node in the copy is also one in the text.
+#[derive(Clone)]
 pub struct Simplified {
     pub bytes: Vec<u8>,
     /// Attributes that were blanked, in order. They still belong to the definition below them.

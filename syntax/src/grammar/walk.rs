@@ -1,16 +1,23 @@
 //! Visits every node of a tree in the order of the text, and applies the rules.
 //!
-//! The walk keeps its own stacks and never recurses, so no nesting can overflow the call stack.
+//! The walk keeps its own stacks, so no nesting can overflow the call stack. It recurses only into embedded
+//! code, and to a fixed depth.
 
 use std::ops::Range;
 
 use tree_sitter::{Language, Node, Tree};
 
+use super::doubts::{self, Fault};
 use super::extent::{Extent, Remark};
-use super::rules::{Found, Grammar, Rule, Scope, Site};
-use crate::definition::{Definition, Kind, Role};
+use super::rules::{Embedded, Found, Grammar, Rule, Scope, Site};
+use super::tree::Parser;
+use crate::definition::{Cause, Definition, Doubt, Kind, Outline, Role, Visibility};
 use crate::limits::{self, Exceeded, MAX_DEPTH, MAX_NAME_BYTES};
+use crate::lines::Lines;
 use crate::one_line::one_line;
+
+/// Each level parses the same text once more.
+const MAX_EMBEDDING: usize = 6;
 
 /// What a kind of node means to the walk.
 #[derive(Clone, Copy)]
@@ -19,57 +26,53 @@ enum Meaning {
     Comment,
     Attribute,
     Wrapper,
+    Package,
+    Embedding(fn(&Site) -> Option<Embedded>),
     Rule(&'static Rule),
 }
 
 struct Walk<'a> {
+    grammar: &'a Grammar,
     text: &'a str,
+    lines: Lines<'a>,
+    parser: Parser<'a>,
     /// By the id of a node's kind.
     meanings: Vec<Meaning>,
-    ancestors: Vec<Node<'a>>,
-    /// The definitions around the current node: how many ancestors each has, and its index.
+    /// How many trees of embedded code the walk is in.
+    embedding: usize,
+    /// The definitions around the current node: the byte at which each ends, and its index.
     containers: Vec<(usize, usize)>,
     /// The index of the latest definition with [`Scope::Following`].
     namespace: Option<usize>,
-    /// Their lines and signatures are filled in from `extents` once all remarks are known.
-    definitions: Vec<Definition>,
+    /// The definitions' lines and signatures are filled in from `extents` once all remarks are known.
+    outline: Outline,
     extents: Vec<Extent>,
     remarks: Vec<Remark>,
+    faults: Vec<Fault>,
 }
 
-/// `blanked` are the attributes that the parser was not shown.
-pub fn definitions(
-    grammar: &Grammar,
-    tree: &Tree,
-    text: &str,
-    blanked: &[Range<usize>],
-) -> Result<Vec<Definition>, Exceeded> {
+/// The parser is `shown` the text or a copy of it. `blanked` are the attributes that the copy lacks.
+pub fn outline(grammar: &Grammar, text: &str, shown: &[u8], blanked: &[Range<usize>]) -> Result<Outline, Exceeded> {
     let mut walk = Walk {
+        grammar,
         text,
+        lines: Lines::new(text)?,
+        parser: Parser::new(&grammar.language.into(), shown)?,
         meanings: meanings(grammar),
-        ancestors: Vec::new(),
+        embedding: 0,
         containers: Vec::new(),
         namespace: None,
-        definitions: Vec::new(),
+        outline: Outline::default(),
         extents: Vec::new(),
         remarks: Vec::new(),
+        faults: Vec::new(),
     };
-    Remark::of_blanked(blanked, text).try_for_each(|remark| limits::push(&mut walk.remarks, remark))?;
-    let mut cursor = tree.walk();
-    loop {
-        let node = cursor.node();
-        if walk.visit(node)? && cursor.goto_first_child() {
-            limits::push(&mut walk.ancestors, node)?;
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return walk.finish();
-            }
-            walk.ancestors.pop();
-        }
-        while walk.containers.pop_if(|(level, _)| *level >= walk.ancestors.len()).is_some() {}
+    for range in blanked {
+        limits::push(&mut walk.remarks, Remark::new(range.clone(), true, text, &walk.lines))?;
     }
+    let tree = walk.parser.parse()?;
+    walk.through(&tree)?;
+    walk.finish()
 }
 
 fn meanings(grammar: &Grammar) -> Vec<Meaning> {
@@ -79,72 +82,169 @@ fn meanings(grammar: &Grammar) -> Vec<Meaning> {
         Some("comment" | "line_comment" | "block_comment" | "multiline_comment") => Meaning::Comment,
         Some(kind) if grammar.attributes.contains(&kind) => Meaning::Attribute,
         Some(kind) if grammar.wrappers.contains(&kind) => Meaning::Wrapper,
-        Some(kind) => grammar.rules.iter().find(|rule| rule.node == kind).map_or(Meaning::Nothing, Meaning::Rule),
+        Some(kind) if grammar.package == Some(kind) => Meaning::Package,
+        Some(kind) => match grammar.embedding {
+            Some((holder, embedded)) if holder == kind => Meaning::Embedding(embedded),
+            _ => grammar.rules.iter().find(|rule| rule.node == kind).map_or(Meaning::Nothing, Meaning::Rule),
+        },
     };
     (0..language.node_kind_count() as u16).map(meaning).collect()
 }
 
-impl<'a> Walk<'a> {
+impl Walk<'_> {
+    fn through(&mut self, tree: &Tree) -> Result<(), Exceeded> {
+        let (mut cursor, mut ancestors) = (tree.walk(), Vec::new());
+        let has_errors = tree.root_node().has_error();
+        loop {
+            let node = cursor.node();
+            while self.containers.pop_if(|(end, _)| *end <= node.start_byte()).is_some() {}
+            if has_errors && (node.is_error() || node.is_missing()) {
+                self.note_fault(node)?;
+            }
+            if self.visit(node, &ancestors)? && cursor.goto_first_child() {
+                limits::push(&mut ancestors, node)?;
+                continue;
+            }
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return Ok(());
+                }
+                ancestors.pop();
+            }
+        }
+    }
+
     fn meaning(&self, node: Node) -> Meaning {
         self.meanings.get(usize::from(node.kind_id())).copied().unwrap_or(Meaning::Nothing)
     }
 
+    fn container(&self) -> Option<&Definition> {
+        self.containers.last().map(|&(_, index)| &self.outline.definitions[index])
+    }
+
+    fn site<'a>(&'a self, node: Node<'a>, ancestors: &'a [Node<'a>], kind: Kind) -> Site<'a> {
+        let (container, container_name) = self.container().map(|outer| (outer.kind, &*outer.name)).unzip();
+        Site { node, ancestors, text: self.text, kind, container, container_name }
+    }
+
     /// Returns whether the node's children should be visited.
-    fn visit(&mut self, node: Node<'a>) -> Result<bool, Exceeded> {
+    fn visit(&mut self, node: Node, ancestors: &[Node]) -> Result<bool, Exceeded> {
         match self.meaning(node) {
             meaning @ (Meaning::Comment | Meaning::Attribute) => {
-                let remark = Remark::new(node, matches!(meaning, Meaning::Attribute), self.text);
-                limits::push(&mut self.remarks, remark)?;
+                let is_attribute = matches!(meaning, Meaning::Attribute);
+                limits::push(&mut self.remarks, Remark::new(node.byte_range(), is_attribute, self.text, &self.lines))?;
                 return Ok(false);
             }
-            Meaning::Rule(rule) if self.containers.len() < MAX_DEPTH => self.apply(rule, node)?,
-            _ => {}
+            Meaning::Package => {
+                let name =
+                    node.named_children(&mut node.walk()).last().and_then(|name| self.text.get(name.byte_range()));
+                self.outline.package = name.map(|name| one_line([name], MAX_NAME_BYTES));
+            }
+            Meaning::Embedding(embedded) => {
+                if let Some(embedded) = embedded(&self.site(node, ancestors, Kind::Macro)) {
+                    return self.enter(node, embedded);
+                }
+            }
+            Meaning::Rule(rule) => self.apply(rule, node, ancestors)?,
+            Meaning::Nothing | Meaning::Wrapper => {}
         }
         Ok(true)
     }
 
-    fn apply(&mut self, rule: &Rule, node: Node<'a>) -> Result<(), Exceeded> {
-        let container = self.containers.last().map(|&(_, index)| self.definitions[index].kind);
-        let site = Site { node, ancestors: &self.ancestors, text: self.text, kind: rule.kind, container };
-        let Some(Found { name, qualifiers, kind, role, body, scope }) = (rule.describe)(&site) else { return Ok(()) };
-        let name = one_line([name.as_str()], MAX_NAME_BYTES);
-        // A name is empty where the parser made one up to get past an error.
-        if name.is_empty() || kind == Kind::Constant && container.is_some_and(Kind::is_callable) {
+    /// Walks the code that `node` holds as mere tokens. Returns whether that is still to be done.
+    fn enter(&mut self, node: Node, embedded: Embedded) -> Result<bool, Exceeded> {
+        let parts = match embedded {
+            Embedded::Code(parts) if self.embedding < MAX_EMBEDDING => parts,
+            Embedded::Code(_) => return self.doubt(node, Cause::TooDeep).map(|()| true),
+            Embedded::Unknown => return self.doubt(node, Cause::Macro).map(|()| true),
+        };
+        self.embedding += 1;
+        for part in parts {
+            let tree = self.parser.parse_part(part)?;
+            self.through(&tree)?;
+        }
+        self.embedding -= 1;
+        Ok(false)
+    }
+
+    fn doubt(&mut self, node: Node, cause: Cause) -> Result<(), Exceeded> {
+        let (line_start, line_end) = self.lines_of(node).into_inner();
+        limits::push(&mut self.outline.doubts, Doubt { line_start, line_end, cause })
+    }
+
+    fn lines_of(&self, node: Node) -> std::ops::RangeInclusive<u32> {
+        let Range { start, end } = node.byte_range();
+        self.lines.number_at(start)..=self.lines.number_at(end.saturating_sub(1).max(start))
+    }
+
+    fn note_fault(&mut self, node: Node) -> Result<(), Exceeded> {
+        let lines = self.lines_of(node);
+        let is_in_code = self.container().is_some_and(|outer| outer.kind.is_code() || outer.kind == Kind::Constant);
+        let is_in_head = self.extents.last().is_some_and(|latest| latest.head_line() == *lines.start());
+        limits::push(&mut self.faults, Fault { lines, is_in_code, is_in_head })
+    }
+
+    fn apply(&mut self, rule: &Rule, node: Node, ancestors: &[Node]) -> Result<(), Exceeded> {
+        let site = self.site(node, ancestors, rule.kind);
+        let container = site.container;
+        let Some(Found { name, more_names, qualifiers, kind, role, body, scope }) = (rule.describe)(&site) else {
+            return Ok(());
+        };
+        if kind == Kind::Constant && container.is_some_and(Kind::is_code) {
             return Ok(());
         }
-        limits::check_definitions(self.definitions.len())?;
-
+        if self.containers.len() >= MAX_DEPTH {
+            return self.doubt(node, Cause::TooDeep);
+        }
         let namespace = self.namespace.filter(|_| scope != Scope::Following);
         let outer = self.containers.last().map(|&(_, index)| index).or(namespace);
-        let mut symbol = outer.map_or(String::new(), |index| self.definitions[index].symbol.clone() + ".");
-        symbol += &one_line(qualifiers.iter().flat_map(|&qualifier| [qualifier, "."]), MAX_NAME_BYTES);
-        symbol += &name;
+        let outer = outer.map(|index| &self.outline.definitions[index]);
+        let mut prefix = outer.map_or(String::new(), |outer| outer.symbol.clone() + ".");
+        prefix += &one_line(qualifiers.iter().flat_map(|&qualifier| [qualifier, "."]), MAX_NAME_BYTES);
 
         let kind = match (kind, container) {
             (Kind::Function, Some(Kind::Class | Kind::Type)) => Kind::Method,
             _ => kind,
         };
         let role = if kind.is_callable() && body.is_none() { Role::Declaration } else { role };
+        let whole = self.with_wrappers(node, ancestors);
+        let visibility = match kind {
+            Kind::Test => Visibility::Test,
+            _ if container.is_some_and(Kind::is_callable) => Visibility::Private,
+            _ => (self.grammar.visibility)(&site, &name),
+        };
+        let visibility = outer.map_or(visibility, |outer| visibility.max(outer.visibility));
         let depth = self.containers.len() as u32 + 1;
-        let index = self.definitions.len();
-        let extent = Extent::new(self.with_wrappers(node), node, body, self.text);
-        let definition =
-            Definition { symbol, name, kind, role, depth, line_start: 0, line_end: 0, signature: String::new() };
-        limits::push(&mut self.extents, extent)?;
-        limits::push(&mut self.definitions, definition)?;
+        let range = whole.start_byte()..if kind == Kind::Key { end_of_value(whole) } else { whole.end_byte() };
+
+        let first = self.outline.definitions.len();
+        for name in [name].into_iter().chain(more_names) {
+            let name = one_line([name.as_str()], MAX_NAME_BYTES);
+            // A name is empty where the parser made one up to get past an error.
+            if name.is_empty() {
+                continue;
+            }
+            limits::check_definitions(self.outline.definitions.len())?;
+            let definition =
+                Definition { role, visibility, ..Definition::new(prefix.clone() + &name, name, kind, depth) };
+            limits::push(
+                &mut self.extents,
+                Extent::new(range.clone(), node.start_byte(), body, self.text, &self.lines),
+            )?;
+            limits::push(&mut self.outline.definitions, definition)?;
+        }
         match scope {
-            Scope::Inside => self.containers.push((self.ancestors.len(), index)),
-            Scope::Following => self.namespace = Some(index),
+            _ if self.outline.definitions.len() != first + 1 => {}
+            Scope::Inside => self.containers.push((node.end_byte(), first)),
+            Scope::Following => self.namespace = Some(first),
             Scope::Nothing => {}
         }
         Ok(())
     }
 
     /// The outermost wrapper that holds this definition alone, unlike `const a = 1, b = 2`.
-    fn with_wrappers(&self, mut node: Node<'a>) -> Node<'a> {
-        for &parent in
-            self.ancestors.iter().rev().take_while(|&&parent| matches!(self.meaning(parent), Meaning::Wrapper))
-        {
+    fn with_wrappers<'a>(&self, mut node: Node<'a>, ancestors: &[Node<'a>]) -> Node<'a> {
+        for &parent in ancestors.iter().rev().take_while(|&&parent| matches!(self.meaning(parent), Meaning::Wrapper)) {
             if parent.children(&mut parent.walk()).any(|child| child != node && child.kind_id() == node.kind_id()) {
                 break;
             }
@@ -153,16 +253,34 @@ impl<'a> Walk<'a> {
         node
     }
 
-    fn finish(mut self) -> Result<Vec<Definition>, Exceeded> {
-        self.remarks.sort_unstable_by_key(Remark::start);
+    fn finish(self) -> Result<Outline, Exceeded> {
+        let Self { text, lines, mut outline, extents, mut remarks, faults, .. } = self;
+        remarks.sort_unstable_by_key(Remark::start);
         let mut previous: Option<&Extent> = None;
-        for (definition, extent) in self.definitions.iter_mut().zip(&self.extents) {
+        for (definition, extent) in outline.definitions.iter_mut().zip(&extents) {
             limits::check_memory(0)?;
-            definition.line_start = extent.first_line(previous, &self.remarks, self.text);
+            definition.line_start = extent.first_line(previous, &remarks, text);
             definition.line_end = extent.last_line().max(definition.line_start);
-            definition.signature = extent.signature(definition.kind, &self.remarks, self.text);
+            definition.signature = extent.signature(definition.kind, &remarks, text);
             previous = Some(extent);
         }
-        Ok(self.definitions)
+        if !faults.is_empty() {
+            let heads = Vec::from_iter(extents.iter().map(Extent::head_line));
+            outline.doubts.extend(doubts::judge(faults, &mut outline.definitions, &heads, &lines));
+        }
+        outline.doubts = doubts::merged(outline.doubts);
+        Ok(outline)
     }
+}
+
+/// YAML and TOML have no closing mark, so their grammars count the comments above the next key as part of a value.
+fn end_of_value(mut node: Node) -> usize {
+    while let Some(last) = node.children(&mut node.walk()).filter(|child| child.kind() != "comment").last() {
+        // The children of a block of text do not cover it.
+        if last.kind() == "block_scalar" {
+            return last.end_byte();
+        }
+        node = last;
+    }
+    node.end_byte()
 }

@@ -2,17 +2,14 @@
 
 use super::Parsed;
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Site, rule};
+use crate::grammar::{Found, Grammar, Rule, Site, grammar, rule};
 
-const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_bash::LANGUAGE,
-    rules: &[rule("function_definition", Function), rule("variable_assignment", Constant).with(constant)],
-    wrappers: &["declaration_command"],
-    attributes: &[],
-};
+const GRAMMAR: Grammar = Grammar { wrappers: &["declaration_command"], ..grammar(tree_sitter_bash::LANGUAGE, RULES) };
+
+const RULES: &[Rule] = &[rule("function_definition", Function), rule("variable_assignment", Constant).with(constant)];
 
 pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.definitions(text)
+    GRAMMAR.outline(text)
 }
 
 fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {

@@ -2,41 +2,42 @@
 
 use super::Parsed;
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Site, rule};
+use crate::grammar::{Found, Grammar, Rule, Site, grammar, rule};
 use crate::limits::check_open_angles;
 
 const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_c_sharp::LANGUAGE,
-    rules: &[
-        rule("namespace_declaration", Module).with(namespace),
-        rule("file_scoped_namespace_declaration", Module).with(namespace),
-        rule("class_declaration", Class),
-        rule("record_declaration", Class),
-        rule("struct_declaration", Type),
-        rule("interface_declaration", Type),
-        rule("enum_declaration", Type),
-        rule("delegate_declaration", Type),
-        rule("method_declaration", Method),
-        rule("constructor_declaration", Method),
-        rule("destructor_declaration", Method)
-            .with(|site| Some(site.named(format!("~{}", site.text(site.field("name")?))))),
-        rule("operator_declaration", Method)
-            .with(|site| Some(site.named(format!("operator{}", site.text(site.field("operator")?))))),
-        rule("conversion_operator_declaration", Method)
-            .with(|site| Some(site.named(format!("operator {}", site.text(site.field("type")?))))),
-        rule("property_declaration", Method).with(|site| Some(with_accessors(site, site.named_by("name")?))),
-        rule("event_declaration", Method).with(|site| Some(with_accessors(site, site.named_by("name")?))),
-        rule("indexer_declaration", Method).with(|site| Some(with_accessors(site, site.named("this")))),
-        rule("local_function_statement", Function),
-        rule("variable_declarator", Constant).with(constant),
-    ],
     wrappers: &["variable_declaration", "field_declaration"],
     attributes: &["attribute_list"],
+    ..grammar(tree_sitter_c_sharp::LANGUAGE, RULES)
 };
+
+const RULES: &[Rule] = &[
+    rule("namespace_declaration", Module).with(namespace),
+    rule("file_scoped_namespace_declaration", Module).with(namespace),
+    rule("class_declaration", Class),
+    rule("record_declaration", Class),
+    rule("struct_declaration", Type),
+    rule("interface_declaration", Type),
+    rule("enum_declaration", Type),
+    rule("delegate_declaration", Type),
+    rule("method_declaration", Method),
+    rule("constructor_declaration", Method),
+    rule("destructor_declaration", Method)
+        .with(|site| Some(site.named(format!("~{}", site.text(site.field("name")?))))),
+    rule("operator_declaration", Method)
+        .with(|site| Some(site.named(format!("operator{}", site.text(site.field("operator")?))))),
+    rule("conversion_operator_declaration", Method)
+        .with(|site| Some(site.named(format!("operator {}", site.text(site.field("type")?))))),
+    rule("property_declaration", Method).with(|site| Some(with_accessors(site, site.named_by("name")?))),
+    rule("event_declaration", Method).with(|site| Some(with_accessors(site, site.named_by("name")?))),
+    rule("indexer_declaration", Method).with(|site| Some(with_accessors(site, site.named("this")))),
+    rule("local_function_statement", Function),
+    rule("variable_declarator", Constant).with(constant),
+];
 
 pub fn parse(text: &str) -> Parsed {
     check_open_angles(text)?;
-    GRAMMAR.definitions(text)
+    GRAMMAR.outline(text)
 }
 
 fn namespace<'a>(site: &Site<'a>) -> Option<Found<'a>> {

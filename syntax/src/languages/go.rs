@@ -1,26 +1,28 @@
 //! Go.
 
 use super::{Parsed, without_arguments};
-use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+use crate::definition::{Kind::*, Visibility};
+use crate::grammar::{Found, Grammar, Rule, Site, child_of_kind, grammar, rule};
 
 const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_go::LANGUAGE,
-    rules: &[
-        rule("function_declaration", Function),
-        rule("method_declaration", Method).with(method),
-        rule("method_elem", Method).with(|site| site.named_by("name").filter(|_| site.ancestor_is(2, &["type_spec"]))),
-        rule("type_spec", Type),
-        rule("type_alias", Type),
-        rule("const_spec", Constant).with(|site| site.named_by("name").filter(|found| found.name != "_")),
-        rule("var_spec", Function).with(function_variable),
-    ],
     wrappers: &["type_declaration", "const_declaration", "var_declaration"],
-    attributes: &[],
+    package: Some("package_clause"),
+    visibility: |_, name| Visibility::private_if(!name.starts_with(char::is_uppercase)),
+    ..grammar(tree_sitter_go::LANGUAGE, RULES)
 };
 
+const RULES: &[Rule] = &[
+    rule("function_declaration", Function),
+    rule("method_declaration", Method).with(method),
+    rule("method_elem", Method).with(|site| site.named_by("name").filter(|_| site.ancestor_is(2, &["type_spec"]))),
+    rule("type_spec", Type),
+    rule("type_alias", Type),
+    rule("const_spec", Constant).with(names),
+    rule("var_spec", Constant).with(variable),
+];
+
 pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.definitions(text)
+    GRAMMAR.outline(text)
 }
 
 fn method<'a>(site: &Site<'a>) -> Option<Found<'a>> {
@@ -28,10 +30,19 @@ fn method<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     Some(site.named_by("name")?.qualified_by(without_arguments(site.text(receiver)).trim_matches(['*', '(', ')', ' '])))
 }
 
-/// `var f = func() {}`, outside any function.
-fn function_variable<'a>(site: &Site<'a>) -> Option<Found<'a>> {
-    let value = site.field("value")?.named_child(0).filter(|value| value.kind() == "func_literal")?;
-    Some(site.named_by("name").filter(|_| site.container.is_none())?.body(value.child_by_field_name("body")))
+fn names<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let mut cursor = site.node.walk();
+    let names = site.node.children_by_field_name("name", &mut cursor).map(|name| site.text(name));
+    site.named_by_all(names.filter(|name| !matches!(*name, "_" | ",")).map(str::to_owned))
+}
+
+/// Outside any function, a variable counts as a constant, or as the function that it is given.
+fn variable<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let found = names(site).filter(|_| site.container.is_none())?;
+    match site.field("value").and_then(|values| values.named_child(0)).filter(|value| value.kind() == "func_literal") {
+        Some(function) => Some(found.kind(Function).body(function.child_by_field_name("body"))),
+        None => Some(found),
+    }
 }
 
 #[cfg(test)]
@@ -64,6 +75,10 @@ func (s *Store[T]) Add(item T) {
 }
 
 var hook = func() {}
+var ErrClosed, _, ErrFull = errors.New(a), 1, 2
+var (
+	count int
+)
 ";
         let outline = "\
 4-5 constant Low: Low = iota
@@ -73,6 +88,9 @@ var hook = func() {}
   15-15 method Closer.Close (declaration): Close() error
 18-21 method Store.Add: func (s *Store[T]) Add(item T)
 23-23 function hook: var hook = func()
+24-24 constant ErrClosed: var ErrClosed, _, ErrFull = errors.New(a), 1, 2
+24-24 constant ErrFull: var ErrClosed, _, ErrFull = errors.New(a), 1, 2
+26-26 constant count: count int
 ";
         check("a.go", text, outline);
     }

@@ -1,34 +1,40 @@
 //! Java. The package is no container: the path already tells it.
 
 use super::Parsed;
-use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Site, child_of_kind, rule};
+use crate::definition::{Kind::*, Visibility};
+use crate::grammar::{Found, Grammar, Rule, Site, child_of_kind, grammar, rule};
 use crate::limits::check_open_angles;
 
 const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_java::LANGUAGE,
-    rules: &[
-        rule("class_declaration", Class),
-        rule("record_declaration", Class),
-        rule("interface_declaration", Type),
-        rule("enum_declaration", Type),
-        rule("annotation_type_declaration", Type),
-        rule("method_declaration", Method),
-        rule("constructor_declaration", Method),
-        rule("compact_constructor_declaration", Method),
-        rule("annotation_type_element_declaration", Method),
-        rule("module_declaration", Module),
-        rule("variable_declarator", Constant).with(constant),
-        // One with a body is a class, and its methods need its name to be told apart.
-        rule("enum_constant", Constant).with(|site| site.named_by("name").filter(|found| found.body.is_some())),
-    ],
     wrappers: &["field_declaration", "constant_declaration"],
     attributes: &["annotation", "marker_annotation"],
+    package: Some("package_declaration"),
+    visibility: |site, name| {
+        let is_open = site.words_before(name).any(|word| matches!(word, "public" | "protected"));
+        Visibility::private_if(!is_open && !site.ancestor_is(1, &["interface_body", "constant_declaration"]))
+    },
+    ..grammar(tree_sitter_java::LANGUAGE, RULES)
 };
+
+const RULES: &[Rule] = &[
+    rule("class_declaration", Class),
+    rule("record_declaration", Class),
+    rule("interface_declaration", Type),
+    rule("enum_declaration", Type),
+    rule("annotation_type_declaration", Type),
+    rule("method_declaration", Method),
+    rule("constructor_declaration", Method),
+    rule("compact_constructor_declaration", Method),
+    rule("annotation_type_element_declaration", Method),
+    rule("module_declaration", Module),
+    rule("variable_declarator", Constant).with(constant),
+    // One with a body is a class, and its methods need its name to be told apart.
+    rule("enum_constant", Constant).with(|site| site.named_by("name").filter(|found| found.body.is_some())),
+];
 
 pub fn parse(text: &str) -> Parsed {
     check_open_angles(text)?;
-    GRAMMAR.definitions(text)
+    GRAMMAR.outline(text)
 }
 
 /// A `static final` field, or a field of an interface.

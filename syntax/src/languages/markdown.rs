@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::Parsed;
-use crate::definition::{Definition, Kind, Role};
+use crate::definition::{Definition, Kind, Outline};
 use crate::limits::{self, MAX_NAME_BYTES, MAX_SIGNATURE_BYTES};
 use crate::one_line::one_line;
 
@@ -35,7 +35,7 @@ pub fn parse(text: &str) -> Parsed {
         }
     }
     sections.end(HeadingLevel::H1, text.len());
-    Ok(sections.definitions)
+    Ok(Outline { definitions: sections.definitions, ..Outline::default() })
 }
 
 struct Sections<'a> {
@@ -56,15 +56,12 @@ impl Sections<'_> {
         self.end(level, self.text[..heading.start].rfind('\n').unwrap_or(0));
         let line = self.line_of(heading.start);
         let outer = self.open.last().map(|&(_, index)| &self.definitions[index].symbol);
+        let symbol = outer.map_or_else(|| name.clone(), |outer| format!("{outer}.{name}"));
         self.definitions.push(Definition {
-            symbol: outer.map_or_else(|| name.clone(), |outer| format!("{outer}.{name}")),
             signature: one_line([&"######"[..level as usize], " ", &name], MAX_SIGNATURE_BYTES),
-            name,
-            kind: Kind::Section,
-            role: Role::Definition,
-            depth: self.open.len() as u32 + 1,
             line_start: line,
             line_end: line,
+            ..Definition::new(symbol, name, Kind::Section, self.open.len() as u32 + 1)
         });
         self.open.push((level, self.definitions.len() - 1));
     }

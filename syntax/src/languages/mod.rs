@@ -13,6 +13,8 @@ mod go;
 mod java;
 #[cfg(feature = "javascript")]
 mod javascript;
+#[cfg(feature = "keys")]
+mod keys;
 #[cfg(feature = "kotlin")]
 mod kotlin;
 #[cfg(feature = "markdown")]
@@ -28,23 +30,37 @@ mod rust;
 #[cfg(feature = "swift")]
 mod swift;
 
-use crate::definition::Definition;
+use crate::definition::Outline;
 use crate::limits::Exceeded;
 
-type Parsed = Result<Vec<Definition>, Exceeded>;
+type Parsed = Result<Outline, Exceeded>;
 
 pub struct Entry {
     pub name: &'static str,
+    /// The cargo feature that brings it.
+    pub feature: &'static str,
     /// Extensions with their dot, whole file names, and interpreters after `#!`. Case is ignored.
     marks: &'static str,
     /// None if this build lacks the language.
     pub parse: Option<fn(&str) -> Parsed>,
 }
 
+impl Entry {
+    pub fn family(&self) -> &'static str {
+        match self.feature {
+            "javascript" => "JavaScript",
+            "cpp" => "C",
+            "kotlin" => "Java",
+            _ => self.name,
+        }
+    }
+}
+
 macro_rules! entry {
     ($name:literal, $feature:literal, $parse:path, $marks:literal) => {
         Entry {
             name: $name,
+            feature: $feature,
             marks: $marks,
             #[cfg(feature = $feature)]
             parse: Some($parse),
@@ -57,8 +73,10 @@ macro_rules! entry {
 const ENTRIES: &[Entry] = &[
     entry!("Python", "python", python::parse, ".py .pyi .pyw SConstruct SConscript #!python #!pypy #!uv"),
     entry!("JavaScript", "javascript", javascript::parse, ".js .jsx .mjs .cjs #!node #!nodejs"),
-    entry!("TypeScript", "typescript", javascript::parse_typescript, ".ts .mts .cts #!deno #!bun #!ts-node #!tsx"),
-    entry!("TypeScript", "typescript", javascript::parse_tsx, ".tsx"),
+    entry!("TypeScript", "javascript", javascript::parse_typescript, ".ts .mts .cts #!deno #!bun #!ts-node #!tsx"),
+    entry!("TypeScript", "javascript", javascript::parse_tsx, ".tsx"),
+    entry!("Vue", "javascript", javascript::parse_component, ".vue"),
+    entry!("Svelte", "javascript", javascript::parse_component, ".svelte"),
     entry!("Rust", "rust", rust::parse, ".rs"),
     entry!("Go", "go", go::parse, ".go"),
     entry!("Java", "java", java::parse, ".java"),
@@ -72,6 +90,9 @@ const ENTRIES: &[Entry] = &[
     entry!("Swift", "swift", swift::parse, ".swift #!swift"),
     entry!("Bash", "bash", bash::parse, ".sh .bash .bashrc .bash_profile .profile #!sh #!bash #!dash #!ash #!ksh"),
     entry!("Markdown", "markdown", markdown::parse, ".md .markdown .mdx"),
+    entry!("JSON", "keys", keys::parse_json, ".json .jsonc .babelrc .eslintrc"),
+    entry!("YAML", "keys", keys::parse_yaml, ".yaml .yml .clang-format"),
+    entry!("TOML", "keys", keys::parse_toml, ".toml Pipfile"),
 ];
 
 pub fn find(path: &str, first_line: &str) -> Option<&'static Entry> {
@@ -107,15 +128,20 @@ fn without_arguments(name: &str) -> &str {
 #[cfg(test)]
 #[track_caller]
 fn check(path: &str, text: &str, expected: &str) {
-    let definitions = crate::parse(path, text).unwrap();
+    use crate::definition::{Definition, Doubt};
+
+    let parsed = crate::parse(path, text).unwrap();
     let line = |found: &Definition| {
+        let doubt = if found.is_end_in_doubt { "?" } else { "" };
         let indent = "  ".repeat(found.depth as usize - 1);
         let role = ["", " (extension)", " (declaration)"][found.role as usize];
         let Definition { symbol, line_start, line_end, signature, .. } = found;
-        format!("{indent}{line_start}-{line_end} {} {symbol}{role}: {signature}\n", found.kind.as_str())
+        format!("{indent}{line_start}-{line_end}{doubt} {} {symbol}{role}: {signature}\n", found.kind.as_str())
     };
-    let outline: String = definitions.iter().map(line).collect();
+    let doubt =
+        |Doubt { line_start, line_end, cause }: &Doubt| format!("{line_start}-{line_end} in doubt: {cause:?}\n");
+    let outline: String = parsed.definitions.iter().map(line).chain(parsed.doubts.iter().map(doubt)).collect();
     assert!(outline == expected, "the outline is:\n{outline}");
-    assert_eq!(crate::parse(path, &text.replace('\n', "\r\n")).unwrap(), definitions, "with CRLF");
-    assert_eq!(crate::parse(path, text.trim_end()).unwrap(), definitions, "without the last line break");
+    assert_eq!(crate::parse(path, &text.replace('\n', "\r\n")).unwrap(), parsed, "with CRLF");
+    assert_eq!(crate::parse(path, text.trim_end()).unwrap(), parsed, "without the last line break");
 }

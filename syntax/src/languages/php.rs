@@ -2,26 +2,27 @@
 
 use super::Parsed;
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Scope, Site, rule};
+use crate::grammar::{Found, Grammar, Rule, Scope, Site, grammar, rule};
 
 const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_php::LANGUAGE_PHP,
-    rules: &[
-        rule("namespace_definition", Module).with(namespace),
-        rule("class_declaration", Class),
-        rule("interface_declaration", Type),
-        rule("trait_declaration", Type),
-        rule("enum_declaration", Type),
-        rule("function_definition", Function),
-        rule("method_declaration", Method),
-        rule("const_element", Constant).with(|site| Some(site.named(site.text(site.node.named_child(0)?)))),
-    ],
     wrappers: &["const_declaration"],
     attributes: &["attribute_list"],
+    ..grammar(tree_sitter_php::LANGUAGE_PHP, RULES)
 };
 
+const RULES: &[Rule] = &[
+    rule("namespace_definition", Module).with(namespace),
+    rule("class_declaration", Class),
+    rule("interface_declaration", Type),
+    rule("trait_declaration", Type),
+    rule("enum_declaration", Type),
+    rule("function_definition", Function),
+    rule("method_declaration", Method),
+    rule("const_element", Constant).with(|site| Some(site.named(site.text(site.node.named_child(0)?)))),
+];
+
 pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.definitions(text)
+    GRAMMAR.outline(text)
 }
 
 fn namespace<'a>(site: &Site<'a>) -> Option<Found<'a>> {

@@ -2,29 +2,26 @@
 
 use super::{Parsed, without_arguments};
 use crate::definition::{Kind::*, Role};
-use crate::grammar::{Found, Grammar, Site, rule};
+use crate::grammar::{Found, Grammar, Rule, Site, grammar, rule};
 
-const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_swift::LANGUAGE,
-    rules: &[
-        rule("class_declaration", Type).with(type_or_extension),
-        rule("protocol_declaration", Type),
-        rule("typealias_declaration", Type),
-        rule("function_declaration", Function).with(function),
-        rule("protocol_function_declaration", Method).with(function),
-        rule("init_declaration", Method),
-        rule("deinit_declaration", Method).with(|site| Some(site.named("deinit"))),
-        rule("subscript_declaration", Method)
-            .with(|site| Some(site.named("subscript").body(site.child(&["computed_property"])))),
-        rule("property_declaration", Constant).with(property),
-        rule("macro_declaration", Macro).with(|site| Some(site.named(site.text(site.child(&["simple_identifier"])?)))),
-    ],
-    wrappers: &[],
-    attributes: &["attribute"],
-};
+const GRAMMAR: Grammar = Grammar { attributes: &["attribute"], ..grammar(tree_sitter_swift::LANGUAGE, RULES) };
+
+const RULES: &[Rule] = &[
+    rule("class_declaration", Type).with(type_or_extension),
+    rule("protocol_declaration", Type),
+    rule("typealias_declaration", Type),
+    rule("function_declaration", Function).with(function),
+    rule("protocol_function_declaration", Method).with(function),
+    rule("init_declaration", Method),
+    rule("deinit_declaration", Method).with(|site| Some(site.named("deinit"))),
+    rule("subscript_declaration", Method)
+        .with(|site| Some(site.named("subscript").body(site.child(&["computed_property"])))),
+    rule("property_declaration", Constant).with(property),
+    rule("macro_declaration", Macro).with(|site| Some(site.named(site.text(site.child(&["simple_identifier"])?)))),
+];
 
 pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.definitions(text)
+    GRAMMAR.outline(text)
 }
 
 /// The grammar has one kind of node for classes, actors, structs, enums and extensions.

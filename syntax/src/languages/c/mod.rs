@@ -1,37 +1,48 @@
 //! C and C++. The second's grammar extends the first's, so they share rules.
 
-mod bodies;
+mod heads;
+mod objective_c;
 mod preprocessor;
+mod statement;
 mod tokens;
 
 use tree_sitter::Node;
 
 use super::{Parsed, is_upper_case, without_arguments};
-use crate::definition::{Kind::*, Role};
-use crate::grammar::{Found, Grammar, Scope, Site, child_of_kind, rule};
+use crate::definition::{Kind::*, Role, Visibility};
+use crate::grammar::{Found, Grammar, Rule, Scope, Site, child_of_kind, grammar, rule};
 use crate::limits::MAX_DEPTH;
 
 const C: Grammar = Grammar {
-    language: tree_sitter_c::LANGUAGE,
-    rules: &[
-        rule("function_definition", Function).with(function),
-        rule("declaration", Function).with(declaration),
-        rule("field_declaration", Function).with(declaration),
-        rule("struct_specifier", Type).with(tagged_type),
-        rule("union_specifier", Type).with(tagged_type),
-        rule("enum_specifier", Type).with(tagged_type),
-        rule("type_definition", Type).with(typedef),
-        rule("preproc_def", Macro),
-        rule("preproc_function_def", Macro).with(|site| Some(site.named_by("name")?.body(site.field("value")))),
-        // The rest are C++'s.
-        rule("class_specifier", Class).with(tagged_type),
-        rule("alias_declaration", Type),
-        rule("concept_definition", Type),
-        rule("namespace_definition", Module).with(|site| site.named_by_path(site.text(site.field("name")?), "::")),
-    ],
     wrappers: &["template_declaration"],
     attributes: &["attribute_specifier", "attribute_declaration", "ms_declspec_modifier"],
+    visibility: |site, name| {
+        let is_member = matches!(site.container, Some(Class | Type));
+        let is_unnamed =
+            |outer: Node| outer.kind() == "namespace_definition" && outer.child_by_field_name("name").is_none();
+        let is_static =
+            site.text(site.node).starts_with("static") || site.words_before(name).any(|word| word == "static");
+        Visibility::private_if(is_static && !is_member || site.ancestor(2).is_some_and(is_unnamed))
+    },
+    ..grammar(tree_sitter_c::LANGUAGE, RULES)
 };
+
+const RULES: &[Rule] = &[
+    rule("function_definition", Function).with(function),
+    rule("declaration", Function).with(declaration),
+    rule("field_declaration", Function).with(declaration),
+    rule("struct_specifier", Type).with(tagged_type),
+    rule("union_specifier", Type).with(tagged_type),
+    rule("enum_specifier", Type).with(tagged_type),
+    rule("type_definition", Type).with(typedef),
+    rule("preproc_def", Macro),
+    rule("preproc_function_def", Macro).with(|site| Some(site.named_by("name")?.body(site.field("value")))),
+    // The rest are C++'s.
+    rule("class_specifier", Class).with(tagged_type),
+    rule("alias_declaration", Type),
+    rule("concept_definition", Type),
+    rule("namespace_definition", Module).with(|site| site.named_by_path(site.text(site.field("name")?), "::")),
+];
 
 pub fn parse(text: &str) -> Parsed {
     parse_as(&C, text)
@@ -45,7 +56,9 @@ pub fn parse_cpp(text: &str) -> Parsed {
 /// A `.h` file may be in either language.
 pub fn parse_header(text: &str) -> Parsed {
     #[cfg(feature = "cpp")]
-    if tokens::Tokens::new(text).any(|token| matches!(token.text, "class" | "namespace" | "template" | "::")) {
+    if tokens::Tokens::new(text).any(|token| {
+        matches!(token.text, "class" | "namespace" | "template" | "::") && !text[..token.start].ends_with('@')
+    }) {
         return parse_cpp(text);
     }
     parse(text)
@@ -53,8 +66,12 @@ pub fn parse_header(text: &str) -> Parsed {
 
 fn parse_as(grammar: &Grammar, text: &str) -> Parsed {
     let mut copy = preprocessor::simplify(text)?;
-    bodies::hide(text, &mut copy);
-    grammar.definitions_through(&copy, text)
+    let hidden = if text.contains('@') { objective_c::hide(text, &mut copy)? } else { Vec::new() };
+    heads::cut(text, &mut copy)?;
+    let mut outline = grammar.outline_through(&copy, text)?;
+    outline.doubts.extend(hidden);
+    outline.doubts.sort_by_key(|doubt| doubt.line_start);
+    Ok(outline)
 }
 
 /// What a declarator such as `*(*name)(int)` declares.
@@ -86,11 +103,18 @@ fn named<'a>(site: &Site<'a>, mut name: Node<'a>) -> Option<Found<'a>> {
         name = name.child_by_field_name("name")?;
     }
     let text = site.text(name);
-    let own = match name.kind() {
-        "operator_cast" => text.split('(').next()?.to_owned(),
-        "operator_name" if text.ends_with(char::is_alphabetic) => text.to_owned(),
-        "operator_name" => text.replace(' ', ""),
-        _ => without_arguments(text).to_owned(),
+    let own = match text
+        .strip_prefix("operator")
+        .filter(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'))
+    {
+        Some(_) if name.kind() == "operator_cast" => text.split('(').next()?.to_owned(),
+        Some(target)
+            if target.trim_start().starts_with(char::is_alphabetic) || target.trim_start().starts_with('_') =>
+        {
+            text.to_owned()
+        }
+        Some(_) => text.replace(' ', ""),
+        None => without_arguments(text).to_owned(),
     };
     let kind = if qualifiers.is_empty() { site.kind } else { Method };
     Some(Found { qualifiers, kind, ..site.named(own) })
@@ -104,16 +128,18 @@ fn function<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     }
     let mut found = named(site, name)?;
     found.body = found.body.or_else(|| Some(site.child(&["try_statement", "default_method_clause"])?.start_byte()));
-    if let Some(initializers) = site.child(&["field_initializer_list"]) {
-        found = found.body(Some(initializers));
-    }
     // A macro that stands for a head, as in `TEST(Suite, Name) { .. }`, is named by its arguments.
     let is_macro = site.field("type").is_none() && is_upper_case(&found.name) && found.kind == Function;
     if let Some(arguments) = parameters.filter(|_| is_macro && site.container.is_none_or(|outer| outer == Module)) {
         let arguments = site.text(arguments).trim_matches(['(', ')']);
-        if let Some(by_arguments) = site.named_by_path(arguments, ",").filter(|_| !arguments.contains('"')) {
-            return Some(by_arguments);
+        let is_plain =
+            |text: &str| text.chars().all(|each| each.is_alphanumeric() || each.is_whitespace() || "_,".contains(each));
+        // Catch2 and doctest give a test a title.
+        if let Some((title, _)) = arguments.trim_start().strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+            return Some(Found { name: title.to_owned(), kind: Test, ..found });
         }
+        let names = if is_plain(arguments) { arguments } else { arguments.split(',').next().unwrap_or_default() };
+        return site.named_by_path(names, ",").filter(|_| is_plain(names)).or(Some(found));
     }
     Some(found)
 }
@@ -244,6 +270,28 @@ TEST_CASE(starts) {
     }
 
     #[test]
+    fn objective_c_gives_only_what_is_c_in_it() {
+        let text = "\
+@class Cart;
+@protocol Priced;
+typedef NS_ENUM(NSInteger, Size) {
+  SizeSmall,
+};
+@interface Shop : NSObject <Priced>
+@property (nonatomic, copy) void (^done)(BOOL ok);
+- (void)openAt:(int)hour;
+@end
+int shop_count(void);
+";
+        let outline = "\
+3-5 type Size: typedef NS_ENUM(NSInteger, Size)
+10-10 function shop_count (declaration): int shop_count(void)
+6-9 in doubt: OtherLanguage
+";
+        check("a.h", text, outline);
+    }
+
+    #[test]
     fn finds_what_a_function_defines() {
         let text = r#"int plain(void) {
   struct point origin = { 0 };
@@ -294,6 +342,39 @@ int with_macro(void) {
         let calls = "DEFAULT_FOR(void, );\nDEFAULT_FOR(unsigned long long, 0);\n".repeat(8);
         let text = format!("namespace a {{\n{calls}template <typename F>\nclass B {{}};\n}}\n");
         check("a.cc", &text, "1-20 module a: namespace a\n  18-19 class a.B: template <typename F> class B\n");
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn macros_and_unknown_syntax_in_a_head_cost_nothing() {
+        let text = r#"namespace lib {
+LIB_NAMESPACE_BEGIN
+namespace {
+PUSH_WARNING
+DISABLE_WARNING("-Wall")
+template <class T, enable_if_t<(sizeof(T) > 1)>* = nullptr>
+class LIB_LOCKABLE LIB_WARN(1) Mutex final : Base<T{}> {
+  friend bool operator==(const Mutex&, const Mutex&);
+ public:
+  explicit Mutex(T* lib_nonnull owner LIB_BOUND)
+      : owner_{owner}, count_(1) {}
+  static constexpr int (max)() { return 1; }
+  int count_ GUARDED_BY(lock) = 0;
+};
+extern template int Parse<10>(const char*);
+constexpr Big::operator unsigned long() const { return 1; }
+}
+}
+TEST_CASE("adds up", "[math]") {}
+"#;
+        let outline = r#"1-18 module lib: namespace lib
+  6-14 class lib.Mutex: template <class T, enable_if_t<(sizeof(T) > 1)>* = nullptr> class LIB_LOCKABLE LIB_WARN(1) Mutex final : Base<T{}>
+    10-11 method lib.Mutex.Mutex: explicit Mutex(T* lib_nonnull owner LIB_BOUND)
+    12-12 method lib.Mutex.max: static constexpr int (max)()
+  16-16 method lib.Big.operator unsigned long: constexpr Big::operator unsigned long() const
+19-19 test adds up: TEST_CASE("adds up", "[math]")
+"#;
+        check("a.cc", text, outline);
     }
 
     #[test]

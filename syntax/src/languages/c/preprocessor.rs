@@ -117,7 +117,9 @@ fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
                 && next[0].is_word()
                 && classes.contains(&next[0].text)
                 && next[1].text == "(";
-            if is_before_constructor || is_annotation(previous, token, arguments_end.is_some(), next) {
+            // A line that is not indented goes on from no line above.
+            let starts_anew = previous == ")" && text[..token.start].ends_with('\n') && arguments_end.is_some();
+            if is_before_constructor || !starts_anew && is_annotation(previous, token, arguments_end.is_some(), next) {
                 copy.blank_attribute(whole)?;
                 tokens = after;
                 continue;

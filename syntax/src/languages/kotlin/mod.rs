@@ -4,25 +4,22 @@ mod simplify;
 
 use super::{Parsed, without_arguments};
 use crate::definition::Kind::*;
-use crate::grammar::{Found, Grammar, Scope, Site, child_of_kind, rule};
+use crate::grammar::{Found, Grammar, Rule, Scope, Site, child_of_kind, grammar, rule};
 
-const GRAMMAR: Grammar = Grammar {
-    language: tree_sitter_kotlin_ng::LANGUAGE,
-    rules: &[
-        rule("class_declaration", Class).with(class),
-        rule("object_declaration", Class).with(class),
-        rule("companion_object", Class).with(|site| Some(class(site)?.scope(Scope::Nothing))),
-        rule("function_declaration", Function).with(function),
-        rule("secondary_constructor", Method).with(constructor),
-        rule("property_declaration", Constant).with(property),
-        rule("type_alias", Type).with(|site| site.named_by("type")),
-    ],
-    wrappers: &[],
-    attributes: &[],
-};
+const GRAMMAR: Grammar = Grammar { package: Some("package_header"), ..grammar(tree_sitter_kotlin_ng::LANGUAGE, RULES) };
+
+const RULES: &[Rule] = &[
+    rule("class_declaration", Class).with(class),
+    rule("object_declaration", Class).with(class),
+    rule("companion_object", Class).with(|site| Some(class(site)?.scope(Scope::Nothing))),
+    rule("function_declaration", Function).with(function),
+    rule("secondary_constructor", Method).with(constructor),
+    rule("property_declaration", Constant).with(property),
+    rule("type_alias", Type).with(|site| site.named_by("type")),
+];
 
 pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.definitions_through(&simplify::simplify(text)?, text)
+    GRAMMAR.outline_through(&simplify::simplify(text)?, text)
 }
 
 fn named<'a>(site: &Site<'a>) -> Option<Found<'a>> {
