@@ -22,12 +22,12 @@ use super::queue::{MAX_MARKED, Marks, Queue};
 use super::renames::renamed_from;
 use crate::error::Result;
 
-const QUEUED: u8 = 1;
-const HIDDEN: u8 = 2;
+const QUEUED: u16 = 1;
+const HIDDEN: u16 = 2;
 /// A base itself. Unlike its ancestors, it can be the one parent that a merge is followed to.
-const BASE: u8 = 4;
-const QUEUED_BY_OLD_NAME: u8 = 8;
-const FOUND: u8 = 16;
+const BASE: u16 = 4;
+const QUEUED_BY_OLD_NAME: u16 = 8;
+const FOUND: u16 = 16;
 
 /// How many commits a range is walked past its seeming end, in case of a wrong clock. It is git's figure.
 const SLOP: u32 = 5;

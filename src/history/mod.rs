@@ -21,7 +21,7 @@ pub use context::{Context, Gaps, MAX_CHANGES};
 pub use description::Description;
 pub use lines::Comparison;
 pub use log::{Log, Position, Tip, log};
-pub use merge_base::merge_bases;
+pub use merge_base::{MergeBaseSearch, merge_bases};
 pub use patch::Patch;
 pub use renames::{RENAME_LIMIT, Similar, find_renames};
 pub use similarity::checksum;

@@ -3,11 +3,16 @@
 use std::collections::{HashMap, VecDeque};
 
 use repo_reader_source::history::ObjectId;
+use serde::{Deserialize, Serialize};
 
-/// A walk pauses, or gives up, once it remembers this many commits, which take about 15 MB.
+/// The most commits that a walk remembers. They take about 15 MB.
 pub const MAX_MARKED: usize = 400_000;
 
+/// How far wrong a committer's clock is taken to be at most, where a walk has no time to make sure.
+pub const CLOCK_ERROR_SECONDS: i64 = 24 * 60 * 60;
+
 /// Newest first, by the committer's time. Equal times keep the order that they came in, as in git.
+#[derive(Serialize, Deserialize)]
 pub struct Queue<T>(VecDeque<(i64, T)>);
 
 impl<T> Default for Queue<T> {
@@ -38,26 +43,34 @@ impl<T> Queue<T> {
     }
 }
 
-/// Eight flags for each commit. Twelve bytes of an id tell commits apart, in a third of the memory.
-#[derive(Default)]
-pub struct Marks(HashMap<[u8; 12], u8>);
+/// Twelve bytes of an id tell commits apart, in a third of the memory.
+pub type ShortId = [u8; 12];
+
+pub fn short_id(id: ObjectId) -> ShortId {
+    id.as_bytes().first_chunk().copied().unwrap_or_default()
+}
+
+/// Sixteen flags for each commit.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Marks(HashMap<ShortId, u16>);
 
 impl Marks {
-    pub fn get(&self, id: ObjectId) -> u8 {
-        self.0.get(&key(id)).copied().unwrap_or(0)
+    pub fn get(&self, id: ObjectId) -> u16 {
+        self.0.get(&short_id(id)).copied().unwrap_or(0)
     }
 
     /// Sets flags, and gives those that were set before.
-    pub fn add(&mut self, id: ObjectId, flags: u8) -> u8 {
-        let own = self.0.entry(key(id)).or_insert(0);
+    pub fn add(&mut self, id: ObjectId, flags: u16) -> u16 {
+        let own = self.0.entry(short_id(id)).or_insert(0);
         std::mem::replace(own, *own | flags)
+    }
+
+    /// Gives every commit that has been met just these flags.
+    pub fn reset(&mut self, flags: u16) {
+        self.0.values_mut().for_each(|own| *own = flags);
     }
 
     pub fn len(&self) -> usize {
         self.0.len()
     }
-}
-
-fn key(id: ObjectId) -> [u8; 12] {
-    id.as_bytes().first_chunk().copied().unwrap_or_default()
 }

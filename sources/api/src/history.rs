@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use crate::{Fault, File};
 
 /// The ref that names what is staged.
@@ -96,6 +98,19 @@ impl fmt::Display for ObjectId {
     }
 }
 
+/// Only the hash's own bytes are written, since a cursor may hold several ids.
+impl Serialize for ObjectId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.as_bytes())
+    }
+}
+
+impl<'a> Deserialize<'a> for ObjectId {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(Self::new)
+    }
+}
+
 impl From<Vec<u8>> for ObjectId {
     fn from(hash: Vec<u8>) -> Self {
         Self::new(&hash)
@@ -109,7 +124,7 @@ impl From<ObjectId> for Vec<u8> {
 }
 
 /// Git's modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Mode {
     Directory,
@@ -132,7 +147,7 @@ impl Mode {
 }
 
 /// What a tree holds at a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     /// What it is.
     pub mode: Mode,
@@ -152,7 +167,7 @@ pub struct Change {
 }
 
 /// A moment, and the time zone that it was noted in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Date {
     /// Since 1970, in UTC.
     pub seconds: i64,
@@ -161,7 +176,7 @@ pub struct Date {
 }
 
 /// What a walk needs of a commit.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {
     /// Its files.
     pub tree: ObjectId,
@@ -228,7 +243,7 @@ pub struct Reference {
 }
 
 /// The commit that a ref leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Peeled {
     /// Its id.
     pub commit: ObjectId,

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use repo_reader_source::WORKTREE;
 use repo_reader_source::history::{History, INDEX, ObjectId, Uncommitted};
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
 use crate::repository::{Repository, View};
@@ -18,7 +19,7 @@ pub struct OpenHistory {
 }
 
 /// What a ref stands for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum State {
     Commit(ObjectId),
     Index,
