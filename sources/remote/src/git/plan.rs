@@ -146,9 +146,10 @@ impl Plan {
         let (upcoming, are_commits) = &self.upcoming;
         if let Some(position) = upcoming.iter().position(|other| *other == id) {
             // A diff looks for renames first, so it may begin anywhere among its files.
-            let is_whole = std::mem::take(&mut self.is_upcoming_new) && upcoming.len() <= self.batch;
+            let size = if *are_commits { MAX_BATCH } else { self.batch };
+            let is_whole = std::mem::take(&mut self.is_upcoming_new) && upcoming.len() <= size;
             let mut batch: Vec<_> =
-                upcoming[if is_whole { 0 } else { position }..].iter().take(self.batch).copied().collect();
+                upcoming[if is_whole { 0 } else { position }..].iter().take(size).copied().collect();
             if *are_commits {
                 return (fetch(id, batch, Some(1), Without::TreesAndBlobs), Reason::Batch);
             }
