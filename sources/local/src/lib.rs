@@ -8,27 +8,22 @@
 
 #![deny(missing_docs)]
 
-mod clock;
-mod counter;
-pub mod fs;
-pub mod git;
 #[cfg(target_family = "wasm")]
 mod grants;
-mod limits;
 mod names;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod open_root;
 mod project;
 mod root;
-mod subtree;
-mod sync;
 mod uncommitted;
-mod walk;
 mod worktree;
 
 #[cfg(target_family = "wasm")]
 pub use grants::Grants;
 #[cfg(not(target_family = "wasm"))]
 pub use native::LocalRoots;
-pub use subtree::Subtree;
+pub use repo_reader_fs as fs;
+use repo_reader_fs::sync;
+pub use repo_reader_git as git;
+use repo_reader_git::{clock, counter, limits, subtree, walk};

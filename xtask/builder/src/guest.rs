@@ -33,12 +33,12 @@ pub const ROUTES: Guest =
 pub const EDGE_FACADE: Guest = Guest {
     package: "repo-reader-edge",
     features: "",
-    inputs: &["facades/edge", "sources/remote", "facades/protocol"],
+    inputs: &["facades/edge", "sources/fs", "sources/git", "sources/remote", "facades/protocol"],
 };
 pub const FORGE_SOURCE: Guest = Guest {
     package: "repo-reader-source-component",
     features: "forge",
-    inputs: &["sources/component", "sources/local", "sources/remote"],
+    inputs: &["sources/component", "sources/fs", "sources/git", "sources/local", "sources/remote"],
 };
 pub const CACHING_FORGE_SOURCE: Guest = Guest { features: "cache", ..FORGE_SOURCE };
 pub const FULL_SOURCE: Guest = Guest { features: "directory,forge", ..FORGE_SOURCE };

@@ -2,6 +2,8 @@
 
 mod platform;
 mod roots;
-pub(crate) mod store;
+mod store;
+#[cfg(test)]
+mod tests;
 
 pub use roots::LocalRoots;

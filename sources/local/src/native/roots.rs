@@ -76,14 +76,14 @@ impl LocalRoots {
 }
 
 fn open_root(given: &Path, spools: &Arc<Spools>) -> Result<Root> {
-    let path = gix::path::realpath(given).map_err(|error| anyhow::anyhow!("{error}"));
+    let path = gix_path::realpath(given).map_err(|error| anyhow::anyhow!("{error}"));
     let path = path.with_context(|| format!("cannot open the root {}", given.display()))?;
     ensure!(path.is_dir(), "the root {} is not a directory", given.display());
     let mut aliases: Vec<_> = [given.to_owned()].into_iter().chain(std::path::absolute(given)).collect();
     // A shell that came here through a symlink spells absolute paths, as in `--exclude $PWD/a`, with that link.
     let shells = std::path::PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
     let is_alias =
-        |above: &&Path| above.has_root() && *above != path && gix::path::realpath(above).is_ok_and(|real| real == path);
+        |above: &&Path| above.has_root() && *above != path && gix_path::realpath(above).is_ok_and(|real| real == path);
     aliases.extend(shells.ancestors().find(is_alias).map(Path::to_owned));
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     let from_home = |path: &Path| Some(Path::new("~").join(path.strip_prefix(home.as_ref()?).ok()?));
@@ -114,6 +114,6 @@ impl Source for LocalRoots {
 
 /// Whether a directory without symlinks in its path is the home directory, or above it.
 fn is_too_wide(directory: &Path) -> bool {
-    let home = std::env::home_dir().map(|home| gix::path::realpath(&home).unwrap_or(home));
+    let home = std::env::home_dir().map(|home| gix_path::realpath(&home).unwrap_or(home));
     directory.parent().is_none() || home.is_some_and(|home| home.starts_with(directory))
 }

@@ -11,9 +11,10 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use flate2::bufread::ZlibDecoder;
-use gix::odb::{self, HandleArc, pack};
 use gix_hash::{ObjectId, Prefix};
 use gix_object::{Find, FindHeader, Kind};
+use gix_odb::{self as odb, HandleArc};
+use gix_pack as pack;
 use repo_reader_source::{Clock, Fault};
 
 use crate::fs::{Disk, FileSystem};

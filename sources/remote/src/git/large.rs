@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use repo_reader_local::git::paged::ObjectStream;
+use repo_reader_git::paged::ObjectStream;
 use repo_reader_source::Clock;
 
 use super::server::Server;

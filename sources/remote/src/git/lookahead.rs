@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use repo_reader_local::git::{CommittedHistory, Repository, from_api, to_api};
+use repo_reader_git::{CommittedHistory, Repository, from_api, to_api};
 use repo_reader_source::history::{
     Change, Commit, Description, Entry, History, Mode, Need, ObjectId, Overview, Peeled, Reference,
 };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gix_hash::ObjectId;
 use gix_object::Kind;
-use repo_reader_local::git::paged::Decoder;
+use repo_reader_git::paged::Decoder;
 use repo_reader_source::{Clock, Fault};
 
 use super::cache::ScopedCache;

@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Read};
 
 use gix_hash::ObjectId;
 use gix_object::Kind;
-use repo_reader_local::git::paged::{self, Content, Decoder, ObjectError, id_of};
+use repo_reader_git::paged::{self, Content, Decoder, ObjectError, id_of};
 use repo_reader_source::Fault;
 
 use super::cache::ScopedCache;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gix_hash::{ObjectId, Prefix};
-use repo_reader_local::git::{ObjectStore, Repository, revision};
+use repo_reader_git::{ObjectStore, Repository, revision};
 use repo_reader_source::history::History;
 use repo_reader_source::{Fault, FaultKind, Revision, Snapshot, refs};
 

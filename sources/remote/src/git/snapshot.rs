@@ -4,8 +4,8 @@
 use std::sync::{Arc, Mutex};
 
 use gix_hash::ObjectId;
-use repo_reader_local::Subtree;
-use repo_reader_local::git::{CommitSnapshot, Repository};
+use repo_reader_git::subtree::Subtree;
+use repo_reader_git::{CommitSnapshot, Repository};
 use repo_reader_source::{Child, EntryKind, Fault, File, Opened, Snapshot, Sweep, TreeEntry, Walk};
 
 use super::store::RemoteStore;

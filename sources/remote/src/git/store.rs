@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use gix_hash::{ObjectId, Prefix};
 use gix_object::Kind;
-use repo_reader_local::git::ObjectStore;
-use repo_reader_local::git::paged::ObjectStream;
+use repo_reader_git::ObjectStore;
+use repo_reader_git::paged::ObjectStream;
 use repo_reader_source::{Fault, FaultKind};
 
 use super::cache::ScopedCache;
