@@ -1,6 +1,5 @@
 //! Definitions in source files: getting them from the parser, and telling which one a name means.
 
-mod cache;
 #[cfg(all(feature = "full", target_arch = "wasm32"))]
 mod imported;
 mod loose;

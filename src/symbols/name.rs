@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use repo_reader_syntax::{Definition, Kind, Role, Visibility};
 
-use super::cache::Outline;
+use super::Outline;
 use super::loose::{Candidate, LooseName, Looseness};
 use super::spelling::{dotted, words, words_around};
 use crate::error::{Code, Error, shorten};

@@ -4,20 +4,32 @@
 use std::rc::Rc;
 
 use repo_reader_source::split;
-use repo_reader_syntax::{Definition, Failure, FailureKind, Language, MAX_TEXT_BYTES};
+use repo_reader_syntax::{Definition, Doubt, Failure, FailureKind, Language, MAX_TEXT_BYTES};
+use serde::{Deserialize, Serialize};
 
-pub use super::cache::Outline;
-use super::{cache, parser};
+use super::parser;
+use crate::cache;
 use crate::error::{Code, Error, Result, shorten};
 use crate::settings::Limits;
 use crate::text::TextFile;
 
 const USE_FIND: &str = "Read it with find instead.";
+const CACHE_TOPIC: &str = "outline";
 pub const MAX_BATCH_FILES: usize = 128;
 pub const MAX_BATCH_BYTES: usize = 1 << 20;
 
 pub fn unknown_language() -> Error {
     Code::Unsupported.error(format!("This file is not in a language whose symbols are known. {USE_FIND}"))
+}
+
+/// What a file defines.
+#[derive(Serialize, Deserialize)]
+pub struct Outline {
+    /// In the order of the text, each before those that it encloses.
+    pub definitions: Vec<Definition>,
+    pub doubts: Vec<Doubt>,
+    pub package: Option<String>,
+    pub total_lines: u64,
 }
 
 impl Outline {
@@ -70,7 +82,7 @@ impl<'a> SourceFile<'a> {
     pub fn load(&mut self, limits: &Limits, wanted: Option<&dyn Fn(&str) -> bool>) -> Result<Option<Loaded>> {
         // The same bytes under another name may be another language.
         let cache_key = self.file.text_id().map(|id| format!("{}/{id}", split(self.path).1));
-        let kept = || Some(Loaded::Done(Ok(cache::get(cache_key.as_deref()?)?)));
+        let kept = || Some(Loaded::Done(Ok(Rc::new(cache::get(CACHE_TOPIC, cache_key.as_ref()?)?))));
         if wanted.is_none()
             && self.file.size().is_some_and(|size| size <= limits.parse_bytes)
             && let Some(kept) = kept()
@@ -147,7 +159,7 @@ pub fn parse_all(mut files: Vec<(String, Loaded)>) -> Vec<Outlined> {
                 parsed.next().ok_or_else(|| Code::Unreadable.error("The parser gave no result."))?;
             let repo_reader_syntax::Outline { definitions, doubts, package } = parsed?;
             let outline = Rc::new(Outline { definitions, doubts, package, total_lines });
-            cache_key.into_iter().for_each(|key| cache::keep(key, outline.clone()));
+            cache_key.into_iter().for_each(|key| cache::put(CACHE_TOPIC, &key, &*outline));
             Ok(outline)
         }
     };

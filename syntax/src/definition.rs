@@ -1,5 +1,7 @@
 //! What the parser answers.
 
+use serde::{Deserialize, Serialize};
+
 /// What a file defines, and where the parser may have missed something.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outline {
@@ -12,7 +14,7 @@ pub struct Outline {
 }
 
 /// Lines in which a definition may have been missed or cut.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Doubt {
     /// Counted from 1.
     pub line_start: u32,
@@ -23,7 +25,7 @@ pub struct Doubt {
 }
 
 /// The cause of a [`Doubt`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
     /// The text is wrong, or the grammar does not know its form.
     SyntaxError,
@@ -36,7 +38,7 @@ pub enum Cause {
 }
 
 /// One place where a symbol is defined or declared.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     /// The containers' names and its own, joined by dots.
     pub symbol: String,
@@ -80,7 +82,7 @@ impl Definition {
 }
 
 /// Who is meant to use a definition. The lesser is the better answer to a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Visibility {
     /// Anyone.
     Public,
@@ -91,7 +93,7 @@ pub enum Visibility {
 }
 
 /// What a symbol is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// A function that belongs to no type.
     Function,
@@ -144,7 +146,7 @@ impl Kind {
 }
 
 /// How much of a symbol stands in one place. The lesser is the better answer to a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Role {
     /// The symbol itself, with its body.
     Definition,
