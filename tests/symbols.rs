@@ -324,3 +324,93 @@ fn a_name_that_only_a_language_outside_this_build_holds_gets_the_cure() {
     assert_error(save, "unsupported", "a.go");
     assert_error(mistyped, "no_match", "Near names: load");
 }
+
+#[test]
+fn no_match_leads_to_the_line_and_names_the_cause() {
+    let source = files(&[
+        ("a/use.py", "# Calls lost and width.\nprint(lost, width, deploy, open_at)\n"),
+        ("b/broken.py", "def fine(): pass\n\ndef lost x y:\n    pass\n"),
+        ("c/getters.rs", "fn f() {}\n\nmake_getter!(width);\n"),
+        ("d/Shop.h", "@interface Shop\n- (void)open_at:(int)hour;\n@end\n"),
+        ("e/tasks.lua", "-- deploy\nfunction deploy()\nend\n"),
+        ("f/package.json", "{\n  \"scripts\": {}\n}\n"),
+    ]);
+    for (symbol, place) in [
+        ("lost", "b/broken.py:3 (a parse error), a/use.py:2."),
+        ("width", "c/getters.rs:3 (a macro), a/use.py:2."),
+        ("open_at", "d/Shop.h:2 (another language), a/use.py:2."),
+        ("deploy", "e/tasks.lua:2 (another language), a/use.py:2."),
+        ("scripts", "f/package.json:2 (for its keys, give that file as path)."),
+    ] {
+        assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", &format!("The name stands at {place}"));
+    }
+    let in_file = read(&source, json!({ "symbol": "lost", "path": "b/broken.py" }));
+    assert_error(&in_file, "no_match", "b/broken.py:3 (a parse error)");
+}
+
+#[test]
+fn a_mock_is_not_served_without_a_word_of_what_was_missed() {
+    let mock = ("tests/test_a.py", "def deploy(): pass\n");
+    for (file, place) in [
+        (("a.py", "def deploy x y:\n    pass\n"), "a.py:1 (a parse error)"),
+        (("a.lua", "function deploy()\nend\n"), "a.lua:1 (another language)"),
+    ] {
+        let entry = read(&files(&[file, mock]), json!({ "symbol": "deploy" }));
+        assert_eq!(
+            json!([entry["path"], entry["notes"]]),
+            json!([mock.0, [format!("It may also be defined at {place}.")]])
+        );
+    }
+}
+
+#[test]
+fn a_definition_whose_end_is_in_doubt_is_not_served_as_whole() {
+    let text = "class A {\n  void f() {}}\n  void g() {\n  }\n}\nclass B {}\n";
+    let source = files(&[("A.java", text), ("b.py", "def fine(): pass\n")]);
+    let entry = read(&source, json!({ "symbol": "A" }));
+    assert_eq!(entry["content"], text.strip_suffix("class B {}\n").unwrap());
+    assert_eq!(entry["metadata"]["truncated"], true);
+    assert_eq!(entry["notes"], json!(["Its end is in doubt: see A.java lines 2-5 (a parse error)."]));
+    assert_eq!(json!(next_fields(&entry)), json!({ "line_start": 6, "line_end": 6 }));
+    assert_eq!(read(&source, json!({ "symbol": "B" }))["metadata"]["truncated"], false);
+
+    let notes = |request| ask(&source, OUTLINE, request)["notes"].take();
+    assert_eq!(notes(json!({})), json!(["Definitions may be missing or cut in A.java lines 2-5 (a parse error)."]));
+    assert_eq!(notes(json!({ "path": "b.py" })), Value::Null);
+}
+
+#[test]
+fn a_public_definition_in_source_comes_first() {
+    let source = files(&[
+        ("src/a.rs", "#[cfg(test)]\nmod checks {\n    pub fn spawn() {}\n}\n"),
+        ("src/b.rs", "pub(crate) fn spawn() {}\n"),
+        ("src/mocks.rs", "pub fn spawn() {}\n"),
+        ("src/task/mod.rs", "mod spawn;\n"),
+        ("src/task/spawn.rs", "cfg_rt! {\n    pub fn spawn() {}\n}\n"),
+        ("Cargo.toml", "[package]\nname = \"my-runtime\"\n"),
+    ]);
+    let entry = read(&source, json!({ "symbol": "spawn" }));
+    let others = Vec::from_iter(entry["other_definitions"].as_array().unwrap().iter().map(|other| &other["path"]));
+    let expected = json!(["src/task/spawn.rs", ["src/b.rs", "src/task/mod.rs", "src/mocks.rs", "src/a.rs"]]);
+    assert_eq!(json!([entry["path"], others]), expected);
+    for symbol in ["my_runtime::spawn", "crate::task::spawn"] {
+        assert_eq!(read(&source, json!({ "symbol": symbol }))["path"], "src/task/spawn.rs", "{symbol}");
+    }
+    assert_error(&read(&source, json!({ "symbol": "other::spawn" })), "no_match", "");
+}
+
+#[test]
+fn keys_are_symbols_only_in_a_file_that_is_named() {
+    let source = files(&[("ci.yml", "jobs:\n  test:\n    steps:\n      - run: make\n  lint: {}\n")]);
+    let entry = read(&source, json!({ "path": "ci.yml", "symbol": "jobs.test" }));
+    assert_eq!(entry["content"], "  test:\n    steps:\n      - run: make\n");
+    let symbols = |request| {
+        let outline = ask(&source, OUTLINE, request);
+        json!(Vec::from_iter(
+            outline["files"][0]["symbols"].as_array().into_iter().flatten().map(|each| &each["symbol"])
+        ))
+    };
+    assert_eq!(symbols(json!({ "path": "ci.yml" })), json!(["jobs", "jobs.test", "jobs.lint"]));
+    assert_eq!(symbols(json!({ "path": "ci.yml", "name": "run" })), json!(["jobs.test.steps.run"]));
+    assert_eq!(symbols(json!({})), json!([]));
+}

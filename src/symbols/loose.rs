@@ -13,6 +13,7 @@ use super::spelling::{is_word_character, words};
 /// A file of one of these names is its directory's module.
 const UNNAMED_MODULES: [&str; 5] = ["lib", "main", "mod", "__init__", "index"];
 
+#[derive(Clone)]
 pub struct LooseName {
     /// Dotted, and without type arguments.
     pub plain: String,
@@ -37,6 +38,13 @@ pub struct Looseness {
     has_other_arguments: bool,
     /// If a module is in front, how many parts of the file's path that leaves out.
     unnamed_parts: Option<usize>,
+}
+
+impl Looseness {
+    /// The same, but for how many parts are left out. A module passes on names from any depth below it.
+    pub fn roughly(self) -> Self {
+        Self { unnamed_parts: self.unnamed_parts.map(|parts| parts.min(1)), ..self }
+    }
 }
 
 impl LooseName {

@@ -23,6 +23,7 @@ const NOT_SOURCE_DIRECTORIES: &str = "test tests testing testdata __tests__ __mo
 const NOT_SOURCE_WORDS: &str = "test tests spec conftest min mock mocks fake fakes stub stubs";
 
 /// A symbol as a request names it.
+#[derive(Clone)]
 pub struct Name {
     given: String,
     dotted: String,
@@ -32,13 +33,14 @@ pub struct Name {
 /// A definition that a name means. The lesser is the better answer.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Located {
-    looseness: Option<Looseness>,
+    rough_looseness: Option<Looseness>,
     /// Tests, mocks, vendored code and headings.
     pub is_secondary: bool,
     /// Whether the name is only the end of its full name.
     pub is_tail: bool,
     role: Role,
     visibility: Visibility,
+    looseness: Option<Looseness>,
     is_respelled: bool,
     pub path: String,
     pub line_start: u64,
@@ -47,10 +49,27 @@ pub struct Located {
     pub is_end_in_doubt: bool,
 }
 
+impl Located {
+    /// In one file, a full name means its own definition, so that every symbol of an outline can be read.
+    pub fn rank_in_file(&self) -> impl Ord + use<> {
+        (self.rough_looseness, self.is_tail, self.clone())
+    }
+}
+
 impl Name {
     pub fn new(given: &str) -> Self {
         let dotted = dotted(given);
         Self { given: given.trim().to_owned(), loose: LooseName::new(&dotted), dotted }
+    }
+
+    /// The same name with `crate` in place of a Rust crate's own name, if it starts with that.
+    pub fn in_crate(&self, crate_name: &str) -> Option<Self> {
+        let (first, rest) = self.dotted.split_once('.')?;
+        (first == crate_name.replace('-', "_")).then(|| Self::new(&format!("crate.{rest}")))
+    }
+
+    pub fn is_qualified(&self) -> bool {
+        self.dotted.contains('.')
     }
 
     /// The longest word of its last part. A file that lacks it cannot define the name.
@@ -126,6 +145,7 @@ impl Name {
             _ => (false, Some(self.loose.fit(candidate, &symbol)?)),
         };
         Some(Located {
+            rough_looseness: looseness.map(Looseness::roughly),
             looseness,
             is_secondary: is_secondary(definition) || is_secondary_path(path),
             is_tail,

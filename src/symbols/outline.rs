@@ -100,7 +100,17 @@ impl<'a> SourceFile<'a> {
         Ok(kept().or(Some(Loaded::Text { text, cache_key })))
     }
 
+    /// The language that a file's name tells.
+    pub fn language_of(path: &str) -> Option<Language> {
+        parser::language_of(path, "")
+    }
+
     pub fn outline(mut self, limits: &Limits) -> Result<Rc<Outline>> {
+        self.parsed(limits)
+    }
+
+    /// The same, for a caller that still needs the file.
+    pub fn parsed(&mut self, limits: &Limits) -> Result<Rc<Outline>> {
         let loaded = self.load(limits, None)?.expect("with no test, every text is wanted");
         parse_all(vec![(self.path.to_owned(), loaded)]).remove(0).1
     }

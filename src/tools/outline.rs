@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result, shorten};
 use crate::render::{Format, Items, Node, Place, Value, answer};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request, text};
 use crate::settings::Limits;
-use crate::symbols::{Batch, Loaded, MAX_SHOWN_CHARS, Outline, Outlined, SourceFile, unknown_language};
+use crate::symbols::{Batch, Loaded, MAX_SHOWN_CHARS, Outline, Outlined, SourceFile, lines_in_doubt, unknown_language};
 use crate::text::TextFile;
 
 /// Text indents no further than this many levels.
@@ -82,6 +82,8 @@ struct Outliner<'a> {
     /// Its `line` counts the definitions of its file that have been dealt with.
     start: &'a Cursor,
     batch: Batch,
+    /// For each file of this page whose parse left doubts, its lines.
+    in_doubt: Vec<String>,
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
@@ -97,8 +99,16 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let needles = longest.and_then(|word| needles(vec![word.to_owned()], Matching::AnyCase, limits));
     let running_short = host.running_short;
     let scan = Scan { scope: &scope, wanted: Wanted::Files, start: &cursor, needles: needles.as_ref(), running_short };
-    let mut outliner =
-        Outliner { results, scope: &scope, limits, name, depth, start: &cursor, batch: Batch::default() };
+    let mut outliner = Outliner {
+        results,
+        scope: &scope,
+        limits,
+        name,
+        depth,
+        start: &cursor,
+        batch: Batch::default(),
+        in_doubt: Vec::new(),
+    };
     let scanned = scan.run(&mut outliner)?;
 
     let (Outliner { mut results, name, .. }, end) = (outliner, scanned.end);
@@ -177,7 +187,17 @@ impl Outliner<'_> {
         })
     }
 
+    /// Adds a file to the note on doubts. False if the page has no room, so that the file must wait for the next.
+    fn note_doubts(&mut self, path: &str, outline: &Outline) -> bool {
+        let Some(lines) = lines_in_doubt(path, &outline.doubts) else { return true };
+        self.in_doubt.push(lines);
+        self.results.note("doubts", format!("Definitions may be missing or cut in {}.", self.in_doubt.join("; ")))
+    }
+
     fn add(&mut self, path: &str, outline: &Outline) -> Option<End> {
+        if !self.note_doubts(path, outline) {
+            return Some(End::At(Cursor::at(path, 0)));
+        }
         let shows_all = self.scope.names_file(path) || self.name.is_some();
         let has_keys = self.name.is_none() && outline.definitions.first().is_some_and(|first| first.kind == Kind::Key);
         let default_depth = if has_keys { Some(2) } else { (!shows_all).then_some(1) };

@@ -1,6 +1,6 @@
 """Compares the parser's names and extents with an oracle's, over the files below a directory.
 
-    python3 syntax/accuracy/compare.py [--misses] [--sample FILES] [--cache FILE] LANGUAGE DIRECTORY
+    python3 syntax/accuracy/compare.py [--misses] [--sample FILES] [--cache FILE] [--program COMMAND] LANGUAGE DIRECTORY
 
 docs/symbols.md says what it needs, and what the figures mean.
 """
@@ -9,6 +9,7 @@ import argparse
 import json
 import random
 import re
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -57,7 +58,16 @@ def is_whole(ours: dict, first: int, last: int, lines: list[str]) -> bool:
     return ours["end"] >= last and not below.strip() and not holds_a_statement
 
 
-def compare(path: str, expected: list, outline: dict | str, count: Counter, report) -> None:
+def leads_to(program: str, path: str, name: str, first: int, last: int) -> bool:
+    """Whether reading the name in that file names one of these lines, in an error or a note."""
+    request = json.dumps({"files": [{"path": Path(path).name, "symbol": name}]})
+    done = subprocess.run(program.split(), input=request, cwd=Path(path).parent, text=True, capture_output=True)
+    entry = json.loads(done.stdout)["repository_files"][0]
+    told = json.dumps([entry.get("error"), entry.get("notes")])
+    return any(first <= int(line) <= last for line in re.findall(r"\w:(\d+)", told))
+
+
+def compare(path: str, expected: list, outline: dict | str, count: Counter, report, program: str) -> None:
     lines = oracles.read(path).split("\n")
     if isinstance(outline, str):
         report(f"{path}: {outline}")
@@ -78,6 +88,7 @@ def compare(path: str, expected: list, outline: dict | str, count: Counter, repo
         count["with an end"] += bool(matches) and last is not None
         if not matches:
             is_told = any(start <= (last or first) and first <= end for start, end, _ in doubts)
+            is_told = is_told or name is not None and leads_to(program, path, name, first, last or first)
             fault = f"is missed: {lines[first - 1].strip()[:100]}"
         elif last is None or any(is_whole(ours, first, last, lines) for ours in matches):
             count["same extent"] += last is not None
@@ -101,6 +112,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="print each disagreement")
     parser.add_argument("--sample", type=int, help="take this many files, the same ones each time")
     parser.add_argument("--cache", type=Path, help="keep the oracle's answers in this file")
+    parser.add_argument("--program", default="repo-reader call read_repository_files", help="it is given a request as its input")
     parser.add_argument("language", choices=LANGUAGES)
     parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
@@ -120,7 +132,7 @@ def main() -> None:
 
     count = Counter()
     for path, outline in zip(paths, oracles.json_lines([oracles.EXAMPLES / "outline"], paths), strict=True):
-        compare(path, known[path], outline, count, print if arguments.misses else lambda _: None)
+        compare(path, known[path], outline, count, print if arguments.misses else lambda _: None, arguments.program)
 
     def share(part: str, whole: str) -> str:
         return f"{part} {count[part]} of {count[whole]} ({count[part] / max(count[whole], 1):.2%})"

@@ -84,16 +84,31 @@ impl Page {
         let continuation = self.continuation(cut);
         let start = self.span.first.min(self.facts.total_lines);
         let partial = self.span.first + cut.whole_lines <= self.facts.total_lines || start > 1 || self.column > 1;
+        let system_instruction =
+            continuation.map(|next| next.hint(&self.hint)).or_else(|| self.hint_past_a_doubtful_end());
         let metadata = Metadata {
             returned_lines: LineRange { start, end: start + cut.whole_lines.saturating_sub(1) },
-            truncated: continuation.is_some(),
+            truncated: system_instruction.is_some(),
             size_bytes: partial.then_some(self.facts.size_bytes),
             lossy: cut.lossy.then_some(true),
             column_start: (self.finding.is_some() && self.column > 1).then_some(self.column),
             ..self.longest_metadata()
         };
-        let system_instruction = continuation.map(|next| Instruction(next.hint(&self.hint)));
-        FileEntry { metadata: Some(metadata), system_instruction, ..self.about_definition() }
+        FileEntry {
+            metadata: Some(metadata),
+            system_instruction: system_instruction.map(Instruction),
+            ..self.about_definition()
+        }
+    }
+
+    /// A definition that may go on is not served as whole. This hint is shorter than the longest of the usual kind.
+    fn hint_past_a_doubtful_end(&self) -> Option<String> {
+        let best = &self.definition.as_ref()?.best;
+        let (first, total_lines) = (best.line_end + 1, self.facts.total_lines);
+        (best.is_end_in_doubt && first <= total_lines).then(|| {
+            let last = (best.line_end + self.hint.default_lines).min(total_lines);
+            format!(r#"The definition may go on. To see, read the answer's path with no symbol: {{"line_start": {first}, "line_end": {last}}}"#)
+        })
     }
 
     /// The longest metadata and hint that any page of this file could have.

@@ -20,7 +20,7 @@ from markdown_it import MarkdownIt
 from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, String
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[2] / "target/debug/examples"
 
 
@@ -28,9 +28,9 @@ def read(path):
     return Path(path).read_bytes().decode(errors="replace").replace("\r\n", "\n")
 
 
-def json_lines(command, paths):
+def json_lines(command, paths, directory=None):
     names = "".join(f"{path}\n" for path in paths)
-    output = subprocess.run(command, input=names, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output = subprocess.run(command, input=names, cwd=directory, stdout=subprocess.PIPE, text=True, check=True).stdout
     return [json.loads(line) for line in output.split("\n") if line]
 
 
@@ -54,6 +54,10 @@ def python(paths):
 
 def program(*command):
     return lambda paths: json_lines(command, paths)
+
+
+def references(*command):
+    return lambda directory, places: json_lines(command, map(json.dumps, places), directory)
 
 
 babel = program("node", HERE / "babel.cjs")

@@ -27,7 +27,8 @@ func definitions(path string) [][]any {
 		if group, ok := declaration.(*ast.GenDecl); ok {
 			for _, spec := range group.Specs {
 				if values, ok := spec.(*ast.ValueSpec); ok {
-					add(values, values.Names...)
+					// The only one of its group takes the group's lines.
+					add(map[bool]ast.Node{true: group, false: values}[len(group.Specs) == 1], values.Names...)
 				}
 			}
 		}

@@ -69,14 +69,18 @@ pub fn judge(mut faults: Vec<Fault>, definitions: &mut [Definition], heads: &[u3
     let mut judged_head = 0;
     for (definition, &head) in definitions.iter_mut().zip(heads) {
         let last = definition.line_end;
-        let before = faults.partition_point(|fault| *fault.lines.start() <= next_code(last, lines).unwrap_or(last));
-        if std::mem::replace(&mut judged_head, head) == head || before == 0 || reaches[before - 1] < head {
+        let has_fault_up_to = |line| {
+            let before = faults.partition_point(|fault| *fault.lines.start() <= line);
+            before > 0 && reaches[before - 1] >= head
+        };
+        if std::mem::replace(&mut judged_head, head) == head || !has_fault_up_to(u32::MAX) {
             continue;
         }
-        if let Some(end) = later_end(head, last, lines) {
+        // A bracket that closed too much shows as an error only where the real end was.
+        if let Some(end) = later_end(head, last, lines).filter(|&end| has_fault_up_to(end)) {
             (definition.line_end, definition.is_end_in_doubt) = (end, true);
             doubts.push(doubt(last, end));
-        } else if let Some(end) = earlier_end(definition.kind, head, last, lines) {
+        } else if let Some(end) = earlier_end(definition.kind, head, last, lines).filter(|_| has_fault_up_to(last)) {
             definition.is_end_in_doubt = true;
             doubts.push(doubt(end, last));
         }

@@ -81,7 +81,8 @@ impl Extent {
         let (mut position, mut line) = (self.line_start, first_line);
         let above = &remarks[..remarks.partition_point(|remark| remark.span.start < position)];
         for Remark { span, is_attribute } in above.iter().rev() {
-            let is_adjacent = text[span.end.min(position)..position].trim_start().is_empty()
+            let is_adjacent = span.end <= self.span.start
+                && text[span.end.min(position)..position].trim_start().is_empty()
                 && (*is_attribute || span.last_line + 1 >= line);
             let is_about_the_file = text[span.start..].starts_with("//!") && text.starts_with("//!")
                 || span.start == 0 && text.starts_with("#!");

@@ -48,6 +48,8 @@ struct Walk<'a> {
     outline: Outline,
     extents: Vec<Extent>,
     remarks: Vec<Remark>,
+    /// Where the latest remark in the tree ends.
+    remarks_end: usize,
     faults: Vec<Fault>,
 }
 
@@ -65,6 +67,7 @@ pub fn outline(grammar: &Grammar, text: &str, shown: &[u8], blanked: &[Range<usi
         outline: Outline::default(),
         extents: Vec::new(),
         remarks: Vec::new(),
+        remarks_end: 0,
         faults: Vec::new(),
     };
     for range in blanked {
@@ -131,9 +134,15 @@ impl Walk<'_> {
     fn visit(&mut self, node: Node, ancestors: &[Node]) -> Result<bool, Exceeded> {
         match self.meaning(node) {
             meaning @ (Meaning::Comment | Meaning::Attribute) => {
-                let is_attribute = matches!(meaning, Meaning::Attribute);
-                limits::push(&mut self.remarks, Remark::new(node.byte_range(), is_attribute, self.text, &self.lines))?;
-                return Ok(false);
+                // A decorator's arguments may define functions, and their comments are part of the decorator.
+                if node.start_byte() >= self.remarks_end {
+                    let is_attribute = matches!(meaning, Meaning::Attribute);
+                    limits::push(
+                        &mut self.remarks,
+                        Remark::new(node.byte_range(), is_attribute, self.text, &self.lines),
+                    )?;
+                    self.remarks_end = node.end_byte();
+                }
             }
             Meaning::Package => {
                 let name =

@@ -109,6 +109,12 @@ impl Cutter<'_> {
             }
             self.blocks.pop();
             match token.text {
+                // The handlers of `void f() try { .. } catch (..) { .. }` are part of the function.
+                "}" if depth == 0 && self.code.clone().next(self.copy).is_some_and(|next| next.text == "catch") => {
+                    let brace = self.code.statement(self.copy).last;
+                    self.blank(token.start..brace.range().end);
+                    self.blocks.push(Block::Body(0));
+                }
                 "}" if depth == 0 => continue,
                 "}" => self.blocks.push(Block::Body(depth - 1)),
                 _ => self.blocks.push(Block::Body(depth + usize::from(token.text == "{"))),
@@ -289,6 +295,17 @@ impl Cutter<'_> {
         // These only mention a function that is declared elsewhere.
         let is_elsewhere = has("template") || has("friend");
         if has("typedef") {
+            // `(CALLBACK *name)` and `(Class::*name)` are pointers like any other.
+            let declarator = parts
+                .iter()
+                .find(|part| part.text == "(")
+                .map(Part::inside)
+                .filter(|_| parts.iter().filter(|part| part.text == "(").count() > 1);
+            if let Some(inside) = declarator
+                && let Some(star) = self.text[inside.clone()].find('*')
+            {
+                self.blank(inside.start..inside.start + star);
+            }
             return parts.iter().filter(|part| part.text == "<").for_each(|list| self.blank(list.inside()));
         }
         if let Some(keyword) = parts.iter().position(|part| matches!(part.text, "using" | "concept")) {

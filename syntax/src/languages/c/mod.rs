@@ -366,6 +366,10 @@ constexpr Big::operator unsigned long() const { return 1; }
 }
 }
 TEST_CASE("adds up", "[math]") {}
+int PRIVATE(risky)(int a) try {
+} catch (...) {
+}
+typedef void (Class::*Method)(int);
 "#;
         let outline = r#"1-18 module lib: namespace lib
   6-14 class lib.Mutex: template <class T, enable_if_t<(sizeof(T) > 1)>* = nullptr> class LIB_LOCKABLE LIB_WARN(1) Mutex final : Base<T{}>
@@ -373,6 +377,8 @@ TEST_CASE("adds up", "[math]") {}
     12-12 method lib.Mutex.max: static constexpr int (max)()
   16-16 method lib.Big.operator unsigned long: constexpr Big::operator unsigned long() const
 19-19 test adds up: TEST_CASE("adds up", "[math]")
+20-22 function risky: int PRIVATE(risky)(int a) try
+23-23 type Method: typedef void (Class::*Method)(int)
 "#;
         check("a.cc", text, outline);
     }

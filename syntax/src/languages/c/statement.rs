@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::tokens::{Token, Tokens};
 use crate::grammar::Simplified;
-use crate::languages::is_upper_case;
 
 /// A statement with more parts is read to its end, but only its first parts are kept.
 const MAX_PARTS: usize = 256;
@@ -51,15 +50,11 @@ impl<'a> Code<'a> {
         let mut previous = Part { text: ";", start: 0, end: 0, is_first_on_line: false };
         loop {
             let mut token = self.next(copy).unwrap_or(Token { start: copy.bytes.len(), ..Token::default() });
-            // `int (max)()` keeps a macro of that name away.
+            // The name is in parentheses of its own in `int (max)()` and `int PRIVATE(max)()`.
             if token.text == "(" && !operator_name && !has_value {
                 let mut ahead = self.clone();
                 let [word, close] = [(); 2].map(|()| ahead.next(copy).unwrap_or_default());
-                let is_call = previous.is_word() && is_upper_case(previous.text);
-                if word.is_word()
-                    && close.text == ")"
-                    && !is_call
-                    && ahead.clone().next(copy).is_some_and(|next| next.text == "(")
+                if word.is_word() && close.text == ")" && ahead.clone().next(copy).is_some_and(|next| next.text == "(")
                 {
                     (*self, token) = (ahead, word);
                 }

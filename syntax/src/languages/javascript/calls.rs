@@ -8,7 +8,7 @@ use crate::grammar::{Found, Site};
 /// These take a function and give a plain value. Any other call may be a wrapper: there is no end to those.
 const NOT_WRAPPERS: &str = "map flatMap filter find findIndex findLast findLastIndex reduce reduceRight some every \
     sort toSorted forEach from groupBy keyBy sortBy mapValues replace replaceAll then catch finally on once \
-    addListener addEventListener subscribe listen setTimeout setInterval setImmediate requestAnimationFrame \
+    addListener addEventListener listen setTimeout setInterval setImmediate requestAnimationFrame \
     requestIdleCallback useMemo useState useSelector";
 
 const TESTS: &str = "describe context suite it test specify bench fdescribe xdescribe fcontext xcontext fit xit xtest";

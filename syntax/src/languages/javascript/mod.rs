@@ -235,6 +235,10 @@ class Box {
 const List = memo(forwardRef(function List() {}));
 const timer = setTimeout(() => {});
 export default connect(state)(() => {});
+@Module({
+  useFactory: () => 1,
+})
+class App {}
 ";
         let outline = "\
 1-4 function save: exports.save = guard(async () =>
@@ -244,6 +248,8 @@ export default connect(state)(() => {});
 8-8 function List: const List = memo(forwardRef(function List()
 9-9 constant timer: const timer = setTimeout(() => {})
 10-10 function default: export default connect(state)(() =>
+11-14 class App: class App
+  12-12 method App.useFactory: useFactory: () =>
 ";
         check("a.js", text, outline);
     }
