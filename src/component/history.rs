@@ -52,6 +52,14 @@ impl History for wit::History {
         Ok(self.peel(target.as_bytes())?.map(Into::into))
     }
 
+    fn upstream(&self, branch: &str) -> Result<Option<String>, Fault> {
+        Ok(self.upstream(branch)?)
+    }
+
+    fn worktree_files(&self, paths: &[String]) -> Result<Uncommitted, Fault> {
+        Ok(self.worktree_files(paths)?.into())
+    }
+
     fn index(&self) -> Result<Uncommitted, Fault> {
         Ok(self.index()?.into())
     }

@@ -22,6 +22,6 @@ pub use description::Description;
 pub use lines::Comparison;
 pub use log::{Log, Position, Tip, log};
 pub use merge_base::{MergeBaseSearch, merge_bases};
-pub use patch::Patch;
+pub use patch::{Patch, PatchText};
 pub use renames::{RENAME_LIMIT, Similar, find_renames};
-pub use similarity::checksum;
+pub use similarity::{FULL_SCORE, Signature, checksum};

@@ -10,6 +10,7 @@ mod project;
 mod refs;
 mod resolve;
 mod rules;
+mod upstream;
 mod url;
 mod view;
 

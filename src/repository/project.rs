@@ -11,7 +11,7 @@ use super::exclusions::Exclusions;
 use super::filtered::FilteredView;
 use super::rules::ProjectRules;
 use super::view::View;
-use super::{path, refs};
+use super::{path, refs, upstream};
 use crate::error::{Code, Error, Result, echo, shorten};
 use crate::settings::Settings;
 
@@ -77,7 +77,8 @@ impl Repository {
     }
 
     pub fn view(&mut self, git_ref: Option<&str>) -> Result<Rc<View>> {
-        let spelled = git_ref.map(refs::for_source).transpose()?;
+        let expanded = git_ref.map(|given| upstream::expand(given, || self.history())).transpose()?;
+        let spelled = expanded.as_deref().map(refs::for_source).transpose()?;
         if let Some((_, view)) = self.views.iter().find(|(name, _)| *name == spelled) {
             return view.clone();
         }

@@ -1,5 +1,9 @@
 //! Diffs between commits.
 
+mod by_symbol;
+mod pages;
+mod upstream;
+
 use std::fs;
 
 use repo_reader_fixtures::history::{self as oracle, DIFF, next_cursor, text};

@@ -69,6 +69,9 @@ fn what_may_not_be_read_says_permission() {
             let search = |path| call(&roots(root), "search_repository", &json!({ "pattern": "a", "path": path }));
             assert_error(&search("")["skipped"][0], "unreadable", "no permission");
             assert_error(&search("shut"), "unreadable", "no permission");
+            let diff = call(&roots(root), "diff_repository", &json!({}));
+            assert_eq!(diff["files"][0]["path"], "shut/*");
+            assert_error(&diff["files"][0], "unreadable", "no permission");
             assert_eq!(search("shut/inner")["files"][0]["path"], "shut/inner/a");
             assert_eq!(read(root, json!("shut/inner/a"))["content"], "a");
         });

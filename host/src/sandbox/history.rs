@@ -89,6 +89,14 @@ impl wit::HostHistory for CoreState {
         tell(self.history(&this)?.peel(target.into()).map(|peeled| peeled.map(Into::into)))
     }
 
+    fn upstream(&mut self, this: This, branch: String) -> Fallible<Option<String>> {
+        tell(self.history(&this)?.upstream(&branch))
+    }
+
+    fn worktree_files(&mut self, this: This, paths: Vec<String>) -> Fallible<wit::Uncommitted> {
+        tell(self.history(&this)?.worktree_files(&paths).map(Into::into))
+    }
+
     fn index(&mut self, this: This) -> Fallible<wit::Uncommitted> {
         tell(self.history(&this)?.index().map(Into::into))
     }

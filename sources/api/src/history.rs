@@ -61,6 +61,16 @@ pub trait History: Send {
     fn worktree(&self, _path: &str) -> Result<Uncommitted, Fault> {
         Err(Fault::no_worktree())
     }
+
+    /// As [`worktree`](Self::worktree), but the tree has only these files, and all of them are read.
+    fn worktree_files(&self, _paths: &[String]) -> Result<Uncommitted, Fault> {
+        Err(Fault::no_worktree())
+    }
+
+    /// The full name of the ref that a local branch follows.
+    fn upstream(&self, _branch: &str) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
 }
 
 /// An object's hash, of up to 32 bytes. It is displayed in hex.
@@ -281,12 +291,15 @@ pub struct Uncommitted {
     pub filtered: Vec<String>,
     /// The submodules that have uncommitted changes of their own.
     pub dirty_submodules: Vec<String>,
+    /// The files that may have changed, but were not read since time was short. Each has an id of its own.
+    pub unread: Vec<String>,
 }
 
 impl Uncommitted {
     /// A tree with nothing more to say of it.
     pub fn plain(tree: ObjectId) -> Self {
-        Self { tree, conflicts: Vec::new(), filtered: Vec::new(), dirty_submodules: Vec::new() }
+        let (conflicts, filtered, dirty_submodules, unread) = Default::default();
+        Self { tree, conflicts, filtered, dirty_submodules, unread }
     }
 }
 
@@ -307,7 +320,7 @@ macro_rules! convert_history {
         $crate::convert_history!($wit Peeled [commit] [date] []);
         $crate::convert_history!($wit Overview
             [current_branch default_branch is_subdirectory is_detached incoming ignore_revs_file] [operation] []);
-        $crate::convert_history!($wit Uncommitted [tree conflicts filtered dirty_submodules] [] []);
+        $crate::convert_history!($wit Uncommitted [tree conflicts filtered dirty_submodules unread] [] []);
     };
     // A record's plain fields, its options and its lists.
     ($wit:ident $name:ident $plain:tt $options:tt $lists:tt) => {

@@ -67,6 +67,14 @@ impl wit::GuestHistory for OpenHistory {
         Ok(self.0.peel(target.into())?.map(Into::into))
     }
 
+    fn upstream(&self, branch: String) -> Result<Option<String>, Fault> {
+        Ok(self.0.upstream(&branch)?)
+    }
+
+    fn worktree_files(&self, paths: Vec<String>) -> Result<wit::Uncommitted, Fault> {
+        Ok(self.0.worktree_files(&paths)?.into())
+    }
+
     fn index(&self) -> Result<wit::Uncommitted, Fault> {
         Ok(self.0.index()?.into())
     }

@@ -36,6 +36,27 @@ impl Config {
         self.settings.iter().rfind(|(own, _)| own == key).map(|(_, value)| value.as_str())
     }
 
+    /// Every value of a key, in order.
+    pub fn all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        self.settings.iter().filter(move |(own, _)| own == key).map(|(_, value)| value.as_str())
+    }
+
+    /// The full name of the ref that a local branch follows: where its remote's refspecs put what it merges.
+    pub fn upstream(&self, branch: &str) -> Option<String> {
+        let (remote, merge_key) = (self.get(&format!("branch.{branch}.remote"))?, format!("branch.{branch}.merge"));
+        let merged = self.all(&merge_key).next()?;
+        if remote == "." {
+            return Some(merged.to_owned());
+        }
+        self.all(&format!("remote.{remote}.fetch")).find_map(|refspec| {
+            let (from, to) = refspec.trim_start_matches('+').split_once(':')?;
+            match from.split_once('*') {
+                Some((start, end)) => Some(to.replacen('*', merged.strip_prefix(start)?.strip_suffix(end)?, 1)),
+                None => (from == merged).then(|| to.to_owned()),
+            }
+        })
+    }
+
     /// Whether a key is set to true.
     pub fn is_true(&self, key: &str) -> bool {
         self.get(key).is_some_and(is_true)

@@ -1,9 +1,6 @@
 //! The answer of `diff_repository`.
 
-use repo_reader_source::history::{Entry, Mode};
-
-use super::changes::ChangedFile;
-use crate::render::{ErrorNode, Format, Node, Value, answer};
+use crate::render::{ErrorNode, Format, Node, Object, Place, Value, answer};
 use crate::tools::history::CommitNode;
 use crate::tools::paging::Head;
 
@@ -37,73 +34,42 @@ answer! {
         omitted: Option<&'a str> = Attribute,
         continued: Option<bool> = Attribute,
         patch: Option<Vec<u8>> = Element,
+        symbols: Option<Vec<SymbolNode<'a>>> = Element,
+        /// The symbols whose body alone changed.
+        modified: Option<Vec<&'a str>> = Element,
         error: Option<ErrorNode<'a>> = Element,
     }
 }
 
-/// What the text format adds to a piece that starts or ends inside a line, so that a file's text never
-/// starts a line.
-const BEFORE_REST_OF_LINE: &str = "…";
-const AFTER_PART_OF_LINE: &str = "\n\\ No newline here\n";
-pub const MARK_BYTES: usize = BEFORE_REST_OF_LINE.len() + AFTER_PART_OF_LINE.len();
-
-/// The commits that a submodule was and is at.
-pub fn submodule_commits(file: &ChangedFile) -> [Option<String>; 2] {
-    [(file.old, file.is_dirty[0]), (file.new, file.is_dirty[1])].map(|(side, is_dirty)| {
-        let commit = side.filter(|entry| entry.mode == Mode::Submodule)?.id;
-        Some(format!("{commit}{}", if is_dirty { "-dirty" } else { "" }))
-    })
+answer! {
+    pub struct SymbolNode<'a>("symbol", "{status} {kind} {symbol}{ <- old_path}{:old_symbol}: {signature}\n") {
+        symbol: &'a str = Attribute,
+        kind: &'a str = Attribute,
+        status: &'a str = Attribute,
+        old_path: Option<&'a str> = Attribute,
+        old_symbol: Option<&'a str> = Attribute,
+        old_signature: Option<&'a str> = Attribute,
+        signature: &'a str = Body,
+    }
 }
 
-impl<'a> FileNode<'a> {
-    pub fn new(file: &'a ChangedFile, [old_commit, new_commit]: &'a [Option<String>; 2]) -> Self {
-        let status = match (file.old, file.new) {
-            (None, _) => "added",
-            (_, None) => "deleted",
-            _ if file.old_path.is_some() => "renamed",
-            _ => "modified",
-        };
-        // Modes show where the patch alone would mislead.
-        let has_modes = match [file.old, file.new].map(|side| side.map(|entry| entry.mode)) {
-            [Some(old), Some(new)] => old != new || old == Mode::Symlink,
-            [old, new] => matches!(old.or(new), Some(Mode::Executable | Mode::Symlink)),
-        };
-        let mode = |side: Option<Entry>| side.filter(|_| has_modes).map(|entry| entry.mode.octal());
-        Self {
-            path: &file.path,
-            old_path: file.old_path.as_deref(),
-            status,
-            old_mode: mode(file.old),
-            new_mode: mode(file.new),
-            old_commit: old_commit.as_deref(),
-            new_commit: new_commit.as_deref(),
-            added: None,
-            removed: None,
-            omitted: None,
-            continued: None,
-            patch: None,
-            error: None,
-        }
-    }
-
-    pub fn set_piece(&mut self, patch: &[u8], piece: std::ops::Range<usize>, format: Format) {
-        let mark = |at: usize, mark: &'static str| {
-            let is_inside_line = patch[..at].last().is_some_and(|&byte| byte != b'\n');
-            if format == Format::Text && is_inside_line && !piece.is_empty() { mark.as_bytes() } else { &[] }
-        };
-        self.continued = (piece.start > 0).then_some(true);
-        let (before, after) = (mark(piece.start, BEFORE_REST_OF_LINE), mark(piece.end, AFTER_PART_OF_LINE));
-        self.patch = Some([before, &patch[piece], after].concat());
-    }
-
-    /// In text, the patch or the error follows the header's line.
+impl FileNode<'_> {
+    /// In text, all but the attributes have lines of their own after the header's.
     pub fn tree(&self, format: Format) -> Value<'_> {
-        match self.value() {
-            Value::Object(mut header) if format == Format::Text => {
-                header.members.retain(|(name, ..)| !matches!(*name, "patch" | "error"));
-                Value::List(vec![Value::Object(header), self.patch.value(), self.error.value()])
-            }
-            tree => tree,
+        let (Value::Object(mut header), Format::Text) = (self.value(), format) else { return self.value() };
+        header.members.retain(|(_, place, _)| *place == Place::Attribute);
+        let line = |template, value| Value::Object(Object::new("", template).with("text", Place::Body, value));
+        let mut lines = vec![Value::Object(header), self.patch.value()];
+        for symbol in self.symbols.iter().flatten() {
+            lines.push(symbol.value());
+            lines.extend(symbol.old_signature.map(|old| line("  was: {text}\n", Value::Text(old))));
         }
+        lines.extend(self.modified.as_ref().map(|names| {
+            let words =
+                names.iter().map(|name| Object::new("", " {name}").with("name", Place::Attribute, name.value()));
+            line("modified:{text}\n", Value::List(words.map(Value::Object).collect()))
+        }));
+        lines.push(self.error.value());
+        Value::List(lines)
     }
 }

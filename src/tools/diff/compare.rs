@@ -1,15 +1,28 @@
-//! Compares changed files a few at a time, so that a host can parse them for headings on several cores.
+//! Compares changed files a few at a time, so that a host can parse them on several cores.
+
+use std::rc::Rc;
 
 use repo_reader_source::history::{Entry, Mode};
 
-use super::changes::{ChangedFile, Changes};
-use super::generated::Generated;
+use super::file::ChangedFile;
 use super::headings;
-use super::selector::Selector;
+use super::symbols::{FileSymbols, SymbolChange, Version, with_moves};
 use crate::error::{Code, Result};
 use crate::history::{Comparison, Content, Context, Patch};
 use crate::settings::Limits;
-use crate::symbols::{MAX_BATCH_BYTES, MAX_BATCH_FILES, parse_all};
+use crate::symbols::{Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, parse_all};
+
+/// The search for moved definitions holds the changes of all files, up to about this size.
+const MAX_SYMBOL_BYTES: usize = 8 << 20;
+
+/// What is wanted of each file beside its counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    Files,
+    /// With so many lines of context.
+    Patch(u32),
+    Symbols,
+}
 
 /// What comparing one file gave.
 #[derive(Default)]
@@ -18,69 +31,105 @@ pub struct Compared {
     pub counts: Option<(u64, u64)>,
     pub omitted: Option<&'static str>,
     pub patch: Option<Patch>,
+    pub symbols: Option<Vec<SymbolChange>>,
+}
+
+/// A file whose lines have been compared, and which may wait for the parser.
+#[derive(Default)]
+struct Pending {
+    compared: Compared,
+    /// The old text and the new, if their symbols are wanted.
+    texts: Option<[Vec<u8>; 2]>,
+    /// The old and the new side, where an outline is needed.
+    loaded: [Option<Loaded>; 2],
 }
 
 pub struct Comparer<'a> {
     context: &'a Context<'a>,
-    selector: &'a Selector,
-    /// None if no patches are wanted.
-    context_lines: Option<u32>,
+    output: Output,
     limits: &'a Limits,
-    /// By the old tree, for deleted files, and by the new.
-    generated: [Generated; 2],
+    /// Takes the lines of context. A caller may put one here that keeps only some hunks.
+    pub make_patch: &'a dyn Fn(&Comparison<'_>, u32) -> Patch,
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(
-        context: &'a Context<'a>,
-        changes: &Changes,
-        selector: &'a Selector,
-        context_lines: Option<u32>,
-        limits: &'a Limits,
-    ) -> Self {
-        let generated = [changes.old_tree.unwrap_or(changes.new_tree), changes.new_tree].map(Generated::new);
-        Self { context, selector, context_lines, limits, generated }
+    pub fn new(context: &'a Context<'a>, output: Output, limits: &'a Limits) -> Self {
+        Self { context, output, limits, make_patch: &Patch::new }
     }
 
     /// The first of `files`, and those after it that may still fit in `room` bytes.
-    pub fn compare_some(&mut self, files: &[ChangedFile], room: usize) -> Vec<Result<Compared>> {
-        let (mut all, mut to_parse, mut places) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut answer_bytes, mut text_bytes) = (0, 0);
-        for file in files.iter().take(MAX_BATCH_FILES) {
-            let compared = self.compare(file);
-            let patch = compared.as_ref().ok().and_then(|compared| compared.patch.as_ref());
-            answer_bytes += file.path.len() + patch.map_or(0, Patch::bytes);
-            if let Some(new) = file.new.filter(|_| patch.is_some_and(Patch::takes_headings))
-                && let Some(loaded) = headings::load(self.context.history, &file.path, new.id, self.limits)
-            {
-                text_bytes += loaded.bytes();
-                to_parse.push((file.path.clone(), loaded));
-                places.push(all.len());
+    pub fn compare_some(&self, files: &[ChangedFile], room: usize) -> Vec<Result<Compared>> {
+        let finish = |(file, result): (&ChangedFile, Result<(Compared, Option<FileSymbols>)>)| {
+            let (compared, own) = result?;
+            let own = own.and_then(|own| with_moves(vec![(file.path_before(), own)]).pop());
+            Ok(Compared { symbols: own.or_else(|| file.symbols.clone()), ..compared })
+        };
+        files.iter().zip(self.compare_batch(files, room)).map(finish).collect()
+    }
+
+    /// Gives each file its symbols, with the moves between files. False if there are too many, or if it
+    /// `may_give_up` and time ran short. Each file then has only the moves within itself.
+    pub fn find_moves(&self, files: &mut [ChangedFile], may_give_up: bool) -> Result<bool> {
+        let (mut places, mut found, mut bytes, mut done) = (Vec::new(), Vec::new(), 0, 0);
+        while done < files.len() {
+            if bytes > MAX_SYMBOL_BYTES || (may_give_up && done > 0 && (self.context.running_short)()) {
+                return Ok(false);
             }
-            let is_last = compared.is_err() || answer_bytes >= room || text_bytes >= MAX_BATCH_BYTES;
-            all.push(compared);
+            for result in self.compare_batch(&files[done..], usize::MAX) {
+                match result {
+                    Ok((_, Some(symbols))) => {
+                        bytes += symbols.bytes();
+                        places.push(done);
+                        found.push((files[done].path_before(), symbols));
+                    }
+                    Err(error) if error.ends_call() && may_give_up => return Ok(false),
+                    Err(error) if error.ends_call() => return Err(error),
+                    // A file's own error is given on its page.
+                    Ok(_) | Err(_) => {}
+                }
+                done += 1;
+            }
+        }
+        places.into_iter().zip(with_moves(found)).for_each(|(place, symbols)| files[place].symbols = Some(symbols));
+        Ok(true)
+    }
+
+    fn compare_batch(&self, files: &[ChangedFile], room: usize) -> Vec<Result<(Compared, Option<FileSymbols>)>> {
+        let (mut batch, mut to_parse, mut answer_bytes, mut text_bytes) = (Vec::new(), Vec::new(), 0, 0);
+        for file in files.iter().take(MAX_BATCH_FILES / 2) {
+            let (mut pending, mut is_parsed) = (self.compare(file), [false; 2]);
+            if let Ok(Pending { compared, texts, loaded }) = &mut pending {
+                answer_bytes += file.path.len() + compared.patch.as_ref().map_or(0, Patch::bytes);
+                text_bytes += texts.iter().flatten().map(Vec::len).sum::<usize>();
+                text_bytes += loaded.iter().flatten().map(Loaded::bytes).sum::<usize>();
+                is_parsed = loaded.each_ref().map(Option::is_some);
+                let sides = [file.path_before(), &file.path].into_iter().zip(std::mem::take(loaded));
+                to_parse.extend(sides.filter_map(|(path, loaded)| Some((path.to_owned(), loaded?))));
+            }
+            let is_last = pending.is_err() || answer_bytes >= room || text_bytes >= MAX_BATCH_BYTES;
+            batch.push((pending, is_parsed));
             if is_last || (self.context.running_short)() {
                 break;
             }
         }
-        for (place, (_, outline)) in places.into_iter().zip(parse_all(to_parse)) {
-            if let (Ok(Compared { patch: Some(patch), .. }), Ok(outline)) = (&mut all[place], outline) {
-                patch.add_headings(&|lines| headings::around(&outline, lines));
-            }
-        }
-        all
+        let mut outlines = parse_all(to_parse).into_iter().map(|(_, outline)| outline);
+        let finish = |(pending, is_parsed): (Result<Pending>, [bool; 2])| {
+            pending?.finish(is_parsed.map(|is_parsed| is_parsed.then(|| outlines.next()).flatten()))
+        };
+        batch.into_iter().map(finish).collect()
     }
 
-    /// Its patch has no headings yet.
-    fn compare(&mut self, file: &ChangedFile) -> Result<Compared> {
-        let history = self.context.history;
-        let omitted = |reason| Ok(Compared { omitted: Some(reason), ..Compared::default() });
+    fn compare(&self, file: &ChangedFile) -> Result<Pending> {
+        let (history, mut pending) = (self.context.history, Pending::default());
+        let omitted =
+            |reason| Ok(Pending { compared: Compared { omitted: Some(reason), ..<_>::default() }, ..<_>::default() });
         if [file.old, file.new].iter().flatten().any(|entry| entry.mode == Mode::Submodule) {
             return omitted("submodule");
         }
         if file.old.map(|entry| entry.id) == file.new.map(|entry| entry.id) {
-            let patch = self.context_lines.map(|_| Patch::default());
-            return Ok(Compared { counts: Some((0, 0)), omitted: None, patch });
+            pending.compared.counts = Some((0, 0));
+            pending.compared.patch = matches!(self.output, Output::Patch(_)).then(Patch::default);
+            return Ok(pending);
         }
         if file.is_filtered {
             return omitted("filter");
@@ -98,15 +147,47 @@ impl<'a> Comparer<'a> {
             return omitted("encoding");
         }
         let comparison = Comparison::new(&old, &new);
-        let mut compared = Compared { counts: Some(comparison.counts()), ..Compared::default() };
-        if let Some(context_lines) = self.context_lines {
-            let generated = &mut self.generated[usize::from(file.new.is_some())];
-            if !self.selector.names(&file.path) && generated.covers(history, &file.path) {
-                compared.omitted = Some("generated");
-            } else {
-                compared.patch = Some(Patch::new(&comparison, context_lines));
+        pending.compared.counts = Some(comparison.counts());
+        let load = |path, side: Option<Entry>| {
+            let blob = side.filter(|entry| entry.mode.is_file());
+            blob.and_then(|blob| headings::load(history, path, blob.id, self.limits).transpose())
+                .map(|loaded| loaded.unwrap_or_else(|error| Loaded::Done(Err(error))))
+        };
+        match self.output {
+            Output::Files => {}
+            _ if file.is_generated => pending.compared.omitted = Some("generated"),
+            Output::Patch(context_lines) => {
+                let patch = pending.compared.patch.insert((self.make_patch)(&comparison, context_lines));
+                pending.loaded[1] = patch.takes_headings().then(|| load(&file.path, file.new)).flatten();
+            }
+            Output::Symbols if file.symbols.is_some() => {}
+            Output::Symbols => {
+                pending.loaded = [load(file.path_before(), file.old), load(&file.path, file.new)];
+                pending.texts = pending.loaded.iter().any(Option::is_some).then_some([old, new]);
             }
         }
-        Ok(compared)
+        Ok(pending)
+    }
+}
+
+impl Pending {
+    fn finish(self, [old, new]: [Option<Result<Rc<Outline>>>; 2]) -> Result<(Compared, Option<FileSymbols>)> {
+        let Self { mut compared, texts, .. } = self;
+        let Some([old_text, new_text]) = texts else {
+            // A file that cannot be parsed has no headings, and its patch is as good.
+            if let (Some(patch), Some(Ok(outline))) = (&mut compared.patch, new) {
+                patch.add_headings(&|lines| headings::around(&outline, lines));
+            }
+            return Ok((compared, None));
+        };
+        match (old.transpose(), new.transpose()) {
+            (Ok(old), Ok(new)) => {
+                let [old, new] = [(&old_text, &old), (&new_text, &new)]
+                    .map(|(text, outline)| Version::new(text, outline.as_ref().map_or(&[], |it| &it.definitions)));
+                Ok((compared, Some(FileSymbols::new(&old, &new))))
+            }
+            (Err(error), _) | (_, Err(error)) if error.code != Code::TooLarge => Err(error),
+            _ => Ok((Compared { omitted: Some("too_large"), ..compared }, None)),
+        }
     }
 }

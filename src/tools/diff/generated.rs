@@ -4,6 +4,7 @@ use repo_reader_source::attributes::{self, Attributes, State};
 use repo_reader_source::history::{History, ObjectId};
 use repo_reader_source::split;
 
+use super::file::ChangedFile;
 use crate::history::read_start;
 
 /// The lock files of package managers whose names do not end in `.lock` or `.lockfile`.
@@ -20,33 +21,30 @@ const LOCK_FILES: &[&str] = &[
     "pylock.toml",
 ];
 
-/// Judges the files of one tree by its own `.gitattributes` files.
-pub struct Generated {
-    tree: ObjectId,
-    attributes: Attributes<2>,
-}
-
-impl Generated {
-    pub fn new(tree: ObjectId) -> Self {
-        Self { tree, attributes: Attributes::new(["linguist-generated", "diff"]) }
-    }
-
-    /// An attributes file that cannot be read marks nothing, which only makes the answer longer.
-    pub fn covers(&mut self, history: &dyn History, path: &str) -> bool {
+/// Marks the generated files, but not those that the request names. A deleted file is judged by the old
+/// tree's `.gitattributes` files, and any other by the new tree's.
+pub fn mark_generated(
+    history: &dyn History,
+    (old, new): (Option<ObjectId>, ObjectId),
+    files: &mut [ChangedFile],
+    is_named: &dyn Fn(&str) -> bool,
+) {
+    let mut sides = [old.unwrap_or(new), new].map(|tree| (tree, Attributes::new(["linguist-generated", "diff"])));
+    for file in files.iter_mut().filter(|file| !is_named(&file.path)) {
+        let (tree, attributes) = &mut sides[usize::from(file.new.is_some())];
+        // An attributes file that cannot be read marks nothing, which only makes the answer longer.
         let read = |path: &str| {
-            let entry = history.entry(self.tree, path).ok()?.filter(|entry| entry.mode.is_file())?;
+            let entry = history.entry(*tree, path).ok()?.filter(|entry| entry.mode.is_file())?;
             read_start(&mut *history.blob(entry.id).ok()?, attributes::MAX_FILE_BYTES).ok()
         };
-        let [generated, diff] = self.attributes.states(path, &|path| read(path).unwrap_or_default());
-        let name = split(path).1;
-        diff == State::Unset
-            || match generated {
-                State::Set => true,
-                State::Unset => false,
-                State::Value(value) => value.as_ref().as_bstr() != "false",
-                State::Unspecified => {
-                    name.ends_with(".lock") || name.ends_with(".lockfile") || LOCK_FILES.contains(&name)
-                }
+        let name = split(&file.path).1;
+        file.is_generated = match attributes.states(&file.path, &|path| read(path).unwrap_or_default()) {
+            [State::Set, _] | [_, State::Unset] => true,
+            [State::Unset, _] => false,
+            [State::Value(value), _] => value.as_ref().as_bstr() != "false",
+            [State::Unspecified, _] => {
+                name.ends_with(".lock") || name.ends_with(".lockfile") || LOCK_FILES.contains(&name)
             }
+        };
     }
 }

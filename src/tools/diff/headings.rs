@@ -4,15 +4,15 @@ use std::ops::RangeInclusive;
 
 use repo_reader_source::history::{History, ObjectId};
 
-use crate::error::{Code, shorten};
+use crate::error::{Code, Result, shorten};
 use crate::settings::Limits;
 use crate::symbols::{Loaded, Outline, SourceFile};
 use crate::text::TextFile;
 
 const MAX_HEADING_CHARS: usize = 100;
 
-/// A file's new text, for the parser. A file that cannot be parsed has no headings, and its patch is as good.
-pub fn load(history: &dyn History, path: &str, blob: ObjectId, limits: &Limits) -> Option<Loaded> {
+/// A blob's text, for the parser. None if it is in no known language.
+pub fn load(history: &dyn History, path: &str, blob: ObjectId, limits: &Limits) -> Result<Option<Loaded>> {
     // The blob has a content id, by which the later pages of a long patch find its outline kept.
     let open = || {
         let stored = history.blob(blob)?;
@@ -23,8 +23,7 @@ pub fn load(history: &dyn History, path: &str, blob: ObjectId, limits: &Limits) 
             Code::LfsPointer.fail("The patch is of the pointer, not its object.")
         }
     };
-    let mut source = SourceFile::open(path, open).ok()??;
-    source.load(limits, None).ok()?
+    SourceFile::open(path, open)?.map_or(Ok(None), |mut source| source.load(limits, None))
 }
 
 /// The innermost definition that holds all these lines.

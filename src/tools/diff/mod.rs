@@ -1,38 +1,55 @@
 //! `diff_repository`.
 //!
-//! Every page lists the changes and finds the renames anew, from the commits that its cursor pins, and
-//! then compares the lines of only those files that it shows.
+//! `sides` settles what is compared, `changes` finds the files, and `listing` keeps them for later pages.
+//! A `page` has `compare` work out the lines or symbols of only those files that it shows.
 
 mod answer;
 mod changes;
 mod compare;
+mod file;
 mod generated;
 mod headings;
 mod hidden_moves;
+mod listing;
 mod page;
 mod piece;
+mod position;
 mod selector;
+mod shown;
 mod sides;
+mod signatures;
+mod symbols;
+mod upstream;
 
 use repo_reader_source::Outcome;
 
 use self::answer::Diff;
 use self::changes::Changes;
-use self::compare::Comparer;
+#[allow(unused_imports, reason = "the log shows patches too")]
+pub use self::compare::{Compared, Comparer, Output};
+use self::listing::Listing;
 use self::page::Page;
+use self::position::{Place, Position};
 use self::selector::Selector;
 use self::sides::Sides;
-use super::history::{CommitText, OpenHistory, Range, Visible, cursor_fields, foreign_cursor, note_gaps};
-use super::paging::{CURSOR, Cursor, Results};
+#[allow(unused_imports, reason = "the log shows patches too")]
+pub use self::{
+    answer::FileNode, changes::changed_files, file::ChangedFile, shown::ShownFile, upstream::behind_upstream,
+};
+use super::history::{CommitText, OpenHistory, Range, State, Visible, note_gaps};
+use super::paging::{End, Results, cursor};
 use super::scope::{GLOB, PATH, Selection};
 use super::tool::{Host, Tool};
 use crate::error::Result;
-use crate::history::Similar;
 use crate::render::Format;
 use crate::repository::Globs;
 use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PROJECT_PATH, REF, flag, request, text};
 
 const DEFAULT_CONTEXT_LINES: u32 = 3;
+
+const MESSAGE_CUT: &str = "The message was cut. Raise max_bytes, which it may take a quarter of.";
+const NO_MOVES: &str = "There is too much to search in one call, so a definition that moved to another file shows as \
+    deleted and added. Give a path.";
 
 pub const TOOL: Tool = Tool {
     name: "diff_repository",
@@ -53,8 +70,8 @@ request! {
         path: Vec<String> = PATH.described("As for search."),
         glob: Option<String> = GLOB.described("As for search."),
         context_lines: u32 = Field::new(Kind::Plain("integer"), "Default 3.", context_lines).mistaken_for("context unified"),
-        output: bool = Field::new(Kind::Choice(&["patch", "files"]), "files leaves patches out.", wants_patches).mistaken_for("stat name_only"),
-        cursor: Cursor = CURSOR,
+        output: Option<Output> = Field::new(Kind::Choice(&["patch", "files", "symbols"]), "symbols: changed definitions.", output).mistaken_for("stat name_only"),
+        cursor: Option<Position> = cursor::<Position>(),
         format: Format = FORMAT,
         max_bytes: usize = MAX_BYTES,
     }
@@ -67,9 +84,15 @@ fn context_lines(given: Given<'_>) -> Result<u32> {
     Ok(given.count()?.map_or(absent, |lines| lines.try_into().unwrap_or(u32::MAX)))
 }
 
-fn wants_patches(given: Given<'_>) -> Result<bool> {
-    let meaning = |word: &str| matches!(word, "patch" | "files").then_some(word == "patch");
-    Ok(given.choice("patch or files", meaning)?.unwrap_or(true))
+/// None for patches, which are the default.
+fn output(given: Given<'_>) -> Result<Option<Output>> {
+    let meaning = |word: &str| match word {
+        "patch" => Some(None),
+        "files" => Some(Some(Output::Files)),
+        "symbols" => Some(Some(Output::Symbols)),
+        _ => None,
+    };
+    Ok(given.choice("patch, files or symbols", meaning)?.flatten())
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
@@ -81,54 +104,58 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let globs = Globs::parse(selection.glob.as_deref(), open.repository.directories())?;
     let range = Range::parse(base, selection.r#ref)?;
 
-    let (sides, similar, start) = match cursor_fields(&cursor)? {
-        None => (Sides::resolve(&mut open, &range, request.merge_base == Some(true))?, Similar::WhileTimeLasts, None),
-        Some([old, new, similar, checksum, path]) => {
-            let checksum = u32::from_str_radix(checksum, 16).map_err(|_| foreign_cursor())?;
-            let similar = if similar == "1" { Similar::Always } else { Similar::Never };
-            (Sides::pinned(&mut open, old, new)?, similar, Some(page::Start { path, offset: cursor.line, checksum }))
-        }
+    let output = request.output.unwrap_or(Output::Patch(request.context_lines));
+
+    let sides =
+        Sides::resolve(&mut open, &range, request.merge_base == Some(true), cursor.as_ref(), host.running_short)?;
+    let [old, new] = sides.states().map(|side| side.map(State::pinned));
+    let git_ref = match range.tip {
+        Some(name) => name,
+        None if sides.new.commit.is_some() => open.history.overview()?.current_branch,
+        None => new.unwrap_or_default(),
     };
+    let mut head = Diff { base: old.as_deref(), r#ref: &git_ref, changed_files: 0, commit: None };
+    if let Some(position) = sides.unfinished {
+        let mut results = Results::new(head, fields, format, max_bytes);
+        results.note("time", "The merge base is still being looked for, so no files are counted yet.".to_owned());
+        return results.finish(End::At(position));
+    }
+
     let visible = Visible::new(&mut open.repository, sides.views(), fields.settings)?;
     let context = visible.context(&mut open, host);
     context.gaps.shallow.set(sides.is_shallow);
-    let selector = Selector::new(&visible, &selection.path, globs, host.running_short)?;
-    let changes = Changes::find(&context, &sides, &visible, &selector, similar)?;
+    let comparer = Comparer::new(&context, output, &fields.settings.limits);
+    let (is_first, Place { mut pinned, path, within }) = match cursor {
+        Some(Position::File(place)) => (false, place),
+        _ => (true, Place::start(sides.states())),
+    };
+    let mut notes = sides.notes;
+    let listing = match (!is_first).then(|| Listing::kept(&context, &visible, pinned, &path)).flatten() {
+        Some(listing) => listing,
+        None => {
+            let selector = Selector::new(&visible, &selection.path, globs, host.running_short)?;
+            let mut changes = Changes::new(&context, &visible, &selector);
+            changes.find(&mut pinned, is_first, output != Output::Files)?;
+            if output == Output::Symbols && (is_first || pinned.has_moves) {
+                pinned.has_moves = !pinned.has_unread && comparer.find_moves(&mut changes.files, is_first)?;
+                if !pinned.has_moves {
+                    changes.note("moves", NO_MOVES);
+                }
+            }
+            notes.extend(changes.notes);
+            Listing::new(&context, &visible, pinned, changes.files)
+        }
+    };
 
     let read = |id| CommitText::read(context.history, id, format, max_bytes, Some(max_bytes / 4));
     let commit = sides.shown_commit.map(read).transpose()?;
-    let (old, new) = sides.names();
-    let git_ref = match range.tip {
-        Some(name) => name,
-        None if sides.new.commit.is_some() => context.history.overview()?.current_branch,
-        None => new.clone(),
-    };
-    let head = Diff {
-        base: old.as_deref(),
-        r#ref: &git_ref,
-        changed_files: changes.files.len() as u64,
-        commit: commit.as_ref().map(|commit| commit.node(None)),
-    };
+    (head.changed_files, head.commit) = (listing.total as u64, commit.as_ref().map(|commit| commit.node(None)));
     let mut results = Results::new(head, fields, format, max_bytes);
-    if start.is_none() {
+    if is_first {
         note_gaps(&context.gaps, &visible, &mut results);
-        let cut = commit
-            .as_ref()
-            .filter(|commit| commit.is_cut)
-            .map(|_| ("message", "The message was cut. Raise max_bytes, which it may take a quarter of.".to_owned()));
-        for (topic, text) in
-            sides.note.map(|note| ("sides", note.to_owned())).into_iter().chain(changes.notes.clone()).chain(cut)
-        {
-            _ = results.note(topic, text);
-        }
+        notes.extend(commit.as_ref().filter(|commit| commit.is_cut).map(|_| ("message", MESSAGE_CUT.to_owned())));
+        notes.into_iter().for_each(|(topic, text)| _ = results.note(topic, text));
     }
-    let context_lines = request.output.then_some(request.context_lines);
-    let page = Page {
-        files: &changes.files,
-        comparer: Comparer::new(&context, &changes, &selector, context_lines, &fields.settings.limits),
-        running_short: host.running_short,
-        pinned: format!("{} {new} {}", old.as_deref().unwrap_or(sides::NOTHING), u8::from(changes.has_similar)),
-        budget: max_bytes,
-    };
-    page.fill(start, results)
+    let running_short = host.running_short;
+    Page { listing, comparer, results, running_short, budget: max_bytes, has_failure: false }.fill(path, within)
 }

@@ -1,138 +1,108 @@
-//! Fills one page with files and their patches.
-//!
-//! Invariant: a cursor is a path and a byte offset in that file's patch, and all before it has been
-//! given exactly once. The patch is made anew for each page, so the cursor also holds its checksum.
+//! Fills one page with files and their patches or symbols.
 
 use std::collections::VecDeque;
 
 use repo_reader_source::Outcome;
 
-use super::answer::{Diff, FileNode, MARK_BYTES, submodule_commits};
-use super::changes::ChangedFile;
+use super::answer::Diff;
 use super::compare::{Compared, Comparer};
-use super::piece::piece_end;
-use crate::error::{Code, Error, Result};
-use crate::history::{Patch, checksum};
-use crate::render::Escaping;
-use crate::text::{line_end, starts_char};
-use crate::tools::paging::{Cursor, End, Results};
-
-/// A page's notes give way to the first line of its patch, or to this much of a longer one.
-const MIN_PIECE_BYTES: usize = 100;
-
-/// Where a page other than the first starts.
-#[derive(Clone, Copy)]
-pub struct Start<'a> {
-    pub path: &'a str,
-    pub offset: u64,
-    pub checksum: u32,
-}
+use super::file::ChangedFile;
+use super::listing::Listing;
+use super::position::{Place, Position, changed_meanwhile};
+use super::shown::ShownFile;
+use crate::error::{Error, Result};
+use crate::tools::paging::{End, Results};
 
 pub struct Page<'a> {
-    pub files: &'a [ChangedFile],
+    pub listing: Listing<'a>,
     pub comparer: Comparer<'a>,
+    pub results: Results<Diff<'a>, Position>,
     pub running_short: &'a dyn Fn() -> bool,
-    /// What every cursor starts with.
-    pub pinned: String,
     pub budget: usize,
+    pub has_failure: bool,
 }
 
 impl Page<'_> {
-    pub fn fill(mut self, start: Option<Start<'_>>, mut results: Results<Diff<'_>>) -> Result<(String, Outcome)> {
-        let files = self.files;
-        let files = &files[files.partition_point(|file| start.is_some_and(|start| *file.path < *start.path))..];
-        let resumed = start.filter(|start| start.offset > 0);
-        if resumed.is_some_and(|start| files.first().is_none_or(|file| file.path != start.path)) {
-            return changed_meanwhile();
-        }
-
-        let (mut end, mut has_failure, mut ready) = (End::Last, false, VecDeque::new());
-        for (index, file) in files.iter().enumerate() {
-            if ready.is_empty() && (results.is_empty() || !(self.running_short)()) {
-                ready = self.comparer.compare_some(&files[index..], results.room(&self.cursor("", 0, 0))).into();
-            }
-            let compared = match ready.pop_front() {
-                Some(Err(error)) if error.ends_call() && results.is_empty() => return Err(error),
-                Some(compared) if !compared.as_ref().is_err_and(Error::ends_call) => compared,
-                // Time is short, or the source is in trouble. The next call finds out whether that lasts.
-                _ => {
-                    end = End::At(self.cursor(&file.path, 0, 0));
-                    break;
-                }
+    /// `path` and `within` are those of a [`Place`].
+    pub fn fill(mut self, mut path: String, mut within: Option<(usize, u32)>) -> Result<(String, Outcome)> {
+        let end = loop {
+            let files = match self.listing.files_from(&path) {
+                Ok(Some(files)) => files,
+                Err(error) if self.results.is_empty() || !error.ends_call() => return Err(error),
+                // The next call finds the files again, or finds out whether the trouble lasts.
+                Ok(None) | Err(_) => break End::At(self.position(&path, None)),
             };
-            let stop = self.add(file, &compared, resumed.filter(|start| start.path == file.path), &mut results)?;
-            has_failure |= compared.is_err() && stop.is_none();
-            if let Some(stop) = stop {
-                end = stop;
-                break;
+            if within.is_some() && files.first().is_none_or(|file| file.path != path) {
+                return changed_meanwhile();
             }
+            if let Some(end) = self.add_all(&files, within.take())? {
+                break end;
+            }
+            match self.listing.after_chunk(&path) {
+                None => break End::Last,
+                Some(next) if (self.running_short)() => break End::At(self.position(&next, None)),
+                Some(next) => path = next,
+            }
+        };
+        if !matches!(end, End::Last) {
+            self.listing.keep();
         }
-        let (text, outcome) = results.finish(end)?;
-        Ok((text, if has_failure { Outcome::Partial } else { outcome }))
+        let (text, outcome) = self.results.finish(end)?;
+        Ok((text, if self.has_failure { Outcome::Partial } else { outcome }))
     }
 
-    fn cursor(&self, path: &str, offset: usize, checksum: u32) -> Cursor {
-        Cursor::at(&format!("{} {checksum:08x} {path}", self.pinned), offset as u64)
+    /// Says how the page ends, if it does among these files.
+    fn add_all(&mut self, files: &[ChangedFile], mut within: Option<(usize, u32)>) -> Result<Option<End<Position>>> {
+        let mut ready = VecDeque::new();
+        for (index, file) in files.iter().enumerate() {
+            if ready.is_empty() && (self.results.is_empty() || !(self.running_short)()) {
+                let room = self.results.room(&self.position(&file.path, None));
+                ready = self.comparer.compare_some(&files[index..], room).into();
+            }
+            let compared = match ready.pop_front() {
+                Some(Err(error)) if error.ends_call() && self.results.is_empty() => return Err(error),
+                Some(compared) if !compared.as_ref().is_err_and(Error::ends_call) => compared,
+                // Time is short, or the source is in trouble. The next call finds out whether that lasts.
+                _ => return Ok(Some(End::At(self.position(&file.path, None)))),
+            };
+            if let Some(end) = self.add(file, &compared, within.take())? {
+                return Ok(Some(end));
+            }
+            self.has_failure |= compared.is_err();
+        }
+        Ok(None)
+    }
+
+    fn position(&self, path: &str, within: Option<(usize, u32)>) -> Position {
+        Position::File(Place { pinned: self.listing.pinned, path: path.to_owned(), within })
     }
 
     /// Adds a file, or as much of it as fits, and says how the page ends if it is full.
     fn add(
-        &self,
+        &mut self,
         file: &ChangedFile,
         compared: &Result<Compared>,
-        resumed: Option<Start<'_>>,
-        results: &mut Results<Diff<'_>>,
-    ) -> Result<Option<End>> {
-        let (format, commits) = (results.items.format, submodule_commits(file));
-        let mut node = FileNode::new(file, &commits);
-        node.error = compared.as_ref().err().map(Into::into);
-        let compared = compared.as_ref().ok();
-        (node.added, node.removed) = compared.and_then(|compared| compared.counts).unzip();
-        node.omitted = compared.and_then(|compared| compared.omitted);
-        let patch = compared.and_then(|compared| compared.patch.as_ref()).map(Patch::render);
-
-        let mut past = self.cursor(&format!("{}\0", file.path), 0, 0);
-        let mut is_whole = true;
-        let start = resumed.map_or(Ok(0), |resumed| {
-            let patch = patch.as_ref().map_or(&[][..], |patch| &patch.text);
-            let offset = usize::try_from(resumed.offset).unwrap_or(usize::MAX);
-            let is_same =
-                patch.get(offset).is_some_and(|&byte| starts_char(byte)) && checksum(patch) == resumed.checksum;
-            if is_same { Ok(offset) } else { changed_meanwhile() }
-        })?;
-        if let Some(rendered) = &patch {
-            let patch = &rendered.text[..];
-            node.set_piece(patch, start..start, format);
-            let frame_bytes = results.items.cost(&node.tree(format)) + MARK_BYTES;
-            results.make_room(frame_bytes + (line_end(patch, start) - start).min(MIN_PIECE_BYTES), &past);
-            let room = results.room(&past).saturating_sub(frame_bytes);
-            let end = piece_end(
-                patch,
-                &rendered.hunk_starts,
-                start,
-                room,
-                Escaping::of_content(format),
-                self.budget / 2,
-                results.is_empty(),
-            );
-            if end == start && end < patch.len() {
-                return Ok(Some(End::At(self.cursor(&file.path, 0, 0))));
-            }
-            node.set_piece(patch, start..end, format);
-            if end < patch.len() {
-                (past, is_whole) = (self.cursor(&file.path, end, checksum(patch)), false);
-            }
+        within: Option<(usize, u32)>,
+    ) -> Result<Option<End<Position>>> {
+        let shown = ShownFile::new(file, compared);
+        if within.is_some_and(|(start, checksum)| !shown.can_resume_at(start) || shown.checksum() != checksum) {
+            return changed_meanwhile();
         }
-        Ok(match results.add(&node.tree(format), past.clone()) {
+        let (start, longest) = (within.unwrap_or_default().0, self.position(&file.path, Some((shown.end(), u32::MAX))));
+        let (format, is_first) = (self.results.items.format, self.results.is_empty());
+        if is_first {
+            self.results.make_room(shown.least_bytes(start, &self.results.items), &longest);
+        }
+        let end = shown.piece_end(start, &self.results.items, self.results.room(&longest), self.budget, is_first);
+        let past = match end < shown.end() {
+            true if end == start => return Ok(Some(End::At(self.position(&file.path, None)))),
+            true => self.position(&file.path, Some((end, shown.checksum()))),
+            // No path holds a NUL, so none is passed over.
+            false => self.position(&format!("{}\0", file.path), None),
+        };
+        Ok(match self.results.add(&shown.node(start..end, format).tree(format), past) {
             Err(full) => Some(End::Before(full, None)),
-            Ok(()) => (!is_whole).then_some(End::At(past)),
+            Ok(()) => (end < shown.end()).then_some(End::PastLastItem),
         })
     }
-}
-
-fn changed_meanwhile<T>() -> Result<T> {
-    Code::InvalidRequest.fail(
-        "The patch that cursor points into has changed, because the file or the request did. Leave cursor out to \
-         start again.",
-    )
 }

@@ -28,6 +28,11 @@ impl Selector {
         Ok(Self { paths, globs })
     }
 
+    /// Everything at or below these paths, which are taken as they are.
+    pub fn of_paths(paths: &[&str]) -> Result<Self> {
+        Ok(Self { paths: paths.iter().map(|&path| path.to_owned()).collect(), globs: Globs::parse(None, &[])? })
+    }
+
     pub fn names(&self, path: &str) -> bool {
         self.paths.iter().any(|named| named == path)
     }

@@ -4,13 +4,16 @@ use std::rc::Rc;
 
 use repo_reader_source::history::ObjectId;
 
+use super::position::Position;
+use super::upstream::behind_upstream;
+use crate::cache;
 use crate::error::{Code, Result};
-use crate::history::merge_bases;
+use crate::history::MergeBaseSearch;
 use crate::repository::View;
-use crate::tools::history::{OpenHistory, REVERSED, Range, State, about_base, foreign_cursor};
+use crate::tools::history::{OpenHistory, REVERSED, Range, State, about_base};
+use crate::tools::paging::foreign_cursor;
 
-/// In a cursor, the old side of a first commit.
-pub const NOTHING: &str = "-";
+const SEARCH: &str = "diff merge base";
 
 const MERGE: &str =
     "This is a merge, compared with its first parent. For the second, add ^2 to ref and give that as base.";
@@ -21,57 +24,108 @@ pub struct Sides {
     pub new: Rc<View>,
     /// The commit, if the request is to show one.
     pub shown_commit: Option<ObjectId>,
-    /// What may surprise about the choice of sides.
-    pub note: Option<&'static str>,
+    /// What may surprise about the choice of sides, each with its topic.
+    pub notes: Vec<(&'static str, String)>,
     /// The commit's parent is unknown, since the clone is shallow.
     pub is_shallow: bool,
+    /// Where to go on, if time ran short before the old side was found.
+    pub unfinished: Option<Position>,
 }
 
 impl Sides {
-    fn of(old: Option<Rc<View>>, new: Rc<View>) -> Self {
-        Self { old, new, shown_commit: None, note: None, is_shallow: false }
-    }
-
-    pub fn resolve(open: &mut OpenHistory, range: &Range, from_merge_base: bool) -> Result<Self> {
-        let mut sides = Self::of(None, open.repository.view(range.tip.as_deref())?);
-        let old = match (range.base.as_deref(), State::of(&sides.new)) {
-            (None, _) if from_merge_base => {
+    /// The sides that a request names, or that its cursor has pinned.
+    pub fn resolve(
+        open: &mut OpenHistory,
+        range: &Range,
+        from_merge_base: bool,
+        cursor: Option<&Position>,
+        running_short: &dyn Fn() -> bool,
+    ) -> Result<Self> {
+        let mut pinned = |state: State| {
+            let view = open.repository.view(Some(&state.pinned()));
+            view.map_err(|error| if error.code == Code::RefNotFound { foreign_cursor() } else { error })
+        };
+        let (old, new) = match cursor {
+            None => (None, open.repository.view(range.tip.as_deref())?),
+            Some(&Position::MergeBase { new, .. }) => (None, pinned(new)?),
+            Some(Position::File(place)) => {
+                let [old, new] = place.pinned.sides.map(|side| side.map(&mut pinned).transpose());
+                (old?, new?.ok_or_else(foreign_cursor)?)
+            }
+        };
+        let mut sides = Self { old, new, shown_commit: None, notes: Vec::new(), is_shallow: false, unfinished: None };
+        let from_merge_base = from_merge_base || range.is_symmetric;
+        let old = match (cursor, range.base.as_deref(), State::of(&sides.new)) {
+            (Some(Position::File(_)), ..) => return Ok(sides),
+            (Some(&Position::MergeBase { base, tip, pages, .. }), ..) => {
+                sides.merge_base(open, base, tip, pages, running_short)?
+            }
+            (_, None, _) if from_merge_base => {
                 return Code::InvalidRequest
                     .fail("merge_base needs base. Give the branch that ref would be merged into.");
             }
-            (Some(base), new) if from_merge_base || range.is_symmetric => {
+            (_, Some(base), new) if from_merge_base => {
                 let (base, tip) = (open.commit(base).map_err(about_base(base))?.0, open.commit(&new.pinned())?.0);
-                let unrelated = "base and ref have no commit in common, or a shallow clone lacks it. To compare them \
-                    as they are, leave merge_base out and write no three dots.";
-                let nearest = merge_bases(&*open.history, base, tip)?.first().copied();
-                sides.note = (nearest == Some(tip) && base != tip && new == State::Commit(tip)).then_some(REVERSED);
-                Some(nearest.ok_or(Code::InvalidRequest.error(unrelated))?.to_string())
+                sides.merge_base(open, base, tip, 0, running_short)?
             }
-            (Some(base), _) => Some(base.to_owned()),
-            (None, State::Commit(id)) => {
+            (_, Some(base), _) => Some(base.to_owned()),
+            (_, None, State::Commit(id)) => {
                 let commit = open.history.commit(id)?;
                 (sides.shown_commit, sides.is_shallow) = (Some(id), commit.is_shallow);
-                sides.note = (commit.parents.len() > 1).then_some(MERGE);
+                sides.notes.extend((commit.parents.len() > 1).then(|| ("sides", MERGE.to_owned())));
                 commit.parents.first().map(ObjectId::to_string)
             }
-            (None, _) => open.commit_if_any("HEAD")?.map(|_| "HEAD".to_owned()),
+            (_, None, _) => open.commit_if_any("HEAD")?.map(|_| "HEAD".to_owned()),
         };
         sides.old = old.map(|name| open.repository.view(Some(&name)).map_err(about_base(&name))).transpose()?;
+        if let Some(base) = range.base.as_deref().filter(|_| sides.old.is_some())
+            && let Some(tip) = open.commit_if_any(&State::of(&sides.new).pinned())?
+        {
+            sides.notes.extend(behind_upstream(open, base, tip, from_merge_base).map(|note| ("upstream", note)));
+        }
         Ok(sides)
     }
 
-    /// The sides by the [`names`](Self::names) that a cursor holds.
-    pub fn pinned(open: &mut OpenHistory, old: &str, new: &str) -> Result<Self> {
-        let mut view = |name| {
-            open.repository
-                .view(Some(name))
-                .map_err(|error| if error.code == Code::RefNotFound { foreign_cursor() } else { error })
+    /// The commit that git would take. None if the search is `unfinished`, after `pages` earlier pages.
+    fn merge_base(
+        &mut self,
+        open: &OpenHistory,
+        base: ObjectId,
+        tip: ObjectId,
+        pages: u32,
+        running_short: &dyn Fn() -> bool,
+    ) -> Result<Option<String>> {
+        let (history, new) = (&*open.history, State::of(&self.new));
+        let key = |pages| (open.repository.directories(), base, tip, pages);
+        let kept: Option<MergeBaseSearch> = cache::get(SEARCH, &key(pages));
+        // With a host that keeps nothing, stopping again would never get further.
+        let may_stop = pages == 0 || kept.is_some();
+        let mut search = kept.map_or_else(|| MergeBaseSearch::new(history, base, tip), Ok)?;
+        let bases = loop {
+            if let Some(bases) = (0..100).find_map(|_| search.step(history).transpose()) {
+                break bases?;
+            } else if may_stop && running_short() {
+                let pages = pages.saturating_add(1);
+                cache::put(SEARCH, &key(pages), &search);
+                self.unfinished = Some(Position::MergeBase { base, tip, new, pages });
+                return Ok(None);
+            }
         };
-        Ok(Self::of((old != NOTHING).then(|| view(old)).transpose()?, view(new)?))
+        let unrelated = "base and ref have no commit in common, or a shallow clone lacks it. To compare them as they \
+            are, leave merge_base out and write no three dots.";
+        let nearest = *bases.first().ok_or(Code::InvalidRequest.error(unrelated))?;
+        if nearest == tip && base != tip && new == State::Commit(tip) {
+            self.notes.push(("sides", REVERSED.to_owned()));
+        } else if let [_, other, ..] = bases[..] {
+            let note = format!("There are {} merge bases, and this is git's choice. Another is {other}.", bases.len());
+            self.notes.push(("sides", note));
+        }
+        Ok(Some(nearest.to_string()))
     }
 
-    pub fn names(&self) -> (Option<String>, String) {
-        (self.old.as_ref().map(|old| State::of(old).pinned()), State::of(&self.new).pinned())
+    /// The old side and the new.
+    pub fn states(&self) -> [Option<State>; 2] {
+        [self.old.as_ref(), Some(&self.new)].map(|view| view.map(|view| State::of(view)))
     }
 
     /// The new side first.

@@ -4,7 +4,7 @@ use super::visible::Visible;
 use crate::history::{Gaps, RENAME_LIMIT};
 use crate::tools::paging::{Head, Results};
 
-pub fn note_gaps(gaps: &Gaps, visible: &Visible, results: &mut Results<impl Head>) {
+pub fn note_gaps(gaps: &Gaps, visible: &Visible, results: &mut Results<impl Head, impl serde::Serialize + Clone>) {
     let rename_limit = format!(
         "There are too many files to compare for renames (the limit is {RENAME_LIMIT} deleted by {RENAME_LIMIT} added), \
          so some that moved and changed count as new."

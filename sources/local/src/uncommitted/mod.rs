@@ -11,6 +11,7 @@ mod snapshot;
 mod staged;
 mod submodule;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use repo_reader_source::history::{
@@ -33,6 +34,16 @@ pub struct LocalRepository {
     /// Reads through `overlay`.
     repository: Repository,
     index: OnceLock<Result<Uncommitted, Fault>>,
+}
+
+/// What to bring up to date of a working tree.
+enum Part<'a> {
+    /// All at or below this path, though files may be left unread.
+    WhileTimeLasts(&'a str),
+    All,
+    Tracked,
+    /// These files, and the tree has no others.
+    Files(BTreeSet<String>),
 }
 
 impl LocalRepository {
@@ -61,7 +72,7 @@ impl LocalRepository {
 
     fn index(&self) -> Result<Uncommitted, Fault> {
         let make = || {
-            let staged = Staged::read(&*self.git()?, &*self.open.clock)?;
+            let staged = Staged::read(&*self.git()?, &*self.open.clock, &|_| true)?;
             let entries = staged.entries.iter().filter(|(_, entry)| staged::is_staged(entry));
             let tree = self.overlay.add_trees(entries.map(|(path, entry)| (&**path, entry.mode, entry.id)))?;
             Ok(Uncommitted { conflicts: staged.conflicts, ..Uncommitted::plain(to_api(&tree)) })
@@ -69,21 +80,40 @@ impl LocalRepository {
         self.index.get_or_init(make).clone()
     }
 
-    /// `within` and the paths in the result are from the repository's top.
-    fn worktree(&self, within: &str, with_untracked: bool) -> Result<Uncommitted, Fault> {
+    /// The paths in `part` and in the result are from the repository's top.
+    fn worktree(&self, part: Part<'_>) -> Result<Uncommitted, Fault> {
         let git = self.git()?;
-        let mut staged = Staged::read(&git, &*self.open.clock)?;
+        let is_wanted = |path: &str| if let Part::Files(paths) = &part { paths.contains(path) } else { true };
+        let mut staged = Staged::read(&git, &*self.open.clock, &is_wanted)?;
         let mut scan = Scan::new(&self.open, git, &self.overlay)?;
-        if with_untracked { scan.add_all(&mut staged, within) } else { scan.update_all(&mut staged, within) }?;
+        let (within, new_paths) = match part {
+            Part::WhileTimeLasts(within) => {
+                scan.unread = Some(Vec::new());
+                (within, scan.untracked(&staged, within)?)
+            }
+            Part::All => ("", scan.untracked(&staged, "")?),
+            Part::Tracked => ("", Vec::new()),
+            Part::Files(mut paths) => {
+                staged.entries.iter().for_each(|(path, _)| _ = paths.remove(&**path));
+                ("", paths.into_iter().collect())
+            }
+        };
+        scan.update_all(&mut staged, within, new_paths)?;
         let tree =
             self.overlay.add_trees(staged.entries.iter().map(|(path, entry)| (&**path, entry.mode, entry.id)))?;
-        let Scan { filtered, dirty_submodules, .. } = scan;
-        Ok(Uncommitted { tree: to_api(&tree), conflicts: staged.conflicts, filtered, dirty_submodules })
+        let (Scan { filtered, dirty_submodules, unread, .. }, conflicts) = (scan, staged.conflicts);
+        Ok(Uncommitted {
+            tree: to_api(&tree),
+            conflicts,
+            filtered,
+            dirty_submodules,
+            unread: unread.unwrap_or_default(),
+        })
     }
 
     fn within_project(&self, mut state: Uncommitted) -> Uncommitted {
         let key = join(&self.open.prefix, "");
-        for paths in [&mut state.conflicts, &mut state.filtered, &mut state.dirty_submodules] {
+        for paths in [&mut state.conflicts, &mut state.filtered, &mut state.dirty_submodules, &mut state.unread] {
             *paths = paths.iter().filter_map(|path| Some(path.strip_prefix(&key)?.to_owned())).collect();
         }
         state
@@ -151,6 +181,15 @@ impl History for LocalHistory {
     }
 
     fn worktree(&self, path: &str) -> Result<Uncommitted, Fault> {
-        Ok(self.local.within_project(self.local.worktree(&self.committed.full_path(path), true)?))
+        Ok(self.local.within_project(self.local.worktree(Part::WhileTimeLasts(&self.committed.full_path(path)))?))
+    }
+
+    fn worktree_files(&self, paths: &[String]) -> Result<Uncommitted, Fault> {
+        let paths = paths.iter().map(|path| self.committed.full_path(path)).collect();
+        Ok(self.local.within_project(self.local.worktree(Part::Files(paths))?))
+    }
+
+    fn upstream(&self, branch: &str) -> Result<Option<String>, Fault> {
+        Ok(self.local.repository.directory().and_then(|git| git.config().upstream(branch)))
     }
 }

@@ -12,7 +12,7 @@ use gix_object::Kind;
 use gix_object::bstr::ByteSlice;
 use repo_reader_source::attributes::{self, Attributes};
 use repo_reader_source::history::MAX_COMPARED_BYTES;
-use repo_reader_source::{Clock, EntryKind, Fault, Snapshot, split};
+use repo_reader_source::{Clock, EntryKind, Fault, Snapshot, join, split};
 
 use super::content::Content;
 use super::conversion::{self, Conversion};
@@ -30,6 +30,8 @@ const FILE: u32 = 0o100_644;
 const EXECUTABLE: u32 = 0o100_755;
 const SYMLINK: u32 = 0o120_000;
 const SUBMODULE: u32 = 0o160_000;
+/// Stands for the untracked files of a directory that cannot be listed, and shows with the cause.
+const UNLISTED: &str = "*";
 const LFS_POINTER_BYTES: u64 = 1024;
 
 pub struct Scan<'a> {
@@ -45,6 +47,9 @@ pub struct Scan<'a> {
     /// The files that would have to go through a filter to be compared.
     pub filtered: Vec<String>,
     pub dirty_submodules: Vec<String>,
+    /// The files that were left unread for lack of time. None if all must be read.
+    pub unread: Option<Vec<String>>,
+    has_read: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -64,19 +69,16 @@ impl<'a> Scan<'a> {
             trusts_ctime,
             filtered: Vec::new(),
             dirty_submodules: Vec::new(),
+            unread: None,
+            has_read: false,
         })
     }
 
-    /// Updates the entries at or below `within`, and adds those of untracked files that are not ignored.
-    pub fn add_all(&mut self, staged: &mut Staged, within: &str) -> Result<(), Fault> {
-        for path in self.untracked(staged, within)? {
+    /// Updates the entries at or below `within`, and adds those of `new_paths` that are files.
+    pub fn update_all(&mut self, staged: &mut Staged, within: &str, new_paths: Vec<String>) -> Result<(), Fault> {
+        for path in new_paths {
             staged.push(&path, Entry::untracked(self.git.hash_kind()))?;
         }
-        self.update_all(staged, within)
-    }
-
-    /// As [`add_all`](Self::add_all), for tracked files alone.
-    pub fn update_all(&mut self, staged: &mut Staged, within: &str) -> Result<(), Fault> {
         let mut outcome = Ok(());
         staged.entries.retain_mut(|(path, entry)| {
             if outcome.is_err() || !is_within(path, within) || entry.is_left_out || entry.is_assumed_unchanged {
@@ -91,8 +93,10 @@ impl<'a> Scan<'a> {
         outcome
     }
 
+    /// The files that are neither tracked nor ignored.
+    ///
     /// The walk starts at the project's top, since one that starts in an ignored directory shows its files.
-    fn untracked(&self, staged: &Staged, within: &str) -> Result<Vec<String>, Fault> {
+    pub fn untracked(&self, staged: &Staged, within: &str) -> Result<Vec<String>, Fault> {
         let folding = Folding::of(&self.git);
         let tracked: HashSet<_> = staged.entries.iter().map(|(path, _)| folding.key(path)).collect();
         let is_tracked = |path: &str| tracked.contains(&*folding.key(path));
@@ -102,7 +106,10 @@ impl<'a> Scan<'a> {
         loop {
             let batch = walk.next_entries()?;
             let is_last = batch.last().is_none_or(|entry| !entry.path.starts_with(within));
-            let files = batch.into_iter().filter(|entry| entry.kind != EntryKind::Directory).map(|entry| entry.path);
+            let files = batch.into_iter().filter_map(|entry| match entry.unlisted {
+                Some(_) => Some(join(&entry.path, UNLISTED)),
+                None => (entry.kind != EntryKind::Directory).then_some(entry.path),
+            });
             paths.extend(
                 files.filter(|path| is_within(path, within) && !is_tracked(path) && !is_in_sparse_directory(path)),
             );
@@ -127,6 +134,7 @@ impl<'a> Scan<'a> {
             // It shows as a change whose content cannot be read, so that it is not missed in silence.
             Err(fault) if !fault.is_out_of_time() => {
                 entry.id = self.stand_in(path, Content::Unreadable(fault))?;
+                entry.mode = if entry.mode == 0 { FILE } else { entry.mode };
                 Ok(true)
             }
             outcome => outcome,
@@ -136,6 +144,7 @@ impl<'a> Scan<'a> {
     fn status(&self, path: &str) -> io::Result<Status> {
         let (directory, name) = split(path);
         match self.files.descend(directory) {
+            Ok(directory) if name == UNLISTED => directory.entries().map(drop).and_then(|()| directory.status(name)),
             Ok(directory) => directory.status(name),
             // A symlink or a file now stands where a directory was.
             Err(stop)
@@ -193,7 +202,17 @@ impl<'a> Scan<'a> {
                     None => return Err(Fault::unreadable("The sandbox withholds a symlink that leads outside it.")),
                 }
             }
-            _ => self.identify_file(path, entry)?,
+            _ => {
+                // The core still has its page to fill, so reading may take only the first third of the time.
+                let is_late = self.has_read && self.open.clock.remaining() < self.open.clock.limit() / 3 * 2;
+                if let Some(unread) = self.unread.as_mut().filter(|_| is_late) {
+                    unread.push(path.to_owned());
+                    entry.id = self.stand_in(path, Content::File(path.to_owned()))?;
+                    return Ok(true);
+                }
+                self.has_read = true;
+                self.identify_file(path, entry)?
+            }
         };
         if std::mem::replace(&mut entry.id, id) != id {
             self.overlay.add_content(id, content);

@@ -26,7 +26,8 @@ pub fn is_staged(entry: &Entry) -> bool {
 }
 
 impl Staged {
-    pub fn read(git: &GitDirectory, clock: &dyn Clock) -> Result<Self, Fault> {
+    /// Reads the entries whose paths are `wanted`.
+    pub fn read(git: &GitDirectory, clock: &dyn Clock, wanted: &dyn Fn(&str) -> bool) -> Result<Self, Fault> {
         // The time is taken first, so that an index written meanwhile is trusted less, not more.
         let status = git.files.open_ambient_directory(&git.path).and_then(|directory| directory.status("index"));
         let mut staged = Self { entries: Vec::new(), conflicts: Vec::new(), written: None };
@@ -36,7 +37,7 @@ impl Staged {
             status => staged.written = status.map_err(io_fault)?.modified,
         }
         let outcome = index_file::for_each_entry(git, clock, &mut |path, entry| {
-            staged.push(path, entry).map_err(io::Error::other)
+            if wanted(path) { staged.push(path, entry).map_err(io::Error::other) } else { Ok(()) }
         });
         outcome.map_err(|error| match error.kind() {
             ErrorKind::InvalidData | ErrorKind::UnexpectedEof => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gix_hash::ObjectId;
 use repo_reader_source::Fault;
 
-use super::LocalRepository;
+use super::{LocalRepository, Part};
 use crate::fs::Confined;
 use crate::git::history::to_api;
 use crate::git::{Config, GitDirectory};
@@ -26,8 +26,9 @@ pub fn state(
     let head = open.repository().and_then(|repository| repository.store().find_ref("HEAD"));
     let Some(head) = head.unwrap_or_default().filter(|head| head.kind() == git.hash_kind()) else { return Ok(None) };
     let has_changes = || {
-        let repository = LocalRepository::open(open.clone())?;
-        let (now, committed) = (repository.worktree("", ignored != "untracked")?, open.repository()?.tree_of(head)?);
+        let part = if ignored == "untracked" { Part::Tracked } else { Part::All };
+        let (now, committed) =
+            (LocalRepository::open(open.clone())?.worktree(part)?, open.repository()?.tree_of(head)?);
         Ok(now.tree != to_api(&committed) || !now.dirty_submodules.is_empty())
     };
     match if ignored == "dirty" { Ok(false) } else { has_changes() } {

@@ -3,12 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+use anstyle::Style;
 use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::commit::{self, text};
-use super::patch::{ADDED, Printer, REMOVED, quoted};
+use super::patch::{ADDED, HEADER, Printer, REMOVED, quoted};
 use super::words::Words;
 use crate::call;
 use crate::operator::Operator;
@@ -21,7 +22,8 @@ Examples:
   repo-reader diff --staged
   repo-reader diff --ref HEAD          one commit, as git show
   repo-reader diff v1.0 v2.0 -- src
-  repo-reader diff --stat main...HEAD  what a merge request would show";
+  repo-reader diff --stat main...HEAD  what a merge request would show
+  repo-reader diff --symbols v1.0 v2.0 -- src";
 
 /// The most signs that `--stat` draws for one file.
 const GRAPH_WIDTH: u64 = 40;
@@ -63,6 +65,10 @@ pub struct Arguments {
     #[arg(long, group = "summary")]
     name_status: bool,
 
+    /// Show the definitions that were added, deleted, changed or moved
+    #[arg(long, group = "summary")]
+    symbols: bool,
+
     /// Show only each file's path
     #[arg(long, group = "summary")]
     name_only: bool,
@@ -84,7 +90,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let request = json!({
         "base": base, "ref": new, "merge_base": arguments.merge_base,
         "path": place.all_to_top(paths), "glob": arguments.glob.join("\n"),
-        "context_lines": arguments.context, "output": if is_summary { "files" } else { "patch" },
+        "context_lines": arguments.context, "output": if arguments.symbols { "symbols" } else if is_summary { "files" } else { "patch" },
     });
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
@@ -107,6 +113,8 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
                 out.flush()?;
                 terminal::complain(&format!("{path}: {message}"));
                 has_failed = true;
+            } else if arguments.symbols {
+                write_symbols(&mut out, file, &path)?;
             } else if arguments.stat {
                 counted.push((if old_path.is_empty() { path } else { format!("{old_path} => {path}") }, file.clone()));
             } else {
@@ -117,6 +125,31 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     })?;
     write_stat(&mut out, &counted).and_then(|()| out.flush())?;
     Ok(ExitCode::from(u8::from(has_failed)))
+}
+
+/// A line for each definition, under the file's path. A changed head has two, as in a patch.
+fn write_symbols(out: &mut impl Write, file: &Value, path: &str) -> io::Result<()> {
+    if file["continued"] != true {
+        let (style, status) = (on_stdout(HEADER), text(&file["status"]));
+        let from = file["old_path"].as_str().map_or(String::new(), |old| format!(" from {}", terminal::name(old)));
+        let omitted = file["omitted"].as_str().map_or(String::new(), |why| format!(", {why}"));
+        writeln!(out, "{style}{path}{style:#} ({status}{from}{omitted})")?;
+    }
+    let mut write = |style, line: String| writeln!(out, "{0}{1}{0:#}", on_stdout(style), terminal::name(&line));
+    for symbol in items(&file["symbols"]) {
+        let [name, signature, old_path, old_name] =
+            ["symbol", "signature", "old_path", "old_symbol"].map(|field| text(&symbol[field]));
+        if let Some(old) = symbol["old_signature"].as_str() {
+            write(REMOVED, format!("  < {name}: {old}"))?;
+        }
+        match text(&symbol["status"]) {
+            "added" => write(ADDED, format!("  + {name}: {signature}")),
+            "deleted" => write(REMOVED, format!("  - {name}: {signature}")),
+            "moved" => write(Style::new(), format!("  > {name}: {signature} (from {old_path}:{old_name})")),
+            _ => write(ADDED, format!("  > {name}: {signature}")),
+        }?;
+    }
+    items(&file["modified"]).into_iter().try_for_each(|name| write(Style::new(), format!("  ~ {}", text(name))))
 }
 
 /// Each file comes with its label.

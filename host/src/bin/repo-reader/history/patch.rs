@@ -10,7 +10,7 @@ use crate::terminal::{self, on_stdout};
 
 pub const ADDED: Style = AnsiColor::Green.on_default();
 pub const REMOVED: Style = AnsiColor::Red.on_default();
-const HEADER: Style = Style::new().bold();
+pub const HEADER: Style = Style::new().bold();
 const HUNK: Style = AnsiColor::Cyan.on_default();
 
 #[derive(Default)]
