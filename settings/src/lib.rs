@@ -5,10 +5,12 @@
 
 #![deny(missing_docs)]
 
+mod directories;
 mod setting;
 mod table;
 mod values;
 
+pub use directories::{CONFIG_DIRECTORY, EXCLUSION_FILE, exclusion_files, is_system_directory};
 pub use setting::{Flag, Kind, Setting};
 pub use table::*;
 pub use values::Values;

@@ -25,7 +25,7 @@ groups! {
     CORE {
         BUILTIN_EXCLUSIONS: "builtin-exclusions", Switch(true), Rare, "Whether secrets such as .env and *.pem are excluded";
         DEFAULT_LINES: "default-lines", Count(100), Rare, "Lines in a window when the request sets no end";
-        EXCLUDE: "exclude", Patterns, Common, "Never serve paths that match this gitignore pattern. `!PATTERN` lifts a built-in rule";
+        EXCLUDE: "exclude", Patterns, Common, "Never serve paths that match this gitignore pattern, besides those in ~/.config/repo-reader/exclude. `!PATTERN` lifts a built-in rule";
         EXCLUSION_FILES: "exclusion-files", List, Rare, "More files to take exclusion rules from, such as .geminiignore";
         FORMAT: "format", Choice(&["json", "xml", "text"]), Common, "Print the tool's own answer as json, xml or text; for a server, the default format";
         HINT_STYLE: "hint-style", Choice(&["fields", "entry"]), None, "Whether a hint holds the fields that change, or a whole file entry";

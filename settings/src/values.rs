@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::setting::{self, Kind, Setting};
-use crate::table::{ALL, ALLOWED_PROJECTS, CORE};
+use crate::table::{ALL, ALLOWED_PROJECTS, CORE, EXCLUDE};
 
 /// Values in the order given. The last one of a setting wins, and an empty one counts as none.
 ///
@@ -28,7 +28,18 @@ impl Values {
         self.0.push((setting, value.to_owned()));
     }
 
-    /// Applies each use of a setting's flag, after its variable. A forge's flag that stands alone is none.
+    /// Adds the rules in one of the operator's [files](crate::exclusion_files). They go first, so that a
+    /// variable or a flag has the last word.
+    pub fn add_exclusion_file(&mut self, text: &str) {
+        // In a variable a comma parts two patterns, and in a gitignore file it does not. Either may be meant.
+        let both_ways = |line: &str| match line.replace(r"\,", ",").replace(',', r"\,") {
+            literal if literal == line => format!("{line}\n"),
+            literal => format!("{line}\n{literal}\n"),
+        };
+        self.0.insert(0, (&EXCLUDE, text.trim_start_matches('\u{feff}').lines().map(both_ways).collect()));
+    }
+
+    /// Applies each use of a setting's flag, after its variable. A use is `None` if a forge's flag has no URL.
     pub fn set_from_flags(&mut self, setting: &'static Setting, uses: &[Option<&str>]) -> Result<(), String> {
         let given: Vec<_> = uses.iter().flatten().copied().collect();
         // An unset shell variable must not allow every project, or mean the public forge.
@@ -38,8 +49,15 @@ impl Values {
         }
         match setting.kind {
             Kind::List | Kind::Hosts if !given.is_empty() => self.set(setting, &given.join(",")),
-            // A bare flag must not send the token of the variable's forge to the public one.
-            Kind::Forge(public) if given.is_empty() && !uses.is_empty() && self.text(setting).is_none() => {
+            // A client may withhold the variable, so the flag's meaning must not depend on it.
+            Kind::Forge(public) if given.is_empty() && !uses.is_empty() => {
+                if self.text(setting).is_some_and(|url| !host_of(url).eq_ignore_ascii_case(host_of(public))) {
+                    let (flag, variable) = (setting.name, setting.variable());
+                    return Err(format!(
+                        "--{flag} alone means {public}, but {variable} names another host. \
+                         Write --{flag}=URL, or leave the flag out: the variable alone turns that forge on."
+                    ));
+                }
                 self.set(setting, public);
             }
             _ => given.iter().for_each(|value| self.set(setting, value)),
@@ -110,6 +128,12 @@ impl Values {
     }
 }
 
+/// A forge's host, also from the address of its API.
+fn host_of(url: &str) -> &str {
+    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next().unwrap_or_default();
+    authority.trim_start_matches("api.").trim_end_matches(":443")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -144,6 +168,21 @@ mod tests {
             let mut values = given(setting, &["inherited"]);
             values.set_from_flags(setting, &[]).unwrap();
             assert_eq!(values.text(setting), Some("inherited"), "{}", setting.name);
+        }
+    }
+
+    #[test]
+    fn a_bare_forge_flag_is_the_public_service_or_an_error() {
+        let bare = |variable: &[&str]| {
+            let mut values = given(&GITHUB, variable);
+            values.set_from_flags(&GITHUB, &[None]).map(|()| values.text(&GITHUB).unwrap().to_owned())
+        };
+        for variable in [&[][..], &[""], &["https://GitHub.com/"], &["https://api.github.com:443"]] {
+            assert_eq!(bare(variable).as_deref(), Ok("https://github.com"), "{variable:?}");
+        }
+        for url in ["https://git.example.invalid", "https://github.com.example.invalid", "https://github.com:8443"] {
+            let error = bare(&[url]).unwrap_err();
+            assert!(error.contains("REPO_READER_GITHUB_URL names another host") && !error.contains(url), "{error}");
         }
     }
 

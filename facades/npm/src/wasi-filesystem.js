@@ -1,11 +1,11 @@
 // The read-only part of wasi:filesystem, over Node's synchronous calls, so that it needs no JSPI.
 //
-// Node cannot open a name relative to an open directory, so a directory here is a real path, one
-// with no symlink in it. Each step keeps that true: a single name is joined on and not followed, and
-// any other path is resolved and must then still lie in its grant.
+// A path that was checked may lead elsewhere by the time it is opened, so what counts is what was opened.
+// Node cannot open a name relative to an open directory, but Linux can through `/proc/self/fd`, which
+// also tells where an open file is. Other systems get a second look after each step.
 
 import * as fs from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 
 import { DISPOSE, WitError } from "./wit.js";
 
@@ -13,7 +13,7 @@ import { DISPOSE, WitError } from "./wit.js";
 
 /**
  * @typedef {object} Grant
- * @property {string} path A directory's real path.
+ * @property {string} path The real path of a directory, or of one file.
  * @property {string} name What the guest calls it.
  */
 
@@ -34,6 +34,9 @@ const ERROR_CODES = {
 
 // Opening must not follow a symlink that has just replaced the file, nor wait on a FIFO.
 const OPEN_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
+
+/** Linux's `O_PATH`, which needs no permission to list the directory. */
+const DIRECTORY_FLAGS = 0o10000000 | fs.constants.O_DIRECTORY | fs.constants.O_NOFOLLOW;
 
 /** On Windows these would name another directory, a drive or a stream. */
 const FORBIDDEN = sep === "\\" ? /[\0\\:]/ : /\0/;
@@ -91,42 +94,75 @@ class DirectoryEntryStream {
   }
 }
 
+/**
+ * What all descriptors below one grant share.
+ * @typedef {object} Context
+ * @property {string} grant Its real path.
+ * @property {boolean} hasProc Whether `/proc/self/fd` can be used.
+ * @property {Deadline} deadline
+ */
+
+/** @param {number} fd */
+const procPath = (fd) => `/proc/self/fd/${fd}`;
+
+/** macOS and Windows open a name in any case, and give it back as it is stored. @param {string} path */
+const folded = (path) => path.normalize().toLowerCase();
+
+/** @param {boolean} holds */
+function permitIf(holds) {
+  if (!holds) throw new WitError("not-permitted");
+}
+
 class Descriptor {
+  /** Its real path when it was opened. */
   #path;
-  #grant;
-  #deadline;
-  /** A directory has none. */
+  #context;
+  /** A grant has none, and nor has a directory where there is no `/proc`. */
   #fd;
   #close;
 
-  /** @param {string} path @param {string} grant @param {Deadline} deadline @param {number} [fd] */
-  constructor(path, grant, deadline, fd) {
+  /** @param {string} path @param {Context} context @param {number} [fd] */
+  constructor(path, context, fd) {
     this.#path = path;
-    this.#grant = grant;
-    this.#deadline = deadline;
+    this.#context = context;
     this.#fd = fd;
     // A guest that traps drops nothing, so the end of the call closes the file too.
-    this.#close = fd === undefined ? undefined : deadline.atEnd(() => fs.closeSync(fd));
+    this.#close = fd === undefined ? undefined : context.deadline.atEnd(() => fs.closeSync(fd));
   }
 
   [DISPOSE]() {
     this.#close?.();
   }
 
-  /** The real path of `relative`, but for its last name if that is not to be followed. @param {PathFlags} flags @param {string} relative */
-  #locate({ symlinkFollow }, relative) {
-    if (FORBIDDEN.test(relative)) throw new WitError("no-entry");
-    if (relative.startsWith("/") || relative.split("/").includes("..")) throw new WitError("not-permitted");
-    const path = join(this.#path, relative);
-    if (!symlinkFollow && !relative.includes("/")) return path;
-    const real = symlinkFollow ? fs.realpathSync.native(path) : join(fs.realpathSync.native(dirname(path)), basename(path));
-    if (!join(real, sep).startsWith(join(this.#grant, sep))) throw new WitError("not-permitted");
-    return real;
+  /** @param {string} path */
+  #isGranted(path) {
+    return join(path, sep).startsWith(join(this.#context.grant, sep));
+  }
+
+  /**
+   * Runs `work` on what `relative` names, and fails if that was not inside the grant. `work` gets a path
+   * to use, which has no symlink to follow at its end, and the real path.
+   * @template T @param {PathFlags} flags @param {string} relative @param {(path: string, real: string) => T} work
+   */
+  #at({ symlinkFollow }, relative, work) {
+    return attempt(() => {
+      if (FORBIDDEN.test(relative)) throw new WitError("no-entry");
+      permitIf(!relative.startsWith("/") && !relative.split("/").includes(".."));
+      let real = resolve(this.#path, relative);
+      if (symlinkFollow) real = fs.realpathSync.native(real);
+      else if (relative.includes("/")) real = join(fs.realpathSync.native(dirname(real)), basename(real));
+      else if (this.#fd !== undefined) return work(`${procPath(this.#fd)}/${relative}`, real);
+      permitIf(this.#isGranted(real));
+      const result = work(real, real);
+      const directory = relative === "." || real === this.#context.grant ? real : dirname(real);
+      permitIf(folded(fs.realpathSync.native(directory)) === folded(directory));
+      return result;
+    });
   }
 
   /** @param {PathFlags} flags @param {string} relative */
   statAt(flags, relative) {
-    return attempt(() => statOf(lstat(this.#locate(flags, relative))));
+    return this.#at(flags, relative, (path) => statOf(lstat(path)));
   }
 
   stat() {
@@ -135,20 +171,28 @@ class Descriptor {
 
   /** Whatever the guest asks for, it opens only to read. @param {PathFlags} flags @param {string} relative @param {{ directory?: boolean }} how */
   openAt(flags, relative, { directory }) {
-    return attempt(() => {
-      const path = this.#locate(flags, relative);
-      if (directory && !lstat(path).isDirectory()) throw new WitError("not-directory");
-      return new Descriptor(path, this.#grant, this.#deadline, directory ? undefined : fs.openSync(path, OPEN_FLAGS));
+    return this.#at(flags, relative, (path, real) => {
+      const { hasProc } = this.#context;
+      if (directory && !hasProc) {
+        if (!lstat(path).isDirectory()) throw new WitError("not-directory");
+        return new Descriptor(real, this.#context);
+      }
+      const fd = fs.openSync(path, directory ? DIRECTORY_FLAGS : OPEN_FLAGS);
+      const opened = new Descriptor(real, this.#context, fd);
+      if (!hasProc) permitIf(fs.fstatSync(fd, { bigint: true }).ino === lstat(real).ino);
+      // A name that was opened from its directory's descriptor cannot have led anywhere else.
+      else if (path === real) permitIf(this.#isGranted(fs.readlinkSync(procPath(fd)).replace(/ \(deleted\)$/, "")));
+      return opened;
     });
   }
 
   /** @param {string} relative */
   readlinkAt(relative) {
-    return attempt(() => fs.readlinkSync(this.#locate({}, relative)).replaceAll(sep, "/"));
+    return this.#at({}, relative, (path) => fs.readlinkSync(path).replaceAll(sep, "/"));
   }
 
   readDirectory() {
-    return attempt(() => new DirectoryEntryStream(fs.readdirSync(this.#path, { withFileTypes: true })));
+    return this.#at({}, ".", (path) => new DirectoryEntryStream(fs.readdirSync(path, { withFileTypes: true })));
   }
 
   /** @param {bigint} length @param {bigint} offset */
@@ -164,7 +208,9 @@ class Descriptor {
 
 /** @param {() => Grant[]} grants @param {Deadline} deadline */
 export function filesystemImports(grants, deadline) {
-  const getDirectories = () => grants().map(({ path, name }) => [new Descriptor(path, path, deadline), name]);
+  // Deno keeps `/proc` from a program that it confines.
+  const hasProc = process.platform === "linux" && !("Deno" in globalThis) && fs.existsSync("/proc/self/fd");
+  const getDirectories = () => grants().map(({ path, name }) => [new Descriptor(path, { grant: path, hasProc, deadline }), name]);
   return {
     "wasi:filesystem/types": { Descriptor, DirectoryEntryStream },
     "wasi:filesystem/preopens": { getDirectories },

@@ -30,15 +30,18 @@ fn a_forge_flag_takes_an_address_but_not_a_path_or_a_files_url() {
     assert_eq!(run(&["read", "--gitlab", &url, "-p", PROJECT, "a.txt"], &[token]), "1  alpha\n");
     assert_eq!(run(&[&attached, "read", "-p", PROJECT, "a.txt"], &[token]), "1  alpha\n");
     assert!(run(&["read", "--gitlab", &url, &file_url], &[token]).starts_with("7  line 7 of this file\n"));
-    // The variable says where a bare flag leads, so these stay on loopback.
     let configured = [token, ("REPO_READER_GITLAB_URL", &url)];
-    assert_eq!(run(&["read", "--gitlab", "a.txt"], &configured), "1  uncommitted\n");
-    assert!(run(&["read", "--gitlab", &file_url], &configured).starts_with("7  line 7 of this file\n"));
+    assert!(run(&["read", &file_url], &configured).starts_with("7  line 7 of this file\n"));
+    for word in ["a.txt", &file_url] {
+        assert!(run(&["read", "--gitlab", word], &configured).contains("names another host"), "{word}");
+    }
+    // With no project named and no token, these are local reads.
+    assert_eq!(run(&["read", "--gitlab", "a.txt"], &[]), "1  uncommitted\n");
     for host in ["gitlab.example.invalid", "example.com/gitlab", "localhost:8080", "127.0.0.1"] {
         assert!(run(&["read", "--gitlab", host, "a.txt"], &configured).contains("must be a URL"), "{host}");
     }
     for path in ["README.org", ".env.local", "gitlab.rb", "docs/example.com"] {
-        assert!(run(&["read", "--gitlab", path], &configured).starts_with(&format!("repo-reader: {path}: ")), "{path}");
+        assert!(run(&["read", "--gitlab", path], &[]).starts_with(&format!("repo-reader: {path}: ")), "{path}");
     }
     for host in ["code.acme.invalid", "server:3000", "a.txt"] {
         // With no project named, this would be a local read even if it were let through.

@@ -1,11 +1,11 @@
 //! The settings table as command-line flags, joined with the environment.
 
-use std::env;
 use std::path::PathBuf;
+use std::{env, fs};
 
 use anyhow::{Context, Error, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values};
+use repo_reader_settings::{ALL, Flag, HINT_STYLE, Kind, ROOT, Setting, Values, exclusion_files};
 
 /// Offers the settings before the command's name and after it. Clap's global flags would not do:
 /// of an `--exclude` in each place they keep only one.
@@ -53,9 +53,17 @@ fn flag(setting: &'static Setting) -> Arg {
     }
 }
 
-/// The environment, and then the flags.
+/// The operator's exclusion files, then the environment, and then the flags.
 pub fn values(matches: &ArgMatches) -> Result<Values> {
     let mut values = Values::default();
+    for file in exclusion_files(env::home_dir(), env::var_os("XDG_CONFIG_HOME").map(PathBuf::from)) {
+        // Rules that cannot be read stop the program. A home directory that this user cannot enter holds none of theirs.
+        let is_hidden = || file.try_exists().is_err() && file.parent().is_some_and(|directory| directory.is_dir());
+        if file.symlink_metadata().is_ok() || is_hidden() {
+            let text = fs::read_to_string(&file).with_context(|| format!("reading the rules in {}", file.display()))?;
+            values.add_exclusion_file(&text);
+        }
+    }
     // Roots need not be UTF-8, and the commands can follow only one style of hint.
     for setting in ALL.iter().filter(|setting| ![ROOT.name, HINT_STYLE.name].contains(&setting.name)) {
         let variable = setting.variable();

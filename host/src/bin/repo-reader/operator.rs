@@ -13,7 +13,6 @@ use crate::terminal;
 pub struct Operator {
     pub values: Values,
     pub named_roots: Vec<PathBuf>,
-    /// A server may share its terminal with the program that started it, so it shows no progress.
     pub is_server: bool,
 }
 
@@ -21,6 +20,7 @@ impl Operator {
     pub fn service(&self) -> Result<Service> {
         let mut options = ForgeOptions::default();
         options.cache_bytes = self.values.number(&table::CACHE_BYTES).map_err(Error::msg)?;
+        // A server may share its terminal with the program that started it, so it shows no progress.
         if !self.is_server && io::stderr().is_terminal() {
             options.on_progress = Some(terminal::show_progress);
         }
@@ -50,7 +50,9 @@ impl Operator {
 
     fn roots(&self) -> Result<LocalRoots> {
         let roots = if self.named_roots.is_empty() {
-            LocalRoots::around(&env::current_dir().context("finding the current directory")?)?
+            let found = LocalRoots::around(&env::current_dir().context("finding the current directory")?)?;
+            // A person chose the directory that they stand in, but a client may have started a server anywhere.
+            if self.is_server { found.offered(&found.paths().collect::<Vec<_>>()) } else { found }
         } else {
             LocalRoots::open(&self.named_roots)?
         };

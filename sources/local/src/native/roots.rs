@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use repo_reader_settings::is_system_directory;
 use repo_reader_source::{Fault, FaultKind, Project, Source};
 
 use super::platform::Native;
@@ -40,16 +41,16 @@ impl LocalRoots {
     /// those above it, where desktop programs start their servers, are never chosen.
     pub fn around(directory: &Path) -> Result<Self> {
         let mut allowed = directory.ancestors().take_while(|path| !is_too_wide(path));
-        let is_top =
-            |path: &&Path| (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git");
-        Self::open(allowed.clone().find(is_top).or_else(|| allowed.next()).as_slice())
+        Self::open(allowed.clone().find(|path| is_top(path)).or_else(|| allowed.next()).as_slice())
     }
 
-    /// Serves the directories that an MCP client offers, with this value's limits. Those that do
-    /// not open are left out, and so are the home directory and those above it.
+    /// Serves the directories that an MCP client offers, with this value's limits. It leaves out those that
+    /// do not open, the system's directories, and the home directory and those above it.
     pub fn offered(&self, directories: &[impl AsRef<Path>]) -> Self {
+        let is_off_limits =
+            |path: &Path| is_too_wide(path) || is_system_directory(&path.to_string_lossy(), is_top(path));
         let is_served =
-            |directory: &&Path| open_root(directory, &Arc::default()).is_ok_and(|root| !is_too_wide(&root.path));
+            |directory: &&Path| open_root(directory, &Arc::default()).is_ok_and(|root| !is_off_limits(&root.path));
         let served: Vec<_> = directories.iter().map(AsRef::as_ref).filter(is_served).collect();
         Self { roots: Self::open(&served).map_or(Vec::new(), |opened| opened.roots), held_limit: self.held_limit }
     }
@@ -62,6 +63,11 @@ impl LocalRoots {
     /// The canonical path of each root.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.roots.iter().map(|root| root.path.as_path())
+    }
+
+    /// Whether any root is the top of a working tree, or a bare repository.
+    pub fn has_repository(&self) -> bool {
+        self.paths().any(is_top)
     }
 
     /// A sentence for a model that names the projects.
@@ -110,6 +116,10 @@ impl Source for LocalRoots {
     fn project_names(&self) -> Result<Vec<String>, Fault> {
         Ok(self.paths().map(|path| path.to_string_lossy().into_owned()).collect())
     }
+}
+
+fn is_top(path: &Path) -> bool {
+    (path.join(".git").exists() || root::is_bare(&Disk, path)) && !path.ends_with(".git")
 }
 
 /// Whether a directory without symlinks in its path is the home directory, or above it.
