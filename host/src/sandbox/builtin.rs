@@ -8,7 +8,7 @@ use wasmtime::component::Linker;
 use super::bindings::FullCorePre;
 use super::browse::link_browse;
 use super::cache::link_cache;
-use super::engine::{engine, start_ticker_after};
+use super::engine::engine;
 use super::history::link_history;
 use super::imports::{CoreState, link_source};
 use super::machine_code::include_machine_code;
@@ -38,7 +38,7 @@ pub(super) fn linked_core() -> Result<&'static FullCorePre<CoreState>> {
 /// Starts loading the built-in component on another thread. A program that does this first has
 /// less to wait for in [`Reader::new`](crate::Reader::new).
 pub fn preload() {
-    start_ticker_after(|| {
+    std::thread::spawn(|| {
         // A failure shows again where the component is used.
         if let Ok(core) = linked_core() {
             _ = core.instance_pre().component().initialize_copy_on_write_image();
