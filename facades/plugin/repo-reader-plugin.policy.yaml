@@ -6,14 +6,19 @@ permissions:
     allow:
       - uri: 'fs:///path/to/repository'
         access: [read]
+      # Your own exclusion rules, in the file `exclude` there:
+      # - uri: 'fs:///home/you/.config/repo-reader'
+      #   access: [read]
   resources:
     limits:
       memory: 64Mi
-  # To read from a forge, allow its host and let its two variables through:
+  # Let REPO_READER_ROOT through to serve a directory that is not a repository's top. To read from a
+  # forge, let its two variables through and allow its host.
+  # environment:
+  #   allow:
+  #     - key: REPO_READER_ROOT
+  #     - key: REPO_READER_GITLAB_URL
+  #     - key: GITLAB_TOKEN
   # network:
   #   allow:
   #     - host: gitlab.example.com
-  # environment:
-  #   allow:
-  #     - key: REPO_READER_GITLAB_URL
-  #     - key: GITLAB_TOKEN

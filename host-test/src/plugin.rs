@@ -1,11 +1,11 @@
 //! `repo-reader-plugin.wasm` under wasmtime, with nothing but WASI linked.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
 use repo_reader::engine;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wasmtime::component::{InstancePre, Linker, ResourceTable, Type, Val};
 use wasmtime::{Store, StoreLimits, StoreLimitsBuilder};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
@@ -30,12 +30,19 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// Calls a tool in a new instance. Fields may be in snake_case, and absent ones are null.
-    pub fn call(&self, tool: &str, arguments: &Value) -> Result<String> {
+    /// Calls a tool with a request in its `request` parameter. A string stands for its own text.
+    pub fn call(&self, tool: &str, request: &Value) -> Result<String> {
+        let text = request.as_str().map_or_else(|| request.to_string(), str::to_owned);
+        self.invoke(tool, &json!({ "request": text }), &|directory| directory.display().to_string())
+    }
+
+    /// Calls a function in a new instance, which sees each directory under its `guest_path`. A parameter
+    /// that is left out is null, or an empty list.
+    pub fn invoke(&self, tool: &str, arguments: &Value, guest_path: &dyn Fn(&Path) -> String) -> Result<String> {
         let mut wasi = WasiCtx::builder();
         wasi.envs(&self.variables).allow_blocking_current_thread(true);
         for directory in &self.directories {
-            wasi.preopened_dir(directory, directory.to_string_lossy(), FsPerms::ReadOnly)?;
+            wasi.preopened_dir(directory, guest_path(directory), FsPerms::ReadOnly)?;
         }
         let limits = StoreLimitsBuilder::new().memory_size(MEMORY_LIMIT).build();
         let state = State {
@@ -51,7 +58,8 @@ impl Plugin {
 
         let instance = PLUGIN.instantiate(&mut store)?;
         let function = instance.get_func(&mut store, tool.replace('_', "-")).context("no such function")?;
-        let parameters = typed_fields(function.ty(&store).params(), arguments).ok_or(DoesNotFit)?;
+        let parameters =
+            typed_fields(function.ty(&store).params(), arguments).context("the arguments do not fit the function")?;
         let mut results = [Val::Bool(false)];
         function.call(&mut store, &parameters.into_iter().map(|(_, value)| value).collect::<Vec<_>>(), &mut results)?;
         match results {
@@ -60,18 +68,6 @@ impl Plugin {
         }
     }
 }
-
-/// The arguments have a field or a type that the function does not.
-#[derive(Debug)]
-pub struct DoesNotFit;
-
-impl std::fmt::Display for DoesNotFit {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("the arguments do not fit the function's type")
-    }
-}
-
-impl std::error::Error for DoesNotFit {}
 
 fn typed_fields<'a>(fields: impl Iterator<Item = (&'a str, Type)>, object: &Value) -> Option<Vec<(String, Val)>> {
     let mut given: serde_json::Map<_, _> =
@@ -86,10 +82,9 @@ fn typed(kind: &Type, value: &Value) -> Option<Val> {
     Some(match kind {
         Type::Option(_) if value.is_null() => Val::Option(None),
         Type::Option(option) => Val::Option(Some(Box::new(typed(&option.ty(), value)?))),
-        Type::Bool => Val::Bool(value.as_bool()?),
+        Type::List(_) if value.is_null() => Val::List(Vec::new()),
         Type::S64 => Val::S64(value.as_i64()?),
         Type::U64 => Val::U64(value.as_u64()?),
-        Type::U32 => Val::U32(value.as_u64()?.try_into().ok()?),
         Type::String => Val::String(value.as_str()?.to_owned()),
         Type::List(list) => {
             Val::List(value.as_array()?.iter().map(|item| typed(&list.ty(), item)).collect::<Option<_>>()?)

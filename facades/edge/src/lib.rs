@@ -4,7 +4,7 @@ mod reader;
 mod wire;
 
 use reader::Reader;
-use repo_reader_protocol::{Admission, Head, Refusal, Response, Step, misconfigured};
+use repo_reader_protocol::{Head, Refusal, Response, misconfigured};
 use wasip2::http::types::{IncomingRequest, ResponseOutparam};
 
 struct Edge;
@@ -21,14 +21,13 @@ impl wasip2::exports::http::incoming_handler::Guest for Edge {
 fn respond(request: &IncomingRequest, head: &Head) -> Result<Response, String> {
     let reader = Reader::new(wasip2::cli::environment::get_environment());
     let router = reader.router()?;
-    if let Admission::Respond(response) = router.admit(head) {
+    if let Some(response) = router.admit(head) {
         return Ok(response);
     }
     let Some(body) = wire::body(request, router.policy().body_limit()) else {
         return Ok(router.refuse(head, &Refusal::broken_body()));
     };
-    Ok(match router.route(head, body) {
-        Step::Respond(response) => response,
-        Step::Call(call) => router.finish(head, call.reply.as_ref(), reader.call(&call)?),
-    })
+    let calls = router.plan(Some(head), &body).calls;
+    let answers = calls.iter().map(|call| reader.call(call).map(Some)).collect::<Result<_, _>>()?;
+    Ok(router.respond(Some(head), &body, answers))
 }

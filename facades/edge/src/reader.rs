@@ -34,7 +34,7 @@ impl Reader {
     }
 
     pub fn call(&self, call: &Call) -> Result<Answer, String> {
-        setup::begin_call(&self.variables, &call.credentials.clone().into())?;
+        setup::begin_call(&self.variables, &call.credentials.clone().into(), &[])?;
         Ok(tools::call(&call.tool, &call.arguments, &self.settings).into())
     }
 }

@@ -8,7 +8,7 @@ import { syntaxImports } from "./parser.js";
 import { hasJspi } from "./steps.js";
 import { wasiImports } from "./wasi.js";
 
-/** @import { Instance } from "#components" */
+/** @import { Instance, Root, Variables } from "#components" */
 /** @import { Env, Source } from "./api.js" */
 /** @import { Deadline } from "./deadline.js" */
 
@@ -17,6 +17,7 @@ import { wasiImports } from "./wasi.js";
  * @property {(deadline: Deadline) => Promise<Instance>} instantiate
  * @property {() => Promise<Instance>} idleCore The same core with no source. Unlike one that can wait, it answers at once.
  * @property {boolean} [readsForges] Whether it gets the forges' variables.
+ * @property {() => { roots: Root[], variables: Variables }} [local] The directories to serve, and git's variables.
  * @property {Env} [env] Variables that came with the source.
  */
 

@@ -38,15 +38,21 @@ export interface ToolCall {
   tool: string;
   body: Uint8Array;
   credentials: Credentials;
-  reply?: { id: string };
+  id?: string;
 }
 
+export type Notice =
+  | { tag: "initialized"; val: boolean }
+  | { tag: "cancelled"; val: string }
+  | { tag: "roots-changed" }
+  | { tag: "roots"; val: [string, string[]] };
+
 export interface Router {
-  admit(head: Head): { tag: "respond"; val: RoutedResponse } | { tag: "read-body"; val: number };
-  route(head: Head, body: Uint8Array): { tag: "respond"; val: RoutedResponse } | { tag: "call"; val: ToolCall };
-  finish(head: Head, reply: object | undefined, answer: Answer): RoutedResponse;
-  routeMessage(message: Uint8Array): ReturnType<Router["route"]>;
-  answerMessage(reply: object, answer: Answer): string;
+  bodyLimit(): number;
+  lineLimit(): number;
+  admit(head: Head): RoutedResponse | undefined;
+  plan(head: Head | undefined, body: Uint8Array): { calls: ToolCall[]; notices: Notice[] };
+  respond(head: Head | undefined, body: Uint8Array, answers: (Answer | undefined)[]): RoutedResponse;
 }
 
 export interface Routes {
@@ -79,17 +85,26 @@ export interface Invocation {
 }
 
 export interface CommandLine {
+  isSystemDirectory(path: string, isRepository: boolean): boolean;
+  exclusionFiles(home: string | undefined, configHome: string | undefined): string[];
   parse(
     words: string[],
     variables: Variables,
+    exclusions: string[],
     pathSeparator: string,
   ): { tag: "print"; val: string } | { tag: "run"; val: Invocation };
+}
+
+export interface Root {
+  path: string;
+  aliases: string[];
+  mayStandAlone: boolean;
 }
 
 /** A core. It has `setup` if it is composed with its source. */
 export interface Instance {
   tools: Tools;
-  setup?: { beginCall(variables: Variables, credentials: Credentials): void };
+  setup?: { beginCall(variables: Variables, credentials: Credentials, roots: Root[]): void };
 }
 
 export type Outline = { tag: "ok"; val: object[] } | { tag: "err"; val: { kind: string; message: string } };

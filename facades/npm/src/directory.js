@@ -5,9 +5,10 @@ import * as components from "#directory-components";
 import { sourceFor } from "./backend.js";
 import { cacheImports } from "./cache.js";
 import { NeedsJspi } from "./errors.js";
+import { gitVariables, grantsFor } from "./grants.js";
 import { noHistoryImports, noSourceImports } from "./imports.js";
 import { syntaxImports } from "./parser.js";
-import { grantsFor, mayHaveHistory, openRoot } from "./roots.js";
+import { describeRoot, mayHaveHistory, openRoot } from "./roots.js";
 import { hasJspi } from "./steps.js";
 import { filesystemImports } from "./wasi-filesystem.js";
 import { wasiImports } from "./wasi.js";
@@ -63,6 +64,7 @@ export function directoryBackend(roots, readsForges, hasHistory) {
   });
   return {
     readsForges,
+    local: () => ({ roots: roots().map(describeRoot), variables: gitVariables() }),
     instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
     idleCore: () => components.fastCore({ ...noSourceImports(), ...noHistoryImports(hasHistory), ...syntaxImports() }),
   };

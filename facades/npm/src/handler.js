@@ -32,13 +32,15 @@ async function prepare(options) {
   return async (request) => {
     const url = new URL(request.url);
     const head = { method: request.method, path: url.pathname, authority: url.host, headers: [...request.headers] };
-    const admission = router.admit(head);
-    if (admission.tag === "respond") return admission.val;
+    const early = router.admit(head);
+    if (early) return early;
     // A body that broke off is refused as an empty one is.
-    const step = router.route(head, await readPast(request.body ?? [], admission.val).catch(() => new Uint8Array()));
-    if (step.tag === "respond") return step.val;
-    const { tool, body, credentials, reply } = step.val;
-    return router.finish(head, reply, await service.call(tool, body, credentials, request.signal));
+    const body = await readPast(request.body ?? [], router.bodyLimit()).catch(() => new Uint8Array());
+    const answers = [];
+    for (const call of router.plan(head, body).calls) {
+      answers.push(await service.call(call.tool, call.body, call.credentials, request.signal));
+    }
+    return router.respond(head, body, answers);
   };
 }
 

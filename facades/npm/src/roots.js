@@ -1,15 +1,14 @@
-// Which directories are served, and which others the sandbox must see in order to serve them.
+// Which directories are served.
 
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
 
-/** @import { Grant } from "./wasi-filesystem.js" */
-
-const MAX_POINTER_BYTES = 64 << 10;
+/** The directories of git and its kin, whose stores may hold a remote's password. */
+const VCS_DIRECTORY = /^\.(git|jj|hg|svn|sl)$/i;
 
 /** None for what is not there, or may not be seen. @template T @param {() => T} look */
-function ifPossible(look) {
+export function ifPossible(look) {
   try {
     return look();
   } catch {
@@ -18,15 +17,21 @@ function ifPossible(look) {
 }
 
 /** @param {string[]} parts */
-const stat = (...parts) => ifPossible(() => statSync(join(...parts)));
+export const stat = (...parts) => ifPossible(() => statSync(join(...parts)));
 
 /** @param {string} directory */
 const isBare = (directory) =>
   stat(directory, "HEAD")?.isFile() && stat(directory, "objects")?.isDirectory() && stat(directory, "refs")?.isDirectory();
 
+/** Whether this is the top of a working tree, or a bare repository. @param {string} directory */
+export const isTop = (directory) => basename(directory) !== ".git" && Boolean(stat(directory, ".git") || isBare(directory));
+
+/** A path as the sandbox spells it. @param {string} path */
+export const portable = (path) => path.replaceAll(sep, "/");
+
 /** The top of the working tree or bare repository that holds `directory`. @param {string} directory @returns {string | undefined} */
-function repositoryAround(directory) {
-  if (basename(directory) !== ".git" && (stat(directory, ".git") || isBare(directory))) return directory;
+export function repositoryAround(directory) {
+  if (isTop(directory)) return directory;
   return dirname(directory) === directory ? undefined : repositoryAround(dirname(directory));
 }
 
@@ -61,7 +66,8 @@ export function openRoot(given) {
     throw new Error(`cannot open the root ${given}: ${/** @type {Error} */ (cause).message}`, { cause });
   }
   if (!statSync(real).isDirectory()) throw new Error(`the root ${given} is not a directory`);
-  if (real.split(sep).includes(".git")) throw new Error(`the root ${given} is inside .git, which is never served`);
+  const store = real.split(sep).find((name) => VCS_DIRECTORY.test(name));
+  if (store) throw new Error(`the root ${given} is inside ${store}, which is never served`);
   if (typeof path === "string" && resolve(path) !== real) spellings.set(real, resolve(path));
   return real;
 }
@@ -72,38 +78,5 @@ export function isTooWide(root) {
   return dirname(root) === root || `${home}${sep}`.startsWith(`${root}${sep}`);
 }
 
-/** The repository that `directory` is in, or else `directory` itself, unless that is too wide. @param {string} directory */
-export function rootsAround(directory) {
-  return [openRoot(repositoryAround(directory) ?? directory)].filter((root) => !isTooWide(root));
-}
-
-/** The git directory that a small file names, as `.git` does in a linked worktree. @param {string} file */
-function gitDirectoryNamedIn(file) {
-  const stats = stat(file);
-  if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
-  const named = ifPossible(() => resolve(dirname(file), readFileSync(file, "utf8").replace(/^gitdir: |[\r\n]+$/g, "")));
-  return named && stat(named, "HEAD")?.isFile() ? named : undefined;
-}
-
-/**
- * The roots, and for each the rest of its repository: the exclusion files above a package of a
- * monorepo are there, and so are its refs and objects.
- * @param {string[]} roots @returns {Grant[]}
- */
-export function grantsFor(roots) {
-  const portable = (/** @type {string} */ path) => path.replaceAll(sep, "/");
-  const supporting = roots.flatMap((root) => {
-    const top = repositoryAround(root);
-    const own = top && gitDirectoryNamedIn(join(top, ".git"));
-    const common = own && gitDirectoryNamedIn(join(own, "commondir"));
-    return [top, own, common].flatMap((path) => (path && path !== root ? [path] : []));
-  });
-  return [
-    ...roots.flatMap((root) => [
-      { path: root, name: portable(root) },
-      ...aliasesOf(root).map((alias) => ({ path: root, name: `alias:${portable(alias)}` })),
-    ]),
-    // The source offers each grant as a project unless its name leads through `.git`, as this spelling does.
-    ...supporting.map((path) => ({ path: realpathSync.native(path), name: `${portable(path)}/.git/..` })),
-  ];
-}
+/** A root for the source's `setup`. It may stand alone, as the repository around it is granted if there is one. @param {string} root */
+export const describeRoot = (root) => ({ path: portable(root), aliases: aliasesOf(root).map(portable), mayStandAlone: true });

@@ -31,7 +31,8 @@ export async function startService(backend, configuration) {
    */
   async function instantiate(credentials, deadline) {
     const { tools, setup } = await backend.instantiate(deadline);
-    setup?.beginCall(backend.readsForges ? variables : localVariables, credentials);
+    const { roots = [], variables: forGit = [] } = backend.local?.() ?? {};
+    setup?.beginCall([...(backend.readsForges ? variables : localVariables), ...forGit], credentials, roots);
     return tools;
   }
 
@@ -40,8 +41,12 @@ export async function startService(backend, configuration) {
   idle.describe("mcp", settings);
   if (backend.readsForges) await instantiate({ tag: "operator" }, new Deadline(seconds));
 
+  /** @param {string} code @param {string} message @param {Uint8Array} request */
+  const refuse = (code, message, request) => idle.refuse(code, message, request, settings);
+
   return {
     variables,
+    refuse,
     readsForges: backend.readsForges ?? false,
 
     /** @param {string} dialect */
@@ -59,10 +64,10 @@ export async function startService(backend, configuration) {
       } catch (error) {
         if (error instanceof TimeUp) {
           const message = `The call passed its time limit of ${seconds} s. Ask for less at once, or have the operator raise it.`;
-          return idle.refuse("limit_exceeded", message, request, settings);
+          return refuse("limit_exceeded", message, request);
         }
         if (!(error instanceof WebAssembly.RuntimeError)) throw error;
-        return idle.refuse("unavailable", `The reader failed: ${error.message}. Try again.`, request, settings);
+        return refuse("unavailable", `The reader failed: ${error.message}. Try again.`, request);
       }
     },
   };

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
+import { createRequire, syncBuiltinESMExports } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -102,12 +103,13 @@ test(
 );
 
 test(
-  "a linked worktree and a bare repository have refs",
+  "a linked worktree, a bare repository and a clone that borrows its objects have refs",
   withFiles({ "main/a.txt": "a\n" }, async (top) => {
     commitAll(join(top, "main"));
     git(join(top, "main"), "worktree", "add", "../linked");
     git(top, "clone", "--bare", "main", "bare.git");
-    for (const name of ["linked", "bare.git"]) assert.deepEqual(await read(join(top, name), [atMain("a.txt")]), ["a\n"]);
+    git(top, "clone", "--shared", "main", "shared");
+    for (const name of ["linked", "bare.git", "shared"]) assert.deepEqual(await read(join(top, name), [atMain("a.txt")]), ["a\n"]);
   }),
 );
 
@@ -124,10 +126,11 @@ test(
 
 test(
   "what is no directory to serve is named at once",
-  withFiles({ "a.txt": "", ".git/config": "" }, (top) => {
+  withFiles({ "a.txt": "", ".git/config": "", ".jj/repo": "" }, (top) => {
     assert.throws(() => directorySource(join(top, "gone")), /cannot open the root .*gone/);
     assert.throws(() => directorySource(join(top, "a.txt")), /is not a directory/);
     assert.throws(() => directorySource(join(top, ".git")), /is inside \.git/);
+    assert.throws(() => directorySource(join(top, ".jj")), /is inside \.jj/);
     assert.throws(() => directorySource(""), /must not be empty/);
   }),
 );
@@ -151,3 +154,40 @@ test(
     assert.deepEqual(await read(top, [{ path: "a.txt", ref }]), ["a\n"]);
   }),
 );
+
+// Node's own functions are wrapped, so that the swap comes at the worst moment: just before the step that it is to mislead.
+for (const system of ["with /proc", "without /proc"]) {
+  for (const [step, tool, request, expected] of [
+    ["openSync", "read_repository_files", { files: ["sub/a.txt"] }, /inside/],
+    ["readdirSync", "list_repository_files", { path: "sub" }, /a\.txt/],
+  ]) {
+    test(
+      `a directory that becomes a symlink just before ${step} leads nowhere, ${system}`,
+      withFiles({ "root/sub/a.txt": "inside\n", "other/a.txt": "outside\n", "other/outside": "" }, async (top) => {
+        const [real, sub] = [createRequire(import.meta.url)("node:fs"), join(top, "root/sub")];
+        const [original, reader] = [{ ...real }, await createReader({ source: directorySource(join(top, "root")) })];
+        const target = step === "openSync" ? join(sub, "a.txt") : sub;
+        let hasSwapped = false;
+        real.existsSync = (path) => (system === "with /proc" || !path.startsWith("/proc")) && original.existsSync(path);
+        real[step] = (path, ...rest) => {
+          if (!hasSwapped && original.existsSync(path) && original.realpathSync.native(path) === target) {
+            hasSwapped = true;
+            original.renameSync(sub, `${sub}-moved`);
+            original.symlinkSync("../other", sub);
+          }
+          return original[step](path, ...rest);
+        };
+        syncBuiltinESMExports();
+        try {
+          const answer = await reader.call(tool, request);
+          assert.ok(hasSwapped);
+          assert.doesNotMatch(answer, /outside(\\n)?"/);
+          if (system === "with /proc") assert.match(answer, expected);
+        } finally {
+          Object.assign(real, { existsSync: original.existsSync, [step]: original[step] });
+          syncBuiltinESMExports();
+        }
+      }),
+    );
+  }
+}

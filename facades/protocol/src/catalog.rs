@@ -7,28 +7,17 @@ use crate::message::quoted;
 use crate::{Answer, Outcome, Policy};
 
 /// The core's tool definitions, with what a server says of itself.
-#[derive(Clone)]
 pub struct Catalog {
     pub(crate) tools: Vec<Definition>,
-    instructions: String,
+    pub(crate) instructions: String,
     structured_content: bool,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 pub(crate) struct Definition {
     pub(crate) name: String,
     #[serde(flatten)]
     pub(crate) rest: Map<String, Value>,
-}
-
-/// The parts of an MCP `tools/call` result.
-pub struct ToolResult {
-    /// The one text block.
-    pub text: String,
-    /// The request was refused, or nothing in it could be served.
-    pub is_error: bool,
-    /// Present only if the operator asked for it.
-    pub structured_content: Option<Value>,
 }
 
 impl Catalog {
@@ -44,18 +33,8 @@ impl Catalog {
         })
     }
 
-    /// The server's MCP `instructions`.
-    pub fn instructions(&self) -> &str {
-        &self.instructions
-    }
-
-    /// The server's MCP `serverInfo`.
-    pub fn server_info(&self) -> Value {
-        json!({ "name": "repo-reader", "version": env!("CARGO_PKG_VERSION") })
-    }
-
     /// The `tools` array of MCP's `tools/list`.
-    pub fn mcp_tools(&self) -> Value {
+    pub(crate) fn mcp_tools(&self) -> Value {
         let listed = |tool: &Definition| {
             let mut listed = Map::from_iter([("name".to_owned(), json!(tool.name))]);
             listed.extend(tool.rest.clone());
@@ -70,7 +49,7 @@ impl Catalog {
     }
 
     /// Fails with a message that names the tools, unless this is one.
-    pub fn check_tool(&self, name: &str) -> Result<(), String> {
+    pub(crate) fn check_tool(&self, name: &str) -> Result<(), String> {
         if self.tools.iter().any(|tool| tool.name == name) {
             return Ok(());
         }
@@ -78,14 +57,15 @@ impl Catalog {
         Err(format!("There is no tool {}. The tools are: {}.", quoted(name), names.join(", ")))
     }
 
-    /// Shapes an answer for MCP. The text is sent once, since a client shows the model every copy.
-    pub fn tool_result(&self, answer: Answer) -> ToolResult {
+    /// The result of MCP's `tools/call`. By default the text is sent once, since a client shows the model every copy.
+    pub(crate) fn tool_result(&self, answer: Answer) -> Value {
         let is_error = matches!(answer.outcome, Outcome::Failed | Outcome::Refused);
-        let structured_content = (self.structured_content && !is_error).then(|| {
+        let mut result = json!({ "content": [{ "type": "text", "text": answer.text }], "isError": is_error });
+        if self.structured_content && !is_error {
             let parsed = (answer.media_type == "application/json").then(|| serde_json::from_str(&answer.text).ok());
-            parsed.flatten().unwrap_or_else(|| json!({ "text": answer.text }))
-        });
-        ToolResult { text: answer.text, is_error, structured_content }
+            result["structuredContent"] = parsed.flatten().unwrap_or_else(|| json!({ "text": answer.text }));
+        }
+        result
     }
 }
 

@@ -62,7 +62,7 @@ impl Policy {
     }
 
     /// The headers for any response to this request.
-    pub fn response_headers(&self, head: &Head) -> Vec<(&'static str, String)> {
+    pub(crate) fn response_headers(&self, head: &Head) -> Vec<(&'static str, String)> {
         let mut headers = protective_headers();
         if let Some(origin) = self.listed_origin(head) {
             headers.push(("access-control-allow-origin", origin.to_owned()));

@@ -20,7 +20,8 @@ impl Head {
         self.headers.iter().filter(move |(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
     }
 
-    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+    /// The first value of a header.
+    pub fn header(&self, name: &str) -> Option<&str> {
         self.values(name).next()
     }
 
@@ -41,13 +42,11 @@ pub struct Response {
 }
 
 impl Response {
-    /// No body, and none of the headers that a [`Router`](crate::Router) adds.
-    pub fn empty(status: u16) -> Self {
+    pub(crate) fn empty(status: u16) -> Self {
         Self { status, headers: Vec::new(), body: String::new() }
     }
 
-    /// A JSON body, without the headers that a [`Router`](crate::Router) adds.
-    pub fn json(status: u16, body: String) -> Self {
+    pub(crate) fn json(status: u16, body: String) -> Self {
         Self::typed(status, "application/json", body)
     }
 

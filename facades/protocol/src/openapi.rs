@@ -33,7 +33,7 @@ pub(crate) fn document(catalog: &Catalog, policy: &Policy) -> Value {
     });
     json!({
         "openapi": "3.1.0",
-        "info": { "title": "repo-reader", "version": env!("CARGO_PKG_VERSION"), "description": catalog.instructions() },
+        "info": { "title": "repo-reader", "version": env!("CARGO_PKG_VERSION"), "description": catalog.instructions },
         "paths": paths,
         "security": security,
         "components": {

@@ -7,6 +7,9 @@ use crate::message::quoted;
 /// Room for the JSON-RPC around a tool's arguments.
 const ENVELOPE_BYTES: usize = 64 << 10;
 
+/// A line this far over the limit is still parsed, so that its refusal can carry the request's id.
+const TOLERATED_EXCESS_BYTES: usize = 8 << 20;
+
 /// What kind of server the routes are part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deployment {
@@ -62,6 +65,11 @@ impl Policy {
     /// The longest body. The core holds the arguments in it to the exact limit.
     pub fn body_limit(&self) -> usize {
         self.request_limit.saturating_add(ENVELOPE_BYTES)
+    }
+
+    /// The longest line on standard streams.
+    pub fn line_limit(&self) -> usize {
+        self.request_limit.saturating_add(TOLERATED_EXCESS_BYTES)
     }
 }
 

@@ -1,10 +1,11 @@
 //! Which request goes where.
 
 use crate::guard::protective_headers;
-use crate::mcp::{self, Handling, Reply, RpcError};
+use crate::mcp::{Endpoint, RpcError};
 use crate::message::quoted;
 use crate::openapi::{self, TOOLS_PATH};
-use crate::{Answer, Catalog, Credentials, Head, Outcome, Policy, Refusal, Response};
+use crate::plan::Pass;
+use crate::{Answer, Call, Catalog, Credentials, Head, Outcome, Plan, Policy, Refusal, Response};
 
 const MCP_PATH: &str = "/mcp";
 const CROSS_ORIGIN_HEADERS: &str =
@@ -17,40 +18,9 @@ pub struct Router {
 }
 
 /// What a request's head decides.
-pub enum Admission {
-    /// Send this, and leave the body unread.
+enum Admission {
     Respond(Response),
-    /// Read the body, but stop once it is longer than [`Policy::body_limit`].
-    ReadBody(Endpoint, Credentials),
-}
-
-/// A route that takes a body.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Endpoint {
-    /// `POST /mcp`.
-    Mcp,
-    /// `POST /v1/tools/{name}`.
-    Tool(String),
-}
-
-/// What a whole request decides.
-pub enum Step {
-    /// Send this.
-    Respond(Response),
-    /// Run this, then [`finish`](Router::finish).
-    Call(Call),
-}
-
-/// A tool call that a request asks for.
-pub struct Call {
-    /// The tool's name.
-    pub tool: String,
-    /// The caller's bytes, untouched.
-    pub arguments: Vec<u8>,
-    /// Whose forge token it may use.
-    pub credentials: Credentials,
-    /// The MCP request to answer, if it is one.
-    pub reply: Option<Reply>,
+    ReadBody(Credentials),
 }
 
 impl Router {
@@ -59,52 +29,65 @@ impl Router {
         Self { policy, catalog }
     }
 
-    /// The tools.
-    pub fn catalog(&self) -> &Catalog {
-        &self.catalog
-    }
-
     /// The operator's rules.
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
 
-    /// Runs the guards, and answers the routes that take no body.
-    pub fn admit(&self, head: &Head) -> Admission {
+    /// Runs the guards, and answers the routes that take no body. If this gives no response, read
+    /// the body, but stop once it is longer than [`Policy::body_limit`].
+    pub fn admit(&self, head: &Head) -> Option<Response> {
         match self.check(head) {
-            Ok(Admission::Respond(response)) => Admission::Respond(self.with_headers(head, response)),
-            Ok(admission) => admission,
-            Err(refusal) => Admission::Respond(self.refuse(head, &refusal)),
+            Ok(Admission::ReadBody(_)) => None,
+            Ok(Admission::Respond(response)) => Some(self.with_headers(head, response)),
+            Err(refusal) => Some(self.refuse(head, &refusal)),
         }
     }
 
-    /// Decides a request. It runs the guards again, so nothing has to be kept since `admit`.
-    pub fn route(&self, head: &Head, body: Vec<u8>) -> Step {
-        let (endpoint, credentials) = match self.admit(head) {
-            Admission::Respond(response) => return Step::Respond(response),
-            Admission::ReadBody(endpoint, credentials) => (endpoint, credentials),
-        };
-        if let Err(refusal) = self.check_length(body.len() as u64) {
-            return Step::Respond(self.refuse(head, &refusal));
-        }
-        match endpoint {
-            Endpoint::Tool(tool) => Step::Call(Call { tool, arguments: body, credentials, reply: None }),
-            Endpoint::Mcp => match mcp::handle(&self.catalog, Some(head), &body) {
-                Handling::Respond(response) => Step::Respond(self.with_headers(head, response)),
-                Handling::Call { tool, arguments, reply } => {
-                    Step::Call(Call { tool, arguments, credentials, reply: Some(reply) })
+    /// What a request asks the server to do. With no `head`, `body` is a line of MCP on standard
+    /// streams, which may be cut once it is longer than [`Policy::line_limit`].
+    pub fn plan(&self, head: Option<&Head>, body: &[u8]) -> Plan {
+        let mut pass = Pass::with(Vec::new());
+        self.serve(head, body, &mut pass);
+        pass.plan
+    }
+
+    /// The response to the same request, given an answer for each of the plan's calls, or none for
+    /// one that was cancelled. On standard streams send only its body, unless that is empty.
+    pub fn respond(&self, head: Option<&Head>, body: &[u8], answers: Vec<Option<Answer>>) -> Response {
+        self.serve(head, body, &mut Pass::with(answers))
+    }
+
+    fn serve(&self, head: Option<&Head>, body: &[u8], pass: &mut Pass) -> Response {
+        let Some(head) = head else { return self.serve_line(body, pass) };
+        // The guards run again, so that nothing has to be kept since `admit`.
+        let response = match self.check(head).and_then(|admission| self.check_length(body.len()).map(|()| admission)) {
+            Err(refusal) => return self.refuse(head, &refusal),
+            Ok(Admission::Respond(response)) => response,
+            Ok(Admission::ReadBody(credentials)) => match head.bare_path().strip_prefix(TOOLS_PATH) {
+                None => Endpoint { catalog: &self.catalog, head: Some(head), credentials, pass }.respond(body),
+                Some(tool) => {
+                    match pass.call(Call { tool: tool.into(), arguments: body.into(), credentials, id: None }) {
+                        Some(answer) => Response::typed(status_of(&answer), &answer.media_type, answer.text),
+                        None => Response::empty(202),
+                    }
                 }
             },
-        }
-    }
-
-    /// The response that carries a [`Call`]'s answer.
-    pub fn finish(&self, head: &Head, reply: Option<&Reply>, answer: Answer) -> Response {
-        let response = match reply {
-            Some(reply) => Response::json(200, mcp::call_result(&self.catalog, reply, answer)),
-            None => Response::typed(status_of(&answer), &answer.media_type, answer.text),
         };
         self.with_headers(head, response)
+    }
+
+    /// A client on standard streams started the server, so it has the operator's rights.
+    fn serve_line(&self, line: &[u8], pass: &mut Pass) -> Response {
+        let limit = self.policy.line_limit();
+        if line.len() > limit {
+            let message = format!("The message is longer than {limit} bytes. Send less at once.");
+            return Response::json(413, RpcError::invalid_request(&message).to_json(None));
+        }
+        if line.trim_ascii().is_empty() {
+            return Response::empty(202);
+        }
+        Endpoint { catalog: &self.catalog, head: None, credentials: Credentials::Operator, pass }.respond(line)
     }
 
     /// The response for a refusal, in the error shape of the request's route.
@@ -134,26 +117,25 @@ impl Router {
             return Ok(Admission::Respond(preflight()));
         }
         let credentials = self.policy.credentials(head)?;
-        let endpoint = match (method, path.strip_prefix(TOOLS_PATH)) {
+        match (method, path.strip_prefix(TOOLS_PATH)) {
             ("GET" | "HEAD", _) if path == "/openapi.json" => {
                 let document = openapi::document(&self.catalog, &self.policy);
                 return Ok(Admission::Respond(Response::json(200, document.to_string())));
             }
-            ("POST", _) if path == MCP_PATH => Endpoint::Mcp,
+            ("POST", _) if path == MCP_PATH => {}
             ("POST", Some(tool)) => {
                 self.catalog.check_tool(tool).map_err(|message| Refusal::new(404, "invalid_request", message))?;
-                Endpoint::Tool(tool.to_owned())
             }
             _ => return Err(no_route(path)),
-        };
-        self.check_length(head.header("content-length").and_then(|length| length.parse().ok()).unwrap_or(0))?;
-        Ok(Admission::ReadBody(endpoint, credentials))
+        }
+        let length = head.header("content-length").and_then(|length| length.parse::<u64>().ok()).unwrap_or(0);
+        self.check_length(length.try_into().unwrap_or(usize::MAX))?;
+        Ok(Admission::ReadBody(credentials))
     }
 
-    /// Refuses a body that has grown past [`Policy::body_limit`].
-    pub fn check_length(&self, length: u64) -> Result<(), Refusal> {
+    fn check_length(&self, length: usize) -> Result<(), Refusal> {
         let limit = self.policy.body_limit();
-        if length <= limit as u64 {
+        if length <= limit {
             return Ok(());
         }
         let message = format!(

@@ -44,6 +44,7 @@ impl Routes<'_> {
         self.check_origins();
         self.check_refusals();
         self.check_mcp_frames();
+        self.check_mcp_batches();
         self.check_media_types();
     }
 
@@ -131,11 +132,28 @@ impl Routes<'_> {
         );
     }
 
+    fn check_mcp_batches(&self) {
+        let (notification, ping) =
+            (r#"{"jsonrpc":"2.0","method":"other"}"#, r#"{"jsonrpc":"2.0","id":2,"method":"ping"}"#);
+        let [xml, text] =
+            [(1, "xml"), (3, "text")].map(|(id, format)| StdioClient::call_message(id, READ, &self.arguments(format)));
+        let batch = format!("[{xml},{notification},{ping},7,{text}]");
+        let replies = self.request("POST /mcp", &[], &batch).json();
+        let alone = [&*xml, ping, "7", &text].map(|message| self.request("POST /mcp", &[], message).json());
+        assert_eq!(replies, json!(alone));
+        assert_eq!(self.request("POST /mcp", &[], &format!("[{notification}]")).status, 202);
+        let too_long = format!("[{}]", [ping; 33].join(","));
+        for (version, body) in [("2025-06-18", &batch), ("2025-03-26", &too_long)] {
+            let reply = self.request("POST /mcp", &[("mcp-protocol-version", version)], body);
+            assert_eq!((reply.status, &reply.json()["error"]["code"]), (400, &json!(-32600)));
+        }
+    }
+
     fn check_mcp_frames(&self) {
         let post = |body: &str| self.request("POST /mcp", &[], body);
         for (frame, status, code) in [
             (r#"{"jsonrpc":"2.0","#, 400, -32700),
-            (r#"[{"jsonrpc":"2.0","id":1,"method":"ping"}]"#, 400, -32600),
+            ("[]", 400, -32600),
             (r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#, 400, -32600),
             (r#"{"id":1,"method":"ping"}"#, 400, -32600),
             (r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{}}"#, 400, -32602),

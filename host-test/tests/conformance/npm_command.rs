@@ -42,7 +42,11 @@ fn run(command: &mut Command, input: &str) -> (i32, String) {
 
 /// A file's content, or else the error's code.
 fn read(client: &mut StdioClient, request: &Value) -> String {
-    let answer: Value = serde_json::from_str(&client.call(READ, &request.to_string())).unwrap();
+    content_or_code(&client.call(READ, &request.to_string()))
+}
+
+fn content_or_code(answer: &str) -> String {
+    let answer: Value = serde_json::from_str(answer).unwrap_or_else(|_| panic!("{answer}"));
     let entry = answer.pointer("/repository_files/0").unwrap_or(&answer);
     entry["content"].as_str().or(entry["error"]["code"].as_str()).unwrap().to_owned()
 }
@@ -168,12 +172,112 @@ fn started_at_home_it_serves_the_client_s_roots_and_follows_them() {
         ("roots/list_changed", vec![&*second.path], "second\n"),
         ("roots/list_changed", vec![home.path()], "project_not_found"),
     ] {
-        client.send(json!({ "jsonrpc": "2.0", "method": format!("notifications/{notice}") }).to_string());
-        let question = client.receive();
-        assert_eq!(question["method"], "roots/list");
-        let roots: Vec<_> = roots.iter().map(|root| json!({ "uri": format!("file://{}", root.display()) })).collect();
-        client.send(json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "roots": roots } }).to_string());
+        assert_eq!(read_under(&mut client, notice, &roots), expected);
         assert_eq!(read(&mut client, &request), expected);
+    }
+}
+
+/// Sends a notification, and reads `a.txt` while the client offers these roots.
+fn read_under(client: &mut StdioClient, notice: &str, roots: &[&Path]) -> String {
+    client.send(json!({ "jsonrpc": "2.0", "method": format!("notifications/{notice}") }).to_string());
+    client.begin_call(READ, r#"{"files":["a.txt"]}"#);
+    let question = client.receive();
+    assert_eq!(question["method"], "roots/list", "{question}");
+    let roots: Vec<_> = roots.iter().map(|root| json!({ "uri": format!("file://{}", root.display()) })).collect();
+    client.send(json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "roots": roots } }).to_string());
+    content_or_code(client.receive()["result"]["content"][0]["text"].as_str().unwrap())
+}
+
+/// The native program and the npm command, with nothing in their environment but `HOME`.
+fn both_commands(directory: &Path, home: &Path, words: &[&str]) -> [Command; 2] {
+    let mut native = Command::new(program());
+    native.env_clear().current_dir(directory).args(words);
+    [native, command(directory, words)].map(|mut command| {
+        command.env("HOME", home);
+        command
+    })
+}
+
+#[test]
+fn outside_a_repository_a_server_asks_for_roots_first_and_never_takes_a_system_directory() {
+    let (offered, plain, home) = (one_commit("offered\n"), TempDir::new().unwrap(), TempDir::new().unwrap());
+    fs::write(plain.path().join("a.txt"), "plain\n").unwrap();
+    let (system, handshake) = (
+        Path::new("/usr/bin"),
+        StdioClient::HANDSHAKE.replace(r#""capabilities":{}"#, r#""capabilities":{"roots":{}}"#),
+    );
+    for (start, fallback) in [(plain.path(), "plain\n"), (system, "project_not_found")] {
+        for mut server in both_commands(start, home.path(), &["mcp"]) {
+            assert_eq!(read(&mut StdioClient::start(&mut server), &json!({ "files": ["a.txt"] })), fallback);
+            let mut client = StdioClient::start_with(&mut server, &handshake);
+            assert_eq!(read_under(&mut client, "initialized", &[&offered.path]), "offered\n");
+            assert!(client.call("log_repository", "{}").contains("commits"));
+            assert_eq!(read_under(&mut client, "roots/list_changed", &[system]), fallback);
+        }
+    }
+}
+
+#[test]
+fn a_project_below_a_repository_of_dotfiles_at_home_is_the_root() {
+    let home = one_commit("private\n");
+    home.write("pkg/a.txt", "project\n");
+    for mut call in both_commands(&home.path.join("pkg"), &home.path, &["call", READ]) {
+        assert_eq!(content_or_code(&run(&mut call, r#"{"files":["a.txt"]}"#).1), "project\n");
+    }
+}
+
+#[test]
+fn the_operators_exclusion_file_applies_whatever_variables_a_client_withholds() {
+    let (repository, home) = (one_commit("alpha\n"), TempDir::new().unwrap());
+    repository.write("x,y", "").write("z", "");
+    let [usual, moved] = [".config", "elsewhere"].map(|name| home.path().join(name).join("repo-reader/exclude"));
+    for (file, rules) in [(&usual, "\u{feff}a.txt\r\n# Mine\r\nx,y"), (&moved, "pkg/\n")] {
+        fs::create_dir_all(file.parent().unwrap()).and_then(|()| fs::write(file, rules)).unwrap();
+    }
+    for mut server in both_commands(&repository.path, home.path(), &["mcp"]) {
+        let read_all = |server: &mut Command| {
+            let mut client = StdioClient::start(server);
+            ["a.txt", "x,y", "pkg/b.txt", "z"].map(|path| read(&mut client, &json!({ "files": [path] })))
+        };
+        assert_eq!(read_all(&mut server), ["excluded", "excluded", "beta\n", ""]);
+        server.env("XDG_CONFIG_HOME", home.path().join("elsewhere")).env("REPO_READER_EXCLUDE", "z");
+        assert_eq!(read_all(&mut server), ["excluded"; 4]);
+    }
+    let is_refused = || {
+        for mut call in both_commands(&repository.path, home.path(), &["call", READ]) {
+            let (status, said) = run(&mut call, r#"{"files":["a.txt"]}"#);
+            assert!(status == 2 && said.contains("reading the rules in"), "{said}");
+        }
+    };
+    fs::write(&usual, b"\xFF\xFEa\0").unwrap();
+    is_refused();
+    fs::remove_file(&usual).and_then(|()| symlink("gone", &usual)).unwrap();
+    is_refused();
+}
+
+#[test]
+fn a_bare_forge_flag_is_an_error_if_its_variable_names_another_host() {
+    let repository = one_commit("alpha\n");
+    for mut schema in both_commands(&repository.path, &repository.beside(""), &["schema", "--gitlab"]) {
+        let (status, said) = run(schema.env("REPO_READER_GITLAB_URL", "https://gitlab.invalid"), "");
+        assert!(status == 2 && said.contains("REPO_READER_GITLAB_URL names another host"), "{said}");
+    }
+}
+
+#[test]
+fn the_users_git_settings_apply_with_the_files_that_they_name() {
+    let (repository, home) = (one_commit("alpha\n"), TempDir::new().unwrap());
+    repository.write("a.txt", "alpha\r\n").write("scratch.tmp", "");
+    for (name, text) in [
+        (".gitconfig", "[include]\n\tpath = more\n"),
+        ("more", "[core]\n\tautocrlf = true\n\texcludesFile = ~/ignored\n"),
+        ("ignored", "*.tmp\n"),
+    ] {
+        fs::write(home.path().join(name), text).unwrap();
+    }
+    for mut diff in both_commands(&repository.path, home.path(), &["call", "diff_repository"]) {
+        let said = run(&mut diff, "{}").1;
+        assert!(said.contains(r#""changed_files":0"#), "{said}");
     }
 }
 

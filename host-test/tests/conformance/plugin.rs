@@ -5,8 +5,9 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use repo_reader_host_test::conformance::{self, Case, Need, Product, Repositories};
-use repo_reader_host_test::plugin::{DoesNotFit, Plugin};
+use repo_reader::{Options, Reader};
+use repo_reader_host_test::conformance::{self, Need, Product, Repositories};
+use repo_reader_host_test::plugin::Plugin;
 use repo_reader_host_test::repository::{self, Repository};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -19,8 +20,24 @@ fn call(plugin: &Plugin, tool: &str, arguments: &Value) -> Value {
     serde_json::from_str(&plugin.call(tool, arguments).unwrap()).unwrap()
 }
 
+fn with_variable(mut plugin: Plugin, name: &str, value: impl AsRef<Path>) -> Plugin {
+    plugin.variables.push((name.to_owned(), value.as_ref().display().to_string()));
+    plugin
+}
+
+fn rooted(plugin: Plugin, root: impl AsRef<Path>) -> Plugin {
+    with_variable(plugin, "REPO_READER_ROOT", root)
+}
+
+fn invoke_read(plugin: &Plugin, parameters: &Value) -> Value {
+    let answer = plugin.invoke("read-repository-files", parameters, &|path| path.display().to_string());
+    serde_json::from_str(&answer.unwrap()).unwrap()
+}
+
+/// Reads through the typed parameters. It gives the entry's answer, or else the refusal.
 fn read(plugin: &Plugin, entry: &Value) -> Value {
-    call(plugin, "read-repository-files", &json!({ "files": [entry] }))["repository_files"][0].take()
+    let answer = invoke_read(plugin, &json!({ "files": [entry] }));
+    answer.pointer("/repository_files/0").unwrap_or(&answer).clone()
 }
 
 fn first_object_in(hint: &Value) -> Option<Value> {
@@ -36,34 +53,77 @@ fn git(directory: &Path, arguments: &str) -> String {
 #[test]
 fn passes_the_table() {
     let repositories = Repositories::build();
-    let run = |case: &Case| {
-        let mut plugin = Plugin { directories: repositories.paths(), variables: case.variables() };
-        let mut arguments: Value = serde_json::from_str(&case.arguments)?;
-        // In the plugin these are the operator's to choose.
-        for (field, variable) in [("format", "REPO_READER_FORMAT"), ("max_bytes", "REPO_READER_MAX_BYTES")] {
-            if arguments.get(field).is_some() && case.outcome != "refused" {
-                let value = arguments.as_object_mut().unwrap().remove(field).unwrap();
-                let text = value.as_str().map(str::to_owned).or(value.as_u64().map(|number| number.to_string()));
-                plugin.variables.push((variable.to_owned(), text.ok_or(DoesNotFit)?));
-            }
-        }
-        // Released functions cannot take new fields, so those have functions of their own.
-        let function = if arguments["files"][0].get("symbol").is_some() {
-            "read-repository-symbols"
-        } else if arguments.as_object_mut().and_then(|fields| fields.remove("include_symbols")).is_some() {
-            "search-repository-with-symbols"
-        } else {
-            &case.tool
-        };
-        plugin.call(function, &arguments)
+    let roots = std::env::join_paths(repositories.paths()).unwrap();
+    let product = Product::local().with(&[Need::Settings, Need::RawArguments]).with_entry_hints();
+    conformance::check(&product.cases(), |case| {
+        let plugin = rooted(Plugin { directories: repositories.paths(), variables: case.variables() }, &roots);
+        plugin.call(&case.tool, &case.arguments.as_str().into())
+    });
+}
+
+#[test]
+fn a_read_takes_typed_parameters_and_a_request_together() {
+    let repository = with_history(&[]);
+    let ask = |request: &str| {
+        invoke_read(&granting(&repository.path), &json!({ "files": [{ "path": "pkg/a" }], "request": request }))
     };
-    let product = Product::local().with(&[Need::Settings]).with_entry_hints();
-    let (misfits, cases): (Vec<_>, Vec<_>) =
-        product.cases().into_iter().partition(|case| run(case).is_err_and(|error| error.is::<DoesNotFit>()));
-    // These use a field or a type that the plugin's functions do not have, so no runtime could send them.
-    let pinned: Vec<_> = include_str!("../../conformance/plugin-misfits.txt").lines().collect();
-    assert_eq!(misfits.iter().map(|case| &case.name).collect::<Vec<_>>(), pinned);
-    conformance::check(&cases, run);
+    assert_eq!(ask(r#"{"line_numbers": true}"#)["repository_files"][0]["content"], "1|two");
+    for (request, cause) in [(r#"{"files": ["b"]}"#, "Give it once"), ("[]", "must be a JSON object")] {
+        assert!(ask(request)["error"]["message"].as_str().unwrap().contains(cause), "{request}");
+    }
+}
+
+#[test]
+fn a_grant_below_the_top_is_refused_unless_it_is_named_as_standing_alone() {
+    let repository = Repository::init(&[]);
+    repository.write(".aiignore", "pkg/api/secret\n").write("pkg/api/secret", "s").write("pkg/api/open", "o").commit();
+    let (top, package) = (&repository.path, &repository.path.join("pkg/api"));
+    symlink("pkg/api", top.join("link")).unwrap();
+    let ask = |plugin: &Plugin, path| read(plugin, &json!({ "path": path }));
+
+    for plugin in [granting(package), rooted(granting(&top.join("pkg")), package)] {
+        let error = ask(&plugin, "secret")["error"].take();
+        assert!(error["code"] == "unreadable" && error["message"].to_string().contains("REPO_READER_ROOT"), "{error}");
+        assert_eq!(call(&plugin, "log-repository", &json!({}))["error"], error);
+    }
+    let below_the_top = rooted(granting(top), package);
+    assert_eq!(ask(&below_the_top, "secret")["error"]["code"], "excluded");
+    assert_eq!(read(&below_the_top, &json!({ "path": "open", "ref": "main" }))["content"], "o");
+    assert_eq!(ask(&below_the_top, "../../.aiignore")["error"]["code"], "invalid_path");
+    let the_top = json!({ "project_path": top, "files": [".aiignore"] });
+    assert_eq!(call(&below_the_top, "read-repository-files", &the_top)["error"]["code"], "project_not_found");
+
+    assert_eq!(ask(&rooted(granting(package), package), "secret")["content"], "s");
+    for root in [top.join("link"), top.join("absent"), repository.beside("")] {
+        assert!(ask(&rooted(granting(top), root), "secret").to_string().contains("not a granted directory"));
+    }
+}
+
+#[test]
+fn the_operators_exclusion_file_applies_once_its_directory_is_granted() {
+    let (repository, home) = (with_history(&[]), TempDir::new().unwrap());
+    let config = home.path().join(".config/repo-reader");
+    fs::create_dir_all(&config).unwrap();
+    let plugin = Plugin { directories: vec![config.clone(), repository.path.clone()], ..Plugin::default() };
+    let entry = json!({ "path": "pkg/a" });
+    assert_eq!(read(&plugin, &entry)["content"], "two");
+    for (rules, code) in [(&b"pkg/\n"[..], "excluded"), (b"\xFF\xFEp\0", "unavailable")] {
+        fs::write(config.join("exclude"), rules).unwrap();
+        assert_eq!(read(&plugin, &entry)["error"]["code"], code);
+    }
+}
+
+#[test]
+fn a_linked_worktree_has_its_refs_under_the_paths_of_windows() {
+    let repository = with_history(&[]);
+    let linked = repository.beside("linked");
+    git(&repository.path, &format!("worktree add --quiet --detach {}", linked.display()));
+    fs::write(linked.join(".git"), "gitdir: C:/work/project/.git/worktrees/linked\n").unwrap();
+    let plugin = Plugin { directories: vec![linked, repository.path.clone()], ..Plugin::default() };
+    let request = json!({ "files": [{ "path": "C:/work/linked/pkg/a", "ref": "v1" }] });
+    let guest_path = |path: &Path| format!(r"c:\work\{}", path.file_name().unwrap().display());
+    let answer = rooted(plugin, r"c:\work\linked").invoke("read-repository-files", &request, &guest_path).unwrap();
+    assert!(answer.contains(r#""content":"one""#), "{answer}");
 }
 
 #[test]
@@ -91,9 +151,23 @@ fn each_tool_is_described_where_wassette_looks() {
     let component = std::fs::read(repo_reader_host_test::product("repo-reader-plugin.wasm")).unwrap();
     let start = component.windows(marker.len()).rposition(|window| window == marker).unwrap() + marker.len();
     let docs: Value = serde_json::from_slice(&component[start..]).unwrap();
-    for tool in ["read-repository-files", "list-repository-files", "search-repository", "diff-repository"] {
-        assert!(docs["worlds"]["plugin"]["func_exports"][tool]["docs"].as_str().unwrap().contains("Send null"));
+    let functions = docs["worlds"]["plugin"]["func_exports"].as_object().unwrap();
+    let tools: Vec<Value> =
+        serde_json::from_str(&Reader::new(Options::default()).unwrap().describe("mcp").unwrap()).unwrap();
+    assert_eq!(functions.len(), tools.len());
+    let mut unnamed = Vec::new();
+    for tool in tools {
+        let function = tool["name"].as_str().unwrap().replace('_', "-");
+        let text = functions[&function]["docs"].as_str().unwrap().replace('-', "_");
+        let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let fields = &tool["inputSchema"]["properties"];
+        let names =
+            [fields, &fields["files"]["items"]["properties"]].into_iter().filter_map(Value::as_object).flatten();
+        unnamed.extend(
+            names.filter(|(name, _)| !words.contains(&name.as_str())).map(|(name, _)| format!("{function} {name}")),
+        );
     }
+    assert!(unnamed.is_empty(), "Name these fields in the comments of facades/plugin/wit/plugin.wit: {unnamed:#?}");
 }
 
 #[test]
@@ -115,7 +189,7 @@ fn a_grant_answers_to_its_path_its_name_and_its_origin() {
     }
     assert_eq!(read(&granting(&sample), &json!({ "path": sample.join("VERSION") }))["content"], "2.0\n");
     let ungranted = call(&Plugin::default(), "list-repository-files", &json!({}));
-    assert!(ungranted["error"]["message"].as_str().unwrap().contains("rant"), "{ungranted}");
+    assert!(ungranted["error"]["message"].as_str().unwrap().contains("grant"), "{ungranted}");
 }
 
 #[test]
@@ -125,7 +199,10 @@ fn absolute_symlinks_and_fifos_are_refused() {
     symlink(outside.path(), inside.path().join("link")).unwrap();
     assert!(Command::new("mkfifo").arg(inside.path().join("fifo")).status().unwrap().success());
     for (path, code) in [("link/file", "invalid_path"), ("fifo", "unreadable")] {
-        assert_eq!(read(&granting(inside.path()), &json!({ "path": path }))["error"]["code"], code);
+        assert_eq!(
+            read(&rooted(granting(inside.path()), inside.path()), &json!({ "path": path }))["error"]["code"],
+            code
+        );
     }
 }
 
@@ -178,17 +255,24 @@ fn refs_are_read_as_far_as_the_grants_reach() {
             [Some("v1"), Some("HEAD~1"), None].map(|git_ref| ask(directories, path, git_ref)["content"].take());
         assert_eq!(contents, ["one", "one", "two"], "{directories:?}");
     }
-    let reftable = with_history(&["--ref-format=reftable"]);
-    for (directory, path, cause) in [
-        (&*shared, "pkg/a", "outside"),
-        (&linked, "pkg/a", "grant the main clone"),
-        (package, "a", "not git refs"),
-        (&reftable.path, "pkg/a", "reftable"),
-    ] {
-        let error = ask(&[directory], path, Some("v1"))["error"].take();
-        assert!(error["code"] == "unsupported" && error["message"].as_str().unwrap().contains(cause), "{error}");
-        assert_eq!(ask(&[directory], path, None)["content"], "two", "{directory:?}");
+    // `HEAD` may hold exclusion files that are not checked out, so without it the working tree is not served either.
+    for (directory, cause) in [(&*shared, "outside"), (&linked, "main clone")] {
+        for git_ref in [Some("v1"), None] {
+            let error = read(&granting(directory), &json!({ "path": "pkg/a", "ref": git_ref }))["error"].take();
+            assert!(error["code"] == "unreadable" && error["message"].as_str().unwrap().contains(cause), "{error}");
+        }
     }
+    for (directory, path, cause) in [(&*linked, "pkg/a", "grant the main clone"), (package, "a", "not git refs")] {
+        let ask = |git_ref| read(&rooted(granting(directory), directory), &json!({ "path": path, "ref": git_ref }));
+        let error = ask(Some("v1"))["error"].take();
+        assert!(error["code"] == "unsupported" && error["message"].as_str().unwrap().contains(cause), "{error}");
+        assert_eq!(ask(None)["content"], "two", "{directory:?}");
+    }
+    let reftable = with_history(&["--ref-format=reftable"]);
+    assert_eq!(
+        [Some("v1"), None].map(|git_ref| ask(&[&reftable.path], "pkg/a", git_ref)["content"].take()),
+        ["one", "two"]
+    );
 }
 
 #[test]

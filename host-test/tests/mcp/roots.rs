@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use repo_reader_host_test::repository::Repository;
 use repo_reader_host_test::served::{READ, StdioClient, mcp_command};
 use serde_json::json;
 
@@ -51,8 +52,10 @@ fn the_clients_roots_are_served_and_followed_but_never_the_home_directory() {
 }
 
 #[test]
-fn a_client_is_not_asked_if_there_is_a_project_or_it_offers_no_roots() {
-    let (home, project) = (directory(), directory());
-    assert_eq!(content(&with_roots(&mut started_in(project.path(), home.path())).call(READ, READ_A)), "alpha\n");
+fn a_client_is_not_asked_in_a_repository_or_if_it_offers_no_roots() {
+    let (home, plain, repository) = (directory(), directory(), Repository::init(&[]));
+    repository.write("a.txt", "beta\n");
+    assert_eq!(content(&with_roots(&mut started_in(&repository.path, home.path())).call(READ, READ_A)), "beta\n");
+    assert_eq!(content(&StdioClient::start(&mut started_in(plain.path(), home.path())).call(READ, READ_A)), "alpha\n");
     assert!(StdioClient::start(&mut started_in(home.path(), home.path())).call(READ, READ_A).contains("--root"));
 }

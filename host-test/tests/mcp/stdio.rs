@@ -45,6 +45,16 @@ fn bad_frames_are_answered_and_the_server_goes_on() {
 }
 
 #[test]
+fn a_batch_is_answered_on_one_line() {
+    let root = directory();
+    let mut client = StdioClient::start(mcp_command(&[&root]).arg("--limit-calls=1"));
+    client.send(format!("[{}]", [1, 2].map(|id| StdioClient::call_message(id, READ, READ_A)).join(",")));
+    let replies = client.receive();
+    assert_eq!([&replies[0]["id"], &replies[1]["id"]], [1, 2]);
+    assert_eq!(content(replies[1]["result"]["content"][0]["text"].as_str().unwrap()), "alpha\n");
+}
+
+#[test]
 fn oversized_arguments_get_the_tools_own_refusal() {
     let root = directory();
     let mut client = StdioClient::start(&mut mcp_command(&[&root]));
@@ -129,10 +139,10 @@ fn no_call_starts_while_the_client_has_much_left_to_read() {
         writeln!(input, "{}", StdioClient::call_message(id, READ, r#"{"files":["wide.txt"],"max_bytes":2000000}"#))
             .unwrap();
     }
-    // Four answers fill the queue. The wait gives a server that does not stop the time to show it.
-    (0..4).for_each(|_| drop(server.log_until("outcome=served")));
+    // A call counts until its answer is written. The wait gives a server that does not stop the time to show it.
+    (0..2).for_each(|_| drop(server.log_until("outcome=served")));
     std::thread::sleep(std::time::Duration::from_secs(2));
-    assert!(server.log_so_far().len() <= 3);
+    assert!(server.log_so_far().is_empty());
     assert_eq!(
         BufReader::new(output).lines().take(30).filter(|line| line.as_ref().unwrap().len() > 1 << 20).count(),
         30

@@ -106,7 +106,9 @@ impl Guest {
         variables.push((repo_reader_settings::LIMIT_SECONDS.variable(), seconds.to_string()));
         let credentials = call.credentials.clone().into();
         guest
-            .call(|exports, store| exports.repo_reader_reader_setup().call_begin_call(store, &variables, &credentials))?
+            .call(|exports, store| {
+                exports.repo_reader_reader_setup().call_begin_call(store, &variables, &credentials, &[])
+            })?
             .map_err(failed)?;
         Ok(guest)
     }

@@ -8,6 +8,7 @@ use repo_reader_settings::{LIMIT_SECONDS, Values};
 use repo_reader_source::{Allowance, Clock, Credentials, Fault, FaultKind, Source};
 use wasip2::clocks::monotonic_clock;
 
+use crate::bindings::exports::repo_reader::reader::setup::Root;
 use crate::sources;
 
 struct Call {
@@ -34,12 +35,13 @@ impl Clock for WasiClock {
     }
 }
 
-pub fn begin(variables: &[(String, String)], credentials: Credentials) -> Result<(), String> {
+pub fn begin(variables: &[(String, String)], credentials: Credentials, roots: Vec<Root>) -> Result<(), String> {
     // First, so that a failure never leaves the previous caller's credentials in place.
     CURRENT.set(None);
     let values = Values::from_variables(variables);
     let clock = Arc::new(WasiClock { started: monotonic_clock::now(), limit: values.seconds(&LIMIT_SECONDS)? });
-    CURRENT.set(Some(Call { source: sources::for_call(&values, credentials, &*clock)?, clock }));
+    let source = sources::for_call(sources::local(variables, roots)?, &values, credentials, &*clock)?;
+    CURRENT.set(Some(Call { source, clock }));
     Ok(())
 }
 

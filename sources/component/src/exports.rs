@@ -35,8 +35,12 @@ fn export_opened(opened: native::Opened) -> wit::Opened {
 }
 
 impl setup::Guest for Component {
-    fn begin_call(variables: Vec<(String, String)>, credentials: setup::Credentials) -> Result<(), String> {
-        call::begin(&variables, credentials.into())
+    fn begin_call(
+        variables: Vec<(String, String)>,
+        credentials: setup::Credentials,
+        roots: Vec<setup::Root>,
+    ) -> Result<(), String> {
+        call::begin(&variables, credentials.into(), roots)
     }
 }
 

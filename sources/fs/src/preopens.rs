@@ -11,24 +11,34 @@ use wasip2::filesystem::types::{Descriptor, DescriptorFlags, DescriptorType, Err
 use super::handles::{Directory, FileSystem, OpenFile, Status, special_file};
 
 /// The directories that the runtime grants, each under the path that it gives.
-pub struct Preopens(Vec<(Descriptor, String)>);
+pub struct Preopens {
+    grants: Vec<(Descriptor, PathBuf)>,
+    variables: Vec<(String, String)>,
+}
 
 impl Preopens {
-    /// Asks the runtime for them.
-    pub fn from_runtime() -> Self {
-        Self(preopens::get_directories())
+    /// Asks the runtime for them. `variables` stand for the environment, which a source does not import.
+    pub fn from_runtime(variables: &[(String, String)]) -> Self {
+        let grants = preopens::get_directories().into_iter().map(|(grant, path)| (grant, normalise(path.as_ref())));
+        Self { grants: grants.collect(), variables: variables.to_vec() }
     }
 
-    /// The path of each.
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(_, path)| path.as_str())
+    /// The normal form of `path`, if it is a directory that is reached from a grant through no symlink.
+    pub fn plain_directory(&self, path: &Path) -> io::Result<PathBuf> {
+        let (grant, rest) = self.locate(path)?;
+        let mut names = rest.split('/').filter(|name| !matches!(*name, "" | "."));
+        names.try_fold(open_directory(grant, PathFlags::SYMLINK_FOLLOW, "./")?, |above, name| {
+            above.subdirectory(name)
+        })?;
+        let path = normalise(path);
+        Ok(if path == Path::new("") { ".".into() } else { path })
     }
 
     /// The innermost grant that holds `path`, and the rest of the path from there.
     fn locate(&self, path: &Path) -> io::Result<(&Descriptor, String)> {
-        let path = without_dots(path);
-        let rests = self.0.iter().filter_map(|(grant, granted)| {
-            let rest = path.strip_prefix(without_dots(granted.as_ref())).ok()?;
+        let path = normalise(path);
+        let rests = self.grants.iter().filter_map(|(grant, granted)| {
+            let rest = path.strip_prefix(granted).ok()?;
             (!rest.has_root() && !rest.starts_with("..")).then(|| (grant, format!("./{}", rest.display())))
         });
         rests.min_by_key(|(_, rest)| rest.len()).ok_or_else(outside_the_grants)
@@ -36,16 +46,28 @@ impl Preopens {
 }
 
 /// A grant has no parent to open, so a `..` that may lead into another grant is resolved by name.
-fn without_dots(path: &Path) -> PathBuf {
+///
+/// On Windows, git's files name absolute paths such as `C:/main/.git`, which `Path::join` here takes for
+/// relative ones. So in a path that starts with a drive, a later drive starts the path again.
+fn normalise(path: &Path) -> PathBuf {
+    let is_windows = has_drive(path);
+    let path = if is_windows { path.to_string_lossy().replace('\\', "/").into() } else { path.to_owned() };
     let mut plain = PathBuf::new();
     for component in path.components().filter(|component| *component != Component::CurDir) {
         if component == Component::ParentDir && plain.file_name().is_some() {
             plain.pop();
+        } else if is_windows && has_drive(component.as_ref()) {
+            plain = component.as_os_str().to_ascii_uppercase().into();
         } else {
             plain.push(component);
         }
     }
     plain
+}
+
+fn has_drive(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    matches!(bytes, [letter, b':'] | [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
 }
 
 impl FileSystem for Preopens {
@@ -57,6 +79,10 @@ impl FileSystem for Preopens {
     fn open_ambient_file(&self, path: &Path) -> io::Result<Arc<dyn OpenFile>> {
         let (grant, rest) = self.locate(path)?;
         open_file(grant, PathFlags::SYMLINK_FOLLOW, &rest)
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.variables.iter().find(|(given, _)| given == name).map(|(_, value)| value.clone())
     }
 }
 

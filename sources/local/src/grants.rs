@@ -1,6 +1,6 @@
-//! The directories that a WASI runtime grants, each a project.
+//! Projects in the directories that a WASI runtime grants.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use repo_reader_settings::{LIMIT_HELD_BYTES, Values};
@@ -15,48 +15,68 @@ use crate::root::{self, Platform, Root};
 /// Applying a delta holds three objects, and they must fit in the 64 MiB that the shipped policy grants.
 const DEFAULT_HELD_LIMIT: u64 = 12 << 20;
 
-/// The directories that the runtime grants, as a [`Source`].
+/// Directories within the runtime's grants, as a [`Source`].
 pub struct Grants {
+    preopens: Arc<Preopens>,
     roots: Vec<Arc<Root>>,
+    /// The roots that are served only if their repository is within the grants too.
+    need_repository: Vec<PathBuf>,
     held_limit: u64,
 }
 
 impl Grants {
-    /// Takes every preopened directory that is not inside a `.git`. One that is granted as `PATH/.git/..`
-    /// is reached as `PATH` but is no project, which lets a host grant what git needs without serving it.
-    /// One named `alias:PATH` gives another spelling of the grant before it.
-    /// The error says which of the operator's values is wrong.
-    pub fn from_runtime(values: &Values) -> Result<Self, String> {
-        let (preopens, mut roots) = (Arc::new(Preopens::from_runtime()), Vec::<Arc<Root>>::new());
-        let paths: Vec<_> =
-            preopens.paths().map(|path| if path == "/" { path } else { path.trim_end_matches('/') }).collect();
-        for (position, &path) in paths.iter().enumerate() {
-            let is_project = !path.ends_with("/.git/..") && !path.starts_with("alias:");
-            if is_project && roots.iter().all(|root| !root.has_path(path)) {
-                let aliases = paths[position + 1..].iter().map_while(|next| Some(next.strip_prefix("alias:")?.into()));
-                let (platform, is_bare) =
-                    (Box::new(Sandbox(preopens.clone())), root::is_bare(&*preopens, Path::new(path)));
-                roots
-                    .extend(Root::new(platform, path.into(), aliases.collect(), is_bare, Arc::default()).map(Arc::new));
-            }
-        }
+    /// Serves nothing yet. The error says which of the operator's environment variables is wrong.
+    pub fn from_runtime(variables: &[(String, String)]) -> Result<Self, String> {
+        let values = Values::from_variables(variables);
         let held_limit =
             values.text(&LIMIT_HELD_BYTES).map_or(Ok(DEFAULT_HELD_LIMIT), |_| values.number(&LIMIT_HELD_BYTES))?;
-        Ok(Self { roots, held_limit })
+        let preopens = Arc::new(Preopens::from_runtime(variables));
+        Ok(Self { preopens, roots: Vec::new(), need_repository: Vec::new(), held_limit })
+    }
+
+    /// Serves a directory, unless it is inside `.git`. `wit/setup.wit` explains the parameters.
+    pub fn serve(&mut self, path: &str, aliases: Vec<String>, may_stand_alone: bool) -> Result<(), String> {
+        // Through a symlink, the rules above the root would be matched against the wrong path.
+        let path = self.preopens.plain_directory(path.as_ref()).map_err(|_| {
+            format!(
+                "The root {path} is not a granted directory, nor one that a grant holds without a symlink on the way."
+            )
+        })?;
+        if self.roots.iter().all(|root| root.path != path) {
+            self.need_repository.extend((!may_stand_alone).then(|| path.clone()));
+            let (platform, is_bare) = (Box::new(Sandbox(self.preopens.clone())), root::is_bare(&*self.preopens, &path));
+            let aliases = aliases.into_iter().map(PathBuf::from).collect();
+            self.roots.extend(Root::new(platform, path, aliases, is_bare, Arc::default()).map(Arc::new));
+        }
+        Ok(())
+    }
+
+    fn choose(&self, name: Option<&str>) -> Result<Arc<Root>, Fault> {
+        if self.roots.is_empty() {
+            let message = "No directory is served. The operator can grant one, or name one as the root.";
+            return Err(Fault::new(FaultKind::ProjectNotFound, message));
+        }
+        let root = names::choose(&self.roots, name)?;
+        if self.need_repository.contains(&root.path) && !root.is_in_repository() {
+            return Err(Fault::unreadable(format!(
+                "The exclusion rules of {path} cannot be known, since no repository that holds it is wholly granted. \
+                 The operator can grant the repository's top, and for a linked worktree or a submodule its main \
+                 clone, and set REPO_READER_ROOT={path}. A grant that is itself named there is taken to stand alone.",
+                path = root.path.display()
+            )));
+        }
+        Ok(root.clone())
     }
 }
 
 impl Source for Grants {
     fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
-        if self.roots.is_empty() {
-            let message = "No directory is granted. The operator can grant one in the runtime's policy.";
-            return Err(Fault::new(FaultKind::ProjectNotFound, message));
-        }
-        Ok(Box::new(LocalProject::new(names::choose(&self.roots, name)?.clone(), self.held_limit)))
+        Ok(Box::new(LocalProject::new(self.choose(name)?, self.held_limit)))
     }
 
     fn has_history(&self) -> bool {
-        root::may_have_history(&self.roots)
+        // A root that is refused may be in a repository, and every tool should say why it is refused.
+        !self.need_repository.is_empty() || root::may_have_history(&self.roots)
     }
 
     fn project_names(&self) -> Result<Vec<String>, Fault> {

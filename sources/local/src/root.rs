@@ -67,8 +67,9 @@ impl Root {
     /// As [`Project::directories`](repo_reader_source::Project::directories).
     pub fn directories(&self) -> Vec<String> {
         let portable = |path: &PathBuf| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let mut directories: Vec<_> =
-            self.spellings().filter(|path| path.has_root() || path.starts_with("~")).map(portable).collect();
+        // In a component, `Path` does not know a Windows drive for a root.
+        let is_absolute = |path: &String| path.starts_with(['/', '~']) || path.get(1..3) == Some(":/");
+        let mut directories: Vec<_> = self.spellings().map(portable).filter(is_absolute).collect();
         directories.dedup();
         directories
     }
@@ -84,12 +85,16 @@ impl Root {
             self.path.ancestors().find_map(|top| Some((top, GitDirectory::of_worktree(&files, top).transpose()?)));
         found.unwrap_or((&self.path, Err(Fault::no_refs())))
     }
+
+    /// False for a plain directory, and where the git directory is gone or outside a sandbox's grants.
+    pub fn is_in_repository(&self) -> bool {
+        !self.find_repository().1.is_err_and(|fault| fault.kind == FaultKind::Unsupported)
+    }
 }
 
 /// Whether any root is in a repository. If there is no root yet, an MCP client may still give one that is.
 pub fn may_have_history(roots: &[Arc<Root>]) -> bool {
-    let is_plain = |root: &Arc<Root>| root.find_repository().1.is_err_and(|fault| fault.kind == FaultKind::Unsupported);
-    roots.is_empty() || !roots.iter().all(is_plain)
+    roots.is_empty() || roots.iter().any(|root| root.is_in_repository())
 }
 
 /// Whether `path` is itself a git directory.

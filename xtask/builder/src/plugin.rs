@@ -34,7 +34,7 @@ impl Builder {
         resolve.push_dir(self.workspace.join("wit"))?;
         let (package, _) = resolve.push_dir(self.workspace.join("facades/plugin/wit"))?;
         let mut descriptions = Map::new();
-        for item in resolve.worlds[resolve.select_world(&[package], Some("full-plugin"))?].exports.values() {
+        for item in resolve.worlds[resolve.select_world(&[package], Some("plugin"))?].exports.values() {
             if let WorldItem::Function(function) = item {
                 let comment = function.docs.contents.as_deref().context("a tool has no description")?;
                 let paragraph = comment.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use serde_json::{Value, json};
 
 use super::sample;
 use crate::workspace::{output_of, products_dir};
@@ -24,10 +25,11 @@ pub fn check(wasmtime: &Path, scratch: &Path) -> Result<String> {
         &format!(r#"read-repository-files(none, [{{path: "notes.txt", ref: "{tag}", line-start: 449}}])"#),
         old_line,
     )?;
-    invoke(&format!(r#"list-repository-files(none, "{tag}")"#), r#"{"path":"noise","type":"directory"}"#)?;
-    invoke(&format!(r#"search-repository(none, "{tag}", "{old_line}")"#), r#""line":449"#)?;
-    invoke("list-repository-files(none)", r#""entries":[{"path":"notes.txt","type":"file""#)?;
-    invoke(r#"search-repository(none, none, "line 449")"#, r#""line":449,"text":"line 449""#)?;
+    let with = |function: &str, request: Value| format!("{function}({:?})", request.to_string());
+    invoke(&with("list-repository-files", json!({ "ref": tag })), r#"{"path":"noise","type":"directory"}"#)?;
+    invoke(&with("search-repository", json!({ "ref": tag, "pattern": old_line })), r#""line":449"#)?;
+    invoke(&with("list-repository-files", json!({})), r#""entries":[{"path":"notes.txt","type":"file""#)?;
+    invoke(&with("search-repository", json!({ "pattern": "line 449" })), r#""line":449,"text":"line 449""#)?;
     Ok(format!(
         "{} read, listed and searched, also at an old tag",
         output_of(Command::new(wasmtime).arg("--version"))?.trim()

@@ -28,7 +28,7 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
     let mut session = Session::start(wassette, &components)?;
     let tools = session.wait_for_tools()?;
     for tool in &tools {
-        ensure!(tool["description"].as_str().is_some_and(|text| text.contains("Send null")), "undescribed: {tool}");
+        ensure!(tool["description"].as_str().is_some_and(|text| text.contains("JSON object")), "undescribed: {tool}");
     }
 
     let pages = follow_hints(&mut session)?;
@@ -41,8 +41,11 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
 
     let (file, code, tag) = (sample::FILE, sample::CODE_FILE, sample::OLD_TAG);
     let mut expect = |name: &str, given: Value, pointer: &str, expected: Value| {
-        let tool = tools.iter().find(|tool| tool["name"] == name).with_context(|| format!("{name} is no tool"))?;
-        let answer = session.call(name, &with_nulls(&tool["inputSchema"], &given))?;
+        let mut arguments = json!({ "request": given.to_string() });
+        if name == "read-repository-files" {
+            (arguments["project-path"], arguments["files"]) = (Value::Null, json!([]));
+        }
+        let answer = session.call(name, &arguments)?;
         ensure!(answer.pointer(pointer) == Some(&expected) && answer["skipped"].is_null(), "{name} gave {answer}");
         Ok(())
     };
@@ -51,13 +54,12 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
         expect("search-repository", given, "/files/0/matches/0/line", json!(449))?;
     }
 
-    let mut symbol = entry(code, Some(tag));
-    (symbol["symbol"], symbol["path"]) = (json!("Cart.total"), Value::Null);
+    let symbol = json!({ "symbol": "Cart.total", "ref": tag });
     let old_method = json!("    def total(self):\n        return 1\n");
-    expect("read-repository-symbols", json!({ "files": [symbol] }), "/repository_files/0/content", old_method)?;
+    expect("read-repository-files", json!({ "files": [symbol] }), "/repository_files/0/content", old_method)?;
     expect("outline-repository", json!({ "path": code }), "/files/0/symbols/1/symbol", json!("Cart.total"))?;
-    let search = json!({ "pattern": "return 2" });
-    expect("search-repository-with-symbols", search, "/files/0/matches/0/symbol", json!("Cart.total"))?;
+    let search = json!({ "pattern": "return 2", "include_symbols": true });
+    expect("search-repository", search, "/files/0/matches/0/symbol", json!("Cart.total"))?;
 
     let (diff, patch) = (
         json!({ "base": tag, "path": code, "context-lines": 0 }),
@@ -75,11 +77,6 @@ pub fn check(wassette: &Path, scratch: &Path) -> Result<String> {
 }
 
 /// Wassette requires every field.
-fn with_nulls(schema: &Value, given: &Value) -> Value {
-    let names = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
-    names.map(|name| (name.clone(), given[name].clone())).collect()
-}
-
 fn entry(path: &str, git_ref: Option<&str>) -> Value {
     json!({ "path": path, "ref": git_ref, "line-start": null, "line-end": null, "column-start": null, "find": null })
 }
@@ -142,7 +139,8 @@ impl Session {
     }
 
     fn read(&mut self, entry: &Value) -> Result<Value> {
-        let mut answer = self.call("read-repository-files", &json!({ "project-path": null, "files": [entry] }))?;
+        let mut answer =
+            self.call("read-repository-files", &json!({ "project-path": null, "files": [entry], "request": null }))?;
         ensure!(answer["repository_files"].is_array(), "{entry} gave {answer}");
         Ok(answer["repository_files"][0].take())
     }

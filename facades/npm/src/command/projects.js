@@ -1,34 +1,45 @@
-// The command's local projects: the operator's, else the one around the current directory, else an MCP client's.
+// The command's local projects: the operator's, else the repository around the current directory, else an
+// MCP client's, else the current directory.
 
 import { fileURLToPath } from "node:url";
 
-import { isTooWide, openRoot, rootsAround } from "../roots.js";
+import { ifPossible, isTooWide, isTop, openRoot, repositoryAround } from "../roots.js";
 
 export class Projects {
-  /** @param {string[]} named */
-  constructor(named) {
+  #fallback;
+  #isSystemDirectory;
+
+  /**
+   * @param {string[]} named
+   * @param {(path: string, isRepository: boolean) => boolean} isSystemDirectory Which directories only `named` may hold.
+   */
+  constructor(named, isSystemDirectory) {
+    this.#isSystemDirectory = isSystemDirectory;
+    const top = repositoryAround(process.cwd());
+    // A repository of dotfiles at home is not the project of every directory below it.
+    const around = () => this.#allowed([top && !isTooWide(top) ? top : process.cwd()]);
     /** Real paths. */
-    this.roots = named.length > 0 ? named.map(openRoot) : rootsAround(process.cwd());
-    /** The command was started where there is nothing to serve, so it falls to the client to say. */
-    this.followsClient = this.roots.length === 0;
+    this.roots = this.#fallback = named.length > 0 ? [...new Set(named.map(openRoot))] : around();
+    /** Whether a client that offers roots is asked for them. */
+    this.followsClient = named.length === 0 && !this.roots.some(isTop);
   }
 
-  /** Takes those of a client's roots that are directories here, and not off limits. @param {unknown} offered */
-  adopt(offered) {
-    this.roots = (Array.isArray(offered) ? offered : []).flatMap((root) => {
-      try {
-        return [openRoot(fileURLToPath(root.uri))].filter((path) => !isTooWide(path));
-      } catch {
-        return [];
-      }
-    });
+  /** Takes those of a client's roots that are directories here, and not off limits. @param {string[]} uris */
+  adopt(uris) {
+    const offered = this.#allowed(uris.flatMap((uri) => ifPossible(() => fileURLToPath(uri)) ?? []));
+    this.roots = offered.length > 0 ? offered : this.#fallback;
+  }
+
+  /** @param {string[]} paths */
+  #allowed(paths) {
+    const roots = paths.flatMap((path) => ifPossible(() => openRoot(path)) ?? []);
+    return roots.filter((root) => !isTooWide(root) && !this.#isSystemDirectory(root, isTop(root)));
   }
 
   /** A sentence for a model that names them. */
   describe() {
-    const roots = [...new Set(this.roots)];
-    if (this.followsClient) return "The local projects are the client's roots, if it offers any.";
-    if (roots.length === 1) return `The local project is ${roots[0]}.`;
-    return `The local projects are ${roots.join(", ")}. Give one as project_path.`;
+    if (this.roots.length === 0) return "There are no local projects.";
+    if (this.roots.length === 1) return `The local project is ${this.roots[0]}.`;
+    return `The local projects are ${this.roots.join(", ")}. Give one as project_path.`;
   }
 }

@@ -31,16 +31,28 @@ const WITHOUT_EFFECT: &[&Setting] = &[
 type Error = Box<dyn std::error::Error>;
 
 impl wit::Guest for Component {
+    fn is_system_directory(path: String, is_repository: bool) -> bool {
+        table::is_system_directory(&path, is_repository)
+    }
+
+    fn exclusion_files(home: Option<String>, config_home: Option<String>) -> Vec<String> {
+        let files = table::exclusion_files(home.map(Into::into), config_home.map(Into::into));
+        files.iter().map(|file| file.display().to_string()).collect()
+    }
+
     fn parse(
         arguments: Vec<String>,
         variables: Vec<(String, String)>,
+        exclusions: Vec<String>,
         path_separator: char,
     ) -> Result<wit::Request, String> {
-        parse(arguments, &variables, path_separator).map_err(|error| error.to_string())
+        let mut values = Values::from_variables(&variables);
+        exclusions.iter().for_each(|text| values.add_exclusion_file(text));
+        parse(arguments, values, path_separator).map_err(|error| error.to_string())
     }
 }
 
-fn parse(arguments: Vec<String>, variables: &[(String, String)], path_separator: char) -> Result<wit::Request, Error> {
+fn parse(arguments: Vec<String>, mut values: Values, path_separator: char) -> Result<wit::Request, Error> {
     let mut parser = Parser::from_args(arguments);
     let (mut words, mut flags, mut dialect) = (Vec::new(), Vec::new(), None);
     while let Some(argument) = parser.next()? {
@@ -71,7 +83,6 @@ fn parse(arguments: Vec<String>, variables: &[(String, String)], path_separator:
         }
     };
 
-    let mut values = Values::from_variables(variables);
     let root_variable = values.each(&table::ROOT).last().unwrap_or_default().to_owned();
     let given = |setting: &'static Setting| flags.iter().filter(move |(flag, _)| flag.name == setting.name);
     for setting in with_flags() {

@@ -3,109 +3,122 @@
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::frame::{Frame, RpcError};
+use super::frame::{Frame, RpcError, split_batch};
 use super::version;
 use crate::message::quoted;
-use crate::{Answer, Catalog, Head, Response};
-
-/// The key in a result's `_meta` under which a server names itself, from 2026-07-28 on.
-pub const SERVER_INFO_KEY: &str = "io.modelcontextprotocol/serverInfo";
+use crate::plan::Pass;
+use crate::{Call, Catalog, Credentials, Head, Notice, Response};
 
 /// How long a client may keep the tool list, which changes only when the server is restarted.
-pub const TOOL_LIST_TTL_MS: u64 = 300_000;
+const TOOL_LIST_TTL_MS: u64 = 300_000;
 
-/// What it takes to answer an MCP request later.
-#[derive(Clone, Debug)]
-pub struct Reply {
-    /// The request's id, as JSON.
-    pub id: String,
-    /// The request is of 2026-07-28 or later.
-    pub handshake_free: bool,
+/// The MCP endpoint, for one request.
+pub struct Endpoint<'a> {
+    pub catalog: &'a Catalog,
+    /// Standard streams have none.
+    pub head: Option<&'a Head>,
+    pub credentials: Credentials,
+    pub pass: &'a mut Pass,
 }
 
-/// What to do about one message.
-pub enum Handling {
-    /// Send this. On standard streams send only its body, if it has one.
-    Respond(Response),
-    /// Run the tool, then send the [`call_result`].
-    #[allow(missing_docs)]
-    Call { tool: String, arguments: Vec<u8>, reply: Reply },
-}
-
-/// Decides a message. On standard streams it has no `head`.
-pub fn handle(catalog: &Catalog, head: Option<&Head>, message: &[u8]) -> Handling {
-    let frame = match Frame::parse(message) {
-        Ok(frame) => frame,
-        Err(message) => return Handling::Respond(Response::json(400, message)),
-    };
-    let Some(id) = frame.id else { return Handling::Respond(Response::empty(202)) };
-    dispatch(catalog, head, &frame, id.get())
-        .unwrap_or_else(|(status, error)| Handling::Respond(Response::json(status, error.to_json(Some(id)))))
-}
-
-/// Checks a request's protocol version, and the headers that go with it. True in the era
-/// without `initialize`.
-pub fn check_version(head: &Head, frame: &Frame) -> Result<bool, RpcError> {
-    version::is_handshake_free(Some(head), &frame.method, &frame.params()?)
-}
-
-/// The whole JSON-RPC message that answers a `tools/call`.
-pub fn call_result(catalog: &Catalog, reply: &Reply, answer: Answer) -> String {
-    let shaped = catalog.tool_result(answer);
-    let mut result = json!({ "content": [{ "type": "text", "text": shaped.text }], "isError": shaped.is_error });
-    if let Some(structured) = shaped.structured_content {
-        result["structuredContent"] = structured;
+impl Endpoint<'_> {
+    /// Answers one message, or a batch of them. The body is empty if nothing in it gets a reply.
+    pub fn respond(&mut self, body: &[u8]) -> Response {
+        let reply = match split_batch(body, version::takes_batches(self.head)) {
+            Err(error) => Some((400, error.to_json(None))),
+            Ok((messages, false)) => self.reply(messages[0]),
+            Ok((messages, true)) => {
+                let replies: Vec<_> = messages.into_iter().filter_map(|text| Some(self.reply(text)?.1)).collect();
+                (!replies.is_empty()).then(|| (200, format!("[{}]", replies.join(","))))
+            }
+        };
+        reply.map_or(Response::empty(202), |(status, body)| Response::json(status, body))
     }
-    success(catalog, reply, result)
+
+    /// The HTTP status and the JSON-RPC message. Notifications, responses and cancelled calls get none.
+    fn reply(&mut self, text: &str) -> Option<(u16, String)> {
+        let frame = match Frame::parse(text) {
+            Ok(frame) => frame,
+            Err(reply) => return Some((400, reply)),
+        };
+        let (Some(method), Some(id)) = (&frame.method, frame.id) else {
+            self.pass.plan.notices.extend(notice(&frame));
+            return None;
+        };
+        Some(match self.result(&frame, method, id.get()) {
+            Ok(result) => (200, format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{}}}"#, result?)),
+            Err((status, error)) => (status, error.to_json(Some(id))),
+        })
+    }
+
+    /// None for a call that has no answer.
+    fn result(&mut self, frame: &Frame, method: &str, id: &str) -> Result<Option<Value>, (u16, RpcError)> {
+        let (catalog, params) = (self.catalog, frame.params().map_err(|error| (400, error))?);
+        let handshake_free = version::is_handshake_free(self.head, method, &params).map_err(|error| (400, error))?;
+        let missing = |what: &str| (400, RpcError::invalid_params(&format!("{method} needs params.{what}")));
+        let capabilities = json!({ "tools": {} });
+        let mut result = match (method, handshake_free) {
+            ("tools/call", _) => {
+                let arguments = params.arguments.map_or("{}", RawValue::get).into();
+                let tool = params.name.ok_or_else(|| missing("name. tools/list gives the names."))?;
+                catalog.check_tool(&tool).map_err(|message| (200, RpcError::invalid_params(&message)))?;
+                let call = Call { tool, arguments, credentials: self.credentials.clone(), id: Some(id.to_owned()) };
+                let Some(answer) = self.pass.call(call) else { return Ok(None) };
+                catalog.tool_result(answer)
+            }
+            ("tools/list", false) => json!({ "tools": catalog.mcp_tools() }),
+            ("tools/list", true) => cacheable(json!({ "tools": catalog.mcp_tools() })),
+            ("server/discover", true) => cacheable(json!({
+                "supportedVersions": version::SUPPORTED,
+                "capabilities": capabilities,
+                "instructions": catalog.instructions,
+            })),
+            ("initialize", false) => {
+                let requested = params.protocol_version.ok_or_else(|| missing("protocolVersion."))?;
+                self.pass.plan.notices.push(Notice::Initialized(params.capabilities["roots"].is_object()));
+                json!({
+                    "protocolVersion": version::negotiate(&requested),
+                    "capabilities": capabilities,
+                    "serverInfo": server_info(),
+                    "instructions": catalog.instructions,
+                })
+            }
+            ("ping", false) => json!({}),
+            _ => {
+                let message = format!("There is no method {}. This server has only tools.", quoted(method));
+                // To a client of the older era, a 404 would say that its session has ended.
+                return Err((if handshake_free { 404 } else { 200 }, RpcError::new(-32601, message)));
+            }
+        };
+        // Without a handshake, each result names the server.
+        if handshake_free {
+            result["resultType"] = json!("complete");
+            result["_meta"] = json!({ "io.modelcontextprotocol/serverInfo": server_info() });
+        }
+        Ok(Some(result))
+    }
 }
 
-fn dispatch(catalog: &Catalog, head: Option<&Head>, frame: &Frame, id: &str) -> Result<Handling, (u16, RpcError)> {
-    let params = frame.params().map_err(|error| (400, error))?;
-    let handshake_free = version::is_handshake_free(head, &frame.method, &params).map_err(|error| (400, error))?;
-    let reply = Reply { id: id.to_owned(), handshake_free };
-    let capabilities = json!({ "tools": {} });
-    let result = match (frame.method.as_str(), handshake_free) {
-        ("tools/call", _) => {
-            let arguments = params.arguments.map(RawValue::get).filter(|text| *text != "null").unwrap_or("{}").into();
-            let tool = params.name.ok_or_else(|| (400, RpcError::no_tool_name()))?;
-            catalog.check_tool(&tool).map_err(|message| (200, RpcError::invalid_params(&message)))?;
-            return Ok(Handling::Call { tool, arguments, reply });
+/// What a notification or a response tells the server. The only request that a server sends is `roots/list`.
+fn notice(frame: &Frame) -> Option<Notice> {
+    match frame.method.as_deref() {
+        Some("notifications/cancelled") => Some(Notice::Cancelled(frame.params().ok()?.request_id?.to_string())),
+        Some("notifications/roots/list_changed") => Some(Notice::RootsChanged),
+        Some(_) => None,
+        None => {
+            let result: Value = serde_json::from_str(frame.result.map_or("", RawValue::get)).unwrap_or_default();
+            let uris = result["roots"].as_array().into_iter().flatten().filter_map(|root| root["uri"].as_str());
+            Some(Notice::Roots((frame.id?.to_string(), uris.map(str::to_owned).collect())))
         }
-        ("tools/list", false) => json!({ "tools": catalog.mcp_tools() }),
-        ("tools/list", true) => cacheable(json!({ "tools": catalog.mcp_tools() })),
-        ("server/discover", true) => cacheable(json!({
-            "supportedVersions": version::SUPPORTED,
-            "capabilities": capabilities,
-            "instructions": catalog.instructions(),
-        })),
-        ("initialize", false) => json!({
-            "protocolVersion": version::negotiate(params.protocol_version.as_deref().unwrap_or_default()),
-            "capabilities": capabilities,
-            "serverInfo": catalog.server_info(),
-            "instructions": catalog.instructions(),
-        }),
-        ("ping", false) => json!({}),
-        (method, _) => {
-            let error =
-                RpcError::new(-32601, format!("There is no method {}. This server has only tools.", quoted(method)));
-            // To a client of the older era, a 404 says that its session has ended.
-            return Err((if handshake_free { 404 } else { 200 }, error));
-        }
-    };
-    Ok(Handling::Respond(Response::json(200, success(catalog, &reply, result))))
+    }
+}
+
+fn server_info() -> Value {
+    json!({ "name": "repo-reader", "version": env!("CARGO_PKG_VERSION") })
 }
 
 fn cacheable(mut result: Value) -> Value {
     result["ttlMs"] = json!(TOOL_LIST_TTL_MS);
     result["cacheScope"] = json!("private");
     result
-}
-
-/// The message that carries a result. Without a handshake, each one names the server.
-fn success(catalog: &Catalog, reply: &Reply, mut result: Value) -> String {
-    if reply.handshake_free {
-        result["resultType"] = json!("complete");
-        result["_meta"] = json!({ SERVER_INFO_KEY: catalog.server_info() });
-    }
-    format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, reply.id)
 }

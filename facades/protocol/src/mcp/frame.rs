@@ -1,45 +1,42 @@
 //! One JSON-RPC message. A tool's arguments stay unparsed, so that the core alone judges them.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// A message from a client.
-pub struct Frame<'a> {
-    text: &'a str,
-    /// A request's id, as JSON. Notifications and responses, which get no reply, have none.
-    pub id: Option<&'a RawValue>,
-    /// Empty in a response.
-    pub method: String,
-    params: Option<&'a RawValue>,
-}
+/// A batch's answers are all held until the last is ready, so there must be few.
+const MAX_BATCH_MESSAGES: usize = 32;
 
+/// A message from a client.
 #[derive(Deserialize)]
-struct Envelope<'a> {
+pub struct Frame<'a> {
     jsonrpc: Option<String>,
+    /// As JSON. A notification has none.
     #[serde(borrow, default, deserialize_with = "present")]
-    id: Option<&'a RawValue>,
-    method: Option<String>,
+    pub id: Option<&'a RawValue>,
+    /// A response has none.
+    pub method: Option<String>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
     #[serde(borrow)]
-    result: Option<&'a RawValue>,
+    pub result: Option<&'a RawValue>,
     #[serde(borrow)]
     error: Option<&'a RawValue>,
 }
 
 /// The parameters that a tools-only server looks at.
 #[derive(Default, Deserialize)]
-pub(super) struct Params<'a> {
-    pub(super) name: Option<String>,
-    #[serde(borrow, default, deserialize_with = "present")]
-    pub(super) arguments: Option<&'a RawValue>,
-    #[serde(rename = "protocolVersion")]
-    pub(super) protocol_version: Option<String>,
-    #[serde(rename = "_meta", default)]
-    pub(super) meta: Value,
+#[serde(default, rename_all = "camelCase")]
+pub struct Params<'a> {
+    pub name: Option<String>,
+    #[serde(borrow)]
+    pub arguments: Option<&'a RawValue>,
+    pub protocol_version: Option<String>,
+    pub capabilities: Value,
+    #[serde(borrow)]
+    pub request_id: Option<&'a RawValue>,
+    #[serde(rename = "_meta")]
+    pub meta: Value,
 }
 
 /// Tells a null from a field that is absent.
@@ -47,50 +44,49 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de Raw
     Deserialize::deserialize(deserializer).map(Some)
 }
 
+/// The messages in a body, and whether they came as a batch.
+pub fn split_batch(body: &[u8], takes_batches: bool) -> Result<(Vec<&str>, bool), RpcError> {
+    let text = str::from_utf8(body).map_err(not_json)?.trim_start_matches('\u{feff}').trim_ascii();
+    if !text.starts_with('[') {
+        return Ok((vec![text], false));
+    }
+    let messages: Vec<&RawValue> = serde_json::from_str(text).map_err(not_json)?;
+    if !takes_batches {
+        return Err(RpcError::invalid_request("This version of MCP has no batches. Send one message at a time."));
+    }
+    if !(1..=MAX_BATCH_MESSAGES).contains(&messages.len()) {
+        return Err(RpcError::invalid_request(&format!("A batch must hold 1 to {MAX_BATCH_MESSAGES} messages.")));
+    }
+    Ok((messages.into_iter().map(RawValue::get).collect(), true))
+}
+
+fn not_json(cause: impl std::fmt::Display) -> RpcError {
+    RpcError::new(-32700, format!("This is not JSON: {cause}."))
+}
+
 impl<'a> Frame<'a> {
     /// Checks the envelope. The error is the whole JSON-RPC message to send back.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, String> {
-        let not_json = |cause: &dyn std::fmt::Display| RpcError::new(-32700, format!("This is not JSON: {cause}."));
-        let text = str::from_utf8(bytes).map_err(|error| not_json(&error).to_json(None))?;
-        let text = text.trim_start_matches('\u{feff}').trim_ascii();
+    pub fn parse(text: &'a str) -> Result<Self, String> {
         let invalid = |message: &str, id| RpcError::invalid_request(message).to_json(id);
-        if text.starts_with('[') {
-            return Err(invalid("Batches are not supported. Send one JSON-RPC message at a time.", None));
+        let frame: Self = match serde_json::from_str(text) {
+            // Serde would also take an array for the fields in their order.
+            Ok(frame) if text.starts_with('{') => frame,
+            Err(error) if !error.is_data() => return Err(not_json(error).to_json(None)),
+            _ => return Err(invalid("This is not a JSON-RPC message: an object with jsonrpc, id and method.", None)),
+        };
+        if frame.method.is_none() && (frame.result.is_some() || frame.error.is_some()) {
+            return Ok(frame);
         }
-        let envelope: Envelope = serde_json::from_str(text).map_err(|error| match error.is_data() {
-            true => invalid("This is not a JSON-RPC message: an object with jsonrpc, id, method and params.", None),
-            false => not_json(&error).to_json(None),
-        })?;
-        if envelope.method.is_none() && (envelope.result.is_some() || envelope.error.is_some()) {
-            return Ok(Self { text, id: None, method: String::new(), params: None });
-        }
-        let id = envelope.id;
-        if id.is_some_and(|id| !id.get().starts_with('"') && id.get().parse::<i64>().is_err()) {
+        if frame.id.is_some_and(|id| !id.get().starts_with('"') && id.get().parse::<i64>().is_err()) {
             return Err(invalid("A request's id must be a string or an integer.", None));
         }
-        match (envelope.jsonrpc.as_deref(), envelope.method) {
-            (Some("2.0"), Some(method)) => Ok(Self { text, id, method, params: envelope.params }),
-            _ => Err(invalid("A request needs a method, and \"jsonrpc\": \"2.0\".", id)),
+        if frame.jsonrpc.as_deref() != Some("2.0") || frame.method.is_none() {
+            return Err(invalid("A request needs a method, and \"jsonrpc\": \"2.0\".", frame.id));
         }
+        Ok(frame)
     }
 
-    /// The message, without the space around it.
-    pub fn text(&self) -> &'a str {
-        self.text
-    }
-
-    /// Where in [`text`](Self::text) the arguments of a `tools/call` are.
-    pub fn arguments(&self) -> Result<Option<Range<usize>>, RpcError> {
-        let params = self.params()?;
-        params.name.ok_or_else(RpcError::no_tool_name)?;
-        Ok(params.arguments.map(RawValue::get).map(|arguments| {
-            // A borrowed raw value is a slice of the text that it was parsed from.
-            let start = arguments.as_ptr().addr() - self.text.as_ptr().addr();
-            start..start + arguments.len()
-        }))
-    }
-
-    pub(super) fn params(&self) -> Result<Params<'a>, RpcError> {
+    pub fn params(&self) -> Result<Params<'a>, RpcError> {
         let Some(params) = self.params.map(RawValue::get) else { return Ok(Params::default()) };
         let parsed = params.starts_with('{').then(|| serde_json::from_str(params).ok());
         parsed.flatten().ok_or_else(|| RpcError::invalid_params("params must be an object, and a name in it a string."))
@@ -107,16 +103,12 @@ pub struct RpcError {
 }
 
 impl RpcError {
-    pub(super) fn new(code: i32, message: impl Into<String>) -> Self {
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }
     }
 
-    pub(super) fn with_data(self, data: Value) -> Self {
+    pub fn with_data(self, data: Value) -> Self {
         Self { data: Some(Box::new(data)), ..self }
-    }
-
-    pub(super) fn no_tool_name() -> Self {
-        Self::invalid_params("tools/call needs params.name. tools/list gives the names.")
     }
 
     /// Error -32600.

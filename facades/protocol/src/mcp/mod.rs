@@ -1,8 +1,9 @@
-//! MCP without sessions, for hosts that cannot run an SDK, and the framing that all servers share.
+//! MCP for a server that has only tools. Nothing is kept between messages: what a server must
+//! remember reaches it as a [`Notice`](crate::Notice).
 
 mod endpoint;
 mod frame;
 mod version;
 
-pub use endpoint::{Handling, Reply, SERVER_INFO_KEY, TOOL_LIST_TTL_MS, call_result, check_version, handle};
-pub use frame::{Frame, RpcError};
+pub use endpoint::Endpoint;
+pub use frame::RpcError;

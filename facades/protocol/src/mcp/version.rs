@@ -21,6 +21,11 @@ pub(super) fn negotiate(requested: &str) -> &str {
     if has_handshake(requested) { requested } else { NEWEST_WITH_HANDSHAKE }
 }
 
+/// Batches went out with 2025-06-18, which is also when clients began to name their version in a header.
+pub(super) fn takes_batches(head: Option<&Head>) -> bool {
+    head.and_then(|head| head.header("mcp-protocol-version")).is_none_or(|version| version < "2025-06-18")
+}
+
 /// True for a request of the era without `initialize`. Standard streams have no `head`.
 /// Over HTTP, every error here is a 400.
 pub(super) fn is_handshake_free(head: Option<&Head>, method: &str, params: &Params) -> Result<bool, RpcError> {

@@ -14,7 +14,7 @@ use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::exchange::Exchanges;
+use super::server::Server;
 
 /// Half of a common limit on descriptors. Further connections wait in the listen queue.
 const MAX_CONNECTIONS: usize = 512;
@@ -31,7 +31,7 @@ pub fn resolve(address: &str) -> Result<SocketAddr> {
     found.with_context(|| format!("--http takes PORT or HOST:PORT, such as 8080 or 127.0.0.1:8080, not {address:?}"))
 }
 
-pub async fn serve(address: SocketAddr, exchanges: Arc<Exchanges>, grace: Duration) -> Result<()> {
+pub async fn serve(address: SocketAddr, server: Arc<Server>) -> Result<()> {
     let mut signal = pin!(super::signal::stop_signal()?);
     let listener = TcpListener::bind(address).await.with_context(|| format!("listening on {address}"))?;
     tracing::info!("listening on http://{}/mcp", listener.local_addr()?);
@@ -44,17 +44,17 @@ pub async fn serve(address: SocketAddr, exchanges: Arc<Exchanges>, grace: Durati
             accepted = accept(&listener, &room) => accepted?,
             () = &mut signal => break,
         };
-        let exchanges = exchanges.clone();
+        let server = server.clone();
         let answer = service_fn(move |request| {
-            let exchanges = exchanges.clone();
-            async move { Ok::<_, Infallible>(exchanges.answer(request).await) }
+            let server = server.clone();
+            async move { Ok::<_, Infallible>(super::http::answer(&server, request).await) }
         });
         let connection = open.watch(protocol.serve_connection(TokioIo::new(stream), answer));
-        // A connection's error is its client's affair.
+        // A broken connection concerns only its own client, so its error is dropped.
         tokio::spawn(async move { drop((connection.await, permit)) });
     }
     drop(listener);
-    let _ = tokio::time::timeout(grace, open.shutdown()).await;
+    let _ = tokio::time::timeout(server.grace(), open.shutdown()).await;
     Ok(())
 }
 

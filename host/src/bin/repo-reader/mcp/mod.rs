@@ -1,20 +1,16 @@
 //! `repo-reader mcp`: the MCP server, on standard streams or over HTTP.
 
-mod calls;
-mod cancel;
-mod exchange;
-mod handler;
+mod http;
 mod listener;
 mod log;
-mod message;
 mod roots;
+mod server;
 mod signal;
 mod stdio;
 mod streams;
 mod subject;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Error, Result};
 use clap::Args;
@@ -23,10 +19,7 @@ use repo_reader_settings::{HTTP, LIMIT_CALLS, LOG};
 use tokio::runtime;
 
 use crate::operator::Operator;
-use calls::Calls;
-use exchange::Exchanges;
-use handler::Handler;
-use roots::ClientRoots;
+use server::Server;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,32 +45,31 @@ pub fn run(operator: &Operator) -> Result<ExitCode> {
     );
 
     let service = operator.service()?;
-    let (definitions, mut projects) = (service.describe("full")?, service.describe_projects());
-    // Only the client that started the server may choose its directories.
-    let asks_for_roots = address.is_none() && service.roots().paths().next().is_none();
-    if asks_for_roots {
-        projects = projects.replacen(
-            &service.roots().describe(),
-            "The local projects are the client's roots, if it offers any.",
-            1,
-        );
-    }
-    let catalog = Catalog::new(&definitions, &projects, &policy).map_err(Error::msg)?;
+    let router = |definitions: String, projects: String| -> Result<Router> {
+        let catalog = Catalog::new(&definitions, &projects, &policy).map_err(Error::msg)?;
+        Ok(Router::new(policy.clone(), catalog))
+    };
+    let (projects, local) = (service.describe_projects(), service.roots().describe());
+    // Only the client that started the server may choose its directories. They may have history, so it gets every tool.
+    let may_ask = address.is_none() && operator.named_roots.is_empty() && !service.roots().has_repository();
+    let for_client_roots = may_ask.then(|| {
+        router(
+            service.reader().describe("full")?,
+            projects.replacen(&local, "The local projects are the client's roots.", 1),
+        )
+    });
+    let routers = (router(service.describe("full")?, projects)?, for_client_roots.transpose()?);
     let limit = values.size(&LIMIT_CALLS).map_err(Error::msg)?.min(u16::MAX.into());
     let end_log = log::start(values.choice(&LOG).map_err(Error::msg)?.parse()?)?;
-    let calls = Calls::new(service, limit);
-    let handler = Handler::new(calls.clone(), catalog.clone(), asks_for_roots.then(ClientRoots::default))?;
+    let server = Server::new(routers, service, limit);
 
     // One client on standard streams needs one thread, since the calls themselves run on others.
     let mut builder =
         if address.is_some() { runtime::Builder::new_multi_thread() } else { runtime::Builder::new_current_thread() };
     let runtime = builder.enable_all().build()?;
     let served = match address {
-        Some(address) => {
-            let (grace, router) = (calls.grace(), Router::new(policy, catalog));
-            runtime.block_on(listener::serve(address, Arc::new(Exchanges::new(handler, calls, router, limit)), grace))
-        }
-        None => runtime.block_on(stdio::serve(handler, calls, policy.body_limit())),
+        Some(address) => runtime.block_on(listener::serve(address, server)),
+        None => runtime.block_on(stdio::serve(server)),
     };
     runtime.shutdown_background();
     end_log();

@@ -1,50 +1,78 @@
-//! The roots that a client offers, for a server that was started with no project around it.
+//! The roots that a client offers, for a server that was started outside any repository.
 
-#![expect(deprecated, reason = "MCP is phasing roots out, but today's clients rely on them")]
-
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use repo_reader::Service;
-use rmcp::{Peer, RoleServer};
-use tokio::sync::Mutex;
+use repo_reader_protocol::Notice;
+use tokio::sync::watch;
 use url::Url;
+
+use super::streams::Output;
 
 /// How long a call waits for a client that said it has roots.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// The service over the roots as the client last gave them. Calls wait on the lock while it is asked.
+pub struct ClientRoots {
+    /// The projects to serve if the client names none that may be served.
+    fallback: Arc<Service>,
+    state: watch::Sender<State>,
+}
+
 #[derive(Default)]
-pub struct ClientRoots(Mutex<Option<Arc<Service>>>);
+struct State {
+    /// How often the roots have become unknown. It is also the id of the request for them, so that
+    /// an answer from before a change is not taken.
+    version: u64,
+    is_asked: bool,
+    /// None while the roots are unknown.
+    service: Option<Arc<Service>>,
+}
 
 impl ClientRoots {
-    /// `rootless` with the client's roots, if it has any.
-    pub async fn service(&self, rootless: &Arc<Service>, client: &Peer<RoleServer>) -> Arc<Service> {
-        let mut known = self.0.lock().await;
-        if known.is_none() && client.peer_info().is_some_and(|info| info.capabilities.roots.is_some()) {
-            match tokio::time::timeout(PATIENCE, client.list_roots()).await {
-                Ok(Ok(answer)) => {
-                    let path =
-                        |uri: &str| Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok();
-                    let offered: Vec<PathBuf> = answer.roots.iter().filter_map(|root| path(&root.uri)).collect();
-                    let roots = rootless.roots().offered(&offered);
-                    tracing::info!(
-                        offered = answer.roots.len(),
-                        served = roots.paths().count(),
-                        "took the client's roots"
-                    );
-                    *known = Some(Arc::new(rootless.with_roots(roots)));
-                }
-                // The next call asks again.
-                _ => tracing::warn!("the client did not give its roots"),
-            }
-        }
-        known.as_ref().unwrap_or(rootless).clone()
+    pub fn new(fallback: Arc<Service>) -> Self {
+        let state = watch::Sender::new(State { service: Some(fallback.clone()), ..State::default() });
+        Self { fallback, state }
     }
 
-    /// The next call asks the client again.
-    pub async fn forget(&self) {
-        *self.0.lock().await = None;
+    pub fn hear(&self, notice: &Notice) {
+        let version = self.state.borrow().version;
+        match notice {
+            Notice::Initialized(true) | Notice::RootsChanged => {
+                self.state.send_replace(State { version: version + 1, ..State::default() });
+            }
+            Notice::Roots((id, uris)) if *id == version.to_string() => {
+                let path =
+                    |uri: &String| Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok();
+                let roots = self.fallback.roots().offered(&uris.iter().filter_map(path).collect::<Vec<_>>());
+                let served = roots.paths().count();
+                tracing::info!(offered = uris.len(), served, "took the client's roots");
+                let service =
+                    if served > 0 { Arc::new(self.fallback.with_roots(roots)) } else { self.fallback.clone() };
+                self.state.send_modify(|state| state.service = Some(service));
+            }
+            _ => {}
+        }
+    }
+
+    /// The service for a call. If the roots are unknown, it asks the client first.
+    pub async fn service(&self, output: &Output) -> Arc<Service> {
+        let mut changes = self.state.subscribe();
+        let learning = async {
+            loop {
+                if let Some(service) = changes.borrow_and_update().service.clone() {
+                    return service;
+                }
+                if self.state.send_if_modified(|state| !std::mem::replace(&mut state.is_asked, true)) {
+                    let id = self.state.borrow().version;
+                    output.send(format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"roots/list"}}"#)).await;
+                }
+                _ = changes.changed().await;
+            }
+        };
+        tokio::time::timeout(PATIENCE, learning).await.unwrap_or_else(|_| {
+            tracing::warn!("the client did not give its roots");
+            self.fallback.clone()
+        })
     }
 }

@@ -1,69 +1,49 @@
-//! Lines on standard input and output. These streams can only block, so each has a thread.
+//! Lines on standard input and output. These streams can only block, so other threads use them.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::thread;
 
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{Mutex, mpsc};
 
-pub enum Line {
-    Whole(Vec<u8>),
-    /// It was skipped to its end.
-    TooLong,
-}
-
-/// The lines of standard input. The last one needs no newline.
-pub fn read_lines(limit: usize) -> mpsc::Receiver<Line> {
+/// The lines of standard input. The last needs no newline. One that is longer than `limit` is cut just past it.
+pub fn read_lines(limit: usize) -> mpsc::Receiver<Vec<u8>> {
     let (sender, lines) = mpsc::channel(1);
     thread::spawn(move || {
         let mut input = BufReader::with_capacity(64 << 10, Blocking(io::stdin()));
         let mut next = || {
             let mut line = Vec::new();
-            input.by_ref().take(limit as u64).read_until(b'\n', &mut line)?;
-            if line.len() == limit && !line.ends_with(b"\n") {
-                return input.skip_until(b'\n').map(|_| Some(Line::TooLong));
+            input.by_ref().take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)?;
+            if line.len() > limit && !line.ends_with(b"\n") {
+                input.skip_until(b'\n')?;
             }
-            Ok((!line.is_empty()).then_some(Line::Whole(line)))
+            Ok(line)
         };
         let warn = |error: &io::Error| tracing::warn!(%error, "reading standard input");
-        while next().inspect_err(warn).ok().flatten().is_some_and(|line| sender.blocking_send(line).is_ok()) {}
+        while next().inspect_err(warn).is_ok_and(|line| !line.is_empty() && sender.blocking_send(line).is_ok()) {}
     });
     lines
 }
 
-/// Standard output, as a queue of lines.
-pub struct Output {
-    lines: mpsc::UnboundedSender<String>,
-    unwritten: watch::Sender<usize>,
-}
+/// Standard output. Its lock keeps the lines in the order in which they were sent.
+pub struct Output(Mutex<mpsc::Sender<io::Error>>);
 
 impl Output {
-    /// Keeps `unwritten` at the number of bytes in the queue. The result comes at the first failure
-    /// to write, or once the `Output` is dropped and all is written.
-    pub fn start(unwritten: watch::Sender<usize>) -> (Self, oneshot::Receiver<io::Result<()>>) {
-        let ((lines, mut queue), (report, result)) = (mpsc::unbounded_channel(), oneshot::channel());
-        let output = Self { lines, unwritten: unwritten.clone() };
-        thread::spawn(move || {
-            let mut stdout = Blocking(io::stdout());
-            let write = |line: String| {
-                stdout.write_all(line.as_bytes())?;
-                unwritten.send_modify(|bytes| *bytes -= line.len());
-                stdout.flush()
-            };
-            report.send(std::iter::from_fn(|| queue.blocking_recv()).try_for_each(write))
-        });
-        (output, result)
+    /// Also gives the receiver of the first failure to write.
+    pub fn new() -> (Self, mpsc::Receiver<io::Error>) {
+        let (sender, errors) = mpsc::channel(1);
+        (Self(Mutex::new(sender)), errors)
     }
 
-    pub fn send(&self, message: String) {
-        let line = message + "\n";
-        self.unwritten.send_modify(|bytes| *bytes += line.len());
-        // A failure to write ends the server by way of the result.
-        _ = self.lines.send(line);
-    }
-
-    /// Waits until fewer than `most` bytes are queued.
-    pub async fn drained_to(&self, most: usize) {
-        _ = self.unwritten.subscribe().wait_for(|&bytes| bytes < most).await;
+    /// Ends once the line is written.
+    pub async fn send(&self, message: String) {
+        let errors = self.0.lock().await;
+        let write = move || {
+            let mut stdout = Blocking(io::stdout().lock());
+            stdout.write_all((message + "\n").as_bytes()).and_then(|()| stdout.flush())
+        };
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(write).await {
+            _ = errors.try_send(error);
+        }
     }
 }
 
