@@ -39,6 +39,50 @@ pub fn run() {
     println!("and a page for a glob that selects nothing {}.", show(fruitless));
 }
 
+/// Light calls, one after another for as long as the heavy ones last, beside the same on an idle server.
+pub fn run_light_calls() {
+    println!("| light call | behind | alone | median | slowest | target |\n|---|---|---|---|---|---|");
+    let root = trees::imported("long-blame", |commit| {
+        let source =
+            |file| (0..400).map(|line| format!("fn f{line}() -> u32 {{ shared({file}) }}\n")).collect::<String>();
+        let mut files =
+            Vec::from_iter((0..200).map(|file| (format!("src/{file}.rs"), source(file) + "fn shared() {}\n")));
+        files.push(("small.txt".to_owned(), "five\n".to_owned()));
+        commit(&files);
+        let mut lines = Vec::from_iter((0..6000).map(|line| format!("line {line}\n")));
+        for change in 0..2000 {
+            lines[change * 3] = format!("change {change}\n");
+            commit(&[("long.txt".to_owned(), lines.concat())]);
+        }
+    });
+    let read = ("a read of five bytes", READ, json!({ "files": ["small.txt"] }), "five");
+    let list = ("the top directory's listing", LIST, json!({}), "small.txt");
+    let by_symbol = ("reads by symbol", READ, json!({ "files": [{ "symbol": "shared" }] }), "fn shared");
+    let blame = ("blames", "blame_repository_file", json!({ "path": "long.txt", "max_bytes": 1 << 20 }), "Commit 2000");
+    for ((light, tool, request, expected), count, heavy) in
+        [(&read, 2, &by_symbol), (&list, 2, &blame), (&list, 8, &blame)]
+    {
+        let mut server = Server::ours(&root);
+        let alone = [(); 2].map(|()| server.call(tool, request, expected))[1];
+        (0..count).for_each(|_| server.begin_call(heavy.1, &heavy.2));
+        let (mut unanswered, mut waits) = (count, Vec::new());
+        while unanswered > 0 {
+            std::thread::sleep(Duration::from_millis(30));
+            waits.push(time(|| {
+                server.begin_call(tool, request);
+                while !server.receive() {
+                    assert!(server.reply.contains(heavy.3), "{:.500}", server.reply);
+                    unanswered -= 1;
+                }
+            }));
+            assert!(server.reply.contains(expected), "{:.500}", server.reply);
+        }
+        waits.sort_unstable();
+        let [alone, median, slowest] = [alone, waits[waits.len() / 2], waits[waits.len() - 1]].map(show);
+        println!("| {light} | {count} {} | {alone} | {median} | {slowest} | 200 ms |", heavy.0);
+    }
+}
+
 fn row(work: &str, root: &Path, job: impl FnOnce(&mut Server)) {
     let mut server = Server::ours(root);
     let took = time(|| job(&mut server));

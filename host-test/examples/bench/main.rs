@@ -21,6 +21,7 @@ fn main() {
         ("history", history::run),
         ("ignore", ignore::run),
         ("load", load::run),
+        ("light", load::run_light_calls),
         ("agreement", agreement::run),
         ("symbols", symbols::run),
         ("plugin", plugin::run),

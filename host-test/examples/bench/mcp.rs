@@ -57,15 +57,24 @@ impl Server {
         took
     }
 
+    /// Sends a call, and does not wait for its reply.
+    pub fn begin_call(&mut self, tool: &str, arguments: &Value) {
+        self.next_id += 1;
+        let params = json!({ "name": tool, "arguments": arguments });
+        let message = json!({ "jsonrpc": "2.0", "id": self.next_id, "method": "tools/call", "params": params });
+        self.send(&format!("{message}\n"));
+    }
+
+    /// Reads the next reply, and says whether it answers the latest request.
+    pub fn receive(&mut self) -> bool {
+        self.reply.clear();
+        self.output.read_line(&mut self.reply).unwrap();
+        serde_json::from_str::<Value>(&self.reply).unwrap()["id"] == self.next_id
+    }
+
     /// Sends the call `count` times without waiting, lets `pause` pass, and reads every reply.
     pub fn call_at_once(&mut self, count: u64, tool: &str, arguments: &Value, expected: &str, pause: Duration) {
-        for id in self.next_id + 1..=self.next_id + count {
-            let params = json!({ "name": tool, "arguments": arguments });
-            self.send(
-                &(json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params }).to_string() + "\n"),
-            );
-        }
-        self.next_id += count;
+        (0..count).for_each(|_| self.begin_call(tool, arguments));
         std::thread::sleep(pause);
         for _ in 0..count {
             self.reply.clear();
