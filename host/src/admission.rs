@@ -1,19 +1,21 @@
-//! Lets about as many local calls run as there are cores.
+//! Shares the processors between calls, so that a light call never waits for heavy ones.
 //!
-//! A local call is bound by the processor, so more at once would finish no sooner, and each holds
-//! memory. A call takes its permit only when it opens a local project, so one that waits for a forge
-//! holds up nobody.
+//! Nothing in a request tells how heavy it is. So every call starts at once, and one that is still
+//! running after a time slice must queue for a processor. From then on it gives way after each slice.
+//! The wait is off the call's clock, so a heavy call gets as far as it would on an idle server.
 
-use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
 use std::thread;
-use std::time::Duration;
-
-use repo_reader_source::{Fault, Location, Project, Source};
+use std::time::{Duration, Instant};
 
 use crate::deadline::Deadline;
 
+const SLICE: Duration = Duration::from_millis(250);
+
 /// How often a waiting call looks whether it was cancelled.
 const POLL: Duration = Duration::from_millis(50);
+
+static PROCESSORS: LazyLock<Queue> = LazyLock::new(|| Queue::new(cores() as u64));
 
 /// How many threads can run at once. Finding out means reading several files, so it is done once.
 pub fn cores() -> usize {
@@ -21,79 +23,62 @@ pub fn cores() -> usize {
     *CORES
 }
 
-/// A counting semaphore, for threads.
-pub struct Permits {
-    free: Mutex<usize>,
-    freed: Condvar,
-}
-
-pub struct Permit(Arc<Permits>);
-
-impl Permits {
-    pub fn for_each_core() -> Arc<Self> {
-        Self::new(cores().max(2))
-    }
-
-    pub fn new(count: usize) -> Arc<Self> {
-        Arc::new(Self { free: Mutex::new(count), freed: Condvar::new() })
-    }
-
-    /// None if the call was cancelled while it waited.
-    fn acquire(self: &Arc<Self>, deadline: &Deadline) -> Option<Permit> {
-        let mut free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        while *free == 0 {
-            if deadline.is_cancelled() {
-                return None;
-            }
-            free = self.freed.wait_timeout(free, POLL).unwrap_or_else(PoisonError::into_inner).0;
-        }
-        *free -= 1;
-        Some(Permit(self.clone()))
-    }
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += 1;
-        self.0.freed.notify_one();
-    }
-}
-
-/// The local projects for one call, which holds its permit until this is dropped.
-pub struct Admitted {
-    local: Arc<dyn Source>,
-    permits: Arc<Permits>,
+/// One call's use of the processors.
+pub struct TimeSlice {
     deadline: Deadline,
-    permit: OnceLock<Option<Permit>>,
+    started: Instant,
+    /// The first slice needs none.
+    permit: Option<Permit<'static>>,
 }
 
-impl Admitted {
-    pub fn new(local: Arc<dyn Source>, permits: Arc<Permits>, deadline: Deadline) -> Self {
-        Self { local, permits, deadline, permit: OnceLock::new() }
+impl TimeSlice {
+    pub fn first(deadline: Deadline) -> Self {
+        Self { deadline, started: Instant::now(), permit: None }
     }
 
-    fn admit(&self, project: Box<dyn Project>) -> Box<dyn Project> {
-        // A cancelled call goes on without a permit, to be stopped at the guest's next step.
-        self.permit.get_or_init(|| self.deadline.paused(|| self.permits.acquire(&self.deadline)));
-        project
+    /// If the slice is used up, waits for the next. Call it only from the guest's own code, where the
+    /// thread holds no lock that another call may need.
+    pub fn renew(&mut self) {
+        if self.started.elapsed() >= SLICE && self.deadline.is_cpu_bound() {
+            self.permit = None;
+            self.permit = Some(PROCESSORS.acquire(&self.deadline));
+            self.started = Instant::now();
+        }
     }
 }
 
-impl Source for Admitted {
-    fn open_project(&self, name: Option<&str>) -> Result<Box<dyn Project>, Fault> {
-        self.local.open_project(name).map(|project| self.admit(project))
+/// A semaphore that serves threads in the order in which they came.
+struct Queue {
+    /// The next ticket to give out, and the first that must still wait.
+    tickets: Mutex<(u64, u64)>,
+    released: Condvar,
+}
+
+struct Permit<'a>(&'a Queue);
+
+impl Queue {
+    fn new(permits: u64) -> Self {
+        Self { tickets: Mutex::new((0, permits)), released: Condvar::new() }
     }
 
-    fn project_names(&self) -> Result<Vec<String>, Fault> {
-        self.local.project_names()
+    /// A cancelled call stops waiting, and then ends at its guest's next step.
+    fn acquire(&self, deadline: &Deadline) -> Permit<'_> {
+        deadline.paused(|| {
+            let mut tickets = self.tickets.lock().unwrap_or_else(PoisonError::into_inner);
+            let own = tickets.0;
+            tickets.0 += 1;
+            while own >= tickets.1 && !deadline.is_cancelled() {
+                tickets = self.released.wait_timeout(tickets, POLL).unwrap_or_else(PoisonError::into_inner).0;
+            }
+        });
+        Permit(self)
     }
+}
 
-    fn has_history(&self) -> bool {
-        self.local.has_history()
-    }
-
-    fn locate(&self, url: &str) -> Result<Location, Fault> {
-        self.local.locate(url)
+impl Drop for Permit<'_> {
+    fn drop(&mut self) {
+        self.0.tickets.lock().unwrap_or_else(PoisonError::into_inner).1 += 1;
+        self.0.released.notify_all();
     }
 }
 
@@ -101,29 +86,36 @@ impl Source for Admitted {
 mod tests {
     use std::sync::mpsc;
 
-    use repo_reader_source::MemorySource;
-
     use super::*;
 
     #[test]
     fn a_call_waits_for_a_permit_off_its_clock_unless_it_is_cancelled() {
-        let permits = Permits::new(1);
-        let open = |deadline: &Deadline| {
-            let source = Admitted::new(Arc::new(MemorySource::default()), permits.clone(), deadline.clone());
-            source.open_project(None).map(|_| source).ok().unwrap()
-        };
+        let queue = Queue::new(1);
         let [first, second, cancelled] = [(); 3].map(|()| Deadline::after(Duration::from_secs(600)));
-        let running = open(&first);
+        let running = queue.acquire(&first);
         cancelled.cancel();
-        drop(open(&cancelled));
         thread::scope(|scope| {
-            let (opened, has_opened) = mpsc::channel();
-            let (open, second) = (&open, &second);
-            scope.spawn(move || opened.send(open(second)).is_ok());
-            assert!(has_opened.recv_timeout(4 * POLL).is_err());
+            let (started, has_started) = mpsc::channel();
+            let (queue, second) = (&queue, &second);
+            drop(queue.acquire(&cancelled));
+            scope.spawn(move || started.send(queue.acquire(second)).is_ok());
+            assert!(has_started.recv_timeout(4 * POLL).is_err());
             drop(running);
-            has_opened.recv().unwrap();
+            has_started.recv().unwrap();
         });
         assert!(second.remaining() > first.remaining() + POLL);
+    }
+
+    #[test]
+    fn only_a_local_call_that_has_used_up_a_slice_needs_a_permit() {
+        for (age, is_cpu_bound, needs_permit) in
+            [(Duration::ZERO, true, false), (SLICE, false, false), (SLICE, true, true)]
+        {
+            let mut slice = TimeSlice::first(Deadline::after(Duration::from_secs(600)));
+            slice.deadline.set_cpu_bound(is_cpu_bound);
+            slice.started = if age.is_zero() { slice.started + 100 * SLICE } else { slice.started - age };
+            slice.renew();
+            assert_eq!(slice.permit.is_some(), needs_permit);
+        }
     }
 }

@@ -12,13 +12,14 @@ pub struct Deadline {
     cancelled: Arc<AtomicBool>,
     /// Time that does not count, since the call spent it waiting for its turn.
     paused_micros: Arc<AtomicU64>,
+    is_cpu_bound: Arc<AtomicBool>,
 }
 
 impl Deadline {
     /// A deadline `limit` from now.
     pub fn after(limit: Duration) -> Self {
-        let (cancelled, paused_micros) = Default::default();
-        Self { started: Instant::now(), limit, cancelled, paused_micros }
+        let (cancelled, paused_micros, is_cpu_bound) = Default::default();
+        Self { started: Instant::now(), limit, cancelled, paused_micros, is_cpu_bound }
     }
 
     /// Ends the call as soon as it next looks.
@@ -41,6 +42,16 @@ impl Deadline {
         let paused = Duration::from_micros(self.paused_micros.load(Ordering::Relaxed));
         let spent = self.started.elapsed().saturating_sub(paused);
         if self.is_cancelled() { Duration::ZERO } else { self.limit.saturating_sub(spent) }
+    }
+
+    /// Whether the call takes turns at the processors. One that waits for a network must not, as it would
+    /// hold a processor that it does not use.
+    pub(crate) fn is_cpu_bound(&self) -> bool {
+        self.is_cpu_bound.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_cpu_bound(&self, is_cpu_bound: bool) {
+        self.is_cpu_bound.store(is_cpu_bound, Ordering::Relaxed);
     }
 
     /// Runs `wait` off the clock.

@@ -3,7 +3,6 @@ use std::time::Duration;
 
 use repo_reader_source::Source;
 
-use crate::admission::{Admitted, Permits};
 use crate::{Answer, Credentials, Deadline, Forges, LocalRoots, Reader};
 
 /// A reader joined to the operator's projects: what every command of the program calls.
@@ -12,16 +11,12 @@ pub struct Service {
     reader: Arc<Reader>,
     roots: Arc<LocalRoots>,
     forges: Option<Arc<Forges>>,
-    /// Reads have permits of their own, so that a small one never waits for long searches.
-    reads: Arc<Permits>,
-    scans: Arc<Permits>,
 }
 
 impl Service {
     /// Serves these local roots.
     pub fn new(reader: Reader, roots: LocalRoots) -> Self {
-        let (reads, scans) = (Permits::for_each_core(), Permits::for_each_core());
-        Self { reader: Arc::new(reader), roots: Arc::new(roots), forges: None, reads, scans }
+        Self { reader: Arc::new(reader), roots: Arc::new(roots), forges: None }
     }
 
     /// Serves these forges' projects too.
@@ -52,22 +47,22 @@ impl Service {
         sentences.collect::<Vec<_>>().join(" ")
     }
 
-    /// Runs a tool. It blocks, so call it off an async runtime's own threads. About as many local calls
-    /// run at once as there are cores; the time that one waits for its turn is not counted.
+    /// Runs a tool. It blocks, so call it off an async runtime's own threads. Every call starts at once.
+    /// Local calls that run long take turns at the processors, and the wait is not counted as their time.
     pub fn call(&self, tool: &str, arguments: &[u8], credentials: &Credentials, deadline: &Deadline) -> Answer {
-        let permits = if tool == "read_repository_files" { &self.reads } else { &self.scans };
-        let local = Arc::new(Admitted::new(self.roots.clone(), permits.clone(), deadline.clone()));
-        self.reader.call(self.source(local, credentials, deadline), tool, arguments, deadline)
+        // The forge source takes this back if the project turns out to be remote.
+        deadline.set_cpu_bound(true);
+        self.reader.call(self.source(credentials, deadline), tool, arguments, deadline)
     }
 
     /// As [`Reader::describe`], less the tools that none of these projects can serve.
     pub fn describe(&self, dialect: &str) -> anyhow::Result<String> {
         let deadline = Deadline::after(Duration::MAX);
-        self.reader
-            .describe_for(Some((self.source(self.roots.clone(), &Credentials::Operator, &deadline), deadline)), dialect)
+        self.reader.describe_for(Some((self.source(&Credentials::Operator, &deadline), deadline)), dialect)
     }
 
-    fn source(&self, local: Arc<dyn Source>, credentials: &Credentials, deadline: &Deadline) -> Arc<dyn Source> {
+    fn source(&self, credentials: &Credentials, deadline: &Deadline) -> Arc<dyn Source> {
+        let local = self.roots.clone();
         match &self.forges {
             Some(forges) => forges.beside(local, credentials, deadline, self.reader.options().memory_limit),
             None => local,

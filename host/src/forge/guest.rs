@@ -80,6 +80,7 @@ pub(super) struct Guest {
 
 impl Guest {
     pub fn start(call: &Call) -> Result<Self, Fault> {
+        call.deadline.set_cpu_bound(false);
         let shared = SHARED.as_ref().map_err(|error| failed(error.root_cause()))?;
         let state = State {
             table: ResourceTable::new(),

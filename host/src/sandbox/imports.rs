@@ -10,6 +10,7 @@ use super::bindings::repo_reader::reader::source as wit;
 use super::engine;
 use super::limits::MemoryLimit;
 use crate::Deadline;
+use crate::admission::TimeSlice;
 
 /// For outlines and the results of history. A [`Reader`](crate::Reader)'s instances share one cache.
 pub(super) const CACHE_BYTES: usize = 64 << 20;
@@ -25,6 +26,7 @@ pub(super) type Call = (Arc<dyn Source>, Arc<dyn Clock>);
 pub struct CoreState {
     pub(super) table: ResourceTable,
     pub(super) call: Option<Call>,
+    time_slice: Option<TimeSlice>,
     pub(super) cache: Cache,
     /// Whether the core has asked for a project's layout. The bare core cannot.
     pub(super) knows_layouts: bool,
@@ -35,22 +37,26 @@ impl CoreState {
     /// A store that holds its guest to `memory_limit` bytes and to each call's deadline.
     pub fn store(memory_limit: usize) -> Store<Self> {
         let (table, cache, memory) = (ResourceTable::new(), Cache::new(CACHE_BYTES), MemoryLimit::new(memory_limit));
-        let state = Self { table, call: None, cache, knows_layouts: false, memory };
+        let state = Self { table, call: None, time_slice: None, cache, knows_layouts: false, memory };
         let mut store = Store::new(engine(), state);
         store.limiter(|state| &mut state.memory);
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|store| store.data().check_deadline().map(|()| UpdateDeadline::Continue(1)));
+        store.epoch_deadline_callback(|mut store| {
+            store.data_mut().time_slice.iter_mut().for_each(TimeSlice::renew);
+            store.data().check_deadline().map(|()| UpdateDeadline::Continue(1))
+        });
         store
     }
 
     /// Gives the guest a source for its next call.
     pub fn begin_call(&mut self, source: Arc<dyn Source>, deadline: Deadline) {
+        self.time_slice = Some(TimeSlice::first(deadline.clone()));
         self.call = Some((source, Arc::new(deadline)));
     }
 
     /// Lets go of the source.
     pub fn end_call(&mut self) {
-        self.call = None;
+        (self.call, self.time_slice) = (None, None);
     }
 
     /// The most bytes of memory that the guest has had.

@@ -112,7 +112,7 @@ impl Place {
         "../".repeat(self.prefix[shared.len()..].matches('/').count()) + &path[shared.len()..]
     }
 
-    /// Follows a listing's or a search's hints to the end, and tells each note once.
+    /// Follows a tool's cursors to the end, and tells each note once.
     pub fn each_page(
         &self,
         tool: &str,
@@ -145,10 +145,10 @@ impl Place {
                     told.push(note.clone());
                 }
             }
-            let Some(next) = next_fields(&page).filter(|_| wants_more) else { return Ok(()) };
-            // Each page repeats some work, such as a log's walk from its tip, so later ones are larger.
+            let Some(cursor) = page.get("next_cursor").filter(|_| wants_more) else { return Ok(()) };
+            // The first page is smaller, so that output starts soon.
             request["max_bytes"] = json!(operator.page_bytes().map(|bytes| bytes * 8));
-            request["cursor"] = next["cursor"].clone();
+            request["cursor"] = cursor.clone();
         }
     }
 
@@ -172,7 +172,7 @@ pub fn parse(answer: &Answer) -> Result<Value> {
     Ok(value)
 }
 
-/// The fields of the next request: the first JSON object in a hint.
+/// The window that follows a read's, which is the first JSON object in its hint. A read has no cursor.
 pub fn next_fields(holder: &Value) -> Option<Value> {
     let hint = holder["system_instruction"].as_str()?;
     serde_json::Deserializer::from_str(&hint[hint.find('{')?..]).into_iter().next()?.ok()
