@@ -107,7 +107,7 @@ export interface Instance {
   setup?: { beginCall(variables: Variables, credentials: Credentials, roots: Root[]): void };
 }
 
-export type Outline = { tag: "ok"; val: object[] } | { tag: "err"; val: { kind: string; message: string } };
+export type Outline = { tag: "ok"; val: object } | { tag: "err"; val: { kind: string; message: string } };
 
 export interface Syntax {
   languageOf(path: string, firstLine: string): object | undefined;

@@ -14,8 +14,8 @@ const kind = process.env.REPO_READER_GIT_URL ? "GIT" : "GITEA";
 const [address, token] = [process.env[`REPO_READER_${kind}_URL`], process.env[`${kind}_TOKEN`]];
 const operator = { authorization: "Bearer test-access-token" };
 
-const gzipped = await bundle(join(project, "worker.js"), directory);
-console.log(`the bundle is ${gzipped} bytes gzipped`);
+const size = await bundle(join(project, "worker.js"), directory);
+console.log(`the bundle is ${size} bytes`);
 
 // Only the directory source imports wasi:filesystem, in its glue and in its module alike.
 for (const name of readdirSync(directory)) {
@@ -75,4 +75,4 @@ execFileSync(process.execPath, [client, JSON.stringify(plan)], { stdio: "inherit
 console.log("the official MCP client paged through a file in both eras");
 worker.stop();
 
-assert.ok(gzipped <= 3_000_000, "the bundle is over Cloudflare's limit of 3 MB gzipped");
+assert.ok(size <= 64 << 20, "the bundle is over Cloudflare's limit of 64 MiB");

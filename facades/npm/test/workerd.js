@@ -6,11 +6,10 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { gzipSync } from "node:zlib";
 
 import { build } from "esbuild";
 
-/** Gives the size that Cloudflare counts: all modules, gzipped together. */
+/** Gives the size that Cloudflare counts: that of all modules together. */
 export async function bundle(entry, directory) {
   await build({
     entryPoints: { worker: entry },
@@ -21,7 +20,7 @@ export async function bundle(entry, directory) {
     conditions: ["workerd", "worker", "browser"],
     loader: { ".wasm": "copy" },
   });
-  return gzipSync(Buffer.concat(readdirSync(directory).map((name) => readFileSync(join(directory, name))))).length;
+  return Buffer.concat(readdirSync(directory).map((name) => readFileSync(join(directory, name)))).length;
 }
 
 /** Serves a bundle on loopback, which is also all that it can reach. */

@@ -10,7 +10,7 @@ use repo_reader_host_test::served::official::check_conformance;
 #[test]
 fn it_is_small_and_asks_for_no_file_or_socket() {
     let size = fs::metadata(repo_reader_host_test::product("repo-reader-edge.wasm")).unwrap().len();
-    assert!(size <= 30_000_000, "{size} bytes");
+    assert!(size <= 50 << 20, "{size} bytes is more than wasmCloud takes");
     let kind = component().component_type();
     let allowed = ["wasi:http/", "wasi:io/", "wasi:clocks/", "wasi:cli/environment@"];
     for (name, _) in kind.imports(repo_reader::engine()) {

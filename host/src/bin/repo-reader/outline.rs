@@ -84,9 +84,10 @@ impl<W: Write> Tree<W> {
         let (width, style) = (self.width, on_stdout(terminal::LINE_NUMBER));
         let indent = "  ".repeat(self.containers.len());
         write!(self.out, "{style}{start:>width$}-{end:<width$}{style:#}  {indent}{}", terminal::name(signature))?;
-        // The signature alone does not tell whose member this is, if its container is not shown.
-        if self.containers.is_empty() && !signature.contains(name) {
-            write!(self.out, "  {faint}{}{faint:#}", terminal::name(name), faint = on_stdout(terminal::FAINT))?;
+        // A signature does not tell whose member this is, and a test's does not hold its title.
+        let name_below = &name[self.containers.last().map_or(0, |(prefix, _)| prefix.len())..];
+        if (self.containers.is_empty() || symbol["kind"] == "test") && !signature.contains(name_below) {
+            write!(self.out, "  {faint}{}{faint:#}", terminal::name(name_below), faint = on_stdout(terminal::FAINT))?;
         }
         self.containers.push((format!("{name}."), end));
         writeln!(self.out)
