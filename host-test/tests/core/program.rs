@@ -104,7 +104,10 @@ fn a_file_may_be_named_as_git_or_a_compiler_would() {
 #[test]
 fn a_note_goes_to_standard_error_and_leaves_the_status_alone() {
     let (status, output, errors) = shell(&sample().path, "repo-reader search 'noon|night'");
-    assert!(status == 1 && output.is_empty() && errors.starts_with("note: ") && errors.contains("regex"), "{errors}");
+    assert!(
+        status == 1 && output.is_empty() && errors.starts_with("note: ") && errors.ends_with("Add --regex.\n"),
+        "{errors}"
+    );
 }
 
 #[test]
@@ -185,6 +188,9 @@ fn list_and_search_look_like_git() {
         ("search -A 3 -E '[037]$' ..", "grep -n -A 3 -E '[037]$' .."),
         ("search -B 3 -E '[016]$' ..", "grep -n -B 3 -E '[016]$' .."),
         ("search -B 4 -A 1 -E '0[027]$' --max-bytes 900 ..", "grep -n -B 4 -A 1 -E '0[027]$' .."),
+        (r"grep 'line 2\(4\|5\)0*$' HEAD -- ..", r"grep -n 'line 2\(4\|5\)0*$' HEAD -- .."),
+        ("grep -c 'l.*e 7+*(*$'", "grep -c 'l.*e 7+*(*$'"),
+        ("grep -F 'l.ne'", "grep -F 'l.ne'"),
         ("search absent", "grep -n absent"),
         ("list --glob '*.txt' ..", "ls-files '../*.txt'"),
     ];
@@ -197,4 +203,15 @@ fn list_and_search_look_like_git() {
     let (status, _, complaint) = shell(&repository.path, "repo-reader search -E '('");
     assert_eq!((status, &complaint), (2, &shell(&repository.path, "repo-reader search -w -E '('").2));
     assert_eq!(shell(&repository.path, "repo-reader search -w 'a|b'"), (1, String::new(), String::new()));
+}
+
+#[test]
+fn show_gives_a_commit_or_a_whole_file() {
+    let repository = sample();
+    repository.commit();
+    let run = |line| shell(&repository.path, line);
+    assert!(run("repo-reader show").1.contains("+++ b/top.txt"));
+    assert_eq!(run("repo-reader show"), run("repo-reader diff --ref HEAD"));
+    assert_eq!(run("repo-reader show --stat HEAD~1 -- src"), run("repo-reader diff --stat --ref HEAD~1 -- src"));
+    assert_eq!(run("repo-reader show \"HEAD:src/it's.txt\"").1.lines().count(), 250);
 }

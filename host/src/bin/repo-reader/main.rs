@@ -14,7 +14,9 @@ mod outline;
 mod place;
 mod read;
 mod search;
+mod show;
 mod terminal;
+mod wording;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -50,10 +52,14 @@ enum Command {
     List(list::Arguments),
     /// Find the lines that hold a text or match a regular expression
     Search(search::Arguments),
+    /// As search, but as git grep takes it: a basic regular expression, then perhaps a ref
+    Grep(search::Arguments),
     /// Show the functions, classes and other definitions of files, with their lines
     Outline(outline::Arguments),
     /// Show what changed: between two refs, in one commit, or since the last
     Diff(history::diff::Arguments),
+    /// Show one commit, or a whole file as it was
+    Show(history::diff::Arguments),
     /// Show commits, newest first
     Log(history::log::Arguments),
     /// Show which commit last changed each line of a file
@@ -89,7 +95,7 @@ fn main() -> ExitCode {
 }
 
 fn program() -> clap::Command {
-    flags::add_to(Program::command())
+    flags::add_to(Program::command().mut_subcommand("show", show::adapt))
 }
 
 fn run(matches: &ArgMatches) -> Result<ExitCode> {
@@ -100,8 +106,12 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
         Command::Search(arguments) => search::run(&arguments, &operator),
+        Command::Grep(arguments) => search::run(&arguments.read_as_git_grep(), &operator),
         Command::Outline(arguments) => outline::run(&arguments, &operator),
         Command::Diff(arguments) => history::diff::run(&arguments, &operator),
+        Command::Show(arguments) => {
+            show::run(&arguments, matches.subcommand().map_or(matches, |(_, own)| own), &operator)
+        }
         Command::Log(arguments) => history::log::run(&arguments, &operator),
         Command::Blame(arguments) => history::blame::run(&arguments, &operator),
         Command::Refs(arguments) => history::refs::run(&arguments, &operator),

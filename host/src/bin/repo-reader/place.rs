@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::operator::Operator;
 use crate::terminal;
+use crate::wording::with_flags;
 
 const MAX_TRIES: usize = 20;
 
@@ -18,11 +19,18 @@ const MAX_TRIES: usize = 20;
 pub struct Choice {
     /// A branch, tag or commit [default: the working tree, else the default branch]
     #[arg(short = 'r', long = "ref", value_name = "REF")]
-    git_ref: Option<String>,
+    pub git_ref: Option<String>,
 
     /// Which project, such as group/project; paths are then from its top [default: the one around the current directory]
     #[arg(short, long, value_name = "NAME")]
     project: Option<String>,
+}
+
+impl Choice {
+    /// Whether it is the working tree around the current directory.
+    pub fn is_default(&self) -> bool {
+        self.git_ref.is_none() && self.project.is_none()
+    }
 }
 
 /// The files that a command covers.
@@ -141,7 +149,7 @@ impl Place {
             let wants_more = show(&page)?;
             for note in items(&page["notes"]) {
                 if !told.contains(note) {
-                    terminal::remark(&format!("note: {}", note.as_str().unwrap_or_default()));
+                    terminal::remark(&format!("note: {}", with_flags(note.as_str().unwrap_or_default())));
                     told.push(note.clone());
                 }
             }
@@ -167,7 +175,7 @@ impl Place {
 pub fn parse(answer: &Answer) -> Result<Value> {
     let value: Value = serde_json::from_str(&answer.text).context("reading the tool's answer")?;
     if let Some(message) = value["error"]["message"].as_str() {
-        bail!("{message}");
+        bail!("{}", with_flags(message));
     }
     Ok(value)
 }

@@ -15,6 +15,7 @@ use crate::call;
 use crate::operator::Operator;
 use crate::place::{self, Choice, Place};
 use crate::terminal::{self, on_stdout};
+use crate::wording::with_flags;
 use lines::Lines;
 pub use target::Target;
 
@@ -64,6 +65,14 @@ pub struct Arguments {
 
 const TOOL: &str = "read_repository_files";
 
+impl Arguments {
+    /// All of one file.
+    pub fn whole(file: &str, choice: Choice) -> Self {
+        let files = vec![format!("{file}:1-")];
+        Self { files, choice, max_lines: None, find: None, symbol: None, column: None, encoding: None }
+    }
+}
+
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let place = Place::new(operator, &arguments.choice)?;
     let here = [".".to_owned()];
@@ -95,7 +104,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
         match pages.show(&mut out, first.clone(), entry, heading) {
             Ok(last) if arguments.symbol.is_some() => {
                 let path = place.to_here(last["path"].as_str().unwrap_or_default());
-                remark_on_symbol(&last, &path, &place);
+                remark_on_symbol(&last, &place);
                 remark_on(
                     &last,
                     &target.git_ref.map_or(path.clone(), |git_ref| format!("{git_ref}:./{path}")),
@@ -129,7 +138,10 @@ impl Pages<'_> {
             page = self.fetch(&entry)?;
         }
         let mut page = served(page)?;
-        if let Some(name) = heading {
+        let found = page["metadata"]["symbol"]
+            .as_str()
+            .map(|symbol| format!("{symbol} in {}", self.place.to_here(page["path"].as_str().unwrap_or_default())));
+        if let Some(name) = found.as_deref().or(heading) {
             writeln!(out, "{style}==> {} <=={style:#}", terminal::name(name), style = on_stdout(terminal::PATH))?;
         }
         let last_line = range_end(&entry, &page["metadata"]).filter(|_| entry["symbol"].is_null());
@@ -160,7 +172,7 @@ impl Pages<'_> {
 
 fn served(page: Value) -> Result<Value> {
     if let Some(message) = page["error"]["message"].as_str() {
-        bail!("{message}");
+        bail!("{}", with_flags(message));
     }
     Ok(page)
 }
@@ -173,15 +185,16 @@ fn range_end(entry: &Value, metadata: &Value) -> Option<u64> {
     Some([by_end, by_count].into_iter().flatten().min()?.min(total))
 }
 
-/// Where the definition was found, and what else has its name.
-fn remark_on_symbol(file: &Value, path: &str, place: &Place) {
+/// What else has the definition's name.
+fn remark_on_symbol(file: &Value, place: &Place) {
     let text = |value: &Value| terminal::name(value.as_str().unwrap_or_default());
-    terminal::remark(&format!("{} in {}.", text(&file["metadata"]["symbol"]), terminal::name(path)));
     for other in place::items(&file["other_definitions"]) {
         let (symbol, path) = (text(&other["symbol"]), place.to_here(&text(&other["path"])));
         terminal::remark(&format!("Also {symbol} in {path}:{}-{}", other["line_start"], other["line_end"]));
     }
-    place::items(&file["notes"]).iter().for_each(|note| terminal::remark(&format!("note: {}", text(note))));
+    place::items(&file["notes"])
+        .iter()
+        .for_each(|note| terminal::remark(&format!("note: {}", with_flags(&text(note)))));
 }
 
 fn remark_on(file: &Value, path: &str, arguments: &Arguments) {

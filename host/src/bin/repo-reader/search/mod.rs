@@ -3,6 +3,7 @@
 mod printer;
 
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -79,16 +80,25 @@ pub struct Arguments {
     #[arg(short = 'n', hide = true)]
     _line_numbers: bool,
     #[arg(short = 'F', hide = true, conflicts_with = "regex")]
-    _fixed_strings: bool,
+    fixed_strings: bool,
 }
 
 impl Arguments {
+    /// To git grep, the pattern is a basic regular expression, and a first path that names no file is a ref.
+    pub fn read_as_git_grep(mut self) -> Self {
+        if !self.regex && !self.fixed_strings {
+            (self.pattern, self.regex) = (from_basic_syntax(&self.pattern), true);
+        }
+        if self.choice.is_default() && Path::new(&self.paths[0]).symlink_metadata().is_err() {
+            self.choice.git_ref = Some(self.paths.remove(0));
+            self.paths.extend(self.paths.is_empty().then(|| ".".to_owned()));
+        }
+        self
+    }
+
     /// The pattern as a regular expression, whatever it was given as.
     fn as_regex(&self) -> String {
-        // Not with a backslash alone, since the tool would take `\|` for a habit from grep, and say so.
-        let escape =
-            |c| if regex_syntax::is_meta_character(c) { format!(r"\x{:02X}", u32::from(c)) } else { c.to_string() };
-        let regex = if self.regex { self.pattern.clone() } else { self.pattern.chars().map(escape).collect() };
+        let regex = if self.regex { self.pattern.clone() } else { self.pattern.chars().map(literal).collect() };
         // As in grep, a word is whatever has no word character on either side.
         if self.word_regexp { format!(r"\b{{start-half}}(?:{regex})\b{{end-half}}") } else { regex }
     }
@@ -97,6 +107,29 @@ impl Arguments {
         let syntax = syntax::Config::new().case_insensitive(self.ignore_case);
         let build = || Regex::builder().syntax(syntax).build(&self.as_regex()).ok();
         (!on_stdout(terminal::MATCH).is_plain()).then(build).flatten()
+    }
+}
+
+/// In grep's basic syntax these characters are operators only after a backslash, and `*` is none at the start.
+fn from_basic_syntax(pattern: &str) -> String {
+    let (mut regex, mut characters) = (String::new(), pattern.chars().peekable());
+    let is_swapped = |character: &char| "|(){}+?".contains(*character);
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' if let Some(operator) = characters.next_if(is_swapped) => regex.push(operator),
+            '\\' => regex.extend([character].into_iter().chain(characters.next())),
+            _ if is_swapped(&character) || (character == '*' && regex.is_empty()) => regex += &literal(character),
+            _ => regex.push(character),
+        }
+    }
+    regex
+}
+
+/// A backslash alone would not do, since the tool takes `\|` for a habit from grep, and says so.
+fn literal(character: char) -> String {
+    match regex_syntax::is_meta_character(character) {
+        true => format!(r"\x{:02X}", u32::from(character)),
+        false => character.to_string(),
     }
 }
 
@@ -114,13 +147,12 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
         "ref": place.git_ref, "path": place.all_to_top(&arguments.paths),
         "glob": arguments.glob.join("\n"), "pattern": if is_word { arguments.as_regex() } else { arguments.pattern.clone() },
         "regex": arguments.regex || is_word, "ignore_case": arguments.ignore_case, "context_lines": before.max(after),
+        "output": by_file.then_some("files"),
     });
     if operator.wants_raw_answer() {
-        // With --format, -l has always given the matches too.
-        request["output"] = json!(arguments.count.then_some("files"));
         return call::print(&place.call(TOOL, request));
     }
-    (request["output"], request["max_results"]) = (json!(by_file.then_some("files")), json!(u32::MAX));
+    request["max_results"] = json!(u32::MAX);
 
     let mut printer = Printer::new(BufWriter::new(io::stdout().lock()), (before, after), arguments.highlight());
     let (mut found, mut skipped) = (false, false);
