@@ -96,9 +96,9 @@ fn the_plugin_reads_a_symbol_at_a_ref_and_names_those_of_matches() {
     repository.write("cart.py", "def other():\n    return item\n");
     let plugin = Plugin { directories: vec![repository.path.clone()], ..Plugin::default() };
     let call = |tool, arguments| serde_json::from_str::<Value>(&plugin.call(tool, &arguments).unwrap()).unwrap();
-    let read = call("read-repository-symbols", json!({ "files": [{ "symbol": "add", "ref": "HEAD" }] }));
+    let read = call("read-repository-files", json!({ "files": [{ "symbol": "add", "ref": "HEAD" }] }));
     assert_eq!(read["repository_files"][0]["content"], "    # Adds one.\n    def add(self, item):\n        pass\n");
-    let found = call("search-repository-with-symbols", json!({ "pattern": "item" }));
+    let found = call("search-repository", json!({ "pattern": "item", "include_symbols": true }));
     assert_eq!(found["files"][0]["matches"][0]["symbol"], "other");
 }
 
@@ -110,12 +110,12 @@ fn a_person_reads_and_outlines_from_the_current_directory() {
     repository.write("src/cart.py", CART).write("src/tests/wide.py", utf16).commit();
     let run = |line| shell(&repository.path.join("src"), line);
 
-    let remarks = "Cart.add in cart.py.\nAlso Cart.add in tests/wide.py:2-4\n";
-    let lines = "2      # Adds one.\n3      def add(self, item):\n4          pass\n";
+    let remarks = "Also Cart.add in tests/wide.py:2-4\n";
+    let lines = "==> Cart.add in cart.py <==\n2      # Adds one.\n3      def add(self, item):\n4          pass\n";
     assert_eq!(run("repo-reader read --symbol add"), (0, lines.into(), remarks.into()));
     assert_eq!(run("repo-reader read HEAD:src/cart.py --symbol 'Cart#add'").1, lines);
     let (_, cut, hint) = run("repo-reader read --symbol add -n 1");
-    assert_eq!(cut, "2      # Adds one.\n");
+    assert_eq!(cut, "==> Cart.add in cart.py <==\n2      # Adds one.\n");
     assert!(hint.contains("Next: repo-reader read -n 1 cart.py:3-"), "{hint}");
     let (status, _, errors) = run("repo-reader read cart.py --symbol mian");
     assert!(status == 1 && errors.contains("main"), "{errors}");
