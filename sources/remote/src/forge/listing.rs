@@ -246,3 +246,6 @@ impl<'de> Visitor<'de> for PageReader<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

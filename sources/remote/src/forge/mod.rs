@@ -20,6 +20,8 @@ mod routes;
 mod snapshot;
 mod supplement;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod tree_cache;
 mod trees;
 mod walk;

@@ -18,6 +18,8 @@ mod remote;
 mod server;
 mod snapshot;
 mod store;
+#[cfg(test)]
+mod tests;
 
 pub use cache::{ObjectCache, ScopedCache};
 pub use remote::Remote;

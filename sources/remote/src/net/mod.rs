@@ -6,6 +6,8 @@ mod executor;
 mod limits;
 mod rate_limit;
 mod request;
+#[cfg(test)]
+pub mod tests;
 
 pub use client::{Client, Failure};
 pub use exchange::Response;

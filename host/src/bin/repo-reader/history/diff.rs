@@ -149,7 +149,7 @@ fn write_symbols(out: &mut impl Write, file: &Value, path: &str) -> io::Result<(
             _ => write(ADDED, format!("  > {name}: {signature}")),
         }?;
     }
-    items(&file["modified"]).into_iter().try_for_each(|name| write(Style::new(), format!("  ~ {}", text(name))))
+    items(&file["modified"]).iter().try_for_each(|name| write(Style::new(), format!("  ~ {}", text(name))))
 }
 
 /// Each file comes with its label.

@@ -1,0 +1,100 @@
+//! The parsers of git's protocol, on what `git upload-pack` says and on damaged copies of it.
+
+use std::io::Write;
+use std::process::Stdio;
+use std::sync::Arc;
+
+use gix_hash::ObjectId;
+use repo_reader_fixtures::repository::{Repository, git_command};
+use repo_reader_git::paged::Decoder;
+use repo_reader_source::Unlimited;
+
+use super::pack::{self, End};
+use super::packets::{Packets, ReplyError, command};
+use super::refs::Refs;
+use super::{ScopedCache, Server};
+use crate::Address;
+use crate::net::tests::{client, response};
+
+fn upload_pack(repository: &std::path::Path, flags: &[&str], request: &[u8]) -> Vec<u8> {
+    let mut command = git_command(repository);
+    command.env("GIT_PROTOCOL", "version=2").args(["upload-pack", "--stateless-rpc"]).args(flags).arg(".");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(request).unwrap();
+    child.wait_with_output().unwrap().stdout
+}
+
+/// A server that is git itself, but for what `change` does to each reply.
+fn connect(repository: &Repository, change: fn(Vec<u8>) -> Vec<u8>) -> Option<Server> {
+    let path = repository.path.clone();
+    wasip2::serve(move |sent| {
+        let (flags, kind) =
+            if sent.body.is_empty() { (&["--advertise-refs"][..], "advertisement") } else { (&[][..], "result") };
+        let headers = vec![("content-type".into(), format!("application/x-git-upload-pack-{kind}").into())];
+        wasip2::Reply { status: 200, headers, body: change(upload_pack(&path, flags, &sent.body)) }
+    });
+    Server::connect(client(), "group/project").ok()
+}
+
+fn with_history(flags: &[&str]) -> Repository {
+    let repository = Repository::init(flags);
+    (1..4).for_each(|version| _ = repository.write("a", "a line of text\n".repeat(20 * version)).commit());
+    repository.git(&["tag", "--message=Release", "v1", "HEAD~"]);
+    repository
+}
+
+#[test]
+fn capabilities_and_refs_are_read_as_git_gives_them() {
+    for format in ["sha1", "sha256"] {
+        let repository = with_history(&[&format!("--object-format={format}")]);
+        let (server, mut refs) = (connect(&repository, |reply| reply).unwrap(), Refs::default());
+        assert_eq!((server.hash_kind.to_string(), server.has_filters()), (format.to_owned(), false));
+        refs.list_branches_and_tags(&server).unwrap();
+        let ours = refs.iter().map(|(name, found)| {
+            let peeled =
+                if found.peeled == found.target { String::new() } else { format!("{} {name}^{{}}\n", found.peeled) };
+            format!("{} {name}\n{peeled}", found.target)
+        });
+        assert_eq!(String::from_iter(ours), repository.git(&["show-ref", "--dereference"]));
+        assert_eq!(refs.head_branch.as_deref(), Some("refs/heads/main"));
+    }
+}
+
+#[test]
+fn only_version_2_is_taken_with_or_without_the_name_of_the_service() {
+    let repository = with_history(&[]);
+    assert!(connect(&repository, |reply| [&b"001e# service=git-upload-pack\n0000"[..], &reply].concat()).is_some());
+    assert!(connect(&repository, |reply| [&b"000eversion 1\n"[..], &reply[14..]].concat()).is_none());
+    assert!(connect(&repository, |reply| reply[..reply.len() - 4].to_vec()).is_none());
+    assert!(connect(&repository, |reply| [&reply, &b"0000"[..]].concat()).is_none());
+}
+
+#[test]
+fn a_servers_error_is_declining_only_if_it_says_so() {
+    let first_line =
+        |body: &str| Packets::new(response(200, &[], body.as_bytes())).line().map(|line| line.map(<[u8]>::to_vec));
+    assert!(matches!(first_line("0008one\n"), Ok(Some(line)) if line == b"one"));
+    assert!(matches!(first_line("0000"), Ok(None)));
+    assert!(matches!(first_line("0013ERR not our ref"), Err(ReplyError::Declined)));
+    assert!(matches!(first_line("0011ERR disk full"), Err(ReplyError::GaveUp)));
+    assert!(matches!(first_line("<html>"), Err(ReplyError::Malformed)));
+    assert!(matches!(first_line("0009one"), Err(ReplyError::Broken(_))));
+}
+
+#[test]
+fn a_pack_gives_gits_objects_and_a_cut_one_is_never_complete() {
+    let repository = with_history(&[]);
+    let wants = [format!("want {}", repository.git(&["rev-parse", "HEAD"]).trim()), "ofs-delta".into(), "done".into()];
+    let reply = upload_pack(&repository.path, &[], command("fetch", &[], &wants).unwrap().as_bytes());
+    let receive = |reply: &[u8]| {
+        let (kind, address) = (gix_hash::Kind::Sha1, Address::parse("https://forge.test/").unwrap());
+        let (packets, cache) = (Packets::new(response(200, &[], reply)), ScopedCache::new(None, &address, None));
+        let received =
+            pack::receive(packets, 0, kind, &mut Decoder::new(kind, 1 << 20, Arc::new(Unlimited)), &cache, false);
+        let (pack, _) = received.ok().filter(|(_, end)| matches!(end, End::Complete))?;
+        Some(std::collections::BTreeSet::from_iter(pack.index.into_keys()))
+    };
+    let expected = repository.git(&["rev-list", "--objects", "--no-object-names", "HEAD"]);
+    assert_eq!(receive(&reply), Some(expected.lines().map(|id| id.parse::<ObjectId>().unwrap()).collect()));
+    assert!((0..reply.len()).step_by(7).all(|length| receive(&reply[..length]).is_none()));
+}
