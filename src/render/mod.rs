@@ -16,5 +16,5 @@ pub use escape::{Escaping, Out};
 pub use format::Format;
 pub use lines::Lines;
 pub(crate) use tree::answer;
-pub use tree::{Instruction, Node, Note, Object, Place, Value, object_schema};
+pub use tree::{Instruction, Node, Note, Object, Place, Value, any_of_objects, object_schema};
 pub use writer::{ErrorNode, Items, into_string, measure, refusal, render};

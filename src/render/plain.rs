@@ -1,7 +1,7 @@
 //! The text writer. Text from a repository never starts a line, so it cannot pass for a header or a hint.
 //!
 //! An object is written by its template. `{name}` is that member, and anything before the name, as
-//! in `{:column}`, is written only if the member is there. `{*}` is every member not yet written: a
+//! in `{:column}`, is written only if the member is there. `{*}` is every member that it does not name: a
 //! number or text as ` name=value`, a list of numbers as ` name=1,2`, a true flag as ` name`, and
 //! anything else in its own form.
 
@@ -48,7 +48,8 @@ fn fill_template(out: &mut Out<'_>, object: &Object<'_>) {
             let (_, place, value) = unwritten.remove(index);
             write(out.raw(prefix), value, *place);
         }
-        for (name, place, value) in unwritten.iter().filter(|_| slot == "*") {
+        let is_unnamed = |name: &str| slot == "*" && !object.template.contains(&format!("{{{name}}}"));
+        for (name, place, value) in unwritten.iter().filter(|member| is_unnamed(member.0)) {
             match value {
                 Value::Flag(false) => {}
                 Value::Flag(true) => _ = out.raw(" ").raw(name),

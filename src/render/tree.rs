@@ -97,6 +97,26 @@ pub fn object_schema(members: &[Property]) -> Json {
     json!({ "type": "object", "properties": properties, "required": those(true).map(name).collect::<Vec<_>>() })
 }
 
+/// One schema for an answer that has one of several shapes. MCP wants a plain object at the top, so this has
+/// the properties of them all, and requires those that each does.
+pub fn any_of_objects(shapes: impl IntoIterator<Item = Json>) -> Json {
+    let merge = |mut all: Json, shape: Json| {
+        for (name, property) in shape["properties"].as_object().into_iter().flatten() {
+            match &mut all["properties"][name] {
+                known @ Json::Null => *known = property.clone(),
+                known if known["items"] != property["items"] => {
+                    known["items"] = json!({ "anyOf": [known["items"].take(), property["items"]] });
+                }
+                _ => {}
+            }
+        }
+        let is_required = |name: &Json| shape["required"].as_array().is_some_and(|names| names.contains(name));
+        all["required"].as_array_mut().into_iter().for_each(|names| names.retain(is_required));
+        all
+    };
+    shapes.into_iter().reduce(merge).unwrap_or_default()
+}
+
 /// A hint on how to go on.
 pub struct Instruction(pub String);
 
@@ -121,6 +141,7 @@ leaves! {
     u64, "integer", number => Value::Number(*number);
     bool, "boolean", flag => Value::Flag(*flag);
     &str, "string", text => Value::Text(text);
+    String, "string", text => Value::Text(text);
     Instruction, "string", words => Value::Instruction(&words.0);
     Note<'_>, "string", note => Value::Note(note.0);
     Vec<u8>, "string", line => Value::Marked(line);

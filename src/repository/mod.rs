@@ -5,6 +5,7 @@ mod exclusions;
 mod explain;
 mod filtered;
 mod glob;
+mod lock_files;
 mod path;
 mod project;
 mod refs;
@@ -16,6 +17,7 @@ mod view;
 
 pub use filtered::FilteredView;
 pub use glob::Globs;
+pub use lock_files::is_lock_file;
 pub use path::{is_within, prefixes, split_lines};
 pub use project::{Policy, Repository};
 pub use resolve::{Found, Guard, Target};

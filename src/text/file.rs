@@ -10,7 +10,7 @@ use super::blocks::{self, BLOCK, Blocks};
 use super::decoder::Decoder;
 use super::encoding::{Encoding, Layout};
 use super::index::{self, Facts, LineIndex};
-use super::marked::LONE_CR;
+use super::marked::unmarked;
 use super::scan::count_newlines;
 use super::sink::{Chunk, Sink};
 use super::sniff;
@@ -72,16 +72,22 @@ impl TextFile {
 
     /// As [`Self::into_string`]. None if the file has more than `limit` bytes.
     pub fn text_within(&mut self, limit: u64) -> Result<Option<String>> {
+        Ok(self.marked_text(limit)?.as_deref().map(unmarked))
+    }
+
+    /// All of the file as marked text. None if it has more than `limit` bytes.
+    pub fn marked_text(&mut self, limit: u64) -> Result<Option<Vec<u8>>> {
         if self.size().is_some_and(|size| size > limit) {
             return Ok(None);
         }
         // No stored byte decodes to more than three.
         let mut whole = Whole { text: Vec::new(), limit: limit.saturating_mul(3) };
-        if self.scan(&mut whole)?.size_bytes > limit {
-            return Ok(None);
-        }
-        whole.text.retain(|&byte| byte != LONE_CR);
-        Ok(Some(String::from_utf8_lossy(&whole.text).into_owned()))
+        Ok((self.scan(&mut whole)?.size_bytes <= limit).then_some(whole.text))
+    }
+
+    /// Fails if the file is binary, without reading more than its start.
+    pub fn require_text(&mut self) -> Result<()> {
+        self.sniff().map(drop)
     }
 
     pub fn size(&self) -> Option<u64> {

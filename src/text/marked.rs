@@ -8,6 +8,14 @@ pub const REPLACED: u8 = 0xFF;
 /// With the LF that always follows it, stands for a CR that ends a line by itself.
 pub const LONE_CR: u8 = 0xFE;
 
+/// As a string, with LF for each lone CR.
+pub fn unmarked(text: &[u8]) -> String {
+    match simdutf8::basic::from_utf8(text) {
+        Ok(text) => text.to_owned(),
+        Err(_) => text.split(|&byte| byte == LONE_CR).map(String::from_utf8_lossy).collect(),
+    }
+}
+
 pub fn starts_char(byte: u8) -> bool {
     byte & 0xC0 != 0x80
 }

@@ -7,7 +7,9 @@ mod load;
 mod mcp;
 mod npx;
 mod plugin;
+mod ranking;
 mod scale;
+mod search;
 mod speed;
 mod symbols;
 mod timing;
@@ -17,6 +19,9 @@ fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let parts: &[(&str, fn())] = &[
         ("speed", speed::run),
+        ("search", search::run),
+        ("query", search::queries),
+        ("ranking", ranking::run),
         ("scale", scale::run),
         ("history", history::run),
         ("ignore", ignore::run),

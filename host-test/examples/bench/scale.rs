@@ -61,6 +61,15 @@ pub fn run() {
             (many(times), json!({ "ref": git_ref, "glob": "*999.txt" }), path_of(10_000 * times - 1))
         });
     }
+    for (work, request) in
+        [("search", json!({ "pattern": "#99#", "output": "files" })), ("query", json!({ "query": "txt 999" }))]
+    {
+        row(&format!("{work} over 10,000 files"), "search_repository", |times| {
+            let mut request = request.clone();
+            (request["max_results"], request["max_bytes"]) = (json!(10_000), json!(1 << 20));
+            (many(times), request, "999.txt".into())
+        });
+    }
     for (work, git_ref, expected) in
         [("read among 10,000 refs", "tag-77", "#0#"), ("suggest among 10,000 refs", "gat-77", "ref_not_found")]
     {

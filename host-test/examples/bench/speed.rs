@@ -22,12 +22,12 @@ pub fn row(work: &str, peer: &str, target: impl Into<Option<f64>>, (ours, theirs
     println!("| {work} | {} | {peer} | {} | {ratio:.2} | {target} |", show(ours), show(theirs));
 }
 
-fn from_xtask(variable: &str) -> std::ffi::OsString {
+pub fn from_xtask(variable: &str) -> std::ffi::OsString {
     env::var_os(variable).expect("run this as cargo xtask bench")
 }
 
 pub fn run() {
-    let (generated, real) = (trees::generated(), trees::real());
+    let generated = trees::generated();
     println!("| work | repo-reader | peer | its time | ratio | target |\n|---|---|---|---|---|---|");
     servers(&generated);
     match env::var_os("BENCH_RUST_SERVER") {
@@ -36,9 +36,7 @@ pub fn run() {
     }
     processes(&generated);
     let resident = paging(&generated);
-    searches(&real);
-    println!("\nThe real tree has {} MB.", trees::size(&real) / 1_000_000);
-    println!("Paging through the 100 MB working-tree file, the server peaked at {resident:.0} MiB.");
+    println!("\nPaging through the 100 MB working-tree file, the server peaked at {resident:.0} MiB.");
 }
 
 fn servers(root: &Path) {
@@ -75,8 +73,8 @@ fn servers(root: &Path) {
 fn beside_rust_server(root: &Path, peer: &OsStr) {
     let (mut ours, mut peer) = (Server::ours(root), Server::start(Command::new(peer).arg(root)));
     for (work, path, line, rounds, target) in [
-        ("MCP call, 100 of 450 lines", "0.rs", 101, 2000, 1.1),
-        ("a later page of a 100 MB file", "large.rs", LARGE_LINES / 2, 30, 0.05),
+        ("MCP call, 100 of 450 lines", "0.rs", 101, 2000, None),
+        ("a later page of a 100 MB file", "large.rs", LARGE_LINES / 2, 30, Some(0.05)),
     ] {
         let window = json!({ "files": [{ "path": path, "line_start": line }] });
         let lines = json!({ "path": root.join(path), "offset": line - 1, "limit": 100 });
@@ -86,7 +84,7 @@ fn beside_rust_server(root: &Path, peer: &OsStr) {
     }
 }
 
-fn command(root: &Path, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
+pub fn command(root: &Path, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
     let mut command = Command::new(program);
     command.current_dir(root).args(arguments);
     command
@@ -136,40 +134,4 @@ fn paging(root: &Path) -> f64 {
         row(work, "our own small read", None, times);
     }
     resident
-}
-
-fn searches(root: &Path) {
-    let ripgrep = from_xtask("BENCH_RIPGREP");
-    let ours = |root: &Path, words: &[&str], expected: &str| {
-        checked(vec![command(root, program(), &[&["search", "-E"], words].concat())], expected)
-    };
-    let at_ref = |work: &str, root: &Path, git_ref: &str, pattern: &str, expected: &str| {
-        let git_grep = || checked(vec![command(root, "git", &["grep", "-nIE", pattern, git_ref])], expected);
-        row(work, "`git grep`", 0.8, medians(9, || ours(root, &[pattern, "--ref", git_ref], expected), git_grep));
-    };
-    let patterns = [
-        ("a literal", "deserialize_seq"),
-        ("a regex", "fn [a-z_]+_mut\\(&mut self, [a-z]+: usize"),
-        ("a regex with no literal", "[A-Z]{9}_[0-9]{2}"),
-    ];
-    for (kind, pattern) in patterns {
-        let rg = || checked(vec![command(root, &ripgrep, &["--hidden", "--glob=!.git", "-n", pattern, "."])], ".rs:");
-        let times = medians(21, || ours(root, &[pattern], ".rs:"), rg);
-        row(&format!("search the working tree for {kind}"), "ripgrep", 1.0, times);
-    }
-    for (kind, pattern) in &patterns[..2] {
-        at_ref(&format!("search at a ref for {kind}"), root, "main", pattern, ".rs:");
-    }
-    // A clone with a long history has deeper delta chains than the pack of one commit.
-    let Ok(history) = env::var("BENCH_HISTORY") else { return };
-    let (path, git_ref) = history.rsplit_once('@').unwrap_or((&history, "HEAD"));
-    for (kind, pattern) in [("a literal", "Free Software"), ("a regex", "Copyright .* 20[0-9]+")] {
-        at_ref(
-            &format!("search a clone at {git_ref} for {kind}"),
-            Path::new(path),
-            git_ref,
-            pattern,
-            pattern.split(' ').next().unwrap(),
-        );
-    }
 }

@@ -220,14 +220,18 @@ fn what_could_not_be_searched_is_reported() {
 #[test]
 fn a_bad_request_names_its_fault() {
     let cases = [
-        (json!({}), "pattern is missing"),
+        (json!({}), "nothing to search for"),
         (json!({ "pattern": "a(", "regex": true }), "at character 2: unclosed group"),
         (json!({ "pattern": "(\\w{999}){999}", "regex": true }), "compiles to more than"),
         (json!({ "pattern": "x".repeat(1025) }), "1024"),
-        (json!({ "pattern": "a\nb" }), "one line"),
         (json!({ "pattern": "a", "context_lines": 21 }), "20"),
         (json!({ "pattern": "a", "cursor": "next" }), "is not from"),
-        (json!({ "query": "a" }), "Did you mean pattern?"),
+        (json!({ "text": "a" }), "Did you mean pattern?"),
+        (json!({ "query": "" }), "nothing to search for"),
+        (json!({ "query": "how is it, and why?" }), "only common words"),
+        (json!({ "query": "word ".repeat(7000) }), "32768"),
+        (json!({ "query": "a.*b", "regex": true }), "as pattern"),
+        (json!({ "query": "one", "pattern": "two" }), "only one"),
     ];
     for (request, cause) in cases {
         assert_error(&ask(&files(&[]), SEARCH, request), "invalid_request", cause);

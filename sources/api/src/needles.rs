@@ -1,5 +1,7 @@
 //! Looking for a few texts in many files, before the core reads any of them.
 
+use std::ops::Range;
+
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
@@ -90,6 +92,13 @@ impl Finder {
         if is_own_text { self.tally(stored).map_or(Verdict::Lacks, Verdict::Holds) } else { Verdict::Unknown }
     }
 
+    /// With [`Matching::WordStarts`], each needle that starts a word, by its index, and where it stands.
+    pub fn word_starts<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let each = if let Automaton::Counting(each) = &self.0 { Some(each) } else { None };
+        let found = each.into_iter().flat_map(move |each| each.find_overlapping_iter(text));
+        found.filter(|found| starts_word(text, found.start())).map(|found| (found.pattern().as_usize(), found.range()))
+    }
+
     /// None if `text` holds no needle.
     pub fn tally(&self, text: &[u8]) -> Option<Tally> {
         let size = u32::try_from(text.len()).unwrap_or(u32::MAX);
@@ -97,9 +106,7 @@ impl Finder {
             Automaton::Selecting(any) => any.is_match(text).then(|| Tally { size, counts: Vec::new() }),
             Automaton::Counting(each) => {
                 let mut counts = vec![0_u8; each.patterns_len()];
-                for found in each.find_overlapping_iter(text).filter(|found| starts_word(text, found.start())) {
-                    counts[found.pattern()] = counts[found.pattern()].saturating_add(1);
-                }
+                self.word_starts(text).for_each(|(needle, _)| counts[needle] = counts[needle].saturating_add(1));
                 counts.iter().any(|&count| count > 0).then_some(Tally { size, counts })
             }
         }

@@ -6,20 +6,7 @@ use repo_reader_source::split;
 
 use super::file::ChangedFile;
 use crate::history::read_start;
-
-/// The lock files of package managers whose names do not end in `.lock` or `.lockfile`.
-const LOCK_FILES: &[&str] = &[
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "pnpm-lock.yaml",
-    "packages.lock.json",
-    "go.sum",
-    "go.work.sum",
-    "Package.resolved",
-    ".terraform.lock.hcl",
-    "conda-lock.yml",
-    "pylock.toml",
-];
+use crate::repository::is_lock_file;
 
 /// Marks the generated files, but not those that the request names. A deleted file is judged by the old
 /// tree's `.gitattributes` files, and any other by the new tree's.
@@ -42,9 +29,7 @@ pub fn mark_generated(
             [State::Set, _] | [_, State::Unset] => true,
             [State::Unset, _] => false,
             [State::Value(value), _] => value.as_ref().as_bstr() != "false",
-            [State::Unspecified, _] => {
-                name.ends_with(".lock") || name.ends_with(".lockfile") || LOCK_FILES.contains(&name)
-            }
+            [State::Unspecified, _] => is_lock_file(name),
         };
     }
 }

@@ -21,6 +21,8 @@ pub trait Head: Node {
     const SKIPS: bool = false;
     /// Whether some texts are cut to a share of the budget, and so grow with it. Together they take under 3/4.
     const HAS_SHARES: bool = false;
+    /// Its fields that are written after the list.
+    const AFTER_LIST: &[&str] = &[];
 }
 
 answer! {
@@ -50,8 +52,7 @@ pub enum End<P = Cursor> {
 }
 
 pub struct Results<H: Head, P = Cursor> {
-    /// It may change only in ways that make it no longer.
-    pub head: H,
+    head: H,
     codec: Codec,
     pub items: Items<H::Item>,
     skipped: Items<Skipped<'static>>,
@@ -73,6 +74,18 @@ impl<H: Head, P: Serialize + Clone> Results<H, P> {
         let next = Some(Next::new(H::UNFINISHED, String::new()));
         results.frame_bytes = render::measure(format, &results.tree(&next), 0) + SKIPPED_LIST_BYTES;
         results
+    }
+
+    /// Changes the head, unless the page has no room for the new one.
+    pub fn replace_head(&mut self, head: H) -> bool {
+        let size = |head: &H| render::measure(self.items.format, &head.value(), 0);
+        let (old, new) = (size(&self.head), size(&head));
+        let needed = self.reached.as_ref().map_or_else(|| self.needed(new, &()), |past| self.needed(new, past));
+        let fits = needed - old <= self.budget;
+        if fits {
+            (self.head, self.frame_bytes) = (head, self.frame_bytes + new - old);
+        }
+        fits
     }
 
     pub fn is_empty(&self) -> bool {
@@ -173,7 +186,8 @@ impl<H: Head, P: Serialize + Clone> Results<H, P> {
     }
 
     fn tree<'a>(&'a self, next: &'a Option<Next>) -> Value<'a> {
-        let Value::Object(head) = self.head.value() else { unreachable!("a head is declared with answer!") };
+        let Value::Object(mut head) = self.head.value() else { unreachable!("a head is declared with answer!") };
+        let after_list = Vec::from_iter(head.members.extract_if(.., |member| H::AFTER_LIST.contains(&member.0)));
         let skipped = if self.skipped.bytes() == 0 { Value::Absent } else { self.skipped.value() };
         let page = head.with(H::LIST, Place::Element, self.items.value()).with("skipped", Place::Element, skipped);
         let page = match (self.items.format, next, self.items.bytes() + self.skipped.bytes()) {
@@ -181,6 +195,7 @@ impl<H: Head, P: Serialize + Clone> Results<H, P> {
             _ => page,
         };
         let mut page = page.with("notes", Place::Element, notes_value(&self.notes));
+        page.members.extend(after_list);
         // In text the hint says both.
         if self.items.format != Format::Text {
             let cursor = next.as_ref().map_or(Value::Absent, |next| Value::Text(&next.cursor));

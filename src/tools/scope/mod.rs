@@ -9,4 +9,4 @@ mod scan;
 
 pub use entries::Wanted;
 pub use roots::{GLOB, PATH, Scope, Selection, has_wildcard, no_such_path};
-pub use scan::{Scan, Visit, Visitor, needles};
+pub use scan::{Scan, Scanned, Visit, Visitor, needles};

@@ -33,6 +33,9 @@ pub trait Visitor {
     /// An error about this file alone goes to [`skip`](Self::skip), except that a binary file is passed over.
     fn visit(&mut self, visit: &mut Visit<'_>) -> Result<Option<End>>;
 
+    /// Hears of a file that the source found to lack the needles.
+    fn pass(&mut self, _path: &str) {}
+
     /// Reports a file, or a `DIRECTORY/*`, that could not be read.
     fn skip(&mut self, path: &str, error: Error) -> Result<Option<End>>;
 
@@ -150,7 +153,10 @@ impl Scan<'_> {
                 visitor.visit(&mut Visit { entry: &entry, tally, scope, entries: &walk.entries, sweep: &mut sweep })
             };
             let visited = match verdict {
-                Verdict::Lacks => Ok(None),
+                Verdict::Lacks => {
+                    visitor.pass(&entry.path);
+                    Ok(None)
+                }
                 // The walk looks at the time too, but here it has run ahead.
                 _ if walk.counter.is_some() && *has_advanced && running_short() => Ok(here()),
                 Verdict::Holds(tally) => visit(Some(tally)),

@@ -1,12 +1,31 @@
-//! The answer of `search_repository`.
+//! The answer to a `pattern`.
 
-use super::searcher::{Excerpt, Match};
+use super::searcher::{ELLIPSIS, Excerpt, Match};
 use crate::render::{Format, Items, Node, Object, Place, Value, answer};
 use crate::tools::paging::Head;
 
 answer! {
     pub struct Matches<'a>("repository_matches", "==> @ {ref}\n{*}") {
         r#ref: &'a str = Attribute,
+        did_you_mean: Option<DidYouMean<'a>> = Element,
+    }
+}
+
+answer! {
+    /// Another reading of a pattern that has no match, and its first matches.
+    pub struct DidYouMean<'a>("did_you_mean", "did you mean:{request}{*}\n{files}") {
+        request: Changes = Element,
+        files: Items<FileResult<'a>> = Element,
+        truncated: bool = Attribute,
+    }
+}
+
+answer! {
+    /// The fields of the request to change.
+    pub struct Changes("request", "{*}") {
+        pattern: Option<String> = Attribute,
+        regex: Option<bool> = Attribute,
+        ignore_case: Option<bool> = Attribute,
     }
 }
 
@@ -15,6 +34,7 @@ impl<'a> Head for Matches<'a> {
     const LIST: &'static str = "files";
     const UNFINISHED: &'static str = "Search not finished";
     const SKIPS: bool = true;
+    const AFTER_LIST: &'static [&'static str] = &["did_you_mean"];
 }
 
 /// The request's `output` chooses between these.
@@ -51,8 +71,9 @@ answer! {
 }
 
 answer! {
-    pub struct MatchNode<'a>("match", "{line}{:column}{ symbol}|{text}\n") {
+    pub struct MatchNode<'a>("match", "{line}{..line_end}{:column}{ symbol}|{text}\n") {
         line: u64 = Attribute,
+        line_end: Option<u64> = Attribute,
         text: Vec<u8> = Body,
         column: Option<u64> = Attribute,
         symbol: Option<&'a str> = Attribute,
@@ -64,13 +85,17 @@ answer! {
 impl<'m> MatchNode<'m> {
     /// JSON holds the context inside its match.
     pub fn new(found: &'m Match, format: Format) -> Self {
-        let marked = |line: &Excerpt| [&line.text, line.column.map_or("", |_| "…").as_bytes()].concat();
+        let marked = |line: &Excerpt| [&line.text, line.column.map_or("", |_| ELLIPSIS).as_bytes()].concat();
         let context = |lines: &[Excerpt]| {
             (format == Format::Json && !lines.is_empty()).then(|| lines.iter().map(marked).collect())
         };
-        let Excerpt { text, column, .. } = found.excerpt.clone();
+        let Excerpt { mut text, column, .. } = found.excerpt.clone();
+        if format == Format::Text {
+            text.truncate(memchr::memchr(b'\n', &text).unwrap_or(text.len()));
+        }
         Self {
             line: found.line,
+            line_end: found.line_end,
             text,
             column,
             symbol: found.symbol.as_deref(),
@@ -79,7 +104,8 @@ impl<'m> MatchNode<'m> {
         }
     }
 
-    /// XML and text give each line of context a place of its own, beside the match.
+    /// XML and text give each line of context a place of its own, beside the match. In text so has each further
+    /// line of a match, since no text of a file may start a line there.
     pub fn in_context<'a>(&'a self, found: &'a Match, format: Format) -> Value<'a> {
         if format == Format::Json {
             return self.value();
@@ -91,6 +117,13 @@ impl<'m> MatchNode<'m> {
             Value::Object(object.with("text", Place::Body, excerpt.text.value()))
         };
         let before = (found.line - found.before.len() as u64..).zip(&found.before).map(context);
-        Value::List(before.chain([self.value()]).chain((found.line + 1..).zip(&found.after).map(context)).collect())
+        let further_line = |(line, text)| {
+            let object = Object::new("", "{line}|{text}\n").with("line", Place::Attribute, Value::Number(line));
+            Value::Object(object.with("text", Place::Body, Value::Marked(text)))
+        };
+        let lines = (found.line..).zip(found.excerpt.text.split(|&byte| byte == b'\n'));
+        let further = lines.skip(1).filter(|_| format == Format::Text).map(further_line);
+        let after = (found.last_line() + 1..).zip(&found.after).map(context);
+        Value::List(before.chain([self.value()]).chain(further).chain(after).collect())
     }
 }

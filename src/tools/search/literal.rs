@@ -46,13 +46,19 @@ fn rarest(hir: &Hir) -> Option<Vec<String>> {
     let inner = match hir.kind() {
         HirKind::Concat(parts) => {
             let from_each_part = (0..parts.len()).map(|at| Hir::concat(parts[at..].iter().take(8).cloned().collect()));
-            from_each_part.filter_map(|rest| starts(&rest)).chain(parts.iter().filter_map(rarest)).max_by_key(rarity)
+            from_each_part
+                .filter_map(|rest| starts(&rest))
+                .chain(parts.iter().filter_map(rarest))
+                .max_by_key(|texts| rarity(texts))
         }
         HirKind::Alternation(parts) => parts.iter().map(rarest).collect::<Option<Vec<_>>>().map(|sets| sets.concat()),
         HirKind::Repetition(repeat) if repeat.min > 0 => rarest(&repeat.sub),
         _ => None,
     };
-    starts(hir).into_iter().chain(inner.filter(|texts| texts.len() <= Needles::MAX_TEXTS)).max_by_key(rarity)
+    starts(hir)
+        .into_iter()
+        .chain(inner.filter(|texts| texts.len() <= Needles::MAX_TEXTS))
+        .max_by_key(|texts| rarity(texts))
 }
 
 /// The texts that a match starts with. Each ends before a line break, since files differ in those.
@@ -65,7 +71,7 @@ fn starts(hir: &Hir) -> Option<Vec<String>> {
 }
 
 /// In bits: a byte of code is worth about four, and twice as many texts cost one.
-fn rarity(texts: &Vec<String>) -> isize {
+fn rarity(texts: &[String]) -> isize {
     let shortest = texts.iter().map(String::len).min().unwrap_or(0);
     4 * shortest as isize - texts.len().max(1).ilog2() as isize
 }

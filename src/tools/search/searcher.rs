@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::matcher::Matcher;
-use crate::text::{self, Chunk, Sink, after_lines, count_newlines, line_end, line_start, without_terminator};
+use super::multiline;
+use crate::error::{Code, Error, Result};
+use crate::text::{self, Chunk, Sink, TextFile, after_lines, count_newlines, line_end, line_start, without_terminator};
 
 /// A line is matched whole, so it must be held whole.
 pub const MAX_LINE_BYTES: usize = 8 << 20;
@@ -12,6 +14,9 @@ pub const MAX_LINE_BYTES: usize = 8 << 20;
 const EXCERPT_BYTES: usize = 300;
 /// However small the budget, an excerpt is not cut below this.
 const MIN_EXCERPT_BYTES: usize = 16;
+
+/// Marks where text was left out.
+pub const ELLIPSIS: &str = "…";
 
 /// A line, or a part of a long one, as marked text without its terminator.
 #[derive(Clone)]
@@ -25,6 +30,8 @@ pub struct Excerpt {
 
 pub struct Match {
     pub line: u64,
+    /// The last line, for a pattern that matches across lines.
+    pub line_end: Option<u64>,
     pub excerpt: Excerpt,
     /// Context stops at the neighbouring matches, so no line is shown twice on a page.
     pub before: Vec<Excerpt>,
@@ -46,13 +53,34 @@ pub struct Query<'a> {
     pub only_count: bool,
 }
 
-pub struct Searcher<'a> {
-    query: Query<'a>,
+/// What one file holds.
+#[derive(Default)]
+pub struct Findings {
     pub matches: Vec<Match>,
     pub count: u64,
     /// The first line that the search did not finish with.
     pub stopped_at: Option<u64>,
     pub overlong_line: Option<u64>,
+    pub total_lines: u64,
+}
+
+pub fn find_matches(file: &mut TextFile, query: Query<'_>) -> Result<Findings> {
+    if query.matcher.crosses_lines {
+        return multiline::find_matches(file, query);
+    }
+    let mut searcher = Searcher::new(query);
+    let total_lines = file.scan(&mut searcher)?.total_lines;
+    Ok(Findings { total_lines, ..searcher.found })
+}
+
+pub fn too_long(line: u64) -> Error {
+    Code::TooLarge
+        .error(format!("Line {line} is over {MAX_LINE_BYTES} bytes, too long to search. Read the file with find."))
+}
+
+struct Searcher<'a> {
+    query: Query<'a>,
+    found: Findings,
     /// The start of a line that a chunk ended in; none while an overlong one is passed over.
     partial: Option<Vec<u8>>,
     /// The latest lines that no match has shown.
@@ -63,36 +91,35 @@ pub struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(query: Query<'a>) -> Self {
-        let (matches, stopped_at, overlong_line, recent) = Default::default();
-        let partial = Some(Vec::new());
-        Self { query, matches, count: 0, stopped_at, overlong_line, partial, recent, after_pending: 0, held_bytes: 0 }
+    fn new(query: Query<'a>) -> Self {
+        let (found, recent) = Default::default();
+        Self { query, found, partial: Some(Vec::new()), recent, after_pending: 0, held_bytes: 0 }
     }
 
     /// `lines` are whole, and the first is number `line`.
     fn search(&mut self, lines: &[u8], mut line: u64, more_follows: bool) {
-        if self.stopped_at.is_some() {
+        if self.found.stopped_at.is_some() {
             return;
         }
         let mut from = after_lines(lines, self.query.first_line.saturating_sub(line)).unwrap_or(lines.len());
         line = line.max(self.query.first_line);
         self.keep_context(&lines[..from]);
         while let Some((range, found)) = self.query.matcher.find(lines, from) {
-            self.count += 1;
+            self.found.count += 1;
             if self.query.only_count {
                 from = range.end;
                 continue;
             }
             line += count_newlines(&lines[from..range.start]);
             self.keep_context(&lines[from..range.start]);
-            if self.matches.len() >= self.query.max_matches || self.held_bytes > self.query.max_bytes {
-                self.stopped_at = Some(line);
+            if self.found.matches.len() >= self.query.max_matches || self.held_bytes > self.query.max_bytes {
+                self.found.stopped_at = Some(line);
                 return;
             }
             let (excerpt, before) =
                 (Excerpt::around(&lines[range.clone()], found), Vec::from(std::mem::take(&mut self.recent)));
             self.held_bytes += before.iter().chain([&excerpt]).map(Excerpt::least_cost).sum::<usize>();
-            self.matches.push(Match { line, excerpt, before, after: Vec::new(), symbol: None });
+            self.found.matches.push(Match { line, line_end: None, excerpt, before, after: Vec::new(), symbol: None });
             (self.after_pending, from, line) = (self.query.context_lines, range.end, line + 1);
         }
         if more_follows || self.after_pending > 0 {
@@ -102,7 +129,7 @@ impl<'a> Searcher<'a> {
 
     /// Keeps what may be context among lines that do not match.
     fn keep_context(&mut self, mut lines: &[u8]) {
-        while let Some(latest) = self.matches.last_mut().filter(|_| self.after_pending > 0 && !lines.is_empty()) {
+        while let Some(latest) = self.found.matches.last_mut().filter(|_| self.after_pending > 0 && !lines.is_empty()) {
             let (line, rest) = lines.split_at(line_end(lines, 0));
             let excerpt = Excerpt::around(line, 0..0);
             self.held_bytes += excerpt.least_cost();
@@ -123,7 +150,7 @@ impl<'a> Searcher<'a> {
                 let start = [&partial[..EXCERPT_BYTES + 4], b"\n"].concat();
                 self.partial = None;
                 self.keep_context(&start);
-                self.overlong_line = self.overlong_line.or((line >= self.query.first_line).then_some(line));
+                self.found.overlong_line = self.found.overlong_line.or((line >= self.query.first_line).then_some(line));
             }
         }
     }
@@ -131,7 +158,7 @@ impl<'a> Searcher<'a> {
 
 impl Sink for Searcher<'_> {
     fn wanted_line(&self) -> Option<u64> {
-        self.stopped_at.is_none().then(|| self.query.first_line.saturating_sub(self.query.context_lines as u64))
+        self.found.stopped_at.is_none().then(|| self.query.first_line.saturating_sub(self.query.context_lines as u64))
     }
 
     fn take(&mut self, chunk: &Chunk<'_>) {
@@ -151,7 +178,7 @@ impl Sink for Searcher<'_> {
         self.search(lines, line, !chunk.last);
         self.extend_partial(unfinished, chunk.next_line);
         if !chunk.last && chunk.next_line > self.query.first_line.max(1) && (self.query.running_short)() {
-            self.stopped_at.get_or_insert(chunk.next_line);
+            self.found.stopped_at.get_or_insert(chunk.next_line);
         }
     }
 
@@ -161,12 +188,21 @@ impl Sink for Searcher<'_> {
 }
 
 impl Match {
+    pub fn last_line(&self) -> u64 {
+        self.line_end.unwrap_or(self.line)
+    }
+
     /// Makes it smaller: by the farthest line of context, else by half of its own text, else by its
     /// symbol. False if it cannot.
     pub fn shrink(&mut self) -> bool {
         if self.before.len() > self.after.len() {
             self.before.remove(0);
         } else if self.after.pop().is_none() {
+            // Of several lines, the first is enough to read on from.
+            if let Some(first_end) = memchr::memchr(b'\n', &self.excerpt.text) {
+                self.excerpt.text.splice(first_end.., ELLIPSIS.bytes());
+                return true;
+            }
             let Excerpt { text, column, match_start } = &mut self.excerpt;
             let length = text.len() / 2;
             if length < MIN_EXCERPT_BYTES {
@@ -182,7 +218,7 @@ impl Match {
 }
 
 impl Excerpt {
-    fn around(line: &[u8], found: Range<usize>) -> Self {
+    pub fn around(line: &[u8], found: Range<usize>) -> Self {
         let line = without_terminator(line);
         if line.len() <= EXCERPT_BYTES {
             return Self { text: line.to_vec(), column: None, match_start: found.start };
@@ -198,7 +234,7 @@ impl Excerpt {
     }
 
     /// The least that it can cost in an answer.
-    fn least_cost(&self) -> usize {
+    pub fn least_cost(&self) -> usize {
         self.text.len() + 3
     }
 }
