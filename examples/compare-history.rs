@@ -1,41 +1,47 @@
 //! Compares the history tools with git on a real repository, and prints how far they agree.
 //!
 //! ```sh
-//! cargo run --release --features history --example compare-history -- REPOSITORY [PART...]
+//! cargo run --example compare-history -- PROGRAM REPOSITORY [PART...]
 //! ```
 //!
-//! The parts are `commits`, `tags`, `log`, `blame` and `refs`; the default is all. It fails if the
+//! The parts are `commits`, `tags`, `log`, `blame`, `refs` and `questions`; the default is all. It fails if the
 //! diff law does not hold, or if the changed paths are not git's.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use repo_reader_core::Host;
+use fastrand::Rng;
 use repo_reader_fixtures::history::{self as oracle, BLAME, Call, DIFF, LOG, REFS, Status, text};
 use repo_reader_fixtures::repository::git;
-use repo_reader_local::LocalRoots;
 use serde_json::{Value, json};
 
 const COMMITS: usize = 200;
 const TAG_PAIRS: usize = 20;
 const FILES: usize = 30;
 const DIRECTORIES: usize = 10;
+const CASES: usize = 50;
+/// A pattern is looked for in a range of so many first parents, since git is slow at it.
+const PATTERN_DEPTH: usize = 60;
 const LARGEST_BUDGET: usize = 8 << 20;
 
 fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
+    let program = arguments.next().context("give the path of the repo-reader program")?;
     let repository = PathBuf::from(arguments.next().context("give the path of a repository")?);
     let mut parts: Vec<_> = arguments.collect();
     if parts.is_empty() {
-        parts = ["commits", "tags", "log", "blame", "refs"].map(String::from).into();
+        parts = ["commits", "tags", "log", "blame", "refs", "questions"].map(String::from).into();
     }
-    let source = LocalRoots::open(&[&repository])?;
-    // Git hides no file, so neither must the tools.
-    let settings = [("builtin-exclusions".to_owned(), "false".to_owned())];
     let call = |tool: &str, request: &Value| {
-        let host = Host { source: &source, running_short: &|| false };
-        repo_reader_core::call(host, tool, request.to_string().as_bytes(), &settings).text
+        let mut command = Command::new(&program);
+        // Git hides no file, so neither must the tools.
+        command.args(["call", tool, "--root"]).arg(&repository).env("REPO_READER_BUILTIN_EXCLUSIONS", "false");
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the program starts");
+        write!(child.stdin.as_ref().expect("a pipe"), "{request}").expect("the program reads its request");
+        String::from_utf8_lossy(&child.wait_with_output().expect("the program ends").stdout).trim_end().to_owned()
     };
     let comparison = Comparison { repository: &repository, call: &call };
     for part in parts {
@@ -45,6 +51,7 @@ fn main() -> Result<()> {
             "log" => comparison.logs(),
             "blame" => comparison.blame(),
             "refs" => comparison.refs(),
+            "questions" => comparison.questions(),
             _ => bail!("there is no part {part}"),
         };
         println!("{part}: {}", verdict?);
@@ -173,7 +180,7 @@ impl Comparison<'_> {
     fn blame(&self) -> Result<String> {
         let (mut same, mut lines, files) = (0, 0, self.files());
         for path in &files {
-            let request = json!({ "ref": "HEAD", "path": path });
+            let request = json!({ "ref": "HEAD", "path": path, "ignore_revs": false });
             let ours = oracle::blamed_lines(&oracle::items(self.call, BLAME, &request, "commits")?)?;
             let gits = oracle::blamed_lines_by_git(self.repository, &["HEAD", "--", path]);
             ensure!(ours.keys().eq(gits.keys()), "{path} has other lines than git's");
@@ -188,5 +195,106 @@ impl Comparison<'_> {
         let gits = oracle::ref_lines_by_git(self.repository);
         ensure!(ours == gits, "refs differ from git's: {:?}", ours.iter().zip(&gits).find(|(ours, gits)| ours != gits));
         Ok(format!("all {} equal git's, in its order", gits.len()))
+    }
+
+    /// Random cases of each filter, drawn from the repository's own commits and definitions.
+    fn questions(&self) -> Result<String> {
+        let (mut random, mut verdicts) = (Rng::with_seed(1), Vec::new());
+        let (commits, files) = (self.lines(&["rev-list", "--no-merges", "HEAD"]), self.definitions()?);
+        for kind in ["message", "author", "dates", "pattern", "regex", "symbol", "contains"] {
+            let (mut cases, mut equal, mut found) = (0, 0, 0);
+            while cases < CASES {
+                let commit = &commits[random.usize(..commits.len())];
+                let Some((request, arguments)) = self.case(kind, commit, &files, &mut random) else { continue };
+                let (tool, list, key) =
+                    if kind == "contains" { (REFS, "refs", "name") } else { (LOG, "commits", "commit") };
+                let items = oracle::items(self.call, tool, &request, list)?;
+                let mut ours = Vec::from_iter(items.iter().map(|item| text(&item[key]).to_owned()));
+                let mut gits = self.lines(&Vec::from_iter(arguments.iter().map(String::as_str)));
+                // Git gives the commits of some lines in the order of their graph.
+                [&mut ours, &mut gits].into_iter().filter(|_| kind == "symbol").for_each(|ids| ids.sort());
+                (cases, equal, found) = (cases + 1, equal + usize::from(ours == gits), found + gits.len());
+                if ours != gits {
+                    let only = |own: &[String], other: &[String]| {
+                        Vec::from_iter(own.iter().filter(|id| !other.contains(id)).cloned())
+                    };
+                    eprintln!(
+                        "{request} has {:?} where git {arguments:?} has {:?}",
+                        only(&ours, &gits),
+                        only(&gits, &ours)
+                    );
+                }
+            }
+            verdicts.push(format!("{kind} {equal} of {cases} ({found} results)"));
+        }
+        Ok(verdicts.join(", "))
+    }
+
+    /// A request, and the arguments that ask git the same. None if this commit has nothing to draw on.
+    fn case(&self, kind: &str, commit: &str, definitions: &[Value], random: &mut Rng) -> Option<(Value, Vec<String>)> {
+        let shown =
+            |format: &str| self.lines(&["show", "--no-patch", &format!("--format={format}"), commit]).join("\n");
+        let mut word_of = |text: String| {
+            let words = text.split(|each: char| !each.is_ascii_alphanumeric() && each != '_');
+            random.choice(Vec::from_iter(words.filter(|word| word.len() > 4))).map(str::to_owned)
+        };
+        let (mut request, flags) = match kind {
+            "message" => word_of(shown("%B"))
+                .map(|word| (json!({ "message": word }), vec!["-i".into(), format!("--grep={word}")]))?,
+            "author" => word_of(shown("%aN %aE"))
+                .map(|word| (json!({ "author": word }), vec!["-i".into(), format!("--author={word}")]))?,
+            "dates" => {
+                let (since, until) = (shown("%cI"), format!("{}-12-31T23:59:59-12:00", shown("%cs").get(..4)?));
+                (
+                    json!({ "since": since, "until": until }),
+                    vec![format!("--since={since}"), format!("--until={until}")],
+                )
+            }
+            "pattern" | "regex" => {
+                let patch = self.lines(&["show", "--format=", "--unified=0", commit]);
+                let word =
+                    word_of(Vec::from_iter(patch.into_iter().filter(|line| line.starts_with(['+', '-']))).join("\n"))?;
+                let older = self.lines(&["rev-list", "--first-parent", &format!("-{PATTERN_DEPTH}"), commit]);
+                let range = older.get(PATTERN_DEPTH - 1).map_or(commit.to_owned(), |base| format!("{base}..{commit}"));
+                let (pattern, flag) = if kind == "regex" { (format!("{word}[^a-z]"), "-G") } else { (word, "-S") };
+                (
+                    json!({ "ref": range, "pattern": pattern, "regex": kind == "regex" }),
+                    vec![format!("{flag}{pattern}"), range],
+                )
+            }
+            "symbol" => {
+                let found = random.choice(definitions)?;
+                let (path, lines) = (text(&found["path"]), format!("{},{}", found["line_start"], found["line_end"]));
+                (
+                    json!({ "ref": "HEAD", "path": path, "symbol": found["symbol"] }),
+                    vec!["--no-patch".into(), format!("-L{lines}:{path}")],
+                )
+            }
+            _ => {
+                let arguments = ["tag", "--sort=creatordate", "--contains", commit].map(String::from);
+                return Some((json!({ "kind": "tag", "contains": commit }), arguments.into()));
+            }
+        };
+        request["max_results"] = json!(1000);
+        Some((request, [vec!["log".to_owned(), "--format=%H".to_owned()], flags].concat()))
+    }
+
+    /// The functions and methods whose names are unique in their file, with the lines that reading gives them.
+    fn definitions(&self) -> Result<Vec<Value>> {
+        let mut definitions = Vec::new();
+        for path in sample(self.lines(&["ls-tree", "-r", "--name-only", "HEAD"]), 300) {
+            let answer: Value =
+                serde_json::from_str(&(self.call)("outline_repository", &json!({ "ref": "HEAD", "path": path })))?;
+            let all = answer["files"][0]["symbols"].as_array().cloned().unwrap_or_default();
+            let is_unique = |own: &&Value| all.iter().filter(|other| other["symbol"] == own["symbol"]).count() == 1;
+            for mut each in
+                all.iter().filter(is_unique).filter(|it| it["kind"] == "function" || it["kind"] == "method").cloned()
+            {
+                each["path"] = json!(path);
+                definitions.push(each);
+            }
+        }
+        ensure!(!definitions.is_empty(), "no definitions were found");
+        Ok(definitions)
     }
 }

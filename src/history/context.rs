@@ -1,9 +1,12 @@
 //! What every algorithm here is given, and what it reports of its own shortfalls.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use repo_reader_source::history::{Change, History, ObjectId};
+use serde::{Deserialize, Serialize};
 
+use super::description::Description;
+use super::mailmap::Mailmap;
 use crate::error::{Code, Result};
 
 /// The changes between two trees are all held at once.
@@ -20,10 +23,13 @@ pub struct Context<'a> {
     pub hid_at: HidAt<'a>,
     pub running_short: &'a dyn Fn() -> bool,
     pub gaps: Gaps,
+    /// Gives the text of `.mailmap`, which is read only once a commit is described.
+    pub read_mailmap: Box<dyn Fn() -> Result<Option<String>> + 'a>,
+    pub mailmap: OnceCell<Result<Option<Mailmap>>>,
 }
 
 /// Why an answer may tell less than git would with the whole history at hand. Each becomes a note.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Gaps {
     /// A commit was reached whose parents a shallow clone lacks.
     pub shallow: Cell<bool>,
@@ -31,11 +37,33 @@ pub struct Gaps {
     pub rename_limit: Cell<bool>,
     /// A file could not be read to compare it for renames.
     pub rename_unreadable: Cell<bool>,
-    /// An older version of a blamed file is too large to compare.
+    /// An older version of the file whose lines are followed is too large to compare.
     pub too_large: Cell<bool>,
+    /// A changed file could not be searched for a pattern.
+    pub unsearched: Cell<bool>,
+}
+
+impl Gaps {
+    pub fn add(&self, other: &Self) {
+        self.all().into_iter().zip(other.all()).for_each(|(own, other)| own.set(own.get() || other.get()));
+    }
+
+    fn all(&self) -> [&Cell<bool>; 5] {
+        [&self.shallow, &self.rename_limit, &self.rename_unreadable, &self.too_large, &self.unsearched]
+    }
 }
 
 impl Context<'_> {
+    /// With the author as `.mailmap` has them.
+    pub fn describe(&self, id: ObjectId) -> Result<Description> {
+        let mut description = Description::read(self.history, id)?;
+        let mailmap = self.mailmap.get_or_init(|| Ok((self.read_mailmap)()?.as_deref().map(Mailmap::parse)));
+        if let Some(mailmap) = mailmap.as_ref().map_err(Clone::clone)? {
+            mailmap.apply(&mut description.author, &mut description.address);
+        }
+        Ok(description)
+    }
+
     /// All the changes at or below `path`, if there are at most `limit`.
     pub fn changes(&self, old: Option<ObjectId>, new: ObjectId, path: &str, limit: u32) -> Result<Vec<Change>> {
         let changes = self.history.changes(old, new, path, limit + 1)?;

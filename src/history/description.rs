@@ -21,6 +21,12 @@ impl Description {
         let (author, address, message) = (text(&stored.name), text(&stored.address), text(&stored.message));
         Ok(Self { author, address, date: stored.date, message })
     }
+
+    /// As in git, the message's first paragraph on one line.
+    pub fn subject(&self) -> String {
+        let lines = self.message.lines().map(str::trim_ascii_end).skip_while(|line| line.is_empty());
+        Vec::from_iter(lines.take_while(|line| !line.is_empty())).join(" ")
+    }
 }
 
 /// Git's labels are iconv's, which has a few that the web's list lacks.

@@ -4,24 +4,31 @@
 //! compare it with. None knows of requests, formats or budgets.
 
 mod blame;
+mod contains;
 mod content;
 mod context;
 mod description;
 mod lines;
 mod log;
+mod mailmap;
 mod merge_base;
 mod patch;
 mod queue;
 mod renames;
+mod similar_lines;
 mod similarity;
+mod versions;
 
-pub use blame::{Blame, Run, Suspect, blame, lines_of};
+pub use blame::{Blame, Origin, Run, Suspect, blame};
+pub use contains::DescendantSearch;
 pub use content::{Content, MAX_COMPARED_LINES, read_start};
 pub use context::{Context, Gaps, MAX_CHANGES};
 pub use description::Description;
-pub use lines::Comparison;
-pub use log::{Log, Position, Tip, log};
+pub use lines::{Comparison, Edit};
+pub use log::{Criteria, Follow, Found, Frontier, Tip, Walk, paths_of};
 pub use merge_base::{MergeBaseSearch, merge_bases};
 pub use patch::{Patch, PatchText};
-pub use renames::{RENAME_LIMIT, Similar, find_renames};
+pub use queue::CLOCK_ERROR_SECONDS;
+pub use renames::{RENAME_LIMIT, Similar, find_renames, renamed_from};
 pub use similarity::{FULL_SCORE, Signature, checksum};
+pub use versions::{Texts, file_in, file_in_parent, lines_of};

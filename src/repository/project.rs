@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use repo_reader_source::history::{History, INDEX};
-use repo_reader_source::{EXCLUSION_FILES, Fault, FaultKind, Project, Revision, Source, WORKTREE};
+use repo_reader_source::{EXCLUSION_FILES, Fault, FaultKind, Opened, Project, Revision, Source, WORKTREE};
 
 use super::exclusion_files::{ExclusionFiles, rules_unreadable};
 use super::exclusions::Exclusions;
@@ -14,6 +14,9 @@ use super::view::View;
 use super::{path, refs, upstream};
 use crate::error::{Code, Error, Result, echo, shorten};
 use crate::settings::Settings;
+use crate::text::TextFile;
+
+const MAX_TOP_FILE_BYTES: u64 = 1 << 20;
 
 pub struct Repository {
     // Declared before the project, so that they are dropped first.
@@ -34,6 +37,17 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// The text of a file by its path from the repository's top: in the default view, or else in `HEAD`.
+    /// The caller must make sure that no rule covers it.
+    pub fn top_file(&self, path: &str) -> Result<Option<String>> {
+        for view in [&self.default, &self.head].into_iter().flatten() {
+            if let Some(Opened::File(file)) = view.for_rules(&self.project.prefix).open(&[path.to_owned()]).pop() {
+                return TextFile::open(file, MAX_TOP_FILE_BYTES)?.into_string().map(Some);
+            }
+        }
+        Ok(None)
+    }
+
     pub fn apply(&self, view: Rc<View>) -> FilteredView {
         let is_default =
             |default: &Rc<View>| Rc::ptr_eq(default, &view) || (view.commit.is_some() && default.commit == view.commit);

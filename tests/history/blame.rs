@@ -125,3 +125,17 @@ fn what_cannot_be_blamed_says_why() {
     let partial = Tools::at(&project.clone_with("partial", &["--filter=blob:none"]));
     assert_error(&partial.call(BLAME, json!({ "path": "dir/a" })), "unreadable", "partial clone");
 }
+
+#[test]
+fn a_file_under_a_filter_is_blamed_as_it_is_in_head() {
+    let project = Project::new();
+    project.git(&["config", "filter.upper.clean", "tr a-z A-Z"]);
+    project.write(".gitattributes", "a filter=upper\n").write("a", "one\ntwo\n").commit();
+    let copy = project.beside("copy");
+    assert!(std::process::Command::new("cp").arg("-R").args([&project.path, &copy]).status().unwrap().success());
+    assert_eq!(
+        lines(&Tools::at(&copy), json!({ "path": "a" })),
+        oracle::blamed_lines_by_git(&project.path, &["--", "a"])
+    );
+    assert_note(&Tools::at(&copy).call(BLAME, json!({ "path": "a" })), "filter");
+}

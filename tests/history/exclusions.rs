@@ -2,9 +2,16 @@
 
 use repo_reader_fixtures::cursor::forged;
 use repo_reader_fixtures::history::{BLAME, DIFF, LOG, text};
+use repo_reader_source::history::ObjectId;
 use serde_json::{Value, json};
 
 use crate::{Project, Tools, assert_error, assert_note, numbered};
+
+/// Where a log's page starts: at one commit, in which its file has this name.
+fn log_position(commit: &str, path: &str) -> (Vec<(ObjectId, u8, String)>, [u8; 4]) {
+    const RENAMED: u8 = 1;
+    (vec![(ObjectId::from_hex(commit).unwrap(), RENAMED, path.to_owned())], [0; 4])
+}
 
 #[test]
 fn a_diff_leaves_out_excluded_files_and_whatever_moved_to_or_from_them() {
@@ -69,7 +76,7 @@ fn log_and_blame_do_not_follow_a_file_back_to_an_excluded_name() {
     project.write("example", "edited\n").commit();
     let genuine = tools.call(LOG, json!({ "path": "example", "max_results": 1 }))["next_cursor"].take();
     let with_cursor = |path: &str| -> Value {
-        let cursor = forged(text(&genuine), &(format!("{moved} {path}"), 0_u64));
+        let cursor = forged(text(&genuine), &log_position(&moved, path));
         tools.call(LOG, json!({ "path": "example", "cursor": cursor }))
     };
     assert_eq!(with_cursor("conf/open")["commits"][0]["subject"], "Add");
@@ -317,6 +324,6 @@ fn a_cursor_takes_only_the_one_spelling_of_a_path() {
     let id = project.write("a", "1\n").commit();
     project.write("a", "2\n").commit();
     let genuine = project.tools().call(LOG, json!({ "path": "a", "max_results": 1 }))["next_cursor"].take();
-    let cursor = forged(text(&genuine), &(format!("{id} ./a"), 0_u64));
+    let cursor = forged(text(&genuine), &log_position(&id, "./a"));
     assert_error(&project.tools().call(LOG, json!({ "path": "a", "cursor": cursor })), "invalid_request", "cursor");
 }

@@ -24,7 +24,9 @@ pub fn history(seed: u64, commits: usize, clock: Clock) -> Repository {
     let (mut random, mut script) = (Rng::with_seed(seed), String::new());
     let mut trees: Vec<BTreeMap<&str, BTreeMap<u32, String>>> = Vec::new();
     for index in 0..commits {
-        let count = if index == 0 || random.u8(..25) == 0 { 0 } else { [1, 1, 1, 2, 2, 3][random.usize(..6)] };
+        // A new root can cut off all that came before, so a long history has them only near its start.
+        let count =
+            if index == 0 || (random.u8(..25) == 0 && index < 100) { 0 } else { [1, 1, 1, 2, 2, 3][random.usize(..6)] };
         let mut parents: Vec<_> = (0..count).map(|_| random.usize(index.saturating_sub(5)..index)).collect();
         parents.sort_unstable();
         parents.dedup();

@@ -8,6 +8,8 @@ mod formats;
 mod generated;
 mod law;
 mod log;
+mod paging;
+mod questions;
 mod reference;
 mod refs;
 mod symbols;
@@ -15,6 +17,8 @@ mod worktree;
 
 use std::cell::Cell;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
 
 use repo_reader_core::Host;
 use repo_reader_fixtures::history::{self as oracle, Status};
@@ -26,22 +30,44 @@ use serde_json::Value;
 struct Tools {
     source: LocalRoots,
     settings: Vec<(String, String)>,
-    /// Whether every call is short of time from its start.
-    is_short: bool,
+    /// How often a call may look at the time before that is short.
+    looks_in_time: u64,
+    /// How often all calls so far have looked.
+    looks_at_time: AtomicU64,
+    /// Whether the host keeps nothing from call to call.
+    is_forgetful: bool,
 }
 
 impl Tools {
     fn at(root: &Path) -> Self {
-        Self { source: LocalRoots::open(&[root]).unwrap(), settings: Vec::new(), is_short: false }
+        let (source, settings) = (LocalRoots::open(&[root]).unwrap(), Vec::new());
+        Self { source, settings, looks_in_time: u64::MAX, looks_at_time: 0.into(), is_forgetful: false }
     }
 
     fn short_of_time(self) -> Self {
-        Self { is_short: true, ..self }
+        self.short_after(0)
+    }
+
+    fn short_after(self, looks_in_time: u64) -> Self {
+        Self { looks_in_time, ..self }
+    }
+
+    fn forgetful(self) -> Self {
+        Self { is_forgetful: true, ..self }
     }
 
     fn text(&self, tool: &str, request: &Value) -> String {
-        let host = Host { source: &self.source, running_short: &|| self.is_short };
-        repo_reader_core::call(host, tool, request.to_string().as_bytes(), &self.settings).text
+        let (source, settings, looks_in_time) = (&self.source, &self.settings, self.looks_in_time);
+        let call = || {
+            let looks = Cell::new(0);
+            let host = Host { source, running_short: &|| looks.replace(looks.get() + 1) >= looks_in_time };
+            (repo_reader_core::call(host, tool, request.to_string().as_bytes(), settings).text, looks.get())
+        };
+        // Compiled natively, the core has a cache for each thread.
+        let (text, looks) =
+            if self.is_forgetful { thread::scope(|scope| scope.spawn(call).join().unwrap()) } else { call() };
+        self.looks_at_time.fetch_add(looks, Ordering::Relaxed);
+        text
     }
 
     fn call(&self, tool: &str, request: Value) -> Value {

@@ -111,3 +111,11 @@ fn a_detached_head_and_the_operation_under_way_are_named() {
     project.git(&["bisect", "start"]);
     assert!(tools.text(REFS, &json!({ "format": "text" })).starts_with(&format!("==> refs @ {ours} bisect\n")));
 }
+
+#[test]
+fn the_remotes_default_branch_is_known_in_reftable_too() {
+    let project = project();
+    let clone = project.clone_with("clone", &["--ref-format=reftable"]);
+    git(&clone, &["checkout", "--quiet", "-b", "work"]);
+    assert_eq!(Tools::at(&clone).call(REFS, json!({}))["default_branch"], "main");
+}

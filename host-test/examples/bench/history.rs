@@ -1,12 +1,15 @@
 //! Diff, log and blame beside git, as whole processes and in a running server, on the clone that `BENCH_HISTORY` names.
 
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use repo_reader_fixtures::history::{BLAME, LOG, REFS, items, text};
 use repo_reader_host_test::program;
-use repo_reader_host_test::repository::{git, git_command};
-use serde_json::json;
+use repo_reader_host_test::repository::{Repository, git, git_command};
+use serde_json::{Value, json};
 
 use crate::mcp::Server;
 use crate::speed::row;
@@ -16,8 +19,10 @@ use crate::timing::{medians, pipeline, time};
 const ROW_TIME: Duration = Duration::from_millis(1500);
 
 pub fn run() {
+    println!("| work | repo-reader | peer | its time | ratio | target |\n|---|---|---|---|---|---|");
+    ten_times_the_job();
     let Ok(given) = std::env::var("BENCH_HISTORY") else {
-        return println!("Set BENCH_HISTORY to a clone with a long history and two tags, for the history rows.");
+        return println!("Set BENCH_HISTORY to a clone of git/git, for the other history rows.");
     };
     let root = PathBuf::from(given.split_once('@').map_or(&*given, |(path, _)| path));
     let lines =
@@ -31,7 +36,6 @@ pub fn run() {
     let file = source_files.max_by_key(|path| changed.iter().filter(|other| other == path).count()).unwrap();
     let commit = &lines(&["log", "-1", "--no-merges", "--format=%H", "--", file])[0];
 
-    println!("| work | repo-reader | peer | its time | ratio | target |\n|---|---|---|---|---|---|");
     let compare = |work: &str, ours: &[&str], gits: &[&str], target: f64, expected: &str| {
         let peer = format!(
             "`git {}`",
@@ -50,7 +54,6 @@ pub fn run() {
     compare("the same, with no symbols in the hunks' headers", &unparsed, &["diff", old, new], 1.5, "\n@@ ");
     compare("the same, counts only", &["diff", "--stat", old, new], &["diff", "--stat", old, new], 1.5, "changed");
     compare("log of 20 commits", &["log", "-n20"], &["log", "-n20"], 1.5, "Author:");
-    compare("the whole log", &["log", "--oneline"], &["log", "--oneline"], 1.5, &commit[..7]);
     let of_file = ["log", "--oneline", "HEAD", "--", file];
     compare(
         &format!("the whole log of {file}"),
@@ -60,6 +63,8 @@ pub fn run() {
         &commit[..7],
     );
     compare("blame of that file", &["blame", "HEAD", file], &["blame", "HEAD", "--", file], 2.0, " 1) ");
+
+    questions(&root);
 
     // An agent keeps its server, but would start git each time. Each round takes another commit, since
     // the server keeps the outlines of the files that it has parsed.
@@ -78,6 +83,91 @@ pub fn run() {
             1.5,
             medians(51, ours, theirs),
         );
+    }
+}
+
+/// Pages through each answer at the default size, in a running server, for two sizes of history.
+fn ten_times_the_job() {
+    let repositories = [5000, 50_000].map(branching);
+    for (work, tool, request) in [
+        ("a log of 50,000 commits", LOG, json!({})),
+        ("the same as a range", LOG, json!({ "ref": "t1..main" })),
+        ("the same with three dots", LOG, json!({ "ref": "t1...main" })),
+        ("50,000 tags", REFS, json!({})),
+        ("the blame of 500 lines, each from another commit", BLAME, json!({ "path": "f", "max_bytes": 2000 })),
+    ] {
+        let [small, large] = repositories.each_ref().map(|repository| {
+            let (server, took) = (RefCell::new(Server::ours(&repository.path)), Cell::new(Duration::ZERO));
+            let call = |tool: &str, request: &Value| {
+                let mut server = server.borrow_mut();
+                took.set(took.get() + server.call(tool, request, "truncated"));
+                let reply: Value = serde_json::from_str(&server.reply).unwrap();
+                text(&reply["result"]["content"][0]["text"]).to_owned()
+            };
+            let mut request = request.clone();
+            request["format"] = json!("json");
+            (items(&call, tool, &request, if tool == REFS { "refs" } else { "commits" }).unwrap().len(), took.get())
+        });
+        assert!(large.0 >= small.0 * 9 && small.0 >= 50, "{work}: {} and {} items", small.0, large.0);
+        row(&format!("all pages of {work}"), "a tenth of it", 15.0, (large.1, small.1));
+    }
+}
+
+/// A history that never narrows to one line, with a tag on each commit. Every hundredth adds a line to `f`.
+fn branching(commits: usize) -> Repository {
+    let (repository, mut script) = (Repository::init(&["--bare"]), String::new());
+    for number in 1..=commits {
+        script += &format!(
+            "commit refs/heads/main\nmark :{number}\ncommitter A <a@b.invalid> {} +0000\ndata 0\n",
+            1_700_000_000 + number
+        );
+        for (word, back) in [("from", 1), ("merge", 3)].into_iter().filter(|(_, back)| number > *back) {
+            script += &format!("{word} :{}\n", number - back);
+        }
+        if number.is_multiple_of(100) {
+            script += &format!(
+                "M 100644 inline f\ndata <<END\n{}END\n",
+                String::from_iter((0..number / 100).map(|line| format!("{line}\n")))
+            );
+        }
+        script += &format!("reset refs/tags/t{number}\nfrom :{number}\n");
+    }
+    std::fs::write(repository.beside("script"), script).unwrap();
+    let script = std::fs::File::open(repository.beside("script")).unwrap();
+    assert!(git_command(&repository.path).args(["fast-import", "--quiet"]).stdin(script).status().unwrap().success());
+    repository.git(&["pack-refs", "--all"]);
+    repository
+}
+
+/// The questions are about git's own source. Both sides must give the same commits, or the same tags.
+fn questions(root: &Path) {
+    let log = |flags: &[&'static str]| [&["log", "--oneline"], flags].concat();
+    for (work, ours, gits, target) in [
+        ("the whole log", log(&[]), log(&[]), 1.3),
+        ("`message`", log(&["--grep=segfault"]), log(&["-i", "--grep=segfault"]), 1.3),
+        ("`pattern`", log(&["-Sstill_interesting"]), log(&["-Sstill_interesting"]), 0.7),
+        ("`symbol`", log(&["-L:limit_list:revision.c"]), log(&["-L/^static int limit_list/,/^}/:revision.c"]), 1.5),
+        ("`contains`", vec!["refs", "--tags", "--contains=v2.30.0~100"], vec!["tag", "--contains=v2.30.0~100"], 1.5),
+    ] {
+        let found = [(); 2].map(|()| RefCell::new(BTreeSet::new()));
+        // A line of a log starts with an id, and one of refs ends in a name.
+        let key = |line: &str| match gits[0] {
+            "tag" => line.rsplit(' ').next().map(str::to_owned),
+            _ => line.get(..10).filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())).map(str::to_owned),
+        };
+        let run = |side: usize, mut command: Command, arguments: &[&str]| {
+            command.current_dir(root).args(arguments);
+            let mut output = String::new();
+            let took = time(|| output = pipeline(vec![command]));
+            found[side].replace(output.lines().filter_map(key).collect());
+            took
+        };
+        let ours = || run(0, Command::new(program()), &ours);
+        let theirs = || run(1, git_command(root), &[&["-c", "core.abbrev=10"], &gits[..]].concat());
+        let first = (ours(), theirs());
+        assert!(found[0] == found[1] && !found[0].borrow().is_empty(), "{work} differs from git's");
+        let times = if first.1 > 10 * ROW_TIME { first } else { medians(3, ours, theirs) };
+        row(work, &format!("`git {}`", gits.join(" ")), target, times);
     }
 }
 

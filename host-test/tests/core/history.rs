@@ -68,6 +68,50 @@ fn log_blame_and_refs_look_like_gits() {
     assert_eq!(run("repo-reader refs --tags"), run("git log -1 --abbrev=10 --format='%h %as tag    v1' v1"));
 }
 
+#[test]
+fn questions_take_gits_spellings() {
+    let repository = sample();
+    repository.write("f.py", "def f():\n    return 1\n\n\ndef g():\n    return 2\n").commit();
+    repository.write("f.py", "def f():\n    return 1\n\n\ndef g():\n    return 3\n").git(&["add", "--all"]);
+    let now = "GIT_COMMITTER_NAME=T GIT_COMMITTER_EMAIL=t@t.invalid GIT_COMMITTER_DATE=\"$(date -R)\"";
+    let run = |line: &str| output(&repository.path, line);
+    run(&format!("{now} git commit --quiet --author 'Ann <ann@a.invalid>' --message 'fix(g): count a+b'"));
+    for (words, count) in [
+        ("-3", 3),
+        ("HEAD~ -1", 1),
+        ("-S bye", 2),
+        ("-G'return [23]'", 2),
+        ("-i --grep '^FIX(g).* a+b'", 1),
+        (r"--grep 'fix\|nothing' -G return", 1),
+        ("-E --grep 'fix|Change' -2", 2),
+        ("-F --grep a+b -S 'return 3'", 1),
+        ("--author ann@", 1),
+        ("--since '2 weeks ago'", 1),
+        ("--since=3.days.ago", 1),
+        ("--until yesterday", 3),
+        ("-s -L 1,2:f.py", 1),
+        ("-s -L :g:f.py", 2),
+        ("-- gone f.py", 4),
+    ] {
+        let gits = run(&format!("git log --oneline --abbrev=10 {}", words.replace(":g:", "5,6:")));
+        assert_eq!(
+            (gits.lines().count(), run(&format!("repo-reader log --oneline {words}"))),
+            (count, gits),
+            "{words}"
+        );
+    }
+    let plain = r"| grep -av '^index \|^similarity ' | sed 's/^\(@@.*@@\).*/\1/; s/ <.*>//'";
+    for words in ["-p", "-p -2", "-p -S bye"] {
+        assert_eq!(
+            run(&format!("repo-reader log --max-bytes 1500 {words} {plain}")),
+            run(&format!("git log {words} {plain}"))
+        );
+    }
+    assert!(run("repo-reader log -1 -L :g").ends_with("@@ -5,2 +5,2 @@\n def g():\n-    return 2\n+    return 3\n"));
+    assert_eq!(run("repo-reader log --authors"), run("git shortlog -sn HEAD"));
+    assert_eq!(run("repo-reader refs --contains v1 | cut -c30-"), "v1\nmain\n");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn on_a_terminal_there_is_colour_and_no_text_drives_it() {

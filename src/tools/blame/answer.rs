@@ -1,12 +1,13 @@
 //! The answer of `blame_repository_file`.
 
-use repo_reader_source::history::{History, ObjectId};
+use repo_reader_source::history::ObjectId;
 
+use super::progress::Progress;
 use crate::error::Result;
-use crate::history::Run;
+use crate::history::{Context, Run};
 use crate::render::{Format, Items, Node, Place, Value, answer};
 use crate::tools::history::CommitText;
-use crate::tools::paging::{Cursor, End, Head, Results};
+use crate::tools::paging::{End, Head, Results};
 
 answer! {
     pub struct Blamed<'a>("repository_blame", "==> {path} @ {ref}\n{*}") {
@@ -23,12 +24,13 @@ impl<'a> Head for Blamed<'a> {
 }
 
 answer! {
-    pub struct OriginNode<'a>("commit", "{commit}{ date}{ author} {subject} lines{lines}\n") {
+    pub struct OriginNode<'a>("commit", "{commit}{ date}{ author} {subject} lines{lines}{\nmessage}\n") {
         commit: CommitId<'a> = Attribute,
         author: Option<&'a str> = Attribute,
         date: Option<&'a str> = Attribute,
         subject: &'a str = Attribute,
         lines: Items<LineRange> = Element,
+        message: Option<Vec<u8>> = Element,
     }
 }
 
@@ -67,21 +69,20 @@ impl OriginNode<'_> {
     }
 }
 
-/// Adds a commit with these runs, and says how the page ends if it is full. Only a commit that fills a
-/// page by itself is parted. `past` gives the cursor after so many of the runs.
+/// Adds a commit with these runs, which come next in `progress`, and says how the page ends if it is full.
+/// Only a commit that fills a page by itself is parted.
 pub fn add_origin(
-    history: &dyn History,
+    context: &Context<'_>,
     id: Option<ObjectId>,
     runs: &[Run],
-    past: &dyn Fn(usize) -> Cursor,
+    progress: &Progress,
     budget: usize,
-    results: &mut Results<Blamed<'_>>,
-) -> Result<Option<End>> {
-    if runs.is_empty() {
-        return Ok(None);
-    }
+    message_bytes: Option<usize>,
+    results: &mut Results<Blamed<'_>, Progress>,
+) -> Result<Option<End<Progress>>> {
+    let past = |runs: usize| Progress { given: progress.given + runs as u64, ..progress.clone() };
     let format = results.items.format;
-    let text = id.map(|id| CommitText::read(history, id, format, budget, None)).transpose()?;
+    let text = id.map(|id| CommitText::read(context, id, format, budget, message_bytes)).transpose()?;
     let field = |field: fn(&CommitText) -> &str| text.as_ref().map(field);
     let mut node = OriginNode {
         commit: CommitId(field(|text| &text.id)),
@@ -89,6 +90,7 @@ pub fn add_origin(
         date: field(|text| &text.date),
         subject: field(|text| &text.subject).unwrap_or("Not committed yet"),
         lines: Items::new(format, 2),
+        message: text.as_ref().and_then(|text| text.message.clone()).map(String::into_bytes),
     };
     let room = results.room(&past(runs.len())).saturating_sub(results.items.cost(&node.tree()));
     let mut shown = 0;
@@ -102,6 +104,6 @@ pub fn add_origin(
     }
     Ok(match results.add(&node.tree(), past(shown)) {
         Err(full) => Some(End::Before(full, None)),
-        Ok(()) => (shown < runs.len()).then(|| End::At(past(shown))),
+        Ok(()) => (shown < runs.len()).then_some(End::PastLastItem),
     })
 }

@@ -1,98 +1,191 @@
-//! What a blame's cursor holds.
+//! How a blame goes on from page to page.
 //!
-//! Each page runs the search again and skips the ranges already given, since only a finished search
-//! knows all the lines of a commit. If time runs short, the search is done in stretches. The pages of a
-//! stretch all stop after the same number of steps, and the next stretch starts from the suspects left.
+//! Only a finished search knows all the lines of a commit, so a page's commits come from a *stretch* of
+//! the search that has ended: the whole of it, unless time ran short. The host keeps the stretch for its
+//! later pages, and the suspects that the next one starts from. The search is deterministic, so a cursor
+//! holds just enough to do either again.
+//!
+//! A host that keeps nothing would repeat its first stretch for ever. There the cursor carries the
+//! suspects themselves, for as many lines at a time as it has room for.
 
-use std::fmt::Write;
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
 
-use repo_reader_source::history::ObjectId;
+use repo_reader_source::history::{Need, ObjectId};
+use serde::{Deserialize, Serialize};
 
-use crate::error::{Code, Result};
-use crate::history::{Context, MAX_COMPARED_LINES, Run, Suspect, checksum};
-use crate::tools::history::{State, Visible, cursor_fields, foreign_cursor};
-use crate::tools::paging::Cursor;
+use crate::error::Result;
+use crate::history::{Blame, Context, Gaps, MAX_COMPARED_LINES, Origin, Run, Suspect, blame, file_in};
+use crate::tools::history::{Kept, State, Visible};
+use crate::tools::paging::foreign_cursor;
 
-#[derive(Clone)]
+/// A line adds at most about 8 bytes to a cursor. An answer holds its cursor twice, and needs room beside it.
+const BUDGET_PER_LINE: usize = 24;
+
+/// What a blame's cursor holds.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Progress {
-    /// As [`State::pinned`].
-    pub state: String,
+    pub state: State,
     /// The commits that the working tree or the index was on.
     pub parents: Vec<ObjectId>,
+    pub path: String,
     /// Of the file's id, to notice that a working tree's file has changed.
-    checksum: u32,
-    /// The length of this stretch, once it is known not to be the last.
+    pub checksum: u32,
+    pub lines: Range<u32>,
+    pub start: Start,
+    /// How many steps this stretch has, once it is known not to be the last.
     pub steps: Option<u64>,
-    /// Where this stretch starts, unless it is the first. Each suspect is `ID RUNS PATH` and a NUL.
-    suspects: String,
+    /// How many of its ranges have been given.
+    pub given: u64,
+}
+
+/// Where a stretch starts.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Start {
+    /// The lines that the search settles in so many steps have been given.
+    settled_steps: u64,
+    /// Of the other lines, those before this one have been given too, or are in `carried`.
+    carried_below: u32,
+    carried: Vec<Saved>,
+}
+
+/// A suspect's commit, path and lines.
+type Saved = (ObjectId, String, Vec<Run>);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Stretch {
+    /// Newest first.
+    pub origins: Vec<Origin>,
+    pub steps: Option<u64>,
+    pub next: Option<Start>,
+    pub seen_through: usize,
+    pub gaps: Gaps,
+}
+
+pub struct Search<'a> {
+    pub context: &'a Context<'a>,
+    pub visible: &'a Visible,
+    pub kept: &'a Kept,
+    pub ignored: &'a HashSet<ObjectId>,
+    /// The file as asked for, with no lines.
+    pub file: &'a Suspect,
+    pub budget: usize,
 }
 
 impl Progress {
-    pub fn new(state: State, first: &Suspect) -> Self {
-        let parents = if first.id.is_some() { Vec::new() } else { first.commit.parents.clone() };
-        let checksum = checksum(first.blob.as_bytes());
-        Self { state: state.pinned(), parents, checksum, steps: None, suspects: String::new() }
-    }
-
-    pub fn paused_at(&self, suspects: &[Suspect]) -> Self {
-        let mut text = String::new();
-        for (id, Suspect { path, runs, .. }) in suspects.iter().filter_map(|suspect| Some((suspect.id?, suspect))) {
-            let numbers = runs.iter().flat_map(|run| [run.start, run.start_here, run.length]);
-            _ = write!(text, "{id} {} {path}\0", Vec::from_iter(numbers.map(|number| number.to_string())).join(","));
-        }
-        Self { steps: None, suspects: text, ..self.clone() }
-    }
-
-    /// `given` is how many ranges of this stretch have been given.
-    pub fn encode(&self, given: u64) -> Cursor {
-        let Self { state, checksum, suspects, .. } = self;
-        let parents = Vec::from_iter(self.parents.iter().map(ObjectId::to_string)).join(",");
-        // The full stop keeps a final NUL from being taken for the mark of a cursor past an entry.
-        Cursor::at(&format!("{state} {parents} {checksum:x} {} {suspects}.", self.steps.unwrap_or(0)), given)
-    }
-
-    pub fn decode(cursor: &Cursor) -> Result<Option<Self>> {
-        let parse = |[state, parents, checksum, steps, suspects]: [&str; 5]| {
-            Some(Self {
-                state: state.to_owned(),
-                parents: parents.split_terminator(',').map(ObjectId::from_hex).collect::<Option<_>>()?,
-                checksum: u32::from_str_radix(checksum, 16).ok()?,
-                steps: Some(steps.parse().ok()?).filter(|&steps| steps > 0),
-                suspects: suspects.strip_suffix('.')?.to_owned(),
-            })
-        };
-        cursor_fields(cursor)?.map(|fields| parse(fields).ok_or_else(foreign_cursor)).transpose()
-    }
-
-    /// The suspects that this stretch starts from.
-    pub fn resume(self, context: &Context<'_>, visible: &Visible, first: Suspect) -> Result<(Self, Vec<Suspect>)> {
-        if checksum(first.blob.as_bytes()) != self.checksum {
-            return Code::InvalidRequest.fail(
-                "The file is not the one that cursor is for, or has changed since. Leave cursor out to start again.",
-            );
-        }
-        let mut suspects = Vec::new();
-        for text in self.suspects.split_terminator('\0') {
-            let (id, runs, path) = parse_suspect(text).ok_or_else(foreign_cursor)?;
-            // Anyone can write a cursor, so a path in one is judged like a path in the request.
-            if !visible.allows_from_cursor(path)? {
-                return Err(foreign_cursor());
-            }
-            let commit = context.history.commit(id)?;
-            let entry = context.history.entry(commit.tree, path)?.filter(|entry| entry.mode.is_file());
-            let blob = entry.ok_or_else(foreign_cursor)?.id;
-            suspects.push(Suspect { id: Some(id), commit, path: path.into(), blob, runs });
-        }
-        Ok((self, if suspects.is_empty() { vec![first] } else { suspects }))
+    pub fn at(&self, start: Start) -> Self {
+        Self { start, steps: None, given: 0, ..self.clone() }
     }
 }
 
-fn parse_suspect(text: &str) -> Option<(ObjectId, Vec<Run>, &str)> {
-    let [id, numbers, path] = Vec::from_iter(text.splitn(3, ' ')).try_into().ok()?;
-    let line = |number: &str| number.parse().ok().filter(|&line: &u32| u64::from(line) <= MAX_COMPARED_LINES + 1);
-    let numbers: Vec<_> = numbers.split(',').map(line).collect::<Option<_>>()?;
-    let runs = numbers.as_chunks().0.iter().map(|&[start, start_here, length]| Run { start, start_here, length });
-    let runs: Vec<_> = runs.collect();
+impl Search<'_> {
+    /// The stretch that `progress` is in.
+    pub fn stretch(&self, progress: &Progress) -> Result<Stretch> {
+        let key = |steps| ("blame", Progress { steps, given: 0, ..progress.clone() });
+        if progress.given > 0
+            && let Some(stretch) = self.kept.get::<Stretch>(&key(progress.steps))
+        {
+            self.context.gaps.add(&stretch.gaps);
+            return Ok(stretch);
+        }
+        let mut stretch = self.search(progress)?;
+        stretch.gaps.add(&self.context.gaps);
+        self.context.history.expect(Need::Commits, &Vec::from_iter(stretch.origins.iter().filter_map(|it| it.id)));
+        let mut dated = Vec::new();
+        for origin in std::mem::take(&mut stretch.origins) {
+            // Lines that are not yet committed are the newest.
+            let date = origin.id.map(|id| self.context.history.description(id)).transpose()?.map(|it| it.date);
+            dated.push((Reverse(date.map_or(i64::MAX, |date| date.seconds)), origin));
+        }
+        dated.sort_by_key(|(time, _)| *time);
+        stretch.origins.extend(dated.into_iter().map(|(_, origin)| origin));
+        self.kept.put(&key(stretch.steps), &stretch);
+        Ok(stretch)
+    }
+
+    fn search(&self, progress: &Progress) -> Result<Stretch> {
+        let (start, is_begun) = (&progress.start, progress.given > 0);
+        let mut suspects = self.restore(&start.carried)?;
+        if start.carried.is_empty() {
+            let was_lost;
+            (suspects, was_lost) = self.suspects_after(progress, start.settled_steps)?;
+            if start.carried_below > 0 || (was_lost && !is_begun && (self.context.running_short)()) {
+                return Ok(Stretch { next: self.carry(&suspects, start), ..Stretch::default() });
+            }
+        }
+        // A stretch that has been partly given must come out as it did before, however long that takes.
+        let max_steps = is_begun.then(|| progress.steps.unwrap_or(u64::MAX));
+        let Blame { origins, suspects, steps, seen_through } = blame(self.context, suspects, self.ignored, max_steps)?;
+        let next = match (start.carried.is_empty(), suspects.is_empty()) {
+            (true, true) => None,
+            (true, false) => {
+                let next = Start { settled_steps: start.settled_steps.saturating_add(steps), ..Start::default() };
+                self.kept.put(&("suspects", progress.at(next.clone())), &save(&suspects));
+                Some(next)
+            }
+            (false, true) if start.carried_below >= progress.lines.end => None,
+            (false, _) => Some(Start { carried: save(&suspects), ..start.clone() }),
+        };
+        let steps = (!suspects.is_empty()).then_some(steps);
+        Ok(Stretch { origins, steps, next, seen_through, gaps: Gaps::default() })
+    }
+
+    /// The suspects that are left after so many steps, and whether those had to be taken again.
+    fn suspects_after(&self, progress: &Progress, settled_steps: u64) -> Result<(Vec<Suspect>, bool)> {
+        let Range { start, end } = progress.lines;
+        let runs = checked(&[Run { start, start_here: start, length: end.saturating_sub(start) }])?;
+        let first =
+            vec![Suspect { runs: runs.into_iter().filter(|run| run.length > 0).collect(), ..self.file.clone() }];
+        if settled_steps == 0 {
+            return Ok((first, false));
+        }
+        match self.kept.get::<Vec<Saved>>(&("suspects", progress.at(Start { settled_steps, ..Start::default() }))) {
+            Some(saved) => Ok((self.restore(&saved)?, false)),
+            None => Ok((blame(self.context, first, self.ignored, Some(settled_steps))?.suspects, true)),
+        }
+    }
+
+    /// A start that carries the suspects of the next lines. None if no lines are left.
+    fn carry(&self, suspects: &[Suspect], start: &Start) -> Option<Start> {
+        let lines = suspects.iter().flat_map(|suspect| &suspect.runs).flat_map(|run| run.start..run.start + run.length);
+        let mut lines = Vec::from_iter(lines.filter(|&line| line >= start.carried_below));
+        lines.sort_unstable();
+        let window = *lines.first()?..lines.get(self.budget / BUDGET_PER_LINE + 1).copied().unwrap_or(u32::MAX);
+        let clip = |run: &Run| {
+            let (first, end) = (run.start.max(window.start), window.end.min(run.start + run.length));
+            (first < end).then(|| Run { length: end - first, ..run.after(first - run.start) })
+        };
+        let mut carried = save(suspects);
+        carried.iter_mut().for_each(|(.., runs)| *runs = runs.iter().filter_map(clip).collect());
+        carried.retain(|(.., runs)| !runs.is_empty());
+        Some(Start { settled_steps: start.settled_steps, carried_below: window.end, carried })
+    }
+
+    fn restore(&self, saved: &[Saved]) -> Result<Vec<Suspect>> {
+        let history = self.context.history;
+        history.expect(Need::AncestryWithTrees, &Vec::from_iter(saved.iter().map(|(id, ..)| *id)));
+        let restore = |(id, path, runs): &Saved| {
+            // Anyone can write a cursor, so a path in one is judged like a path in the request.
+            if !self.visible.allows_from_cursor(path)? {
+                return Err(foreign_cursor());
+            }
+            let commit = history.commit(*id)?;
+            let blob = file_in(history, commit.tree, path)?.ok_or_else(foreign_cursor)?;
+            Ok(Suspect { id: Some(*id), commit, path: path.clone(), blob, runs: checked(runs)? })
+        };
+        saved.iter().map(restore).collect()
+    }
+}
+
+/// Only the first suspect can lack a commit, and every stretch takes at least that one.
+fn save(suspects: &[Suspect]) -> Vec<Saved> {
+    suspects.iter().filter_map(|suspect| Some((suspect.id?, suspect.path.clone(), suspect.runs.clone()))).collect()
+}
+
+/// Runs from a cursor, if a file could have them.
+fn checked(runs: &[Run]) -> Result<Vec<Run>> {
     let lines: u64 = runs.iter().map(|run| u64::from(run.length)).sum();
-    (lines <= MAX_COMPARED_LINES + 1).then_some((ObjectId::from_hex(id)?, runs, path))
+    let highest = runs.iter().map(|run| u64::from(run.start.max(run.start_here))).max().unwrap_or(0);
+    if lines.max(highest) > MAX_COMPARED_LINES + 1 { Err(foreign_cursor()) } else { Ok(runs.to_vec()) }
 }

@@ -25,14 +25,12 @@ use repo_reader_source::Outcome;
 
 use self::answer::Diff;
 use self::changes::Changes;
-#[allow(unused_imports, reason = "the log shows patches too")]
 pub use self::compare::{Compared, Comparer, Output};
 use self::listing::Listing;
 use self::page::Page;
 use self::position::{Place, Position};
 use self::selector::Selector;
 use self::sides::Sides;
-#[allow(unused_imports, reason = "the log shows patches too")]
 pub use self::{
     answer::FileNode, changes::changed_files, file::ChangedFile, shown::ShownFile, upstream::behind_upstream,
 };
@@ -147,9 +145,9 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         }
     };
 
-    let read = |id| CommitText::read(context.history, id, format, max_bytes, Some(max_bytes / 4));
+    let read = |id| CommitText::read(&context, id, format, max_bytes, Some(max_bytes / 4));
     let commit = sides.shown_commit.map(read).transpose()?;
-    (head.changed_files, head.commit) = (listing.total as u64, commit.as_ref().map(|commit| commit.node(None)));
+    (head.changed_files, head.commit) = (listing.total as u64, commit.as_ref().map(|commit| commit.node()));
     let mut results = Results::new(head, fields, format, max_bytes);
     if is_first {
         note_gaps(&context.gaps, &visible, &mut results);

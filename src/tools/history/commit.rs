@@ -2,20 +2,22 @@
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
-use repo_reader_source::history::{Date, History, ObjectId};
+use repo_reader_source::history::{Date, ObjectId};
 
 use crate::error::Result;
-use crate::history::Description;
+use crate::history::{Context, Description};
 use crate::render::{Escaping, Format, Out, answer};
+use crate::request::{Field, flag};
 use crate::text::floor_boundary;
 
+pub const INCLUDE_MESSAGE: Field<Option<bool>> = flag("Whole messages.").mistaken_for("body full");
+
 answer! {
-    pub struct CommitNode<'a>("commit", "{commit} {date} {author} {subject}{ path}{\nmessage}\n") {
+    pub struct CommitNode<'a>("commit", "{commit} {date} {author} {subject}{\nmessage}\n") {
         commit: &'a str = Attribute,
         author: &'a str = Attribute,
         date: &'a str = Attribute,
         subject: &'a str = Attribute,
-        path: Option<&'a str> = Attribute,
         message: Option<Vec<u8>> = Element,
     }
 }
@@ -26,7 +28,7 @@ pub struct CommitText {
     pub author: String,
     pub date: String,
     pub subject: String,
-    message: Option<String>,
+    pub message: Option<String>,
     /// Whether the message was cut.
     pub is_cut: bool,
 }
@@ -34,16 +36,22 @@ pub struct CommitText {
 impl CommitText {
     /// The message is left out unless there is `message_bytes` of room for it.
     pub fn read(
-        history: &dyn History,
+        context: &Context<'_>,
         id: ObjectId,
         format: Format,
         budget: usize,
         message_bytes: Option<usize>,
     ) -> Result<Self> {
-        let description = Description::read(history, id)?;
-        let lines = || description.message.lines().map(str::trim_ascii_end).skip_while(|line| line.is_empty());
-        // As in git, the subject is the first paragraph.
-        let subject = Vec::from_iter(lines().take_while(|line| !line.is_empty())).join(" ");
+        Ok(Self::new(id, &context.describe(id)?, format, budget, message_bytes))
+    }
+
+    pub fn new(
+        id: ObjectId,
+        description: &Description,
+        format: Format,
+        budget: usize,
+        message_bytes: Option<usize>,
+    ) -> Self {
         let mut is_cut = false;
         let message = message_bytes.map(|room| {
             let mut whole = description.message.trim_ascii_end().to_owned();
@@ -55,21 +63,33 @@ impl CommitText {
             is_cut = shown != whole;
             shown
         });
-        let escaping = if format == Format::Xml { Escaping::XmlAttribute } else { Escaping::Json };
-        Ok(Self {
+        Self {
             id: id.to_string(),
-            author: shortened(&description.author, escaping, (budget / 16).max(100)),
+            author: author_name(&description.author, format, budget),
             date: iso_date(description.date),
-            subject: shortened(&subject, escaping, (budget / 8).max(200)),
+            subject: one_line(&description.subject(), format, budget),
             message,
             is_cut,
-        })
+        }
     }
 
-    pub fn node<'a>(&'a self, path: Option<&'a str>) -> CommitNode<'a> {
+    pub fn node(&self) -> CommitNode<'_> {
         let Self { id, author, date, subject, .. } = self;
-        CommitNode { commit: id, author, date, subject, path, message: self.message.clone().map(String::into_bytes) }
+        CommitNode { commit: id, author, date, subject, message: self.message.clone().map(String::into_bytes) }
     }
+}
+
+pub fn author_name(name: &str, format: Format, budget: usize) -> String {
+    shortened(name, attribute_escaping(format), (budget / 16).max(100))
+}
+
+/// A subject, or another line of a message.
+pub fn one_line(line: &str, format: Format, budget: usize) -> String {
+    shortened(line, attribute_escaping(format), (budget / 8).max(200))
+}
+
+fn attribute_escaping(format: Format) -> Escaping {
+    if format == Format::Xml { Escaping::XmlAttribute } else { Escaping::Json }
 }
 
 /// Ends in `…` if it had to be cut to take at most `room` bytes once escaped.

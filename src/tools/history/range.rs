@@ -30,12 +30,16 @@ impl Range {
     }
 }
 
-/// Says which of a request's two refs an error is about.
+/// Says that an error is about `base`, and not about `ref`.
 pub fn about_base(base: &str) -> impl FnOnce(Error) -> Error {
+    about_field("base", base)
+}
+
+pub fn about_field(field: &str, value: &str) -> impl FnOnce(Error) -> Error {
     move |error| match error.code {
         Code::RefNotFound => {
-            let message = error.message.replace("Correct ref,", "Correct base,");
-            error.code.error(format!("base '{}': {message}", echo(base)))
+            let message = error.message.replace("Correct ref,", &format!("Correct {field},"));
+            error.code.error(format!("{field} '{}': {message}", echo(value)))
         }
         _ => error,
     }

@@ -19,26 +19,64 @@ pub struct Visible {
     pub sides: Vec<Rc<FilteredView>>,
     /// Why the rules of some directory could not be read, which hides all that is in it.
     pub unreadable: OnceCell<Error>,
-    policy: Policy,
+    policy: Rc<Policy>,
+}
+
+/// Gives a commit's files, for its rules.
+pub trait Views: Fn(ObjectId) -> Result<Rc<View>> {}
+
+impl<F: Fn(ObjectId) -> Result<Rc<View>>> Views for F {}
+
+pub fn views_of(repository: &mut Repository) -> impl Views {
+    let repository = RefCell::new(repository);
+    move |commit: ObjectId| repository.borrow_mut().view(Some(&commit.to_string()))
 }
 
 impl Visible {
     pub fn new(repository: &mut Repository, views: Vec<Rc<View>>, settings: &Settings) -> Result<Self> {
-        let policy = repository.policy(settings).1?;
+        let policy = Rc::new(repository.policy(settings).1?);
         let sides: Vec<_> = views.into_iter().map(|view| Rc::new(policy.apply(view))).collect();
         sides.iter().try_for_each(|side| side.rules.check_inside(""))?;
         Ok(Self { sides, unreadable: OnceCell::new(), policy })
     }
 
+    /// These rules, and those of some commits too.
+    pub fn also_at(&self, views: &dyn Views, commits: &[ObjectId]) -> Result<Self> {
+        let mut sides = self.sides.clone();
+        for commit in commits {
+            sides.push(Rc::new(self.policy.apply(views(*commit)?)));
+        }
+        Ok(Self { sides, unreadable: OnceCell::new(), policy: self.policy.clone() })
+    }
+
     /// What the algorithms of history need, with these rules deciding what they may show.
     pub fn context<'a>(&'a self, open: &'a mut OpenHistory, host: Host<'a>) -> Context<'a> {
-        let (history, repository) = (&*open.history, RefCell::new(&mut open.repository));
+        self.context_over(&*open.history, views_of(&mut open.repository), host)
+    }
+
+    pub fn context_over<'a>(&'a self, history: &'a dyn History, views: impl Views + 'a, host: Host<'a>) -> Context<'a> {
         Context {
             history,
             hides: Box::new(move |change| self.hides_change(history, change)),
-            hid_at: Box::new(move |commit, path| self.hid_at(&mut repository.borrow_mut(), commit, path)),
+            hid_at: Box::new(move |commit, path| self.hid_at(views(commit)?, path)),
             running_short: host.running_short,
             gaps: Gaps::default(),
+            read_mailmap: Box::new(|| self.top_file(".mailmap")),
+            mailmap: OnceCell::new(),
+        }
+    }
+
+    /// The text of a file such as `.mailmap`, by its path from the repository's top. None if it is missing,
+    /// excluded or unreadable.
+    pub fn top_file(&self, path: &str) -> Result<Option<String>> {
+        let is_hidden = match path.strip_prefix(&join(self.prefix(), "")) {
+            _ if !is_plain(path) => true,
+            Some(inside) => self.hides_file(inside)?,
+            None => self.hides_outside(path, false)?,
+        };
+        match (!is_hidden).then(|| self.policy.top_file(path)) {
+            Some(Err(error)) if error.ends_call() => Err(error),
+            text => Ok(text.and_then(Result::ok).flatten()),
         }
     }
 
@@ -68,13 +106,12 @@ impl Visible {
 
     /// Whether this is the one spelling of a path that is not excluded.
     pub fn allows_from_cursor(&self, path: &str) -> Result<bool> {
-        let is_plain = path.split('/').all(|name| !matches!(name, "" | "." | ".."));
-        Ok(is_plain && !self.hides_file(path)? && !self.hides(path, EntryKind::Directory)?)
+        Ok(is_plain(path) && !self.hides_file(path)? && !self.hides(path, EntryKind::Directory)?)
     }
 
     /// Whether a commit's own rules cover the file at `path`, or cannot be read.
-    fn hid_at(&self, repository: &mut Repository, commit: ObjectId, path: &str) -> Result<bool> {
-        match self.policy.apply(repository.view(Some(&commit.to_string()))?).shows(path, EntryKind::File) {
+    fn hid_at(&self, commit: Rc<View>, path: &str) -> Result<bool> {
+        match self.policy.apply(commit).shows(path, EntryKind::File) {
             Err(error) if error.ends_call() => Err(error),
             shows => Ok(!shows.unwrap_or(false)),
         }
@@ -124,4 +161,8 @@ impl Visible {
         }
         Ok(false)
     }
+}
+
+fn is_plain(path: &str) -> bool {
+    path.split('/').all(|name| !matches!(name, "" | "." | ".."))
 }

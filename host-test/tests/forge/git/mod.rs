@@ -17,12 +17,17 @@ use crate::harness::Client;
 
 /// One commit on `main` for each list of paths and contents. It is not checked out.
 pub fn imported(commits: impl IntoIterator<Item = Vec<(String, String)>>) -> Repository {
+    imported_with_messages(commits.into_iter().map(|files| (String::new(), files)))
+}
+
+fn imported_with_messages(commits: impl Iterator<Item = (String, Vec<(String, String)>)>) -> Repository {
     let repository = Repository::init(&[]);
     let mut import =
         git_command(&repository.path).args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
     let mut stream = BufWriter::new(import.stdin.take().unwrap());
-    for (time, files) in (1_700_000_000..).zip(commits) {
-        write!(stream, "commit refs/heads/main\ncommitter Test <test@example.invalid> {time} +0000\ndata 0\n").unwrap();
+    for (time, (message, files)) in (1_700_000_000..).zip(commits) {
+        write!(stream, "commit refs/heads/main\ncommitter Test <test@example.invalid> {time} +0000\n").unwrap();
+        write!(stream, "data {}\n{message}\n", message.len()).unwrap();
         for (path, text) in files {
             write!(stream, "M 100644 inline {path}\ndata {}\n{text}\n", text.len()).unwrap();
         }

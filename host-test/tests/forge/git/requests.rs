@@ -1,13 +1,15 @@
 //! How many requests a call takes over git.
 
+use repo_reader::{ForgeOptions, Options};
+use repo_reader_fixtures::history::{self as oracle, BLAME, LOG, REFS};
 use repo_reader_host_test::gitea::Gitea;
 use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Request, Server};
 use repo_reader_host_test::repository::Repository;
 use serde_json::{Value, json};
 
-use super::imported;
+use super::{imported, imported_with_messages};
 use crate::every_forge::{gitea_variables, relay_to_gitea};
-use crate::harness::{Client, PROJECT, READ, Variables, git_host, outcome};
+use crate::harness::{Client, PROJECT, READ, Variables, git_host, outcome, with};
 use crate::sample::{self, numbered};
 
 pub struct Job {
@@ -132,4 +134,62 @@ fn a_server_that_cannot_leave_out_trees_still_gives_all_refs_at_once() {
     let refs = Client::new(&host.variables()).call("list_repository_refs", &json!({ "project_path": PROJECT }));
     assert_eq!(refs, Client::local(&repository.path).call("list_repository_refs", &json!({})));
     assert_eq!(host.server.take_requests().len(), 4);
+}
+
+/// Its messages do not compress, and are more than a call can hold at once. So the newest commits are
+/// gone by the time that a walk reaches the oldest.
+fn long_history() -> Repository {
+    let (mut lines, mut random) =
+        (Vec::from_iter((0..400).map(|line| format!("line {line}\n"))), fastrand::Rng::with_seed(1));
+    let commits = (0..3000).map(|commit: usize| {
+        lines[commit / 8] = format!("edit {commit}\n");
+        let file = if commit.is_multiple_of(8) {
+            ("long".to_owned(), lines.concat())
+        } else {
+            ("short".to_owned(), commit.to_string())
+        };
+        (format!("Edit\n\n{}", String::from_iter((0..10_000).map(|_| random.alphanumeric()))), vec![file])
+    });
+    let repository = imported_with_messages(commits);
+    (0..30).for_each(|tag| _ = repository.git(&["tag", &format!("v{tag}"), &format!("main~{}", tag * 100)]));
+    repository
+}
+
+#[test]
+fn each_question_about_a_long_history_keeps_to_the_limit_on_every_page() {
+    let repository = long_history();
+    let (host, local) = (git_host(&repository.path, Git::WithFilters), Client::local(&repository.path));
+    // No objects are kept between calls, and the lower limit is too few for one call to answer.
+    for limit in [50, 20] {
+        let variables = with(&host.variables(), "REPO_READER_LIMIT_FORGE_REQUESTS", &limit.to_string());
+        let mut options = ForgeOptions::default();
+        options.cache_bytes = 0;
+        let client = Client::build(&variables, &[], Options::default(), options);
+        for (tool, mut request) in [
+            (BLAME, json!({ "path": "long", "ref": "main", "max_bytes": 8000 })),
+            (LOG, json!({ "pattern": "edit 80\n" })),
+            (LOG, json!({ "pattern": "^edit 8.$", "regex": true, "output": "patch" })),
+            (LOG, json!({ "path": "long", "ref": "main", "line_start": 5, "line_end": 9, "output": "patch" })),
+            (LOG, json!({ "ref": "v29...main", "path": "long", "max_results": 200 })),
+            (LOG, json!({ "message": "no such text" })),
+            (LOG, json!({ "until": "2023-11-14T22:13:30Z" })),
+            (REFS, json!({ "contains": "v20" })),
+        ] {
+            let list = if tool == REFS { "refs" } else { "commits" };
+            let expected =
+                oracle::items(&|tool, request| local.text(tool, &request.to_string()), tool, &request, list).unwrap();
+            request["project_path"] = json!(PROJECT);
+            let call = |tool: &str, request: &Value| {
+                let answer = client.text(tool, &request.to_string());
+                let requests = host.server.take_requests().len();
+                assert!(requests <= limit, "{requests} requests for {request}");
+                answer
+            };
+            let found = oracle::items(&call, tool, &request, list).unwrap();
+            match tool {
+                BLAME => assert_eq!(oracle::blamed_lines(&found).unwrap(), oracle::blamed_lines(&expected).unwrap()),
+                _ => assert_eq!(found, expected, "{request}"),
+            }
+        }
+    }
 }

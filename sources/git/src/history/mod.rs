@@ -73,8 +73,8 @@ impl CommittedHistory {
     /// The branch that `origin/HEAD` names, by its own name if that leads anywhere.
     fn remote_default(&self) -> Option<String> {
         let git = self.repository.directory()?;
-        let link = String::from_utf8(git.read(&git.common.join("refs/remotes/origin/HEAD")).ok()?).ok()?;
-        let branch = link.trim_end().strip_prefix("ref: refs/remotes/origin/")?;
+        let target = git.refs(&**self.repository.clock()).symbolic_target("refs/remotes/origin/HEAD").ok()??;
+        let branch = target.strip_prefix("refs/remotes/origin/")?;
         let is_tag = revision::resolve(&self.repository, &format!("refs/tags/{branch}")).is_ok();
         let mut names = (!is_tag).then(|| branch.to_owned()).into_iter().chain([format!("origin/{branch}")]);
         names.find(|name| revision::resolve(&self.repository, name).is_ok())

@@ -9,6 +9,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::commit::{COMMIT, date, short_id, text};
+use super::spellings::{Lines, line_range};
 use crate::call;
 use crate::operator::Operator;
 use crate::place::{self, Choice, Place, items};
@@ -34,22 +35,15 @@ pub struct Arguments {
 
     /// Only these lines; END may be +COUNT, or be left out
     #[arg(short = 'L', value_name = "START,END", value_parser = line_range)]
-    lines: Option<(i64, Option<i64>)>,
+    lines: Option<Lines>,
 
     /// Only the lines of this function, class or other definition
     #[arg(short, long, value_name = "NAME", conflicts_with = "lines")]
     symbol: Option<String>,
-}
 
-fn line_range(typed: &str) -> Result<(i64, Option<i64>), &'static str> {
-    let line = |digits: &str| digits.parse::<u32>().ok().filter(|&line| line > 0).map(i64::from);
-    let (start, end) = typed.split_once(',').unwrap_or((typed, ""));
-    let range = || {
-        let start = if start.is_empty() { 1 } else { line(start)? };
-        let before_count = if end.starts_with('+') { start - 1 } else { 0 };
-        Some((start, if end.is_empty() { None } else { Some(before_count + line(end)?) }))
-    };
-    range().ok_or("use line numbers, such as 40,60 or 40,+20")
+    /// Blame the commits in .git-blame-ignore-revs like any other
+    #[arg(long, alias = "no-ignore-revs-file")]
+    no_ignore_revs: bool,
 }
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
@@ -65,6 +59,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let mut request = file.clone();
     (request["line_start"], request["line_end"], request["symbol"]) =
         (json!(line_start), json!(line_end), json!(arguments.symbol));
+    request["ignore_revs"] = json!(!arguments.no_ignore_revs);
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }

@@ -1,27 +1,36 @@
 //! `repo-reader log`.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::commit::{self, COMMIT, short_id, text};
+use super::patch::Printer;
+use super::spellings::{self, Syntax, Traced, as_regex};
 use super::words::Words;
 use crate::call;
 use crate::operator::Operator;
 use crate::place::{Choice, Place, items};
 use crate::terminal::{self, on_stdout};
 
+const TOOL: &str = "log_repository";
+
 const EXAMPLES: &str = "\
 Examples:
-  repo-reader log -n 5
+  repo-reader log -5
   repo-reader log --oneline v1.0..v2.0
-  repo-reader log src/main.rs           that file, past its renames";
+  repo-reader log src/main.rs           that file, past its renames
+  repo-reader log -p -S old_name        the commits that added or removed this text
+  repo-reader log -L :parse_config      how this function changed
+  repo-reader log --grep panic --since '2 weeks ago'";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("words", |words| words.allow_negative_numbers(true)))]
 pub struct Arguments {
     #[command(flatten)]
     words: Words,
@@ -33,51 +42,178 @@ pub struct Arguments {
     #[arg(short, long, value_name = "REF")]
     base: Option<String>,
 
-    /// The most commits to show [default: all]
+    /// The most commits to show, also written -N [default: all]
     #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_count: Option<u32>,
+
+    /// Only commits that change how often this text occurs
+    #[arg(short = 'S', value_name = "TEXT", allow_hyphen_values = true)]
+    text: Option<String>,
+
+    /// Only commits that add or remove a line which matches
+    #[arg(short = 'G', value_name = "REGEX", allow_hyphen_values = true, conflicts_with = "text")]
+    line_regex: Option<String>,
+
+    /// Only commits that changed these lines or this definition, with their patches
+    #[arg(short = 'L', value_name = "START,END:FILE | :NAME[:FILE]", value_parser = spellings::traced)]
+    traced: Option<Traced>,
+
+    /// Only commits whose message matches, ignoring case
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    grep: Option<String>,
+
+    /// The pattern of --grep is an extended regular expression
+    #[arg(short = 'E', long)]
+    extended_regexp: bool,
+
+    /// The pattern of --grep is plain text
+    #[arg(short = 'F', long, conflicts_with = "extended_regexp")]
+    fixed_strings: bool,
+
+    /// Case is always ignored, but git needs this flag, so people type it
+    #[arg(short = 'i', long, hide = true)]
+    regexp_ignore_case: bool,
+
+    /// Only commits whose author's name or address holds this text
+    #[arg(long, value_name = "TEXT")]
+    author: Option<String>,
+
+    /// Only commits from this time on, such as 2025-03-01 or '2 weeks ago'
+    #[arg(long, visible_alias = "after", value_name = "DATE")]
+    since: Option<String>,
+
+    /// Only commits up to this time
+    #[arg(long, visible_alias = "before", value_name = "DATE")]
+    until: Option<String>,
+
+    /// Show each commit's patch
+    #[arg(short = 'p', long)]
+    patch: bool,
+
+    /// Show no patch, even with -L
+    #[arg(short = 's', long, conflicts_with = "patch")]
+    no_patch: bool,
 
     /// Show only each commit's id and subject
     #[arg(long)]
     oneline: bool,
+
+    /// Count each author's commits, as git shortlog -sn does
+    #[arg(long, conflicts_with_all = ["patch", "oneline"])]
+    authors: bool,
+}
+
+impl Arguments {
+    /// The request's `message`, and its `regex`, which holds for `pattern` too.
+    fn message(&self) -> Result<(Option<String>, bool)> {
+        let Some(pattern) = &self.grep else { return Ok((None, self.line_regex.is_some())) };
+        let syntax = match (self.fixed_strings, self.extended_regexp) {
+            (true, _) => Syntax::Fixed,
+            (_, true) => Syntax::Extended,
+            _ => Syntax::Basic,
+        };
+        let regex = as_regex(pattern, syntax);
+        if self.text.is_none() {
+            return Ok((Some(regex), true));
+        }
+        ensure!(regex == as_regex(pattern, Syntax::Fixed), "beside -S, --grep takes plain text. Add -F, or use -G.");
+        Ok((Some(pattern.clone()), false))
+    }
+
+    fn output(&self) -> &'static str {
+        match (self.authors, self.patch || (self.traced.is_some() && !self.no_patch)) {
+            (true, _) => "authors",
+            (_, true) => "patch",
+            _ => "commits",
+        }
+    }
 }
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
-    const TOOL: &str = "log_repository";
     let place = Place::new(operator, &arguments.choice)?;
-    let (refs, paths) = arguments.words.split(usize::from(place.git_ref.is_none()));
-    ensure!(paths.len() <= 1, "log takes one ref or range, and one path. For several files, give their directory.");
-    if let Some(word) = arguments.words.doubtful_path().filter(|_| place.is_here && !refs.is_empty()) {
+    let (words, count) = arguments.words.without_count();
+    let (refs, paths) = words.split(usize::from(place.git_ref.is_none()));
+    if let Some(word) = words.doubtful_path().filter(|_| place.is_here && !refs.is_empty()) {
         bail!("'{word}' is no file here. For two refs write a range, A..B. A path that is gone goes after --.");
     }
+    let Traced { path, lines, symbol } = arguments.traced.clone().unwrap_or_default();
+    let ((message, regex), count) = (arguments.message()?, arguments.max_count.or(count));
+    let [since, until] = [&arguments.since, &arguments.until].map(|typed| typed.as_deref().map(spellings::moment));
     let mut request = json!({
         "ref": refs.first().or(place.git_ref.as_ref()), "base": arguments.base,
-        "path": paths.first().map(|path| place.to_top(path)),
-        "max_results": arguments.max_count, "include_message": !arguments.oneline,
+        "path": place.all_to_top(path.iter().chain(paths)),
+        "symbol": symbol, "line_start": lines.map(|lines| lines.0), "line_end": lines.and_then(|lines| lines.1),
+        "pattern": arguments.text.as_ref().or(arguments.line_regex.as_ref()), "message": message, "regex": regex,
+        "author": arguments.author, "since": since, "until": until,
+        "output": arguments.output(), "max_results": count, "include_message": !arguments.oneline,
     });
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }
 
-    let wanted = arguments.max_count.unwrap_or(u32::MAX) as usize;
-    request["max_results"] = json!(wanted);
-    let (mut out, mut shown, style) = (BufWriter::new(io::stdout().lock()), 0, on_stdout(COMMIT));
+    let wanted = count.unwrap_or(u32::MAX);
+    request["max_results"] = json!(if arguments.authors { u32::MAX } else { wanted });
+    let print = if arguments.authors { print_authors } else { print_commits };
+    print(arguments, &place, operator, request, wanted as usize)
+}
+
+fn print_commits(
+    arguments: &Arguments,
+    place: &Place,
+    operator: &Operator,
+    request: Value,
+    wanted: usize,
+) -> Result<ExitCode> {
+    let (mut out, mut printer, style) = (BufWriter::new(io::stdout().lock()), Printer::default(), on_stdout(COMMIT));
+    let (has_patches, mut shown, mut has_failed) = (arguments.output() == "patch", 0, false);
     place.each_page_while(TOOL, request, operator, |page| {
-        for each in items(&page["commits"]).iter().take(wanted - shown) {
-            if arguments.oneline {
-                writeln!(
-                    out,
-                    "{style}{}{style:#} {}",
-                    short_id(&each["commit"], &place),
-                    terminal::name(text(&each["subject"]))
-                )?;
-            } else {
-                out.write_all(if shown > 0 { b"\n" } else { b"" }).and_then(|()| commit::write(&mut out, each))?;
+        for each in items(&page["commits"]) {
+            let files = if has_patches { items(&each["files"]) } else { &[] };
+            if each["continued"] != true {
+                if shown == wanted {
+                    return Ok(false);
+                } else if arguments.oneline {
+                    let (id, subject) = (short_id(&each["commit"], place), terminal::name(text(&each["subject"])));
+                    writeln!(out, "{style}{id}{style:#} {subject}")?;
+                } else {
+                    out.write_all(if shown > 0 { b"\n" } else { b"" }).and_then(|()| commit::write(&mut out, each))?;
+                    out.write_all(if files.is_empty() { b"" } else { b"\n" })?;
+                }
+                shown += 1;
             }
-            shown += 1;
+            for file in files {
+                match file["error"]["message"].as_str() {
+                    None => printer.print(&mut out, file)?,
+                    Some(message) => {
+                        out.flush()?;
+                        terminal::complain(&format!("{}: {message}", terminal::name(text(&file["path"]))));
+                        has_failed = true;
+                    }
+                }
+            }
         }
         out.flush()?;
-        Ok(shown < wanted)
+        // The last commit's patch may go on in the next page.
+        Ok(shown < wanted || has_patches)
     })?;
+    out.flush()?;
+    Ok(ExitCode::from(u8::from(has_failed)))
+}
+
+/// A history that takes several calls is counted in parts, which are added up here.
+fn print_authors(_: &Arguments, place: &Place, operator: &Operator, request: Value, wanted: usize) -> Result<ExitCode> {
+    let mut counts = BTreeMap::<String, u64>::new();
+    place.each_page(TOOL, request, operator, |page| {
+        for each in items(&page["authors"]) {
+            *counts.entry(text(&each["author"]).to_owned()).or_default() += each["commits"].as_u64().unwrap_or(0);
+        }
+        Ok(())
+    })?;
+    let (mut counts, mut out) = (Vec::from_iter(counts), BufWriter::new(io::stdout().lock()));
+    counts.sort_by_key(|(_, commits)| Reverse(*commits));
+    for (author, commits) in counts.iter().take(wanted) {
+        writeln!(out, "{commits:6}\t{}", terminal::name(author))?;
+    }
+    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,4 +6,5 @@ pub mod diff;
 pub mod log;
 mod patch;
 pub mod refs;
+mod spellings;
 mod words;

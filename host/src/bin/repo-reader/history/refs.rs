@@ -17,7 +17,8 @@ use crate::terminal::{self, on_stdout};
 const EXAMPLES: &str = "\
 Examples:
   repo-reader refs              branches and tags, newest first
-  repo-reader refs --tags 'v2.*'";
+  repo-reader refs --tags 'v2.*'
+  repo-reader refs --tags --contains 1a2b3c4    the first is the first release with it";
 
 const NAME: Style = AnsiColor::Green.on_default();
 
@@ -37,6 +38,10 @@ pub struct Arguments {
     /// Only branches, the remotes' too
     #[arg(short, long)]
     branches: bool,
+
+    /// Only those that have this commit, oldest first
+    #[arg(long, value_name = "COMMIT", num_args = 0..=1, default_missing_value = "HEAD")]
+    contains: Option<String>,
 }
 
 pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
@@ -44,7 +49,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     let place = Place::new(operator, &arguments.choice)?;
     ensure!(place.git_ref.is_none(), "refs takes no --ref. Give the name as a pattern.");
     let kind = arguments.tags.then_some("tag").or(arguments.branches.then_some("branch"));
-    let mut request = json!({ "glob": arguments.glob.join("\n"), "kind": kind });
+    let mut request = json!({ "glob": arguments.glob.join("\n"), "kind": kind, "contains": arguments.contains });
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }

@@ -16,6 +16,13 @@ pub struct Words {
 }
 
 impl Words {
+    /// The same words without git's `-3`, and that count.
+    pub fn without_count(&self) -> (Self, Option<u32>) {
+        let count = |word: &String| word.strip_prefix('-')?.parse().ok().filter(|&count| count > 0);
+        let words = self.words.iter().filter(|word| count(word).is_none()).cloned().collect();
+        (Self { words, paths: self.paths.clone() }, self.words.iter().rev().find_map(count))
+    }
+
     /// The refs and the paths. There are at most `most_refs` refs.
     pub fn split(&self, most_refs: usize) -> (&[String], Vec<&String>) {
         // Before a `--`, every word is a ref.
