@@ -48,7 +48,8 @@ fn side_by_side(repository: &Repository, request: Value, arguments: &[&str]) -> 
         loop {
             took += server.call("diff_repository", &request, "changed_files");
             let reply: Value = serde_json::from_str(&server.reply).unwrap();
-            let mut page: Value = serde_json::from_str(reply["result"]["content"][0]["text"].as_str().unwrap()).unwrap();
+            let mut page: Value =
+                serde_json::from_str(reply["result"]["content"][0]["text"].as_str().unwrap()).unwrap();
             patches.extend(page["files"].as_array().unwrap().iter().map(|file| file["patch"].as_str().unwrap()));
             request["cursor"] = page["next_cursor"].take();
             if request["cursor"].is_null() {

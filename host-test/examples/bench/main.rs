@@ -1,6 +1,7 @@
 //! `cargo xtask bench [PART...]`: the tables of docs/performance.md.
 
 mod agreement;
+mod diff;
 mod history;
 mod ignore;
 mod load;
@@ -24,6 +25,7 @@ fn main() {
         ("ranking", ranking::run),
         ("scale", scale::run),
         ("history", history::run),
+        ("diff", diff::run),
         ("ignore", ignore::run),
         ("load", load::run),
         ("light", load::run_light_calls),

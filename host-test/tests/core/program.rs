@@ -103,7 +103,7 @@ fn a_file_may_be_named_as_git_or_a_compiler_would() {
 
 #[test]
 fn a_note_goes_to_standard_error_and_leaves_the_status_alone() {
-    let (status, output, errors) = shell(&sample().path, "repo-reader search 'noon|night'");
+    let (status, output, errors) = shell(&sample().path, "repo-reader search 'dusk|night'");
     assert!(
         status == 1 && output.is_empty() && errors.starts_with("note: ") && errors.ends_with("Add --regex.\n"),
         "{errors}"
@@ -202,7 +202,8 @@ fn list_and_search_look_like_git() {
     assert_eq!(shell(&repository.path, "repo-reader list top.txt src/more").1, "src/more/a.txt\ntop.txt\n");
     let (status, _, complaint) = shell(&repository.path, "repo-reader search -E '('");
     assert_eq!((status, &complaint), (2, &shell(&repository.path, "repo-reader search -w -E '('").2));
-    assert_eq!(shell(&repository.path, "repo-reader search -w 'a|b'"), (1, String::new(), String::new()));
+    let (status, output, _) = shell(&repository.path, "repo-reader search -w 'a|b'");
+    assert_eq!((status, output), (1, String::new()));
 }
 
 #[test]
@@ -214,4 +215,19 @@ fn show_gives_a_commit_or_a_whole_file() {
     assert_eq!(run("repo-reader show"), run("repo-reader diff --ref HEAD"));
     assert_eq!(run("repo-reader show --stat HEAD~1 -- src"), run("repo-reader diff --stat --ref HEAD~1 -- src"));
     assert_eq!(run("repo-reader show \"HEAD:src/it's.txt\"").1.lines().count(), 250);
+}
+
+#[test]
+fn search_shows_matches_across_lines_other_readings_rankings_and_uses() {
+    let repository = Repository::init(&[]);
+    repository.write("app/cart.py", "def add_item(item):\n    pass\n\ndef main():\n    add_item(1)\n").commit();
+    let run = |line: &str| shell(&repository.path, &format!("repo-reader search {line}"));
+    let across = "app/cart.py:1:def add_item(item):\napp/cart.py:2:    pass\napp/cart.py-3-\n";
+    assert_eq!(run(r"-U -E -A 1 ':\s+pass'").1, across);
+    let (status, output, errors) = run("'mian|pass'");
+    assert!(status == 1 && output.is_empty() && errors.contains("With --regex:\napp/cart.py:2:    pass\n"), "{errors}");
+    assert!(run("--query 'add item' app").1.starts_with("app/cart.py:1-2 add_item\n1  def add_item(item):\n"));
+    assert_eq!(run("-l --query 'add item'").1, "app/cart.py\n");
+    let (_, uses, remarks) = run("--symbol add_item --use call app");
+    assert_eq!((&*uses, &*remarks), ("app/cart.py:5:    add_item(1)\n", "add_item in app/cart.py:1-2\n"));
 }

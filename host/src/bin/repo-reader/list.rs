@@ -10,7 +10,6 @@ use serde_json::json;
 use crate::call;
 use crate::operator::Operator;
 use crate::place::{Place, Selection, items};
-use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +41,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     place.each_page(TOOL, request, operator, |page| {
         for entry in items(&page["entries"]) {
             let slash = if entry["type"] == "directory" { "/" } else { "" };
-            writeln!(out, "{}{slash}", terminal::name(&place.to_here(entry["path"].as_str().unwrap_or_default())))?;
+            writeln!(out, "{}{slash}", place.shown_path(entry))?;
             found = true;
         }
         Ok(out.flush()?)

@@ -105,8 +105,8 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
     match command {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
-        Command::Search(arguments) => search::run(&arguments, &operator),
-        Command::Grep(arguments) => search::run(&arguments.read_as_git_grep(), &operator),
+        Command::Search(arguments) => search::run(arguments, &operator),
+        Command::Grep(arguments) => search::run(arguments.read_as_git_grep(), &operator),
         Command::Outline(arguments) => outline::run(&arguments, &operator),
         Command::Diff(arguments) => history::diff::run(&arguments, &operator),
         Command::Show(arguments) => {

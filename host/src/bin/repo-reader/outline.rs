@@ -41,16 +41,15 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }
-    let shown = |file: &Value| terminal::name(&place.to_here(file["path"].as_str().unwrap_or_default()));
     let mut tree = Tree { out: BufWriter::new(io::stdout().lock()), path: None, width: 0, containers: Vec::new() };
     place.each_page(TOOL, request, operator, |page| {
         for file in items(&page["files"]) {
-            tree.write_file(shown(file), file)?;
+            tree.write_file(place.shown_path(file), file)?;
         }
         tree.out.flush()?;
         for file in items(&page["skipped"]) {
             let reason = file["error"]["message"].as_str();
-            terminal::remark(&format!("{}: skipped: {}", shown(file), reason.unwrap_or_default()));
+            terminal::remark(&format!("{}: skipped: {}", place.shown_path(file), reason.unwrap_or_default()));
         }
         Ok(())
     })?;

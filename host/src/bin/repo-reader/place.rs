@@ -36,9 +36,9 @@ impl Choice {
 /// The files that a command covers.
 #[derive(Args)]
 pub struct Selection {
-    /// Directories or files
-    #[arg(default_value = ".", value_name = "PATH")]
-    paths: Vec<String>,
+    /// Directories or files [default: .]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<String>,
 
     #[command(flatten)]
     pub choice: Choice,
@@ -51,7 +51,8 @@ pub struct Selection {
 impl Selection {
     /// A request with the fields that select these files.
     pub fn request(&self, place: &Place) -> Value {
-        json!({ "ref": place.git_ref, "path": place.all_to_top(&self.paths), "glob": self.glob.join("\n") })
+        let paths = if self.paths.is_empty() { place.all_to_top(["."]) } else { place.all_to_top(&self.paths) };
+        json!({ "ref": place.git_ref, "path": paths, "glob": self.glob.join("\n") })
     }
 }
 
@@ -63,7 +64,7 @@ pub struct Place {
     pub is_here: bool,
     /// The current directory from the project's top, with a final slash; empty at the top or outside.
     prefix: String,
-    /// A git host cannot expand a short commit id, so with one configured none is printed.
+    /// A git host finds only recent commits by a short id, so with one configured none is printed.
     pub prints_whole_ids: bool,
 }
 
@@ -120,6 +121,11 @@ impl Place {
         "../".repeat(self.prefix[shared.len()..].matches('/').count()) + &path[shared.len()..]
     }
 
+    /// The `path` of an answer's item, from the current directory and safe to print.
+    pub fn shown_path(&self, item: &Value) -> String {
+        terminal::name(&self.to_here(item["path"].as_str().unwrap_or_default()))
+    }
+
     /// Follows a tool's cursors to the end, and tells each note once.
     pub fn each_page(
         &self,
@@ -139,7 +145,8 @@ impl Place {
         operator: &Operator,
         mut show: impl FnMut(&Value) -> Result<bool>,
     ) -> Result<()> {
-        request["max_bytes"] = json!(operator.page_bytes());
+        // A ranking fills whatever budget it is given, so it keeps the tool's own.
+        request["max_bytes"] = json!(operator.page_bytes().filter(|_| request["query"].is_null()));
         let mut told = Vec::new();
         loop {
             // A forge's archive may take several calls' time to download, and goes on between them.
@@ -162,6 +169,7 @@ impl Place {
 
     pub fn call(&self, tool: &str, mut request: Value) -> Answer {
         request["project_path"] = json!(self.project);
+        request.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
         self.service.call(
             tool,
             request.to_string().as_bytes(),

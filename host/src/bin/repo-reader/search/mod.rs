@@ -1,6 +1,7 @@
 //! `repo-reader search`, with the look and exit codes of `git grep -n`.
 
 mod printer;
+mod ranked;
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::call;
 use crate::operator::Operator;
-use crate::place::{Choice, Place, items};
+use crate::place::{Place, Selection, items};
 use crate::terminal::{self, on_stdout};
 use printer::Printer;
 
@@ -24,21 +25,36 @@ Examples:
   repo-reader search -E -i 'todo|fixme' src --glob '*.rs'
   repo-reader search -w -c save app lib
   repo-reader search -C 2 --ref v1.0 save
+  repo-reader search --query 'where are retries limited' src
+  repo-reader search --symbol Cart.add --use call
 
 Exit status: 0 something matched, 1 nothing did, 2 an error or a file that could not be searched.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Literal text, unless --regex is given
-    pattern: String,
-
-    /// Directories or files
-    #[arg(default_value = ".", value_name = "PATH")]
-    paths: Vec<String>,
+    /// Literal text, unless --regex is given. With --query or --symbol there is none
+    #[arg(required_unless_present = "kind")]
+    pattern: Option<String>,
 
     #[command(flatten)]
-    choice: Choice,
+    selection: Selection,
+
+    /// Show the definitions that best fit these words, this error message or this bug report
+    #[arg(short, long, value_name = "TEXT", group = "kind", allow_hyphen_values = true)]
+    query: Option<String>,
+
+    /// How many results a query gives [default: 10]
+    #[arg(long, value_name = "N", requires = "query")]
+    max_results: Option<u32>,
+
+    /// Show the uses of this function, class or other definition
+    #[arg(long, value_name = "NAME", group = "kind")]
+    symbol: Option<String>,
+
+    /// Only the uses of this kind
+    #[arg(long, value_name = "KIND", requires = "symbol", value_parser = ["call", "import", "definition", "other"])]
+    r#use: Option<String>,
 
     /// The pattern is a regular expression, in Rust's syntax
     #[arg(short = 'E', long)]
@@ -52,9 +68,9 @@ pub struct Arguments {
     #[arg(short, long)]
     word_regexp: bool,
 
-    /// Only paths that match this gitignore pattern; repeatable
-    #[arg(short, long)]
-    glob: Vec<String>,
+    /// Let a regular expression match across lines
+    #[arg(short = 'U', long)]
+    multiline: bool,
 
     /// Lines to show around each match
     #[arg(short = 'C', long, value_name = "N", default_value_t = 0)]
@@ -86,26 +102,25 @@ pub struct Arguments {
 impl Arguments {
     /// To git grep, the pattern is a basic regular expression, and a first path that names no file is a ref.
     pub fn read_as_git_grep(mut self) -> Self {
+        let Selection { paths, choice, .. } = &mut self.selection;
+        let Some(pattern) = self.pattern.as_mut().filter(|_| self.query.is_none() && self.symbol.is_none()) else {
+            return self;
+        };
         if !self.regex && !self.fixed_strings {
-            (self.pattern, self.regex) = (from_basic_syntax(&self.pattern), true);
+            (*pattern, self.regex) = (from_basic_syntax(pattern), true);
         }
-        if self.choice.is_default() && Path::new(&self.paths[0]).symlink_metadata().is_err() {
-            self.choice.git_ref = Some(self.paths.remove(0));
-            self.paths.extend(self.paths.is_empty().then(|| ".".to_owned()));
+        if choice.is_default() && paths.first().is_some_and(|path| Path::new(path).symlink_metadata().is_err()) {
+            choice.git_ref = Some(paths.remove(0));
         }
         self
     }
 
-    /// The pattern as a regular expression, whatever it was given as.
-    fn as_regex(&self) -> String {
-        let regex = if self.regex { self.pattern.clone() } else { self.pattern.chars().map(literal).collect() };
-        // As in grep, a word is whatever has no word character on either side.
-        if self.word_regexp { format!(r"\b{{start-half}}(?:{regex})\b{{end-half}}") } else { regex }
-    }
-
     fn highlight(&self) -> Option<Regex> {
-        let syntax = syntax::Config::new().case_insensitive(self.ignore_case);
-        let build = || Regex::builder().syntax(syntax).build(&self.as_regex()).ok();
+        let pattern = self.pattern.as_ref()?;
+        let regex = if self.regex { pattern.clone() } else { regex_syntax::escape(pattern) };
+        let regex = if self.word_regexp { format!(r"\b{{start-half}}(?:{regex})\b{{end-half}}") } else { regex };
+        let build =
+            || Regex::builder().syntax(syntax::Config::new().case_insensitive(self.ignore_case)).build(&regex).ok();
         (!on_stdout(terminal::MATCH).is_plain()).then(build).flatten()
     }
 }
@@ -118,39 +133,51 @@ fn from_basic_syntax(pattern: &str) -> String {
         match character {
             '\\' if let Some(operator) = characters.next_if(is_swapped) => regex.push(operator),
             '\\' => regex.extend([character].into_iter().chain(characters.next())),
-            _ if is_swapped(&character) || (character == '*' && regex.is_empty()) => regex += &literal(character),
+            // A backslash would not do, since the tool takes `\|` for a habit from grep, and says so.
+            _ if is_swapped(&character) || (character == '*' && regex.is_empty()) => {
+                regex += &format!(r"\x{:02X}", u32::from(character));
+            }
             _ => regex.push(character),
         }
     }
     regex
 }
 
-/// A backslash alone would not do, since the tool takes `\|` for a habit from grep, and says so.
-fn literal(character: char) -> String {
-    match regex_syntax::is_meta_character(character) {
-        true => format!(r"\x{:02X}", u32::from(character)),
-        false => character.to_string(),
-    }
-}
-
-pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
+pub fn run(mut arguments: Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "search_repository";
-    let place = Place::new(operator, &arguments.choice)?;
+    if arguments.query.is_some() || arguments.symbol.is_some() {
+        arguments.selection.paths.splice(..0, arguments.pattern.take());
+    }
+    let place = Place::new(operator, &arguments.selection.choice)?;
     let [before, after] =
         [arguments.before_context, arguments.after_context].map(|lines| lines.unwrap_or(arguments.context));
-    let by_file = arguments.files_with_matches || arguments.count;
-    // A pattern that is wrong goes as it was typed, so that the tool's error is about that.
-    let is_valid =
-        || !arguments.pattern.is_empty() && (!arguments.regex || regex_syntax::parse(&arguments.pattern).is_ok());
-    let is_word = arguments.word_regexp && is_valid();
-    let mut request = json!({
-        "ref": place.git_ref, "path": place.all_to_top(&arguments.paths),
-        "glob": arguments.glob.join("\n"), "pattern": if is_word { arguments.as_regex() } else { arguments.pattern.clone() },
-        "regex": arguments.regex || is_word, "ignore_case": arguments.ignore_case, "context_lines": before.max(after),
-        "output": by_file.then_some("files"),
-    });
+    // The tool lets a regular expression cross lines once it has the flag `s` anywhere.
+    let start = if arguments.multiline && arguments.regex { "(?s:)" } else { "" };
+    let mut request = arguments.selection.request(&place);
+    for (field, value) in [
+        ("pattern", json!(arguments.pattern.as_ref().map(|pattern| format!("{start}{pattern}")))),
+        ("query", json!(arguments.query)),
+        ("max_results", json!(arguments.max_results)),
+        ("symbol", json!(arguments.symbol)),
+        ("use", json!(arguments.r#use)),
+        ("regex", json!(arguments.regex.then_some(true))),
+        ("ignore_case", json!(arguments.ignore_case.then_some(true))),
+        ("word", json!(arguments.word_regexp.then_some(true))),
+        ("context_lines", json!(Some(before.max(after)).filter(|&lines| lines > 0))),
+        ("output", json!((arguments.files_with_matches || arguments.count).then_some("files"))),
+    ] {
+        request[field] = value;
+    }
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
+    }
+    if arguments.query.is_some() {
+        let (mut out, mut shown) = (BufWriter::new(io::stdout().lock()), 0);
+        place.each_page_while(TOOL, request, operator, |page| {
+            shown += ranked::print(&mut out, page, &place)?;
+            Ok(false)
+        })?;
+        return Ok(ExitCode::from(u8::from(shown == 0)));
     }
     request["max_results"] = json!(u32::MAX);
 
@@ -159,7 +186,8 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     // A page that is short of time may end inside a file, so the last count waits for the next page.
     let mut counts: Vec<(String, u64)> = Vec::new();
     place.each_page(TOOL, request, operator, |page| {
-        let name = |file: &Value| terminal::name(&place.to_here(file["path"].as_str().unwrap_or_default()));
+        let name = |file: &Value| place.shown_path(file);
+        remark_on(page, &place);
         for file in items(&page["files"]) {
             let label =
                 place.git_ref.as_ref().map_or_else(|| name(file), |git_ref| format!("{git_ref}:{}", name(file)));
@@ -182,4 +210,23 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
         Ok(())
     })?;
     Ok(ExitCode::from(if skipped { 2 } else { u8::from(!found) }))
+}
+
+/// Tells what is no match: the definitions whose uses follow, or what another reading of the pattern finds.
+fn remark_on(page: &Value, place: &Place) {
+    let text = |value: &Value| terminal::name(value.as_str().unwrap_or_default());
+    for definition in items(&page["definitions"]) {
+        let (symbol, path) = (text(&definition["symbol"]), place.shown_path(definition));
+        terminal::remark(&format!("{symbol} in {path}:{}-{}", definition["line_start"], definition["line_end"]));
+    }
+    let Some(other) = page.get("did_you_mean") else { return };
+    let flags = [("regex", "--regex"), ("ignore_case", "--ignore-case")];
+    let flags = flags.into_iter().filter(|(field, _)| other["request"][field] == true).map(|(_, flag)| flag.to_owned());
+    let words = Vec::from_iter(flags.chain(other["request"]["pattern"].as_str().map(terminal::shell_word)));
+    terminal::remark(&format!("Nothing matches. With {}:", words.join(" ")));
+    for file in items(&other["files"]) {
+        let lines = items(&file["matches"]).iter().map(|found| format!(":{}:{}", found["line"], text(&found["text"])));
+        let count = file.get("match_count").map(|count| format!(":{count}"));
+        lines.chain(count).for_each(|rest| terminal::remark(&(place.shown_path(file) + &rest)));
+    }
 }

@@ -33,17 +33,20 @@ impl<W: Write> Printer<W> {
             self.unprinted.clear();
         }
         let (matched, before) = (found["line"].as_u64().unwrap_or(1), items(&found["before"]));
-        let given = before.iter().chain([&found["text"]]).chain(items(&found["after"]));
-        let numbers = matched - before.len() as u64..;
-        self.unprinted.extend(numbers.zip(given.map(|text| text.as_str().unwrap_or_default().to_owned())));
+        // A match may span several lines, and its text may be cut before the last of them.
+        let last = found["line_end"].as_u64().unwrap_or(matched);
+        let text_of = |line: &Value| line.as_str().unwrap_or_default().to_owned();
+        self.unprinted.extend((matched - before.len() as u64..).zip(before.iter().map(text_of)));
+        self.unprinted.extend((matched..).zip(text_of(&found["text"]).split('\n').map(str::to_owned)));
+        self.unprinted.extend((last + 1..).zip(items(&found["after"]).iter().map(text_of)));
 
-        let later = self.unprinted.split_off(&(matched + self.context.1 + 1));
+        let later = self.unprinted.split_off(&(last + self.context.1 + 1));
         let first = matched.saturating_sub(self.context.0).max(printed.unwrap_or(0) + 1).min(matched);
         for (line, text) in std::mem::replace(&mut self.unprinted, later).split_off(&first) {
             if self.context != (0, 0) && self.latest.is_some() && printed.is_none_or(|printed| printed + 1 < line) {
                 writeln!(self.out, "--")?;
             }
-            let (mark, text) = if line == matched {
+            let (mark, text) = if (matched..=last).contains(&line) {
                 (':', self.match_text(&text, found))
             } else {
                 ('-', terminal::for_stdout(&text).into())
@@ -56,7 +59,7 @@ impl<W: Write> Printer<W> {
         Ok(())
     }
 
-    /// A matching line, with its matches in colour and an ellipsis where it was cut.
+    /// A matching line, with its matches in colour, an ellipsis where it was cut, and a mark on a use in doubt.
     fn match_text(&self, text: &str, found: &Value) -> String {
         let cut = found.get("column").map_or("", |_| "…");
         let (mut shown, mut end) = (if found["column"] == 1 { "" } else { cut }.to_owned(), 0);
@@ -66,6 +69,6 @@ impl<W: Write> Printer<W> {
             shown += &format!("{plain}{style}{hit}{style:#}", style = terminal::MATCH);
             end = part.end();
         }
-        shown + &terminal::for_stdout(&text[end..]) + cut
+        shown + &terminal::for_stdout(&text[end..]) + cut + if found["certain"] == false { "  (?)" } else { "" }
     }
 }
