@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 
 import { transpileBytes } from "@bytecodealliance/jco-transpile";
+import { build } from "esbuild";
 
 /** @param {string} wit @param {string[]} names */
 const within = (wit, names) => names.map((name) => `${wit}#${name}`);
@@ -42,7 +43,9 @@ const PORTABLE = {
 const WITH_FILESYSTEM = {
   fastCore: { file: "npm-fast-core.wasm", options: SYNC },
   directorySource: { file: "npm-directory-source.wasm", options: SYNC },
-  directoryAndForgeCore: { file: "npm-directory-core.wasm", options: suspending(WASI_WAITS) },
+  // These two run in a thread, where an import blocks until it has its answer.
+  blockingForgeCore: { file: "npm-forge-core.wasm", options: SYNC },
+  blockingDirectoryAndForgeCore: { file: "npm-directory-core.wasm", options: SYNC },
 };
 /** The core calls for a parser in the middle of a call, so these are instantiated without waiting. */
 const AT_ONCE = { ...SYNC, instantiation: /** @type {const} */ ("sync") };
@@ -59,6 +62,17 @@ await mkdir(generated, { recursive: true });
 for (const name of ["package.json", "README.md", "src"]) {
   await cp(join(import.meta.dirname, name), join(stage, name), { recursive: true });
 }
+
+const undiciLicence = await readFile(new URL("LICENSE", import.meta.resolve("undici")), "utf8");
+await build({
+  stdin: { contents: `export { EnvHttpProxyAgent, fetch } from "undici";`, resolveDir: import.meta.dirname },
+  outfile: join(generated, "undici.cjs"),
+  banner: { js: `/* undici\n\n${undiciLicence}*/` },
+  platform: "node",
+  bundle: true,
+  minify: true,
+  keepNames: true,
+});
 
 /**
  * Writes a component's glue and its core modules. A module is named for its bytes, so one that

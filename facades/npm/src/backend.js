@@ -1,20 +1,22 @@
 // What runs behind each kind of source: a component, and the imports that it gets for one call.
 
 import { core, forgeCore, suspendingCore } from "#components";
+import { performInThread } from "#threads";
 
-import { NeedsJspi } from "./errors.js";
 import { noHistoryImports, noSourceImports, sourceImports } from "./imports.js";
+import { perform } from "./job.js";
 import { syntaxImports } from "./parser.js";
 import { hasJspi } from "./steps.js";
 import { wasiImports } from "./wasi.js";
 
-/** @import { Instance, Root, Variables } from "#components" */
+/** @import { Answer, Instance, Root, Variables } from "#components" */
 /** @import { Env, Source } from "./api.js" */
 /** @import { Deadline } from "./deadline.js" */
+/** @import { Job } from "./job.js" */
 
 /**
  * @typedef {object} Backend
- * @property {(deadline: Deadline) => Promise<Instance>} instantiate
+ * @property {(job: Job, deadline: Deadline) => Promise<Answer | undefined>} run In a new instance.
  * @property {() => Promise<Instance>} idleCore The same core with no source. Unlike one that can wait, it answers at once.
  * @property {boolean} [readsForges] Whether it gets the forges' variables.
  * @property {() => { roots: Root[], variables: Variables }} [local] The directories to serve, and git's variables.
@@ -35,13 +37,13 @@ export function sourceFor(backend) {
 
 /** @type {typeof import("./api.js").forgeSource} */
 export function forgeSource(env) {
-  /** @param {Deadline} deadline */
-  async function instantiate(deadline) {
-    if (!hasJspi) throw new NeedsJspi("The forge source");
-    return forgeCore({ ...wasiImports(deadline), ...syntaxImports(deadline) });
+  /** @type {Backend["run"]} */
+  async function run(job, deadline) {
+    const imports = { ...wasiImports(deadline), ...syntaxImports(deadline) };
+    return hasJspi ? perform(await forgeCore(imports), job) : performInThread("blockingForgeCore", imports, job, deadline);
   }
   const idleCore = () => core({ ...noSourceImports(), ...noHistoryImports(true), ...syntaxImports() });
-  const source = sourceFor({ instantiate, idleCore, readsForges: true, env: { ...env } });
+  const source = sourceFor({ run, idleCore, readsForges: true, env: { ...env } });
   return /** @type {import("./api.js").ForgeSource} */ (source);
 }
 
@@ -56,7 +58,7 @@ export function backendOf(source) {
   }
   const component = hasJspi ? suspendingCore : core;
   return {
-    instantiate: (deadline) => component({ ...sourceImports(own, deadline), ...syntaxImports(deadline) }),
+    run: async (job, deadline) => perform(await component({ ...sourceImports(own, deadline), ...syntaxImports(deadline) }), job),
     idleCore,
   };
 }

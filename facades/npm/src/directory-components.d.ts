@@ -13,5 +13,8 @@ export function directorySource(imports: object): Promise<{
 /** The core, built for speed. */
 export function fastCore(imports: object): Promise<Instance>;
 
-/** The two composed, so that they can wait for a forge. It needs JSPI. */
-export function directoryAndForgeCore(imports: object): Promise<Instance>;
+/** The core composed with a source that reads forges. Its imports must not return promises. */
+export function blockingForgeCore(imports: object): Promise<Instance>;
+
+/** The same with a source that reads directories too. */
+export function blockingDirectoryAndForgeCore(imports: object): Promise<Instance>;

@@ -4,17 +4,17 @@ import * as components from "#directory-components";
 
 import { sourceFor } from "./backend.js";
 import { cacheImports } from "./cache.js";
-import { NeedsJspi } from "./errors.js";
 import { gitVariables, grantsFor } from "./grants.js";
 import { noHistoryImports, noSourceImports } from "./imports.js";
+import { perform } from "./job.js";
 import { syntaxImports } from "./parser.js";
 import { describeRoot, mayHaveHistory, openRoot } from "./roots.js";
-import { hasJspi } from "./steps.js";
+import { performInThread } from "./threads/pool.js";
 import { filesystemImports } from "./wasi-filesystem.js";
 import { wasiImports } from "./wasi.js";
 
 /** @import { Backend } from "./backend.js" */
-/** @import { Deadline } from "./deadline.js" */
+/** @import { Fetch } from "./wasi-http.js" */
 
 /**
  * The source and the core, joined here and not when the package is built. jco has a fast path, which
@@ -42,30 +42,26 @@ async function directoryCore(imports) {
 /** @type {typeof import("./api.js").directorySource} */
 export function directorySource(path) {
   const roots = [openRoot(path)];
-  const backend = directoryBackend(() => roots, false, mayHaveHistory(roots, false));
+  const backend = directoryBackend(() => roots, undefined, mayHaveHistory(roots, false));
   return /** @type {import("./api.js").DirectorySource} */ (sourceFor(backend));
 }
 
 /**
  * @param {() => string[]} roots Real paths. It is asked at each call, since an MCP client can change them.
- * @param {boolean} readsForges
+ * @param {Fetch | undefined} fetcher None if there is no forge to read.
  * @param {boolean} hasHistory Whether to offer the tools that need a repository.
  * @returns {Backend}
  */
-export function directoryBackend(roots, readsForges, hasHistory) {
-  if (readsForges && !hasJspi) throw new NeedsJspi("Reading a forge", "leave the forge's flag and variable out");
+export function directoryBackend(roots, fetcher, hasHistory) {
   const cache = cacheImports();
-  /** @param {Deadline} deadline */
-  const imports = (deadline) => ({
-    ...cache,
-    ...wasiImports(deadline),
-    ...filesystemImports(() => grantsFor(roots()), deadline),
-    ...syntaxImports(deadline),
-  });
   return {
-    readsForges,
+    readsForges: fetcher !== undefined,
     local: () => ({ roots: roots().map(describeRoot), variables: gitVariables() }),
-    instantiate: (deadline) => (readsForges ? components.directoryAndForgeCore : directoryCore)(imports(deadline)),
+    async run(job, deadline) {
+      const imports = { ...cache, ...wasiImports(deadline, fetcher), ...syntaxImports(deadline) };
+      if (fetcher) return performInThread("blockingDirectoryAndForgeCore", imports, job, deadline, grantsFor(roots()));
+      return perform(await directoryCore({ ...imports, ...filesystemImports(() => grantsFor(roots()), deadline) }), job);
+    },
     idleCore: () => components.fastCore({ ...noSourceImports(), ...noHistoryImports(hasHistory), ...syntaxImports() }),
   };
 }

@@ -21,11 +21,10 @@ export class Refusal extends Error {
 }
 
 export class NeedsJspi extends Error {
-  /** @param {string} what @param {string} alternative */
-  constructor(what, alternative = "a source whose functions return plain values") {
+  constructor() {
     super(
-      `${what} needs WebAssembly JSPI, which this runtime lacks. Use Node 26, Deno or Cloudflare Workers, ` +
-        `or ${alternative}.`,
+      "An async source needs WebAssembly JSPI, which this runtime lacks. Use Node 26, Deno or Cloudflare Workers, " +
+        "or a source whose functions return plain values.",
     );
   }
 }

@@ -5,10 +5,12 @@ import { routes } from "#components";
 import { backendOf } from "./backend.js";
 import { Deadline, TimeUp } from "./deadline.js";
 import { configure } from "./settings.js";
+import { waitForTurn } from "./turns.js";
 
 /** @import { Answer, Configuration, Credentials } from "#components" */
 /** @import { ReaderOptions } from "./api.js" */
 /** @import { Backend } from "./backend.js" */
+/** @import { Job } from "./job.js" */
 
 /** @typedef {Awaited<ReturnType<typeof startService>>} Service */
 
@@ -27,19 +29,23 @@ export async function startService(backend, configuration) {
 
   /**
    * Each call has an instance of its own, so nothing of one caller's is there for the next.
-   * @param {Credentials} credentials @param {Deadline} deadline
+   * @param {Credentials} credentials @param {Job["call"]} call @param {AbortSignal} [signal]
    */
-  async function instantiate(credentials, deadline) {
-    const { tools, setup } = await backend.instantiate(deadline);
-    const { roots = [], variables: forGit = [] } = backend.local?.() ?? {};
-    setup?.beginCall([...(backend.readsForges ? variables : localVariables), ...forGit], credentials, roots);
-    return tools;
+  function run(credentials, call, signal) {
+    const deadline = new Deadline(call ? seconds : Infinity);
+    async function work() {
+      if (call) await waitForTurn(deadline);
+      const { roots = [], variables: forGit = [] } = backend.local?.() ?? {};
+      const all = [...(backend.readsForges ? variables : localVariables), ...forGit];
+      return backend.run({ setup: [all, credentials, roots], call }, deadline);
+    }
+    return deadline.run(work, signal);
   }
 
   // Both throw on a wrong setting.
   const { tools: idle } = await backend.idleCore();
   idle.describe("mcp", settings);
-  if (backend.readsForges) await instantiate({ tag: "operator" }, new Deadline(seconds));
+  if (backend.readsForges) await run({ tag: "operator" }, undefined);
 
   /** @param {string} code @param {string} message @param {Uint8Array} request */
   const refuse = (code, message, request) => idle.refuse(code, message, request, settings);
@@ -57,10 +63,8 @@ export async function startService(backend, configuration) {
      * @returns {Promise<Answer>}
      */
     async call(tool, request, credentials, signal) {
-      const deadline = new Deadline(seconds);
       try {
-        const work = async () => (await instantiate(credentials, deadline)).call(tool, request, settings);
-        return await deadline.run(work, signal);
+        return /** @type {Answer} */ (await run(credentials, [tool, request, settings], signal));
       } catch (error) {
         if (error instanceof TimeUp) {
           const message = `The call passed its time limit of ${seconds} s. Ask for less at once, or have the operator raise it.`;

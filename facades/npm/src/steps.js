@@ -39,7 +39,7 @@ export function run(steps, step = steps.next()) {
   const waited = Promise.resolve(step.value);
   if (!hasJspi) {
     waited.catch(() => {});
-    throw new NeedsJspi("An async source");
+    throw new NeedsJspi();
   }
   return waited.then(
     (value) => run(steps, steps.next(value)),

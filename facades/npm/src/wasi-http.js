@@ -6,6 +6,10 @@ import { DISPOSE } from "./wit.js";
 /** @import { Deadline } from "./deadline.js" */
 
 /** @typedef {{ tag: string, val?: string }} Variant */
+/** @typedef {(url: string, options: RequestInit) => Promise<Response>} Fetch */
+
+/** The codes that Node gives a certificate that it does not trust. */
+const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
 
 class Fields {
   /** @param {Headers} headers */
@@ -25,8 +29,10 @@ class Fields {
 
 class OutgoingBody {
   stream = new OutputStream();
-  /** @type {PromiseWithResolvers<Blob>} */
-  whole = Promise.withResolvers();
+  /** @type {(whole: Blob) => void} */
+  #finished = () => {};
+  /** @type {Promise<Blob>} */
+  whole = new Promise((resolve) => (this.#finished = resolve));
 
   write() {
     return this.stream;
@@ -34,7 +40,7 @@ class OutgoingBody {
 
   /** @param {OutgoingBody} body */
   static finish(body) {
-    body.whole.resolve(new Blob(body.stream.chunks));
+    body.#finished(new Blob(body.stream.chunks));
   }
 }
 
@@ -74,15 +80,15 @@ class OutgoingRequest {
     return (this.#body = new OutgoingBody());
   }
 
-  /** @param {AbortSignal} signal */
-  async send(signal) {
-    const body = await this.#body?.whole.promise;
+  /** @param {Fetch} fetcher @param {AbortSignal} signal */
+  async send(fetcher, signal) {
+    const body = await this.#body?.whole;
     // The guest counts stored bytes, and decides for itself which origins may see a token.
     this.#headers.set("accept-encoding", "identity");
     this.#headers.delete("content-length");
-    return fetch(`${this.#scheme}://${this.#authority}${this.#path}`, {
+    return fetcher(`${this.#scheme}://${this.#authority}${this.#path}`, {
       method: this.#method,
-      headers: this.#headers,
+      headers: [...this.#headers],
       body: body?.size ? body : undefined,
       redirect: "manual",
       cache: "no-store",
@@ -151,17 +157,17 @@ class IncomingResponse extends ConnectionOwner {
 }
 
 class FutureIncomingResponse extends ConnectionOwner {
-  /** @type {Response | "failed" | undefined} */
+  /** A string is an error code of wasi:http. @type {Response | string | undefined} */
   #outcome;
   #settled;
 
-  /** @param {OutgoingRequest} request @param {Deadline} deadline */
-  constructor(request, deadline) {
+  /** @param {OutgoingRequest} request @param {Deadline} deadline @param {Fetch} fetcher */
+  constructor(request, deadline, fetcher) {
     const connection = new AbortController();
     super(deadline.atEnd(() => connection.abort()));
-    this.#settled = request.send(connection.signal).then(
+    this.#settled = request.send(fetcher, connection.signal).then(
       (response) => (this.#outcome = response),
-      () => (this.#outcome = "failed"),
+      (error) => (this.#outcome = UNTRUSTED.test(error?.cause?.code) ? "TLS-certificate-error" : "destination-unavailable"),
     );
   }
 
@@ -172,15 +178,15 @@ class FutureIncomingResponse extends ConnectionOwner {
   get() {
     if (!this.#outcome) return undefined;
     const result =
-      this.#outcome === "failed"
-        ? { tag: "err", val: { tag: "destination-unavailable" } }
+      typeof this.#outcome === "string"
+        ? { tag: "err", val: { tag: this.#outcome } }
         : { tag: "ok", val: new IncomingResponse(this.#outcome, this.takeConnection()) };
     return { tag: "ok", val: result };
   }
 }
 
-/** @param {Deadline} deadline */
-export function httpImports(deadline) {
+/** @param {Deadline} deadline @param {Fetch} fetcher */
+export function httpImports(deadline, fetcher) {
   return {
     "wasi:http/types": {
       Fields,
@@ -194,7 +200,7 @@ export function httpImports(deadline) {
     },
     "wasi:http/outgoing-handler": {
       /** @param {OutgoingRequest} request */
-      handle: (request) => new FutureIncomingResponse(request, deadline),
+      handle: (request) => new FutureIncomingResponse(request, deadline, fetcher),
     },
   };
 }

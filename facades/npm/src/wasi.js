@@ -4,17 +4,19 @@ import { httpImports } from "./wasi-http.js";
 import { InputStream, IoError, OutputStream, Pollable } from "./wasi-io.js";
 
 /** @import { Deadline } from "./deadline.js" */
+/** @import { Fetch } from "./wasi-http.js" */
 
-const now = () => BigInt(Math.round(performance.now() * 1e6));
+export const now = () => BigInt(Math.round(performance.now() * 1e6));
 
-/** @param {Deadline} deadline */
-export function wasiImports(deadline) {
+/** @param {Deadline} deadline @param {Fetch} fetcher */
+export function wasiImports(deadline, fetcher = fetch) {
   /** @param {bigint} nanoseconds */
   function subscribeDuration(nanoseconds) {
-    const { promise, resolve } = Promise.withResolvers();
-    const timer = setTimeout(resolve, Math.min(Math.ceil(Number(nanoseconds) / 1e6), 2 ** 31 - 1));
+    /** @type {ReturnType<typeof setTimeout>} */
+    let timer;
+    const delay = Math.min(Math.ceil(Number(nanoseconds) / 1e6), 2 ** 31 - 1);
     return new Pollable(
-      promise,
+      new Promise((resolve) => (timer = setTimeout(resolve, delay))),
       deadline.atEnd(() => clearTimeout(timer)),
     );
   }
@@ -36,6 +38,6 @@ export function wasiImports(deadline) {
     "wasi:io/error": { Error: IoError },
     "wasi:io/poll": { Pollable, poll },
     "wasi:io/streams": { InputStream, OutputStream },
-    ...httpImports(deadline),
+    ...httpImports(deadline, fetcher),
   };
 }

@@ -1,10 +1,14 @@
-//! Git's smart HTTP protocol, served by the stock `git http-backend` behind a forge's check of tokens.
+//! Git's smart HTTP protocol, served by stock git or by JGit behind a forge's check of tokens.
 
-use std::io::{Seek, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, Write};
+use std::net::SocketAddr;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::server::read_head;
+use super::server::{read_head, relay};
 use super::{Delivery, OUTSIDER_TOKEN, Project, Reply, Request, State, TOKEN};
 use crate::repository::git_command;
 
@@ -17,7 +21,16 @@ pub enum Git {
     /// Git's own default.
     WithoutFilters,
     /// As behind a proxy that drops the `Git-Protocol` header.
-    WithoutVersion2,
+    Version0 {
+        has_filters: bool,
+    },
+    /// `git upload-pack` as it serves SSH in version 0: it refuses each id that it has not advertised.
+    RefsOnly,
+    /// `settings` are those of the `uploadpack` section that are on.
+    JGit {
+        settings: &'static str,
+        is_version_0: bool,
+    },
 }
 
 /// None for a request that is not git's. Like GitHub and GitLab, it serves a former name with no redirect.
@@ -32,7 +45,11 @@ pub fn answer(state: &State, prefix: &str, request: &Request) -> Option<Reply> {
     let token = credentials.as_deref().and_then(|both| Some(both.split_once(':')?.1));
     match (state.find(name.trim_end_matches(".git"), token == Some(TOKEN)), token) {
         (_, Some(token)) if token != TOKEN && token != OUTSIDER_TOKEN => refuse(401),
-        (Some(found), _) => Some(http_backend(found.project, route, state.git, request)),
+        (Some(found), _) => Some(match state.git {
+            Git::JGit { settings, is_version_0 } => jgit(found.project, settings, is_version_0, request),
+            Git::RefsOnly if request.method == "POST" => upload_pack(found.project, request),
+            git => http_backend(found.project, route, git, request),
+        }),
         (None, None) => refuse(401),
         (None, _) => refuse(404),
     }
@@ -46,7 +63,7 @@ impl Request {
 
     /// Whether it asks git for objects.
     pub fn is_fetch(&self) -> bool {
-        String::from_utf8_lossy(&self.body).contains("command=fetch")
+        String::from_utf8_lossy(&self.body).contains("want ")
     }
 
     /// `USER:PASSWORD`.
@@ -56,11 +73,10 @@ impl Request {
 }
 
 fn http_backend(project: &Project, route: &str, git: Git, request: &Request) -> Reply {
-    let mut body = tempfile::tempfile().unwrap();
-    body.write_all(&request.body).and_then(|()| body.rewind()).unwrap();
-    let protocol = request.header("git-protocol").filter(|_| git != Git::WithoutVersion2);
+    let protocol = request.header("git-protocol").filter(|_| matches!(git, Git::WithFilters | Git::WithoutFilters));
+    let has_filters = matches!(git, Git::WithFilters | Git::Version0 { has_filters: true });
     let mut backend = git_command(&project.directory);
-    backend.args(["-c", &format!("uploadpack.allowFilter={}", git == Git::WithFilters), "http-backend"]).envs([
+    backend.args(["-c", &format!("uploadpack.allowFilter={has_filters}"), "http-backend"]).envs([
         ("GIT_HTTP_EXPORT_ALL", "1"),
         ("PATH_TRANSLATED", &format!("{}{route}", project.directory.display())),
         ("REQUEST_METHOD", &request.method),
@@ -68,7 +84,7 @@ fn http_backend(project: &Project, route: &str, git: Git, request: &Request) -> 
         ("CONTENT_TYPE", request.header("content-type").unwrap_or_default()),
         ("GIT_PROTOCOL", protocol.unwrap_or_default()),
     ]);
-    let output = backend.stdin(body).output().unwrap().stdout;
+    let output = backend.stdin(body_of(request)).output().unwrap().stdout;
 
     // A CGI program writes no status line, and gives any status but 200 as a header.
     let whole = [b"CGI\r\n", &output[..]].concat();
@@ -76,4 +92,35 @@ fn http_backend(project: &Project, route: &str, git: Git, request: &Request) -> 
     let (_, headers) = read_head(&mut rest).unwrap();
     let status = headers.iter().find(|(name, _)| name == "status").map_or(200, |(_, it)| it[..3].parse().unwrap());
     Reply { status, headers, body: rest.into(), delivery: Delivery::Chunked }
+}
+
+fn upload_pack(project: &Project, request: &Request) -> Reply {
+    let run = |arguments: &[&str]| {
+        git_command(&project.directory).args(arguments).stdin(body_of(request)).output().unwrap().stdout
+    };
+    // It begins by advertising its refs once more.
+    let skipped = run(&["upload-pack", "--advertise-refs", "."]).len();
+    Reply::new(200, "application/x-git-upload-pack-result", &run(&["upload-pack", "."])[skipped..])
+}
+
+fn body_of(request: &Request) -> File {
+    let mut body = tempfile::tempfile().unwrap();
+    body.write_all(&request.body).and_then(|()| body.rewind()).unwrap();
+    body
+}
+
+fn jgit(project: &Project, settings: &str, is_version_0: bool, request: &Request) -> Reply {
+    /// It stops when this process does, since its standard input then ends.
+    static SERVER: LazyLock<(SocketAddr, Child)> = LazyLock::new(|| {
+        let jars = std::env::var_os("REPO_READER_TEST_JGIT").expect("REPO_READER_TEST_JGIT must be JGit's class path");
+        let mut java = Command::new("java");
+        java.arg("-cp").arg(jars).arg(concat!(env!("CARGO_MANIFEST_DIR"), "/src/loopback_forge/JGit.java"));
+        let mut server = java.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        (([127, 0, 0, 1], port.parse().unwrap()).into(), server)
+    });
+    let mut request = Request { target: project.directory.display().to_string(), ..request.clone() };
+    request.headers.retain(|(name, _)| !is_version_0 || name != "git-protocol");
+    request.headers.push(("x-upload-pack".to_owned(), settings.to_owned()));
+    relay(SERVER.0, &request)
 }

@@ -142,19 +142,7 @@ impl Server {
     /// Passes each request on to another server on loopback, to watch or slow what goes there.
     pub fn relay_to(url: &str) -> Self {
         let address: SocketAddr = url.strip_prefix("http://").unwrap().parse().unwrap();
-        Self::start(move |request| {
-            let mut stream = TcpStream::connect(address).unwrap();
-            let headers: String = request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-            let head = format!("{} {} HTTP/1.0\r\n{headers}\r\n", request.method, request.target);
-            stream.write_all(&[head.as_bytes(), &request.body].concat()).unwrap();
-            let mut reader = BufReader::new(stream);
-            let (status_line, mut headers) = read_head(&mut reader).unwrap();
-            headers.retain(|(name, _)| !matches!(name.as_str(), "content-length" | "connection"));
-            let mut body = Vec::new();
-            reader.read_to_end(&mut body).unwrap();
-            let status = status_line.split(' ').nth(1).unwrap().parse().unwrap();
-            Reply { status, headers, body: body.into(), delivery: Delivery::Whole }
-        })
+        Self::start(move |request| relay(address, request))
     }
 
     pub fn url(&self) -> String {
@@ -232,6 +220,20 @@ impl Shared {
             write_reply(stream, &reply).ok()?;
         }
     }
+}
+
+pub(super) fn relay(address: SocketAddr, request: &Request) -> Reply {
+    let mut stream = TcpStream::connect(address).unwrap();
+    let headers: String = request.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let head = format!("{} {} HTTP/1.0\r\n{headers}\r\n", request.method, request.target);
+    stream.write_all(&[head.as_bytes(), &request.body].concat()).unwrap();
+    let mut reader = BufReader::new(stream);
+    let (status_line, mut headers) = read_head(&mut reader).unwrap();
+    headers.retain(|(name, _)| !matches!(name.as_str(), "content-length" | "connection"));
+    let mut body = Vec::new();
+    reader.read_to_end(&mut body).unwrap();
+    let status = status_line.split(' ').nth(1).unwrap().parse().unwrap();
+    Reply { status, headers, body: body.into(), delivery: Delivery::Whole }
 }
 
 pub(super) fn read_head(reader: &mut impl BufRead) -> Option<(String, Vec<(String, String)>)> {

@@ -70,7 +70,9 @@ fn the_forge_source_and_the_worker_pass_the_table_in_front_of_gitea() {
     }
     let variables = [("REPO_READER_GITEA_URL", gitea.url()), ("GITEA_TOKEN", &user.read_token)];
     let cases = Product::forge(&user.name).write_cases(repositories.parent());
-    succeed(table(&mut node(), &cases, "forge").envs(variables));
+    for mut node in [node(), node_without_jspi()] {
+        succeed(table(&mut node, &cases, "forge").envs(variables));
+    }
     check_worker(node().envs(variables), &cases);
 }
 
@@ -81,6 +83,8 @@ fn the_worker_passes_the_table_in_front_of_git_http_backend_with_filters_and_wit
     for server in [Git::WithFilters, Git::WithoutFilters].map(LoopbackForge::git) {
         server.add_table(&repositories);
         check_worker(node().envs(server.variables()), &cases);
+        // Twelve calls came at once, and each has one request to git under way at a time.
+        assert!(server.server.most_at_once() <= 3, "{}", server.server.most_at_once());
     }
 }
 

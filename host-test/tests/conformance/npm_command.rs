@@ -17,18 +17,15 @@ use repo_reader_host_test::served::{READ, StdioClient};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::npm::{from_xtask, node, node_without_jspi};
+use crate::npm::{from_xtask, node_without_jspi};
 
 const SCRIPT: &str = "node_modules/.bin/repo-reader";
 
 /// The command in `directory`, with an empty environment: in particular, no git on its PATH.
-fn command_on(mut node: Command, directory: &Path, arguments: &[&str]) -> Command {
+fn command(directory: &Path, arguments: &[&str]) -> Command {
+    let mut node = node_without_jspi();
     node.env_clear().current_dir(directory).arg(from_xtask("TEST_NPM_PROJECT").join(SCRIPT)).args(arguments);
     node
-}
-
-fn command(directory: &Path, arguments: &[&str]) -> Command {
-    command_on(node_without_jspi(), directory, arguments)
 }
 
 /// The exit status, and standard output followed by standard error.
@@ -148,7 +145,6 @@ fn a_mistake_on_the_command_line_is_named() {
         (&["mcp", "--allowed-projects", ""], "empty name"),
         (&["mcp", "--http"], "standard streams only"),
         (&["mcp", "--gitlab", "gitlab.invalid"], "must be a URL"),
-        (&["--gitea", "https://gitea.invalid", "mcp"], "needs WebAssembly JSPI"),
     ];
     for (words, cause) in cases {
         let (status, said) = run(&mut command(&repository.path, words), "");
@@ -324,10 +320,10 @@ fn a_call_past_its_time_limit_says_so() {
 }
 
 #[test]
-fn with_jspi_a_forge_is_read_beside_the_root_and_a_slow_call_holds_up_no_other() {
+fn a_forge_is_read_beside_the_root_and_a_slow_call_holds_up_no_other() {
     let (local, remote, gitlab) = (one_commit("local\n"), one_commit("remote\n"), LoopbackForge::gitlab());
     gitlab.add("team/app", Project::at(&remote.path));
-    let mut client = StdioClient::start(command_on(node(), &local.path, &["mcp"]).envs(gitlab.variables()));
+    let mut client = StdioClient::start(command(&local.path, &["mcp"]).envs(gitlab.variables()));
     let on_forge = json!({ "project_path": "team/app", "files": ["a.txt"] });
     assert_eq!(read(&mut client, &on_forge), "remote\n");
 

@@ -106,7 +106,7 @@ pub fn gitea_variables(url: &str, user: &User) -> Variables {
     with(&with(&Vec::new(), "GITEA_TOKEN", &user.read_token), "REPO_READER_GITEA_URL", url)
 }
 
-fn check_table(product: &Product, variables: &Variables) {
+pub fn check_table(product: &Product, variables: &Variables) {
     let product = product.clone().with(&[Need::RawArguments, Need::Settings]);
     let cases = product.cases();
     let mut clients = BTreeMap::new();
@@ -146,15 +146,6 @@ fn the_table_passes_on_gitlab() {
 #[test]
 fn the_table_passes_on_github() {
     check_table_on_stand_in(&LoopbackForge::github(), Product::forge("table"));
-}
-
-#[test]
-fn the_table_passes_on_git_http_backend_with_filters_and_without() {
-    let repositories = Repositories::build();
-    for host in [Git::WithFilters, Git::WithoutFilters].map(LoopbackForge::git) {
-        host.add_table(&repositories);
-        check_table(&Product::git_host("table"), &host.variables());
-    }
 }
 
 #[test]

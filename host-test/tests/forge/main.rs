@@ -13,6 +13,7 @@ mod git;
 mod gitlab;
 mod harness;
 mod measure;
+mod network;
 mod reading;
 mod round_trips;
 mod safety;

@@ -3,6 +3,7 @@
 //! Nothing here starts until a call first needs a forge, so local reads pay nothing for it.
 
 mod cache;
+mod certificates;
 mod guest;
 mod handles;
 mod history;

@@ -1,19 +1,22 @@
 //! Sends the guest's requests: to the configured origins only, through the cache and shared connections.
 
+use std::collections::HashMap;
 use std::error::Error as _;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::CACHE_CONTROL;
 use http::{Request, Response};
 use http_body_util::BodyExt;
-use repo_reader_remote::{Origin, Settings};
+use repo_reader_remote::{Address, Origin, Settings};
 use reqwest::{Client, redirect};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::cache::{Cache, CacheControl, Key};
+use super::certificates;
 use super::progress::{self, Progress};
 
 /// Ends a download that goes on after its call, if the forge stops sending.
@@ -23,11 +26,11 @@ pub(super) struct Network {
     settings: Arc<Settings>,
     cache: Arc<Cache>,
     on_progress: Option<fn(Progress)>,
-    /// By [`Route`], each made when first needed: loading the system's certificates takes a while.
-    clients: [OnceLock<Option<Client>>; 3],
+    /// By route and file of certificates. Each is made when first needed, since loading certificates takes a while.
+    clients: Mutex<HashMap<(Route, Option<PathBuf>), Option<Client>>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Route {
     /// Through the proxy that the environment names, if any.
     Outside,
@@ -66,25 +69,33 @@ impl Network {
             (true, false) => Route::Loopback,
             (true, true) => Route::LoopbackTls,
         };
-        let client = self.clients[route as usize].get_or_init(|| build_client(route));
-        let client = client.as_ref().ok_or(Error::TlsCertificateError)?;
+        let address = Address { origin: origin.clone(), target: request.uri().path().to_owned() };
+        let key = (route, origin.secure.then(|| certificates::file_for(&address)).flatten());
+        let client = self
+            .clients
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(key)
+            .or_insert_with_key(build_client)
+            .clone();
+        let client = client.ok_or(Error::TlsCertificateError)?;
         let request = reqwest::Request::try_from(request).map_err(|_| Error::HttpRequestUriInvalid)?;
         let response = Response::from(client.execute(request).await.map_err(|error| classify(&error))?);
         Ok(response.map(|body: reqwest::Body| body.map_err(|_| Error::HttpResponseIncomplete).boxed_unsync()))
     }
 }
 
-/// None if the system has no certificates to load.
-fn build_client(route: Route) -> Option<Client> {
+/// None if there are no certificates to load.
+fn build_client((route, file): &(Route, Option<PathBuf>)) -> Option<Client> {
     // An embedder may have chosen a provider already.
     #[expect(deprecated, reason = "the post-quantum provider needs a C toolchain and minutes to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     // The guest follows redirects itself, so that each hop is checked here.
     let builder = Client::builder().redirect(redirect::Policy::none()).read_timeout(MAX_SILENCE);
     let builder = match route {
-        Route::Outside => builder,
+        Route::Outside => builder.tls_backend_preconfigured(certificates::tls_config(file.as_deref())?),
         Route::Loopback => builder.no_proxy().tls_certs_only([]),
-        Route::LoopbackTls => builder.no_proxy(),
+        Route::LoopbackTls => builder.no_proxy().tls_backend_preconfigured(certificates::tls_config(file.as_deref())?),
     };
     builder.build().ok()
 }

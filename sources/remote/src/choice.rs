@@ -1,8 +1,8 @@
 //! Whether a project's files are read over git's protocol or through its forge's API.
 //!
 //! Git comes first, with a token or without: it takes a handful of requests however many files are
-//! read, and no forge counts them against its API quota. The API serves only where git is refused, or
-//! would have to send a whole commit because it has no filters. History always goes over git.
+//! read, and no forge counts them against its API quota. The API serves only where git is refused or
+//! throttled, or would have to send a whole commit because it has no filters. History always goes over git.
 
 use std::sync::Arc;
 

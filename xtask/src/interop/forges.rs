@@ -1,5 +1,5 @@
 //! The forge source against what the test run cannot have: GitHub's own description of its API,
-//! and a live forge.
+//! JGit, and a live forge.
 
 use std::io::Write;
 use std::path::Path;
@@ -13,12 +13,24 @@ use crate::workspace::{cargo, output_of, program, root, run};
 
 const DESCRIPTION: &str = "package/generated/api.github.com.json";
 
+pub const JGIT: &str = "jgit";
 pub const LIVE: &str = "live-forge";
 const LIVE_VARIABLES: [&str; 2] = ["REPO_READER_LIVE_PROJECT", "REPO_READER_LIVE_CLONE"];
 
 /// What this check still needs from its user. The live one contacts no forge unless asked to.
 pub fn unset_variable(check: &str) -> Option<&'static str> {
-    LIVE_VARIABLES.into_iter().find(|name| check == LIVE && env::var_os(name).is_none())
+    let needed: &[_] = match check {
+        JGIT => &["REPO_READER_TEST_JGIT"],
+        LIVE => &LIVE_VARIABLES,
+        _ => &[],
+    };
+    needed.iter().copied().find(|name| env::var_os(name).is_none())
+}
+
+/// Runs the suite for git servers against JGit's `UploadPack`.
+pub fn jgit(_java: &Path, _directory: &Path) -> Result<String> {
+    run(&mut cargo(&["test", "--release", "--locked", "--test", "forge", "--", "--ignored", "servers::jgit"]))?;
+    Ok("every tool answers as a clone does, in both versions of the protocol, with filters and without".to_owned())
 }
 
 /// Holds our requests, and the stand-in's replies, to the description that GitHub publishes.

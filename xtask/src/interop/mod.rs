@@ -36,6 +36,7 @@ const CHECKS: &[Check] = &[
     Check { name: "codex", program: "codex", run: agents::codex },
     Check { name: "gemini", program: "gemini", run: agents::gemini },
     Check { name: "github-openapi", program: "npm", run: forges::github_openapi },
+    Check { name: forges::JGIT, program: "java", run: forges::jgit },
     Check { name: forges::LIVE, program: "git", run: forges::live },
 ];
 

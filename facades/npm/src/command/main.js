@@ -12,6 +12,7 @@ import { ifPossible, mayHaveHistory, stat } from "../roots.js";
 import { startService } from "../service.js";
 import { readPast } from "../streams.js";
 import { serve } from "./mcp.js";
+import { fetchAsGitDoes } from "./network.js";
 import { Projects } from "./projects.js";
 
 const EXIT_STATUS = { served: 0, partial: 1, failed: 1, refused: 2 };
@@ -43,11 +44,11 @@ async function main() {
   const { command, configuration, roots, forges, callLimit, requestLimit } = request.val;
   // A person chose the directory that they stand in, but a client may have started a server anywhere.
   const projects = new Projects(roots, command.tag === "mcp" ? commandLine.isSystemDirectory : () => false);
-  const readsForges = forges !== undefined && command.tag !== "schema";
+  const fetcher = forges !== undefined && command.tag !== "schema" ? fetchAsGitDoes : undefined;
   /** @param {boolean} isForAnyProject Whether to offer the tools that these projects cannot serve. */
   const start = (isForAnyProject) => {
     const hasHistory = isForAnyProject || mayHaveHistory(projects.roots, forges !== undefined);
-    return startService(directoryBackend(() => projects.roots, readsForges, hasHistory), configuration);
+    return startService(directoryBackend(() => projects.roots, fetcher, hasHistory), configuration);
   };
   if (command.tag === "mcp") {
     /** @param {boolean} withClientRoots */

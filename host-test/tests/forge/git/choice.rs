@@ -1,6 +1,6 @@
 //! When a forge is read over git, and when through its API.
 
-use repo_reader_host_test::loopback_forge::{Git, Reply, Request};
+use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Reply, Request};
 use serde_json::json;
 
 use crate::harness::{Client, PROJECT, assert_error, git_host, outcome, stand_ins, with};
@@ -54,17 +54,36 @@ fn a_spent_api_quota_costs_a_listing_only_its_sizes() {
 }
 
 #[test]
-fn a_git_host_says_what_it_cannot_do() {
+fn a_git_host_that_refuses_the_token_names_its_variable() {
     let repository = sample::small();
-    let head = repository.git(&["rev-parse", "HEAD"]);
-    let read = |git, name: &str| {
-        let host = git_host(&repository.path, git);
-        Client::new(&host.variables()).read_one(json!({ "path": "a.txt", "ref": name }))
-    };
-    assert_error(&read(Git::WithFilters, &head[..8]), "ref_not_found", "Give the full one");
-    assert_eq!(outcome(&read(Git::WithFilters, head.trim())), "alpha\n");
-    assert_error(&read(Git::WithoutVersion2, "main"), "unsupported", "version 2");
-    assert_error(&read(Git::Refused, "main"), "unauthorized", "GIT_TOKEN");
+    let host = git_host(&repository.path, Git::Refused);
+    assert_error(&Client::new(&host.variables()).read_one("a.txt"), "unauthorized", "GIT_TOKEN");
+}
+
+/// As github.com words it.
+fn throttled(reply: Reply) -> Reply {
+    let error = "ERR GitHub is temporarily limiting some unauthenticated downloads to protect the stability of the \
+                 platform. Please retry later or authenticate.";
+    Reply { body: format!("{:04x}{error}", error.len() + 4).as_bytes().into(), ..reply }
+}
+
+#[test]
+fn throttled_git_leaves_the_api_to_read_and_history_to_wait() {
+    let repository = sample::small();
+    let github = LoopbackForge::github().serving(Git::WithFilters);
+    github.add(PROJECT, Project { is_public: true, ..Project::at(&repository.path) });
+    let steps: [fn(&Request) -> bool; 3] =
+        [|request| request.git_route().is_some(), |request| request.method == "POST", Request::is_fetch];
+    for is_throttled in steps {
+        github.server.interfere(move |request, reply| if is_throttled(request) { throttled(reply) } else { reply });
+        let client = Client::new(&with(&github.variables(), "GITHUB_TOKEN", ""));
+        let log = || client.call("log_repository", &json!({ "project_path": PROJECT }));
+        assert_eq!(outcome(&client.read_one("a.txt")), "alpha\n");
+        assert_error(&log(), "rate_limited", "A token would raise the limit");
+        // The error came in a 200 reply, which the host has cached.
+        github.server.behave();
+        assert_eq!(log()["commits"][0]["subject"], "Change");
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
-//! Git's own protocol, against `git http-backend`.
+//! Git's own protocol, against real servers.
 
 mod choice;
 mod faults;
 pub mod requests;
 mod safety;
+mod servers;
 mod sizes;
 
 use std::io::{BufWriter, Write};

@@ -2,6 +2,7 @@
 
 use repo_reader::Credentials;
 use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, OUTSIDER_TOKEN, Project, Reply, Server, TOKEN};
+use repo_reader_remote::Settings;
 use serde_json::json;
 
 use crate::harness::{Client, PROJECT, READ, assert_error, git_host, outcome, with};
@@ -13,10 +14,19 @@ fn a_project_is_named_by_its_clone_url_in_any_spelling() {
     let host = git_host(&repository.path, Git::WithFilters);
     let url = format!("{}/{PROJECT}", host.url());
     let client = Client::new(&host.variables());
-    for name in
-        [&url, &format!("{url}.git"), &format!("{url}.git/"), &url.replace("//", "//me@"), &url["http://".len()..]]
-    {
+    let over_ssh = [format!("git@127.0.0.1:scm/{PROJECT}.git"), format!("ssh://me@127.0.0.1:2222/scm/{PROJECT}")];
+    let over_http = [
+        url.clone(),
+        format!("{url}.git"),
+        format!("{url}.git/"),
+        url.replace("//", "//me@"),
+        url["http://".len()..].to_owned(),
+    ];
+    for name in over_http.iter().chain(&over_ssh) {
         assert_eq!(outcome(&client.read_in(name, json!(["a.txt"]))[0]), "alpha\n", "{name}");
+    }
+    for name in ["git@other.invalid:team/sample.git", "ssh://git@other.invalid:22/team/sample.git"] {
+        assert_error(&client.read_in(name, json!(["a.txt"]))[0], "project_not_found", "--git https://other.invalid,");
     }
     for (known, name) in [("/sample.git/", url.clone()), ("/sample/", format!("{url}.git"))] {
         let not_found = Reply::new(404, "text/plain", "");
@@ -79,6 +89,14 @@ fn the_token_goes_to_the_first_address_alone_and_into_no_answer() {
     first.server.spoil("/git-upload-pack", usize::MAX, move |reply| Reply { body: echo.as_bytes().into(), ..reply });
     let entry = Client::new(&first.variables()).read_one("a.txt");
     assert!(entry["error"].is_object() && !entry.to_string().contains(TOKEN), "{entry}");
+}
+
+#[test]
+fn bitbucket_gets_the_user_name_that_its_tokens_need() {
+    let variables = with(&Vec::new(), "REPO_READER_GIT_URL", "https://bitbucket.org/team");
+    for (variables, expected) in [(with(&variables, "GIT_USERNAME", "me"), "me"), (variables, "x-token-auth")] {
+        assert_eq!(Settings::from_variables(&variables).unwrap().forges()[0].username, expected);
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::harness::{Client, PROJECT, git_host, outcome};
 use crate::sample::numbered;
 
 /// Text that does not compress.
-fn noise(random: &mut fastrand::Rng, length: usize) -> String {
+pub fn noise(random: &mut fastrand::Rng, length: usize) -> String {
     std::iter::repeat_with(|| random.alphanumeric()).take(length).collect()
 }
 
@@ -49,20 +49,6 @@ fn a_large_file_does_not_cost_the_others_a_request_each() {
         let log = json!({ "max_results": 999, "max_bytes": 999_999 });
         assert_eq!(items(&Client::new(&host.variables()), PROJECT, "log_repository", &log).len(), 301);
         assert!(host.server.take_requests().len() <= 8);
-    }
-}
-
-#[test]
-fn files_come_in_batches_and_a_server_without_filters_is_cut_off() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let files =
-        (0..300).map(|number| (format!("{number}.txt"), format!("{}\nneedle {number}\n", noise(&mut random, 100_000))));
-    let repository = imported([files.collect()]);
-    for host in [Git::WithFilters, Git::WithoutFilters].map(|git| git_host(&repository.path, git)) {
-        let client = Client::with_time_limit(&host.variables(), 600);
-        assert_eq!(outcome(&client.read_one(json!({ "path": "99.txt", "line_start": 2 }))), "needle 99\n");
-        assert_eq!(search(&client, PROJECT, "needle", false), git_grep(&repository, "needle", false));
-        assert!(host.server.take_requests().len() < 20);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gix_hash::ObjectId;
+use gix_hash::{ObjectId, oid};
 use gix_object::Kind;
 use sha2::{Digest, Sha256};
 use wasip2::clocks::wall_clock;
@@ -10,6 +10,9 @@ use wasip2::clocks::wall_clock;
 use crate::Address;
 
 const KINDS: [Kind; 4] = [Kind::Commit, Kind::Tree, Kind::Blob, Kind::Tag];
+
+/// Only some of a server's commits are ever seen, and a shorter id would too often match the wrong one.
+pub const MIN_SHORT_ID_DIGITS: usize = 7;
 
 /// A refusal is remembered until the next multiple of this.
 const REFUSAL_SECONDS: u64 = 600;
@@ -53,7 +56,21 @@ impl ScopedCache {
             bytes.reserve_exact(1);
             bytes.extend(KINDS.iter().position(|other| *other == kind).map(|code| code as u8));
             cache.put(&self.key(id.as_bytes()), &bytes);
+            if let Some(alike) = (kind == Kind::Commit).then(|| self.commits_like(&id)).filter(|it| !it.contains(&id)) {
+                let ids: Vec<_> = alike.iter().chain([&id]).map(ObjectId::to_string).collect();
+                cache.put(&self.short_id_key(&id), ids.join(" ").as_bytes());
+            }
         }
+    }
+
+    /// The commits that have been put here, and whose ids start with the same [`MIN_SHORT_ID_DIGITS`].
+    pub fn commits_like(&self, id: &oid) -> Vec<ObjectId> {
+        let ids = self.cache.as_ref().and_then(|cache| cache.get(&self.short_id_key(id))).unwrap_or_default();
+        ids.split(|byte| *byte == b' ').flat_map(ObjectId::from_hex).collect()
+    }
+
+    fn short_id_key(&self, id: &oid) -> Vec<u8> {
+        self.key(id.to_hex_with_len(MIN_SHORT_ID_DIGITS).to_string().as_bytes())
     }
 
     /// Saves later calls from knocking again, which a server may count as failed sign-ins.

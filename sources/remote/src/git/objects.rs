@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gix_hash::ObjectId;
+use gix_hash::{ObjectId, Prefix};
 use gix_object::Kind;
 use repo_reader_git::paged::Decoder;
 use repo_reader_source::{Clock, Fault};
@@ -15,12 +15,12 @@ use super::packets::Packets;
 const MAX_HELD_BYTES: usize = 12 << 20;
 
 pub struct Objects {
-    /// Each with whether it has blobs alone. The one that was used last is last.
+    /// Each with whether it added nothing but blobs. The one that was used last is last.
     packs: Vec<(Pack, bool)>,
     packs_received: u64,
     hash_kind: gix_hash::Kind,
     decoder: Decoder,
-    cache: ScopedCache,
+    pub cache: ScopedCache,
 }
 
 impl Objects {
@@ -47,11 +47,17 @@ impl Objects {
         self.decoder.object(pack, offset.into()).map(Some).map_err(|error| error.about(id))
     }
 
+    pub fn commits_with_prefix(&self, prefix: Prefix) -> Vec<ObjectId> {
+        let held = self.packs.iter().flat_map(|(pack, _)| &pack.index);
+        let commits = held.filter(|(_, slot)| slot.kind == Kind::Commit).map(|(id, _)| *id);
+        commits.chain(self.cache.commits_like(prefix.as_oid())).filter(|id| prefix.cmp_oid(id).is_eq()).collect()
+    }
+
     /// Reads the reply to a `fetch`, and says how many objects came.
     pub fn receive(&mut self, packets: Packets, stops_at_blobs: bool) -> Result<(usize, End), PackError> {
         // Blobs are mostly read once, while trees and commits are come back to.
         while self.packs.iter().map(|(pack, _)| pack.weight()).sum::<usize>() > MAX_HELD_BYTES {
-            self.packs.remove(self.packs.iter().position(|(_, has_only_blobs)| *has_only_blobs).unwrap_or(0));
+            self.packs.remove(self.packs.iter().position(|(_, adds_only_blobs)| *adds_only_blobs).unwrap_or(0));
         }
         self.packs_received += 1;
         let (pack, end) = pack::receive(
@@ -62,8 +68,10 @@ impl Objects {
             &self.cache,
             stops_at_blobs,
         )?;
-        let (count, has_only_blobs) = (pack.index.len(), pack.index.values().all(|slot| slot.kind == Kind::Blob));
-        self.packs.push((pack, has_only_blobs));
+        let adds_only_blobs =
+            pack.index.iter().all(|(id, slot)| slot.kind == Kind::Blob || self.position(*id).is_some());
+        let count = pack.index.len();
+        self.packs.push((pack, adds_only_blobs));
         Ok((count, end))
     }
 

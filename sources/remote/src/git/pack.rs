@@ -47,7 +47,7 @@ pub struct Slot {
 pub enum End {
     Complete,
     AtLimit,
-    /// The very first object is too large to hold. Its zlib stream comes next.
+    /// The very first object, or the only blob, is too large to hold. Its zlib stream comes next.
     AtLarge {
         kind: Kind,
         size: u64,
@@ -154,8 +154,8 @@ pub fn receive(
     cache: &ScopedCache,
     stops_at_blobs: bool,
 ) -> Result<(Pack, End), PackError> {
-    while packets.line().and_then(|line| line.ok_or(ReplyError::Malformed)).map_err(PackError::Reply)? != b"packfile" {}
-    let pack = Pack { number, pages: Vec::new(), index: HashMap::new() };
+    let mut pack = Pack { number, pages: Vec::new(), index: HashMap::new() };
+    pack.append(packets.first_pack_bytes().map_err(PackError::Reply)?);
     let mut arriving = Arriving { pack, packets, has_ended: false, error: None };
     let stop = arriving.index(hash_kind, decoder, cache, stops_at_blobs);
     let Arriving { mut pack, mut packets, error, has_ended } = arriving;
@@ -195,7 +195,7 @@ impl Arriving {
             return Err(MALFORMED);
         };
         let (mut offset, mut decoded) = (HEADER_BYTES, 0);
-        for _ in 0..u32::from_be_bytes(count.try_into().map_err(|_| MALFORMED)?) {
+        for later_entries in (0..u32::from_be_bytes(count.try_into().map_err(|_| MALFORMED)?)).rev() {
             if self.pack.weight() > MAX_PACK_BYTES || decoded > MAX_DECODED_BYTES {
                 return Ok(Stop::Limit);
             }
@@ -207,7 +207,9 @@ impl Arriving {
                 && entry.size > if kind == Kind::Blob { MAX_BLOB_BYTES } else { MAX_OBJECT_BYTES }
             {
                 let large = Stop::Large { kind, size: entry.size, data_offset: entry.data_offset };
-                return Ok(if offset == HEADER_BYTES { large } else { Stop::Limit });
+                let is_only_blob =
+                    kind == Kind::Blob && later_entries == 0 && self.pack.index.values().all(|slot| slot.kind != kind);
+                return Ok(if offset == HEADER_BYTES || is_only_blob { large } else { Stop::Limit });
             }
             let (kind, bytes, next) = decoder.next_object(self, &entry)?;
             let id = id_of(hash_kind, kind, &bytes)?;

@@ -6,19 +6,25 @@ use gix_packetline::blocking_io::encode;
 use gix_packetline::decode::{PacketLineOrWantedSize, hex_prefix};
 use gix_packetline::{BandRef, PacketLineRef};
 
-use crate::net::{Client, Failure, Response};
+use crate::net::{Client, Failure, Response, UNSTATED_WAIT};
 
 const BUFFER_BYTES: usize = 64 << 10;
+const MAX_DISCARDED_BYTES: u64 = 256 << 10;
+const FLUSH: &str = "0000";
+const DELIMITER: &str = "0001";
 
 /// The protocol has no error codes. This is how git and JGit word a want or a filter that they do not serve.
-const DECLINING: [&str; 3] = ["not our ref", "not valid", "filter"];
+const DECLINING: [&str; 4] = ["not our ref", "not valid", "filter", "No commits selected"];
+/// GitHub limits requests with an error in a 200 reply, which names no time to wait.
+const THROTTLING: [&str; 2] = ["limiting", "rate limit"];
 
 /// Why a reply is of no use. A server's own words are never passed on, since they could be anything.
 pub enum ReplyError {
     Broken(io::ErrorKind),
     Malformed,
-    /// The server lacks an object, or does not take the filter.
+    /// The server lacks an object, does not serve it by its id, or does not take the filter.
     Declined,
+    Throttled,
     /// Any other error that it reports. It says nothing of what the repository holds.
     GaveUp,
 }
@@ -28,6 +34,7 @@ impl ReplyError {
         match self {
             Self::Broken(kind) => client.broken(kind),
             Self::Malformed => client.garbled(),
+            Self::Throttled => Failure::Permanent(client.rate_limited(UNSTATED_WAIT)),
             Self::Declined | Self::GaveUp => {
                 Failure::Transient(client.unavailable("gave up on the request. Try again later."))
             }
@@ -35,16 +42,22 @@ impl ReplyError {
     }
 }
 
+/// A request in version 2.
 pub fn command(name: &str, capabilities: &[String], arguments: &[String]) -> io::Result<String> {
+    let head = lines([format!("command={name}")].iter().chain(capabilities))?;
+    Ok([&head, DELIMITER, &lines(arguments)?, FLUSH].concat())
+}
+
+/// A request in version 0, which has only the one command.
+pub fn upload_request(wants: &[String], haves: &[String]) -> io::Result<String> {
+    Ok([&lines(wants)?, FLUSH, &lines(haves)?].concat())
+}
+
+fn lines<'a>(lines: impl IntoIterator<Item = &'a String>) -> io::Result<String> {
     let mut body = Vec::new();
-    for line in [format!("command={name}")].iter().chain(capabilities) {
+    for line in lines {
         encode::text_to_write(line.as_bytes(), &mut body)?;
     }
-    encode::delim_to_write(&mut body)?;
-    for line in arguments {
-        encode::text_to_write(line.as_bytes(), &mut body)?;
-    }
-    encode::flush_to_write(&mut body)?;
     String::from_utf8(body).map_err(io::Error::other)
 }
 
@@ -67,15 +80,26 @@ impl Packets {
         })
     }
 
+    /// As [`line`](Self::line), past the message that names the service, which an advertisement may begin with.
+    pub fn first_line(&mut self) -> Result<Option<&[u8]>, ReplyError> {
+        match self.line()? {
+            Some(line) if line.starts_with(b"# service=") => self.line().map(drop).and_then(|()| self.line()),
+            None => Ok(None),
+            Some(_) => Ok(Some(self.data.trim_ascii_end())),
+        }
+    }
+
+    /// As [`pack_bytes`](Self::pack_bytes), past the lines of text that come before a pack in either version.
+    pub fn first_pack_bytes(&mut self) -> Result<&[u8], ReplyError> {
+        while !matches!(self.next()?, PacketLineRef::Data([1..=3, ..])) {}
+        band(PacketLineRef::Data(&self.data))
+    }
+
     /// The next bytes of a pack, which may be none. None at its end.
     pub fn pack_bytes(&mut self) -> Result<Option<&[u8]>, ReplyError> {
         match self.next()? {
             PacketLineRef::Flush => Ok(None),
-            line => match line.decode_band().map_err(|_| ReplyError::Malformed)? {
-                BandRef::Data(bytes) => Ok(Some(bytes)),
-                BandRef::Progress(_) => Ok(Some(&[])),
-                BandRef::Error(_) => Err(ReplyError::GaveUp),
-            },
+            line => band(line).map(Some),
         }
     }
 
@@ -86,6 +110,11 @@ impl Packets {
             Ok(_) => Err(ReplyError::Malformed),
             Err(error) => Err(ReplyError::Broken(error.kind())),
         }
+    }
+
+    /// As [`finish`](Self::finish), for a reply whose rest is of no use now. A long one is dropped.
+    pub fn discard(self) {
+        _ = io::copy(&mut self.input.take(MAX_DISCARDED_BYTES), &mut io::sink());
     }
 
     /// Call it when the reply is left for the core to read at its own pace.
@@ -107,6 +136,20 @@ impl Packets {
         let line = PacketLineRef::Data(&self.data);
         let Some(error) = line.check_error() else { return Ok(line) };
         let words = String::from_utf8_lossy(error.0);
-        Err(if DECLINING.iter().any(|part| words.contains(part)) { ReplyError::Declined } else { ReplyError::GaveUp })
+        let says = |parts: &[&str]| parts.iter().any(|part| words.contains(part));
+        Err(match self.input.get_ref().was_cached() {
+            false if says(&THROTTLING) => ReplyError::Throttled,
+            false if says(&DECLINING) => ReplyError::Declined,
+            // An error from the host's cache may no longer hold, and this one has the request sent again.
+            _ => ReplyError::GaveUp,
+        })
+    }
+}
+
+fn band(line: PacketLineRef<'_>) -> Result<&[u8], ReplyError> {
+    match line.decode_band().map_err(|_| ReplyError::Malformed)? {
+        BandRef::Data(bytes) => Ok(bytes),
+        BandRef::Progress(_) => Ok(&[]),
+        BandRef::Error(_) => Err(ReplyError::GaveUp),
     }
 }

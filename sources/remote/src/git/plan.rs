@@ -19,6 +19,7 @@ use gix_hash::ObjectId;
 use gix_object::{CommitRefIter, Kind, TreeRefIter};
 use repo_reader_source::EXCLUSION_FILES;
 
+use super::containing::Containing;
 use super::objects::Objects;
 use super::server::{Fetch, Without};
 
@@ -34,6 +35,7 @@ const MAX_STEP: u32 = 2048;
 const MAX_PARENTS: usize = 256;
 const MAX_SMALL_FILES: usize = 512;
 const MAX_SUBTREES: usize = 1 << 16;
+const MAX_SERVED: usize = 1 << 14;
 
 /// Why a fetch is made.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,8 +60,8 @@ pub struct Plan {
     small_files: Vec<ObjectId>,
     parents: Vec<ObjectId>,
     subtrees: Vec<ObjectId>,
-    /// The commit that was served last, and its tree.
-    latest: Option<(ObjectId, ObjectId)>,
+    /// The commits that were served, each with its tree. The latest is last.
+    pub served: Vec<(ObjectId, ObjectId)>,
     batch: usize,
     step: u32,
     /// One commit's trees were more than a pack may hold.
@@ -78,7 +80,7 @@ impl Plan {
             small_files: Vec::new(),
             parents: Vec::new(),
             subtrees: Vec::new(),
-            latest: None,
+            served: Vec::new(),
             batch: FIRST_BATCH,
             step: FIRST_STEP,
             is_vast: false,
@@ -110,15 +112,21 @@ impl Plan {
         remember(&mut self.parents, id, MAX_PARENTS);
     }
 
-    /// Notes what an object leads to that is not at hand.
-    pub fn note_served(&mut self, id: ObjectId, kind: Kind, bytes: &[u8], objects: &Objects) {
+    /// Notes what an object leads to that is not at hand, unless it was read only to look ahead.
+    pub fn note_served(&mut self, id: ObjectId, kind: Kind, bytes: &[u8], is_ahead: bool, objects: &Objects) {
         if kind == Kind::Commit {
             let fields = CommitRefIter::from_bytes(bytes, id.kind());
-            self.latest = { fields }.tree_id().ok().map(|tree| (id, tree));
-            for parent in fields.parent_ids().filter(|parent| !objects.has(*parent)) {
+            if let Ok(tree) = { fields }.tree_id() {
+                if self.served.len() == MAX_SERVED {
+                    // The first ones are those of the call's own refs, whose files may be read at any time.
+                    self.served.drain(MAX_SERVED / 64..MAX_SERVED / 2);
+                }
+                self.served.push((id, tree));
+            }
+            for parent in fields.parent_ids().filter(|parent| !is_ahead && !objects.has(*parent)) {
                 self.note_parent(parent);
             }
-        } else if kind == Kind::Tree {
+        } else if kind == Kind::Tree && !is_ahead {
             for entry in TreeRefIter::from_bytes(bytes, id.kind()).map_while(Result::ok) {
                 let is_rules = EXCLUSION_FILES.iter().chain(&OTHER_SMALL_FILES).any(|name| entry.filename == *name);
                 let (id, mode) = (entry.oid.to_owned(), entry.mode);
@@ -131,17 +139,22 @@ impl Plan {
         }
     }
 
-    /// A fetch that should bring `id`. No `large` object is added, since a pack is read only as far as the first.
+    /// A fetch that should bring `id`, and what kind of object that is, where a tag counts as a commit.
+    /// No `large` object is added, since a pack is read only as far as the first.
     pub fn fetch_for(
         &mut self,
         id: ObjectId,
-        objects: &Objects,
+        is_tip: bool,
+        objects: &mut Objects,
         large: &HashMap<ObjectId, (Kind, u64)>,
-    ) -> (Fetch, Reason) {
+    ) -> (Fetch, Reason, Kind) {
+        // Only what is not expected is worth looking for in the trees.
+        let is_expected = is_tip || self.expects(id) || self.parents.contains(&id) || self.subtrees.contains(&id);
+        let kind_in_tree = if is_expected { None } else { Containing::find(&[id], &self.served, objects).kind_of(id) };
         let fetch = |first, others: Vec<ObjectId>, depth, without| {
             let mut seen: HashSet<_> = large.keys().copied().chain([first]).collect();
             let missing = others.into_iter().filter(|other| seen.insert(*other) && !objects.has(*other));
-            Fetch { wants: [first].into_iter().chain(missing).collect(), depth, without }
+            Fetch { wants: [first].into_iter().chain(missing).collect(), haves: Vec::new(), depth, without }
         };
         let (upcoming, are_commits) = &self.upcoming;
         if let Some(position) = upcoming.iter().position(|other| *other == id) {
@@ -151,29 +164,38 @@ impl Plan {
             let mut batch: Vec<_> =
                 upcoming[if is_whole { 0 } else { position }..].iter().take(size).copied().collect();
             if *are_commits {
-                return (fetch(id, batch, Some(1), Without::TreesAndBlobs), Reason::Batch);
+                return (fetch(id, batch, Some(1), Without::TreesAndBlobs), Reason::Batch, Kind::Commit);
             }
             batch.splice(..0, self.small_files.drain(..));
-            return (fetch(id, batch, None, Without::Blobs), Reason::Batch);
+            return (fetch(id, batch, None, Without::Blobs), Reason::Batch, Kind::Blob);
         }
-        if self.small_files.contains(&id) {
+        if self.small_files.contains(&id) || kind_in_tree == Some(Kind::Blob) {
             self.small_files.retain(|other| !objects.has(*other));
-            return (fetch(id, self.small_files.clone(), None, Without::Blobs), Reason::Batch);
+            return (fetch(id, self.small_files.clone(), None, Without::Blobs), Reason::Batch, Kind::Blob);
         }
-        let of_latest = self.latest.filter(|(_, tree)| *tree == id && self.follows_path).map(|(commit, _)| commit);
+        let of_latest =
+            self.served.last().filter(|(_, tree)| *tree == id && self.follows_path).map(|(commit, _)| *commit);
         if let Some(commit) = of_latest.or(self.parents.contains(&id).then_some(id)) {
             let without = if self.follows_path && !self.is_vast { Without::Blobs } else { Without::TreesAndBlobs };
             if of_latest.is_none() || !self.is_vast {
-                return (fetch(commit, self.parents.split_off(0), Some(self.step), without), Reason::Step);
+                let kind = if commit == id { Kind::Commit } else { Kind::Tree };
+                return (fetch(commit, self.parents.split_off(0), Some(self.step), without), Reason::Step, kind);
             }
         }
         if let Some(position) = self.subtrees.iter().rposition(|other| *other == id) {
             let level = self.subtrees[position..].iter().take(FIRST_BATCH).copied().collect();
-            return (fetch(id, level, None, Without::TreesAndBlobs), Reason::Level);
+            return (fetch(id, level, None, Without::TreesAndBlobs), Reason::Level, Kind::Tree);
         }
         let (depth, without) =
             (1 + u32::from(self.reads_history), if self.is_vast { Without::TreesAndBlobs } else { Without::Blobs });
-        (fetch(id, self.head.take().into_iter().collect(), Some(depth), without), Reason::Snapshot)
+        match kind_in_tree {
+            Some(kind) => (fetch(id, Vec::new(), None, without), Reason::Snapshot, kind),
+            None => (
+                fetch(id, self.head.take().into_iter().collect(), Some(depth), without),
+                Reason::Snapshot,
+                Kind::Commit,
+            ),
+        }
     }
 
     /// Asks for more next time if all of a pack fitted, and for less if only `received` objects did.

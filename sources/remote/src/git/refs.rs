@@ -53,6 +53,15 @@ impl Refs {
             .filter(|(name, _)| *name != HEAD)
     }
 
+    /// The refs that are known so far, with `HEAD` first.
+    pub fn tips(&self) -> impl Iterator<Item = Ref> {
+        self.by_name.values().flatten().copied()
+    }
+
+    pub fn is_tip(&self, id: ObjectId) -> bool {
+        self.tips().any(|tip| id == tip.target || id == tip.peeled)
+    }
+
     /// Learns these full names in one request, along with `HEAD`, which every call needs for its rules.
     pub fn look_up(&mut self, server: &Server, names: &[String], max_age: MaxAge) -> Result<(), Fault> {
         if self.is_head_stale && max_age == MaxAge::Fresh && names.iter().any(|name| name == HEAD) {
@@ -121,16 +130,27 @@ fn read(
 ) -> Result<Listed, ReplyError> {
     let id = |hex: &str| ObjectId::from_hex(hex.as_bytes()).ok().filter(|id| id.kind() == hash_kind);
     let (mut listed, mut name_bytes) = (Listed::default(), 0);
-    while let Some(line) = packets.line()? {
-        let line = String::from_utf8_lossy(line);
-        let mut words = line.split(' ');
+    let text = |line: &[u8]| String::from_utf8_lossy(line).into_owned();
+    let mut next = packets.first_line()?.map(text);
+    while let Some(line) = next {
+        next = packets.line()?.map(text);
+        // Version 0 ends with the edges of a shallow repository.
+        if line.starts_with("shallow ") {
+            continue;
+        }
+        let mut words = line.split([' ', '\0']);
         let (target, name) = words.next().and_then(id).zip(words.next()).ok_or(ReplyError::Malformed)?;
         let attribute = |key: &str| words.clone().find_map(|word| word.strip_prefix(key));
+        // Version 0 peels a tag on a line of its own, after the tag's.
+        if let Some(tag) = name.strip_suffix("^{}") {
+            listed.refs.last_mut().into_iter().filter(|(last, _)| last == tag).for_each(|(_, it)| it.peeled = target);
+            continue;
+        }
         if !is_wanted(name) {
             continue;
         }
         if name == HEAD {
-            listed.head_branch = attribute("symref-target:").map(str::to_owned);
+            listed.head_branch = attribute("symref-target:").or(attribute("symref=HEAD:")).map(str::to_owned);
         }
         let peeled = attribute("peeled:").map_or(Some(target), id).ok_or(ReplyError::Malformed)?;
         listed.refs.push((name.to_owned(), Ref { target, peeled }));

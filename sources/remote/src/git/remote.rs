@@ -7,7 +7,7 @@ use repo_reader_git::{ObjectStore, Repository, revision};
 use repo_reader_source::history::History;
 use repo_reader_source::{Fault, FaultKind, Revision, Snapshot, refs};
 
-use super::cache::ScopedCache;
+use super::cache::{MIN_SHORT_ID_DIGITS, ScopedCache};
 use super::lookahead::RemoteHistory;
 use super::refs::HEAD;
 use super::server::Server;
@@ -81,11 +81,18 @@ impl Remote {
         if is_ref || Prefix::from_hex(name).is_err() {
             return revision::resolve(&self.repository, revision);
         }
-        let not_found = |advice| Fault::new(FaultKind::RefNotFound, advice);
-        let supplement = self
-            .supplement()
-            .ok_or_else(|| not_found("A git server cannot expand a short commit id. Give the full one."))?;
-        let commit = supplement.expand(name)?.ok_or_else(|| not_found(""))?;
+        let not_found = |advice: &str| Fault::new(FaultKind::RefNotFound, advice);
+        let commit = match self.supplement() {
+            Some(supplement) => supplement.expand(name)?.ok_or_else(|| not_found(""))?.to_string(),
+            None => match revision::resolve(&self.repository, name) {
+                Err(fault) if fault.kind == FaultKind::RefNotFound && fault.message.is_empty() => {
+                    return Err(not_found(&format!(
+                        "On a git host, a short commit id needs {MIN_SHORT_ID_DIGITS} digits and finds only recent commits. Give the full one."
+                    )));
+                }
+                found => found?.to_string(),
+            },
+        };
         revision::resolve(&self.repository, &format!("{commit}{steps}"))
     }
 

@@ -276,7 +276,7 @@ impl Client {
         )
     }
 
-    fn rate_limited(&self, wait: Duration) -> Fault {
+    pub fn rate_limited(&self, wait: Duration) -> Fault {
         let seconds = wait.as_secs_f64().ceil() as u64;
         let advice = if self.token.is_none() { " A token would raise the limit." } else { "" };
         let message = format!("{} is limiting requests. Retry in {seconds} s.{advice}", self.forge.web);
@@ -328,7 +328,8 @@ impl Client {
             TransportError::Host(
                 ErrorCode::TlsCertificateError | ErrorCode::TlsProtocolError | ErrorCode::TlsAlertReceived(_),
             ) => permanent(
-                "could not be reached securely. Have the operator check that its certificate is trusted here.",
+                "could not be reached securely. Have the operator check that its certificate is trusted here, or name \
+                 it in GIT_SSL_CAINFO.",
             ),
             TransportError::Host(_) => {
                 transient("could not be reached. Try again later, or have the operator check its URL and any proxy.")

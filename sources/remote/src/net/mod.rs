@@ -13,4 +13,5 @@ pub use client::{Client, Failure};
 pub use exchange::Response;
 pub use executor::{MAX_OPEN, Permit, block_on};
 pub use limits::CallLimits;
+pub use rate_limit::UNSTATED_WAIT;
 pub use request::{MaxAge, Purpose, Request, encode};

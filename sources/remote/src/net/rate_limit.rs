@@ -7,7 +7,7 @@ use wasip2::clocks::wall_clock;
 use super::exchange::Response;
 
 /// What GitHub asks for when it names no time.
-const UNSTATED_WAIT: u64 = 60;
+pub const UNSTATED_WAIT: Duration = Duration::from_secs(60);
 const MAX_WAIT: u64 = 24 * 60 * 60;
 
 pub struct RateLimit {
@@ -29,7 +29,7 @@ impl RateLimit {
             403 => stated.is_some() || quota_spent || mentions_rate_limit(response).await,
             _ => false,
         };
-        let seconds = stated.or(until_reset).unwrap_or(UNSTATED_WAIT).clamp(1, MAX_WAIT);
+        let seconds = stated.or(until_reset).unwrap_or(UNSTATED_WAIT.as_secs()).clamp(1, MAX_WAIT);
         limited.then_some(Self { wait: Duration::from_secs(seconds), quota_spent })
     }
 }

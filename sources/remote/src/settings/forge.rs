@@ -109,7 +109,9 @@ impl Forge {
                 "--git ({variable}) must be a URL such as https://git.example.com/team, with no user name or query."
             )
         })?;
-        let username = username.unwrap_or("git").to_owned();
+        // Bitbucket takes an access token under no other name.
+        let usual = if web.origin.authority == "bitbucket.org" { "x-token-auth" } else { "git" };
+        let username = username.unwrap_or(usual).to_owned();
         if username.contains(':') {
             return Err("GIT_USERNAME holds a colon. Give the name alone, and the token in GIT_TOKEN.".to_owned());
         }

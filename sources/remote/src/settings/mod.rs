@@ -98,6 +98,9 @@ impl Settings {
 
     pub(crate) fn could_be_remote(&self, name: Option<&str>) -> bool {
         name.or(self.only_project()).is_some_and(|name| {
+            if split_ssh_address(name).is_some() {
+                return true;
+            }
             let path = self.by_host(name).map_or(split_prefix(name).1, |(_, path)| path);
             !name.starts_with('/') && self.forges.iter().any(|forge| is_project_path(forge.kind, tidy(forge, path)))
         })
@@ -106,6 +109,12 @@ impl Settings {
     /// The forge and the project's path there, for what a caller gave as `project_path`.
     pub fn find<'a>(&'a self, name: Option<&'a str>) -> Result<(&'a Forge, &'a str), Fault> {
         let not_found = |cause: &str| Fault::new(FaultKind::ProjectNotFound, format!("{cause} {}", self.describe()));
+        if let Some((host, _)) = name.filter(|name| self.by_host(name).is_none()).and_then(split_ssh_address) {
+            return Err(not_found(&format!(
+                "That SSH address is on no configured host, and projects are read over HTTPS. The operator can give \
+                 --git https://{host}, or that URL to --gitlab, --github or --gitea."
+            )));
+        }
         if self.forges.is_empty() {
             return Err(Fault::new(FaultKind::ProjectNotFound, self.describe()));
         }
@@ -161,13 +170,13 @@ impl Settings {
         }
     }
 
-    /// Reads a clone URL, `HOST/group/project` and `git@HOST:group/project.git`. Of two addresses
+    /// Reads a clone URL, `HOST/group/project` and an SSH address. Of two addresses
     /// that hold the project, the longer is meant.
     fn by_host<'a>(&self, name: &'a str) -> Option<(&Forge, &'a str)> {
         let path_on = |forge: &Forge| {
             let origin = &forge.web.origin;
-            if let Some(remote) = name.strip_prefix("git@") {
-                let path = remote.strip_prefix(origin.authority.split(':').next()?)?.strip_prefix(':')?;
+            if let Some((host, path)) = split_ssh_address(name) {
+                origin.authority.split(':').next().filter(|own| own.eq_ignore_ascii_case(host))?;
                 // A forge leaves its URL prefix out of such a name.
                 return if forge.kind.is_some() { Some(tidy(forge, path)) } else { forge.project_at(path) };
             }
@@ -178,6 +187,16 @@ impl Settings {
         let places = self.forges.iter().filter_map(|forge| Some((forge, path_on(forge)?)));
         places.min_by_key(|(_, path)| without_git(path).len())
     }
+}
+
+/// The host and the path of `ssh://[USER@]HOST[:PORT]/PATH` or `USER@HOST:PATH`.
+fn split_ssh_address(name: &str) -> Option<(&str, &str)> {
+    let (authority, path) = match name.strip_prefix("ssh://") {
+        Some(rest) => rest.split_once('/')?,
+        None => name.split_once(':').filter(|(start, _)| start.contains('@') && !start.contains('/'))?,
+    };
+    let host = authority.rsplit('@').next()?.split(':').next()?;
+    host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte)).then_some((host, path))
 }
 
 fn tidy<'a>(forge: &Forge, path: &'a str) -> &'a str {
