@@ -15,5 +15,6 @@ pub use name::{Located, MAX_SHOWN_CHARS, Name, is_secondary_path, no_such_symbol
 pub use outline::{
     Batch, Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, Outlined, SourceFile, parse_all, unknown_language,
 };
-pub use parser::{AVAILABLE, require};
+pub use parser::{AVAILABLE, require, usages};
+pub use spelling::holds_word;
 pub use sightings::{Reason, Sighting, Sightings, WordLines, lines_in_doubt};

@@ -38,7 +38,7 @@ pub struct Located {
     pub is_secondary: bool,
     /// Whether the name is only the end of its full name.
     pub is_tail: bool,
-    role: Role,
+    pub role: Role,
     visibility: Visibility,
     looseness: Option<Looseness>,
     is_respelled: bool,
@@ -50,6 +50,11 @@ pub struct Located {
 }
 
 impl Located {
+    /// Whether the name fits both equally well, so that it may as well mean the one as the other.
+    pub fn fits_like(&self, other: &Self) -> bool {
+        (self.rough_looseness, self.is_secondary, self.is_tail) == (other.rough_looseness, other.is_secondary, other.is_tail)
+    }
+
     /// In one file, a full name means its own definition, so that every symbol of an outline can be read.
     pub fn rank_in_file(&self) -> impl Ord + use<> {
         (self.rough_looseness, self.is_tail, self.clone())
@@ -68,13 +73,18 @@ impl Name {
         (first == crate_name.replace('-', "_")).then(|| Self::new(&format!("crate.{rest}")))
     }
 
+    /// Its last part.
+    pub fn own_name(&self) -> &str {
+        self.loose.plain.rsplit('.').next().unwrap_or_default()
+    }
+
     pub fn is_qualified(&self) -> bool {
         self.dotted.contains('.')
     }
 
     /// The longest word of its last part. A file that lacks it cannot define the name.
     pub fn key_word(&self) -> &str {
-        words(self.loose.plain.rsplit('.').next().unwrap_or_default()).max_by_key(|word| word.len()).unwrap_or_default()
+        words(self.own_name()).max_by_key(|word| word.len()).unwrap_or_default()
     }
 
     /// Whether a file has every word of the name, so that it is worth parsing. Its path stands for a module.

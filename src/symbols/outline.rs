@@ -43,7 +43,7 @@ impl Outline {
 pub struct SourceFile<'a> {
     pub path: &'a str,
     pub file: TextFile,
-    language: Language,
+    pub language: Language,
 }
 
 /// A file that has been read, or whose outline was known.

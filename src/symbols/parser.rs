@@ -14,18 +14,23 @@ pub fn require() -> Result<()> {
 }
 
 #[cfg(all(feature = "full", target_arch = "wasm32"))]
-pub use super::imported::{language_of, parse};
+pub use super::imported::{language_of, parse, usages};
 
 #[cfg(not(all(feature = "full", target_arch = "wasm32")))]
-pub use linked::{language_of, parse};
+pub use linked::{language_of, parse, usages};
 
 #[cfg(not(all(feature = "full", target_arch = "wasm32")))]
 mod linked {
     pub use repo_reader_syntax::language_of;
-    use repo_reader_syntax::{Failure, Outline};
+    use repo_reader_syntax::{Failure, Outline, Usage};
 
     /// One result for each path and text.
     pub fn parse(documents: Vec<(String, String)>) -> Vec<Result<Outline, Failure>> {
         documents.iter().map(|(path, text)| repo_reader_syntax::parse(path, text)).collect()
+    }
+
+    /// The same, with each file's mentions of these `names`.
+    pub fn usages(documents: Vec<(String, String)>, names: &[String]) -> Vec<Result<Usage, Failure>> {
+        documents.iter().map(|(path, text)| repo_reader_syntax::usage(path, text, names)).collect()
     }
 }

@@ -32,3 +32,11 @@ pub fn words_around<'a>(text: &'a str, part: &'a str) -> impl Iterator<Item = &'
         &text[start - in_word(&mut text[..start].chars().rev())..end + in_word(&mut text[end..].chars())]
     })
 }
+
+/// Whether `text` holds `word` as no part of a longer one.
+pub fn holds_word(text: &str, word: &str) -> bool {
+    memmem::find_iter(text.as_bytes(), word).any(|start| {
+        let goes_on = word.ends_with(is_word_character) && text[start + word.len()..].starts_with(is_word_character);
+        !goes_on && !text[..start].ends_with(is_word_character)
+    })
+}

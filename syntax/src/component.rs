@@ -21,6 +21,10 @@ impl wit::Guest for Component {
     fn parse(documents: Vec<wit::Document>) -> Vec<Result<wit::Outline, wit::Failure>> {
         documents.into_iter().map(|document| crate::parse(&document.path, &document.text).convert()).collect()
     }
+
+    fn usages(documents: Vec<wit::Document>, names: Vec<String>) -> Vec<Result<wit::Usage, wit::Failure>> {
+        documents.into_iter().map(|document| crate::usage(&document.path, &document.text, &names).convert()).collect()
+    }
 }
 
 crate::conversions!(own => wit);

@@ -32,6 +32,10 @@ macro_rules! conversions {
             Definition { symbol name kind role visibility depth line_start line_end is_end_in_doubt signature }
             Doubt { line_start line_end cause }
             Failure { kind message }
+            Usage { outline modules module has_implicit_self is_structural bindings mentions in_comments_and_strings }
+            Binding { name parent kind definition is_declaration is_files_own value bases }
+            Reference { origin steps }
+            Mention { line column kind is_renamed is_no_function reference }
         );
         $crate::conversions!(@enums $from $to
             Kind { Function Method Class Type Module Constant Macro Section Test Key }
@@ -39,6 +43,11 @@ macro_rules! conversions {
             Visibility { Public Private Test }
             Cause { SyntaxError Macro OtherLanguage TooDeep }
             FailureKind { Unsupported TooLarge Other }
+            Modules { QuotedFiles DottedFiles Crates Directories Packages Global }
+            BindingKind { Module Type Extension Function Method Variable Alias Export }
+            UseKind { Call Import Definition Other }
+            Origin { Scope(binding) Binding(binding) Path(path) Import(path) Standard Local Value Unknown }
+            Step { Name(name) Call Wrap Unwrap Base }
         );
     };
     (@same $($name:ty)*) => {$(
@@ -55,11 +64,11 @@ macro_rules! conversions {
             }
         }
     )*};
-    (@enums $from:ident $to:ident $($name:ident { $($case:ident)* })*) => {$(
+    (@enums $from:ident $to:ident $($name:ident { $($case:ident $(($held:ident))?)* })*) => {$(
         impl Convert<$to::$name> for $from::$name {
             fn convert(self) -> $to::$name {
                 match self {
-                    $(Self::$case => $to::$name::$case),*
+                    $(Self::$case $(($held))? => $to::$name::$case $(($held))?),*
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The parser: text in, definitions out. `wit/syntax.wit` is its contract.
 //!
 //! `languages` tells a file's language and holds one module of rules for each. `grammar` applies
-//! such rules to a tree-sitter tree. `limits` bounds what one file may cost. Each language is a cargo
+//! such rules to a tree-sitter tree. `names` tells what the names in it mean. `limits` bounds what one file may cost. Each language is a cargo
 //! feature; with none, the crate still names a file's language and says that the build lacks it.
 
 #![deny(missing_docs)]
@@ -17,10 +17,15 @@ mod grammar;
 mod languages;
 mod limits;
 mod lines;
+#[cfg(feature = "grammar")]
+mod names;
 mod one_line;
+mod reading;
+mod usage;
 
 pub use definition::{Cause, Definition, Doubt, Failure, FailureKind, Kind, Outline, Role, Visibility};
 pub use limits::MAX_TEXT_BYTES;
+pub use usage::{Binding, BindingKind, Mention, Modules, Origin, Reference, Step, Usage, UseKind};
 
 /// A language that repo-reader knows, whether or not this build can parse it.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +54,21 @@ pub fn language_of(path: &str, first_line: &str) -> Option<Language> {
 
 /// What a file defines.
 pub fn parse(path: &str, text: &str) -> Result<Outline, Failure> {
+    Ok(read(path, text, false)?.outline)
+}
+
+/// What a file defines and binds, and where it mentions these `names`.
+#[cfg_attr(not(feature = "grammar"), allow(unused_variables))]
+pub fn usage(path: &str, text: &str, names: &[String]) -> Result<Usage, Failure> {
+    let reading = read(path, text, true)?;
+    #[cfg(feature = "grammar")]
+    return Ok(names::usage(path, text, reading, names)?);
+    #[cfg(not(feature = "grammar"))]
+    Ok(Usage { outline: reading.outline, ..Usage::default() })
+}
+
+#[cfg_attr(not(feature = "grammar"), allow(unused_variables))]
+fn read(path: &str, text: &str, with_names: bool) -> Result<reading::Reading, Failure> {
     let unsupported = |message| Failure { kind: FailureKind::Unsupported, message };
     let entry = languages::find(path, text.lines().next().unwrap_or(""))
         .ok_or_else(|| unsupported("This file is not in a language whose symbols are known.".to_owned()))?;
@@ -56,7 +76,11 @@ pub fn parse(path: &str, text: &str) -> Result<Outline, Failure> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(limits::Exceeded::Size.into());
     }
-    Ok(parse(text)?)
+    Ok(parse(reading::Input {
+        text,
+        #[cfg(feature = "grammar")]
+        names: names::table(entry.feature).filter(|_| with_names),
+    })?)
 }
 
 fn missing(language: &str) -> String {

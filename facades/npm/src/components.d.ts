@@ -112,6 +112,7 @@ export type Outline = { tag: "ok"; val: object } | { tag: "err"; val: { kind: st
 export interface Syntax {
   languageOf(path: string, firstLine: string): object | undefined;
   parse(documents: { path: string; text: string }[]): Outline[];
+  usages(documents: { path: string; text: string }[], names: string[]): Outline[];
 }
 
 /** It does not wait, since the core may need it in the middle of a call. */

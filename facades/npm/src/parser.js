@@ -13,12 +13,12 @@ let instance;
 
 const syntax = () => (instance ??= parser({}).syntax);
 
-/** @param {{ path: string, text: string }} document @returns {Outline} */
-function parseOne(document) {
+/** @param {{ path: string, text: string }} document @param {string[]} [names] For its usage. @returns {Outline} */
+function parseOne(document, names) {
   const own = syntax();
   instance = undefined;
   try {
-    const [outline] = own.parse([document]);
+    const [outline] = names ? own.usages([document], names) : own.parse([document]);
     if (outline.tag === "ok" && document.text.length <= MAX_KEPT_LENGTH) instance = own;
     return outline;
   } catch (error) {
@@ -30,14 +30,17 @@ function parseOne(document) {
 
 /** @param {Deadline} [deadline] A core that runs no tool has none. */
 export function syntaxImports(deadline) {
+  /** @param {{ path: string, text: string }[]} documents @param {string[]} [names] */
+  const parseEach = (documents, names) =>
+    documents.map((document) => {
+      deadline?.check();
+      return parseOne(document, names);
+    });
   /** @type {Syntax} */
   const imported = {
     languageOf: (path, firstLine) => syntax().languageOf(path, firstLine),
-    parse: (documents) =>
-      documents.map((document) => {
-        deadline?.check();
-        return parseOne(document);
-      }),
+    parse: (documents) => parseEach(documents),
+    usages: parseEach,
   };
   return { "repo-reader:reader/syntax": imported };
 }

@@ -39,7 +39,8 @@ static PARSER: LazyLock<Result<SyntaxProviderPre<State>>> = LazyLock::new(|| {
 
 static IDLE: Mutex<Vec<Instance>> = Mutex::new(Vec::new());
 
-type Outline = Result<syntax::Outline, Failure>;
+/// Calls one of the parser's functions on some documents.
+type Job<'a, T> = &'a (dyn Fn(&syntax::Guest, &mut Store<State>, &[Document]) -> Result<Vec<Result<T, Failure>>> + Sync);
 
 /// From bytes, wasmtime copies the tables to a file that instances map, and first to memory of its own
 /// unless the code runs in place. From a file it copies nothing, so writing that file is the only copy.
@@ -70,7 +71,12 @@ pub fn link_syntax(linker: &mut Linker<CoreState>) -> Result<()> {
     syntax
         .func_wrap("language-of", |_, (path, first_line): (String, String)| Ok((language_of(&path, &first_line),)))?;
     syntax.func_wrap("parse", |core: StoreContextMut<CoreState>, (documents,): (Vec<Document>,)| {
-        Ok((parse(&documents, core.data().clock()?, core.data().memory.limit)?,))
+        let job: Job<_> = &|parser, store, documents| parser.call_parse(store, documents);
+        Ok((parse(&documents, job, core.data().clock()?, core.data().memory.limit)?,))
+    })?;
+    syntax.func_wrap("usages", |core: StoreContextMut<CoreState>, (documents, names): (Vec<Document>, Vec<String>)| {
+        let job: Job<_> = &|parser, store, documents| parser.call_usages(store, documents, &names);
+        Ok((parse(&documents, job, core.data().clock()?, core.data().memory.limit)?,))
     })
 }
 
@@ -87,13 +93,13 @@ fn language_of(path: &str, first_line: &str) -> Option<Language> {
 }
 
 /// Each thread takes the longest document that no other has taken, so that all end at about the same time.
-fn parse(documents: &[Document], clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Vec<Outline>> {
+fn parse<T: Send>(documents: &[Document], job: Job<T>, clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Vec<Result<T, Failure>>> {
     let mut queue = Vec::from_iter(documents.iter().enumerate());
     queue.sort_by_key(|(_, document)| Reverse(document.text.len()));
     let next = AtomicUsize::new(0);
-    let work = || -> Result<Vec<(usize, Outline)>> {
+    let work = || -> Result<Vec<(usize, Result<T, Failure>)>> {
         let taken = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)).copied());
-        taken.map(|(index, document)| Ok((index, parse_one(document, clock, heap_limit)?))).collect()
+        taken.map(|(index, document)| Ok((index, parse_one(document, job, clock, heap_limit)?))).collect()
     };
     let bytes: usize = documents.iter().map(|document| document.text.len()).sum();
     let threads = (bytes / BYTES_PER_THREAD).min(documents.len()).min(MAX_INSTANCES).min(cores());
@@ -110,7 +116,7 @@ fn parse(documents: &[Document], clock: &Arc<dyn Clock>, heap_limit: usize) -> R
 }
 
 /// The outer error ends the whole call: its time is up, or the parser does not load.
-fn parse_one(document: &Document, clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Outline> {
+fn parse_one<T>(document: &Document, job: Job<T>, clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Result<T, Failure>> {
     let idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop();
     let mut instance = idle.map_or_else(Instance::new, Ok)?;
     let state = instance.store.data_mut();
@@ -118,7 +124,7 @@ fn parse_one(document: &Document, clock: &Arc<dyn Clock>, heap_limit: usize) -> 
     (state.memory.limit, state.memory.exceeded) = (instance.table_bytes.saturating_add(heap_limit), false);
 
     let parsed =
-        instance.parser.repo_reader_reader_syntax().call_parse(&mut instance.store, std::slice::from_ref(document));
+        job(instance.parser.repo_reader_reader_syntax(), &mut instance.store, std::slice::from_ref(document));
     let memory = &instance.store.data().memory;
     let failure = |kind, message: &str| Ok(Err(Failure { kind, message: message.to_owned() }));
     match parsed.map(|mut outlines| outlines.pop()) {

@@ -4,7 +4,7 @@ pub mod answer;
 pub mod budget;
 mod capture;
 pub mod fetch;
-mod find;
+pub mod find;
 mod hint;
 mod job;
 mod page;

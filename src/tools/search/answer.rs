@@ -104,11 +104,16 @@ impl<'m> MatchNode<'m> {
         }
     }
 
+    pub fn in_context<'a>(&'a self, found: &'a Match, format: Format) -> Value<'a> {
+        with_context(self.value(), found, format)
+    }
+}
+
     /// XML and text give each line of context a place of its own, beside the match. In text so has each further
     /// line of a match, since no text of a file may start a line there.
-    pub fn in_context<'a>(&'a self, found: &'a Match, format: Format) -> Value<'a> {
+pub fn with_context<'a>(node: Value<'a>, found: &'a Match, format: Format) -> Value<'a> {
         if format == Format::Json {
-            return self.value();
+            return node;
         }
         let context = |(line, excerpt): (u64, &'a Excerpt)| {
             let object = Object::new("context", "{line}{:column}-{text}\n")
@@ -124,6 +129,5 @@ impl<'m> MatchNode<'m> {
         let lines = (found.line..).zip(found.excerpt.text.split(|&byte| byte == b'\n'));
         let further = lines.skip(1).filter(|_| format == Format::Text).map(further_line);
         let after = (found.last_line() + 1..).zip(&found.after).map(context);
-        Value::List(before.chain([self.value()]).chain(further).chain(after).collect())
-    }
+        Value::List(before.chain([node]).chain(further).chain(after).collect())
 }

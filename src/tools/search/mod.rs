@@ -7,10 +7,12 @@ mod matcher;
 mod multiline;
 mod pattern;
 mod ranked;
+mod references;
 mod rereading;
 mod searcher;
 
 use repo_reader_source::Outcome;
+use repo_reader_syntax::UseKind;
 use serde::de::DeserializeOwned;
 
 use self::answer::Matches;
@@ -30,9 +32,9 @@ pub const TOOL: Tool = Tool {
     name: "search_repository",
     title: "Search repository",
     description: "Search code at any git ref. Give one of: query, to find where something is done or what a bug \
-        report is about; pattern, for exact text. Skips binary, git-ignored and excluded files.",
+        report is about; symbol, for who uses a definition; pattern, for exact text. Skips binary, git-ignored and excluded files.",
     fields: Request::FIELDS,
-    output_schema: || any_of_objects([Results::<Matches>::schema()].into_iter().chain(ranked::schemas())),
+    output_schema: || any_of_objects([Results::<Matches>::schema(), references::schema()].into_iter().chain(ranked::schemas())),
     run,
 };
 
@@ -42,6 +44,8 @@ request! {
         r#ref: Option<String> = REF,
         query: Option<String> = words("Words, an error message or a whole bug report. Gives the best definitions with their text.")
             .mistaken_for("question q"),
+        symbol: Option<String> = words("A definition's name, such as Cart.add. Gives its uses, without comments or namesakes."),
+        r#use: Option<UseKind> = references::USE,
         pattern: Option<String> = words("Literal text, unless regex is true. A line break in it matches across lines.")
             .mistaken_for("search text find"),
         regex: Option<bool> = flag("Rust regex syntax."),
@@ -117,7 +121,15 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     }
     let (asked, is_set) = (Asked { host, fields, request }, |flag| flag == Some(true));
     let (is_regex, ignores_case, is_word) = (is_set(request.regex), is_set(request.ignore_case), is_set(request.word));
-    let choose = "query for a question in words, or pattern for exact text";
+    let choose = "query for a question in words, symbol for the uses of a definition, or pattern for exact text";
+    match (&request.symbol, request.r#use) {
+        (Some(symbol), only) if request.pattern.is_none() && request.query.is_none() => {
+            return references::run(&asked, symbol, only);
+        }
+        (Some(_), _) => return Code::InvalidRequest.fail(format!("A search takes only one thing to look for. Give {choose}.")),
+        (None, Some(_)) => return Code::InvalidRequest.fail("use goes with symbol. Give symbol, or leave use out."),
+        (None, None) => {}
+    }
     match (&request.pattern, &request.query) {
         (Some(text), None) => pattern::run(&asked, &Pattern { text: text.clone(), is_regex, ignores_case, is_word }),
         (None, Some(_)) if is_regex => {

@@ -15,24 +15,25 @@ pub use doubts::may_define;
 pub use rules::{Embedded, Found, Grammar, Rule, Scope, Site, child_of_kind, grammar, rule};
 pub use simplified::Simplified;
 
-use crate::definition::{Cause, Outline};
+use crate::definition::Cause;
 use crate::limits::Exceeded;
+use crate::reading::{Input, Reading};
 
 impl Grammar {
-    pub fn outline(&self, text: &str) -> Result<Outline, Exceeded> {
-        walk::outline(self, text, text.as_bytes(), &[])
+    pub fn read(&self, input: Input) -> Result<Reading, Exceeded> {
+        walk::read(self, input, input.text.as_bytes(), &[])
     }
 
-    /// Parses `simplified`, and takes names and signatures from the `text` that it was made from.
-    pub fn outline_through(&self, simplified: &Simplified, text: &str) -> Result<Outline, Exceeded> {
-        walk::outline(self, text, &simplified.bytes, &simplified.attributes)
+    /// Parses `simplified`, and takes names and signatures from the text that it was made from.
+    pub fn read_through(&self, simplified: &Simplified, input: Input) -> Result<Reading, Exceeded> {
+        walk::read(self, input, &simplified.bytes, &simplified.attributes)
     }
 }
 
 /// If the `first` reading of a file left doubts, tries a `second`, and keeps the one with fewer lines in doubt.
-pub fn better_of(first: Outline, second: impl FnOnce() -> Result<Outline, Exceeded>) -> Outline {
-    let lines_in_doubt = |outline: &Outline| -> u32 {
-        let errors = outline.doubts.iter().filter(|doubt| doubt.cause == Cause::SyntaxError);
+pub fn better_of(first: Reading, second: impl FnOnce() -> Result<Reading, Exceeded>) -> Reading {
+    let lines_in_doubt = |reading: &Reading| -> u32 {
+        let errors = reading.outline.doubts.iter().filter(|doubt| doubt.cause == Cause::SyntaxError);
         errors.map(|doubt| doubt.line_end + 1 - doubt.line_start).sum()
     };
     if lines_in_doubt(&first) == 0 {

@@ -11,6 +11,8 @@ use super::doubts::{self, Fault};
 use super::extent::{Extent, Remark};
 use super::rules::{Embedded, Found, Grammar, Rule, Scope, Site};
 use super::tree::Parser;
+use crate::reading::{Input, Reading, Span};
+use crate::names::Collector;
 use crate::definition::{Cause, Definition, Doubt, Kind, Outline, Role, Visibility};
 use crate::limits::{self, Exceeded, MAX_DEPTH, MAX_NAME_BYTES};
 use crate::lines::Lines;
@@ -47,6 +49,8 @@ struct Walk<'a> {
     /// The definitions' lines and signatures are filled in from `extents` once all remarks are known.
     outline: Outline,
     extents: Vec<Extent>,
+    spans: Vec<Span>,
+    collector: Option<Collector>,
     remarks: Vec<Remark>,
     /// Where the latest remark in the tree ends.
     remarks_end: usize,
@@ -54,7 +58,8 @@ struct Walk<'a> {
 }
 
 /// The parser is `shown` the text or a copy of it. `blanked` are the attributes that the copy lacks.
-pub fn outline(grammar: &Grammar, text: &str, shown: &[u8], blanked: &[Range<usize>]) -> Result<Outline, Exceeded> {
+pub fn read(grammar: &Grammar, input: Input, shown: &[u8], blanked: &[Range<usize>]) -> Result<Reading, Exceeded> {
+    let text = input.text;
     let mut walk = Walk {
         grammar,
         text,
@@ -66,6 +71,8 @@ pub fn outline(grammar: &Grammar, text: &str, shown: &[u8], blanked: &[Range<usi
         namespace: None,
         outline: Outline::default(),
         extents: Vec::new(),
+        spans: Vec::new(),
+        collector: input.names.map(|table| Collector::new(table, &grammar.language.into())),
         remarks: Vec::new(),
         remarks_end: 0,
         faults: Vec::new(),
@@ -103,6 +110,9 @@ impl Walk<'_> {
             while self.containers.pop_if(|(end, _)| *end <= node.start_byte()).is_some() {}
             if has_errors && (node.is_error() || node.is_missing()) {
                 self.note_fault(node)?;
+            }
+            if let Some(collector) = &mut self.collector {
+                collector.visit(node, ancestors.last().copied(), self.text)?;
             }
             if self.visit(node, &ancestors)? && cursor.goto_first_child() {
                 limits::push(&mut ancestors, node)?;
@@ -167,6 +177,13 @@ impl Walk<'_> {
             Embedded::Code(_) => return self.doubt(node, Cause::TooDeep).map(|()| true),
             Embedded::Unknown => return self.doubt(node, Cause::Macro).map(|()| true),
         };
+        // The macro's own name is a use of it.
+        if let Some(collector) = &mut self.collector {
+            let path = node.children(&mut node.walk()).take(2).collect::<Vec<_>>();
+            for part in path.into_iter().map(|part| part.child_by_field_name("name").unwrap_or(part)) {
+                collector.visit(part, Some(node), self.text)?;
+            }
+        }
         self.embedding += 1;
         for part in parts {
             let tree = self.parser.parse_part(part)?;
@@ -206,8 +223,8 @@ impl Walk<'_> {
             return self.doubt(node, Cause::TooDeep);
         }
         let namespace = self.namespace.filter(|_| scope != Scope::Following);
-        let outer = self.containers.last().map(|&(_, index)| index).or(namespace);
-        let outer = outer.map(|index| &self.outline.definitions[index]);
+        let outer_index = self.containers.last().map(|&(_, index)| index).or(namespace);
+        let outer = outer_index.map(|index| &self.outline.definitions[index]);
         let mut prefix = outer.map_or(String::new(), |outer| outer.symbol.clone() + ".");
         prefix += &one_line(qualifiers.iter().flat_map(|&qualifier| [qualifier, "."]), MAX_NAME_BYTES);
 
@@ -241,11 +258,22 @@ impl Walk<'_> {
                 Extent::new(range.clone(), node.start_byte(), body, self.text, &self.lines),
             )?;
             limits::push(&mut self.outline.definitions, definition)?;
+                let name = node.child_by_field_name(if role == Role::Extension { "type" } else { "name" });
+                let name = name.map(|name| name.byte_range());
+                limits::push(&mut self.spans, Span { bytes: node.byte_range(), name, body, outer: outer_index, scope_end: None })?;
         }
         match scope {
             _ if self.outline.definitions.len() != first + 1 => {}
-            Scope::Inside => self.containers.push((node.end_byte(), first)),
-            Scope::Following => self.namespace = Some(first),
+            Scope::Inside => {
+                self.containers.push((node.end_byte(), first));
+                self.spans[first].scope_end = Some(node.end_byte());
+            }
+            Scope::Following => {
+                self.spans[first].scope_end = Some(usize::MAX);
+                if let Some(previous) = self.namespace.replace(first) {
+                    self.spans[previous].scope_end = Some(node.start_byte());
+                }
+            }
             Scope::Nothing => {}
         }
         Ok(())
@@ -262,8 +290,8 @@ impl Walk<'_> {
         node
     }
 
-    fn finish(self) -> Result<Outline, Exceeded> {
-        let Self { text, lines, mut outline, extents, mut remarks, faults, .. } = self;
+    fn finish(self) -> Result<Reading, Exceeded> {
+        let Self { text, lines, mut outline, extents, mut remarks, faults, spans, collector, .. } = self;
         remarks.sort_unstable_by_key(Remark::start);
         let mut previous: Option<&Extent> = None;
         for (definition, extent) in outline.definitions.iter_mut().zip(&extents) {
@@ -278,7 +306,7 @@ impl Walk<'_> {
             outline.doubts.extend(doubts::judge(faults, &mut outline.definitions, &heads, &lines));
         }
         outline.doubts = doubts::merged(outline.doubts);
-        Ok(outline)
+        Ok(Reading { outline, spans, collector })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Bash, and the shells whose syntax it includes.
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::Kind::*;
 use crate::grammar::{Found, Grammar, Rule, Site, grammar, rule};
 
@@ -8,8 +8,8 @@ const GRAMMAR: Grammar = Grammar { wrappers: &["declaration_command"], ..grammar
 
 const RULES: &[Rule] = &[rule("function_definition", Function), rule("variable_assignment", Constant).with(constant)];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read(input)
 }
 
 fn constant<'a>(site: &Site<'a>) -> Option<Found<'a>> {

@@ -1,6 +1,6 @@
 //! C#. A property counts as a method, since its accessors are.
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::Kind::*;
 use crate::grammar::{Found, Grammar, Rule, Site, grammar, rule};
 use crate::limits::check_open_angles;
@@ -35,9 +35,9 @@ const RULES: &[Rule] = &[
     rule("variable_declarator", Constant).with(constant),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    check_open_angles(text)?;
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    check_open_angles(input.text)?;
+    GRAMMAR.read(input)
 }
 
 fn namespace<'a>(site: &Site<'a>) -> Option<Found<'a>> {

@@ -1,6 +1,6 @@
 //! Go.
 
-use super::{Parsed, without_arguments};
+use super::{Input, Parsed, without_arguments};
 use crate::definition::{Kind::*, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Site, child_of_kind, grammar, rule};
 
@@ -21,8 +21,8 @@ const RULES: &[Rule] = &[
     rule("var_spec", Constant).with(variable),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read(input)
 }
 
 fn method<'a>(site: &Site<'a>) -> Option<Found<'a>> {

@@ -1,6 +1,6 @@
 //! Java. The package is no container: the path already tells it.
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::{Kind::*, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Site, child_of_kind, grammar, rule};
 use crate::limits::check_open_angles;
@@ -32,9 +32,9 @@ const RULES: &[Rule] = &[
     rule("enum_constant", Constant).with(|site| site.named_by("name").filter(|found| found.body.is_some())),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    check_open_angles(text)?;
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    check_open_angles(input.text)?;
+    GRAMMAR.read(input)
 }
 
 /// A `static final` field, or a field of an interface.

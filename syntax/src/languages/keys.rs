@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::Kind::Key;
 use crate::grammar::{Found, Grammar, Site, grammar, rule};
 
@@ -18,23 +18,23 @@ const TOML: Grammar = grammar(
     &[rule("table", Key).with(dotted), rule("table_array_element", Key).with(dotted), rule("pair", Key).with(dotted)],
 );
 
-pub fn parse_json(text: &str) -> Parsed {
+pub fn parse_json(input: Input) -> Parsed {
     // Files of settings often have a comma after the last item, which the grammar refuses.
-    let mut copy = crate::grammar::Simplified::new(text)?;
-    for (comma, _) in text.match_indices(',') {
-        if text[comma + 1..].trim_start().starts_with(['}', ']']) {
+    let mut copy = crate::grammar::Simplified::new(input.text)?;
+    for (comma, _) in input.text.match_indices(',') {
+        if input.text[comma + 1..].trim_start().starts_with(['}', ']']) {
             copy.blank(comma..comma + 1);
         }
     }
-    JSON.outline_through(&copy, text)
+    JSON.read_through(&copy, input)
 }
 
-pub fn parse_yaml(text: &str) -> Parsed {
-    YAML.outline(text)
+pub fn parse_yaml(input: Input) -> Parsed {
+    YAML.read(input)
 }
 
-pub fn parse_toml(text: &str) -> Parsed {
-    TOML.outline(text)
+pub fn parse_toml(input: Input) -> Parsed {
+    TOML.read(input)
 }
 
 fn unquoted<'a>(site: &Site<'a>, key: Node) -> &'a str {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::{Definition, Kind, Outline};
 use crate::limits::{self, MAX_NAME_BYTES, MAX_SIGNATURE_BYTES};
 use crate::one_line::one_line;
@@ -13,7 +13,7 @@ use crate::one_line::one_line;
 /// nodes of 48 bytes for each mark or line, in a list that is copied when it doubles.
 const BYTES_PER_MARK: usize = 2 * 48 * 3;
 
-pub fn parse(text: &str) -> Parsed {
+pub fn parse(Input { text, .. }: Input) -> Parsed {
     let marks = text.bytes().filter(|byte| b"\n\\*_`[]<>&!#-+".contains(byte)).count();
     limits::check_memory(marks * BYTES_PER_MARK)?;
 
@@ -35,7 +35,7 @@ pub fn parse(text: &str) -> Parsed {
         }
     }
     sections.end(HeadingLevel::H1, text.len());
-    Ok(Outline { definitions: sections.definitions, ..Outline::default() })
+    Ok(Outline { definitions: sections.definitions, ..Outline::default() }.into())
 }
 
 struct Sections<'a> {

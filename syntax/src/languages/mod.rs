@@ -30,10 +30,10 @@ mod rust;
 #[cfg(feature = "swift")]
 mod swift;
 
-use crate::definition::Outline;
+use crate::reading::{Input, Reading};
 use crate::limits::Exceeded;
 
-type Parsed = Result<Outline, Exceeded>;
+type Parsed = Result<Reading, Exceeded>;
 
 pub struct Entry {
     pub name: &'static str,
@@ -42,7 +42,7 @@ pub struct Entry {
     /// Extensions with their dot, whole file names, and interpreters after `#!`. Case is ignored.
     marks: &'static str,
     /// None if this build lacks the language.
-    pub parse: Option<fn(&str) -> Parsed>,
+    pub parse: Option<fn(Input) -> Parsed>,
 }
 
 impl Entry {

@@ -1,6 +1,6 @@
 //! PHP, also amid HTML.
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::Kind::*;
 use crate::grammar::{Found, Grammar, Rule, Scope, Site, grammar, rule};
 
@@ -21,8 +21,8 @@ const RULES: &[Rule] = &[
     rule("const_element", Constant).with(|site| Some(site.named(site.text(site.node.named_child(0)?)))),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read(input)
 }
 
 fn namespace<'a>(site: &Site<'a>) -> Option<Found<'a>> {

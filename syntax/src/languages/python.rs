@@ -1,6 +1,6 @@
 //! Python. It has no constants, so names in upper case stand for them.
 
-use super::{Parsed, is_upper_case, without_arguments};
+use super::{Input, Parsed, is_upper_case, without_arguments};
 use crate::definition::{Kind::*, Role, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Simplified, Site, better_of, grammar, rule};
 use crate::limits::Exceeded;
@@ -19,8 +19,8 @@ const RULES: &[Rule] = &[
     rule("assignment", Constant).with(|site| site.named_by("left").filter(|found| is_upper_case(&found.name))),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    Ok(better_of(GRAMMAR.outline(text)?, || GRAMMAR.outline_through(&with_lines_joined(text)?, text)))
+pub fn parse(input: Input) -> Parsed {
+    Ok(better_of(GRAMMAR.read(input)?, || GRAMMAR.read_through(&with_lines_joined(input.text)?, input)))
 }
 
 /// Inside brackets indentation means nothing, but the grammar may end a block at a line that has too little.

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::{Kind::*, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Scope, Site, grammar, rule};
 
@@ -18,8 +18,8 @@ const RULES: &[Rule] = &[
     rule("call", Method).with(call),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read(input)
 }
 
 /// An empty body has no node, so the head ends with the last of its own fields.

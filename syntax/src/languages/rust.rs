@@ -2,7 +2,7 @@
 
 use tree_sitter::{Node, Range};
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::{Kind::*, Role, Visibility};
 use crate::grammar::{Embedded, Found, Grammar, Rule, Site, grammar, may_define, rule};
 
@@ -28,8 +28,8 @@ const RULES: &[Rule] = &[
     rule("macro_definition", Macro),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read(input)
 }
 
 /// Named after the type alone: `Vec` for `impl<T> Trait for &mut std::vec::Vec<T>`.

@@ -1,6 +1,6 @@
 //! Swift. A computed property counts as a method.
 
-use super::{Parsed, without_arguments};
+use super::{Input, Parsed, without_arguments};
 use crate::definition::{Kind::*, Role};
 use crate::grammar::{Found, Grammar, Rule, Site, grammar, rule};
 
@@ -20,8 +20,8 @@ const RULES: &[Rule] = &[
     rule("macro_declaration", Macro).with(|site| Some(site.named(site.text(site.child(&["simple_identifier"])?)))),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline(text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read(input)
 }
 
 /// The grammar has one kind of node for classes, actors, structs, enums and extensions.

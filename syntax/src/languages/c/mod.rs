@@ -8,10 +8,11 @@ mod tokens;
 
 use tree_sitter::Node;
 
-use super::{Parsed, is_upper_case, without_arguments};
+use super::{Input, Parsed, is_upper_case, without_arguments};
 use crate::definition::{Kind::*, Role, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Scope, Site, child_of_kind, grammar, rule};
 use crate::limits::MAX_DEPTH;
+use crate::reading::Reading;
 
 const C: Grammar = Grammar {
     wrappers: &["template_declaration"],
@@ -44,34 +45,36 @@ const RULES: &[Rule] = &[
     rule("namespace_definition", Module).with(|site| site.named_by_path(site.text(site.field("name")?), "::")),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    parse_as(&C, text)
+pub fn parse(input: Input) -> Parsed {
+    parse_as(&C, input)
 }
 
 #[cfg(feature = "cpp")]
-pub fn parse_cpp(text: &str) -> Parsed {
-    parse_as(&Grammar { language: tree_sitter_cpp::LANGUAGE, ..C }, text)
+pub fn parse_cpp(input: Input) -> Parsed {
+    parse_as(&Grammar { language: tree_sitter_cpp::LANGUAGE, ..C }, input)
 }
 
 /// A `.h` file may be in either language.
-pub fn parse_header(text: &str) -> Parsed {
+pub fn parse_header(input: Input) -> Parsed {
     #[cfg(feature = "cpp")]
-    if tokens::Tokens::new(text).any(|token| {
-        matches!(token.text, "class" | "namespace" | "template" | "::") && !text[..token.start].ends_with('@')
+    if tokens::Tokens::new(input.text).any(|token| {
+        matches!(token.text, "class" | "namespace" | "template" | "::") && !input.text[..token.start].ends_with('@')
     }) {
-        return parse_cpp(text);
+        return parse_cpp(input);
     }
-    parse(text)
+    parse(input)
 }
 
-fn parse_as(grammar: &Grammar, text: &str) -> Parsed {
-    let mut copy = preprocessor::simplify(text)?;
-    let hidden = if text.contains('@') { objective_c::hide(text, &mut copy)? } else { Vec::new() };
-    heads::cut(text, &mut copy)?;
-    let mut outline = grammar.outline_through(&copy, text)?;
-    outline.doubts.extend(hidden);
-    outline.doubts.sort_by_key(|doubt| doubt.line_start);
-    Ok(outline)
+fn parse_as(grammar: &Grammar, input: Input) -> Parsed {
+    let mut copy = preprocessor::simplify(input.text)?;
+    let hidden = if input.text.contains('@') { objective_c::hide(input.text, &mut copy)? } else { Vec::new() };
+    // The tokens must be whole, and the definitions the same as in an outline, so names take a parse of their own.
+    let collector = input.names.map(|_| grammar.read_through(&copy, input)).transpose()?.and_then(|whole| whole.collector);
+    heads::cut(input.text, &mut copy)?;
+    let mut reading = grammar.read_through(&copy, Input { names: None, ..input })?;
+    reading.outline.doubts.extend(hidden);
+    reading.outline.doubts.sort_by_key(|doubt| doubt.line_start);
+    Ok(Reading { collector, ..reading })
 }
 
 /// What a declarator such as `*(*name)(int)` declares.

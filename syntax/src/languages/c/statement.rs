@@ -110,7 +110,7 @@ impl<'a> Code<'a> {
             let is_operator = matches!(copy.bytes.get(token.start + 1), Some(b'=' | b'<'));
             match token.text {
                 ";" | ")" | "}" => return None,
-                "(" | "[" | "{" => drop(ahead.close(copy)),
+                "(" | "[" | "{" => _ = ahead.close(copy),
                 // People put spaces around a comparison, and none before a list of arguments.
                 "<" if previous.is_word() && !is_operator => {
                     depth += i32::from(previous.range().end == token.start || previous.text == "template");

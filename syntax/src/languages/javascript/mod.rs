@@ -6,7 +6,7 @@ mod scripts;
 
 use tree_sitter::Node;
 
-use super::Parsed;
+use super::{Input, Parsed};
 use crate::definition::{Kind::*, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Simplified, Site, better_of, child_of_kind, grammar, rule};
 
@@ -52,37 +52,37 @@ const TYPESCRIPT: Grammar = Grammar { language: tree_sitter_typescript::LANGUAGE
 const TSX: Grammar = Grammar { language: tree_sitter_typescript::LANGUAGE_TSX, ..JAVASCRIPT };
 
 /// A `.js` file may have Flow's types, and need not say so.
-pub fn parse(text: &str) -> Parsed {
+pub fn parse(input: Input) -> Parsed {
     let as_flow = || {
-        let mut copy = Simplified::new(text)?;
+        let mut copy = Simplified::new(input.text)?;
         dialects::simplify_flow(&mut copy);
-        TSX.outline_through(&copy, text)
+        TSX.read_through(&copy, input)
     };
-    if text[..text.floor_char_boundary(2048)].contains("@flow") {
-        Ok(better_of(as_flow()?, || JAVASCRIPT.outline(text)))
+    if input.text[..input.text.floor_char_boundary(2048)].contains("@flow") {
+        Ok(better_of(as_flow()?, || JAVASCRIPT.read(input)))
     } else {
-        Ok(better_of(JAVASCRIPT.outline(text)?, as_flow))
+        Ok(better_of(JAVASCRIPT.read(input)?, as_flow))
     }
 }
 
-pub fn parse_typescript(text: &str) -> Parsed {
-    parse_typed(&TYPESCRIPT, Simplified::new(text)?, text)
+pub fn parse_typescript(input: Input) -> Parsed {
+    parse_typed(&TYPESCRIPT, Simplified::new(input.text)?, input)
 }
 
-pub fn parse_tsx(text: &str) -> Parsed {
-    parse_typed(&TSX, Simplified::new(text)?, text)
+pub fn parse_tsx(input: Input) -> Parsed {
+    parse_typed(&TSX, Simplified::new(input.text)?, input)
 }
 
 /// A `.vue` or `.svelte` file.
-pub fn parse_component(text: &str) -> Parsed {
-    let (copy, may_hold_jsx) = scripts::scripts_alone(text)?;
-    parse_typed(if may_hold_jsx { &TSX } else { &TYPESCRIPT }, copy, text)
+pub fn parse_component(input: Input) -> Parsed {
+    let (copy, may_hold_jsx) = scripts::scripts_alone(input.text)?;
+    parse_typed(if may_hold_jsx { &TSX } else { &TYPESCRIPT }, copy, input)
 }
 
-fn parse_typed(grammar: &Grammar, mut copy: Simplified, text: &str) -> Parsed {
-    Ok(better_of(grammar.outline_through(&copy, text)?, || {
-        dialects::simplify_typescript(&mut copy, text);
-        grammar.outline_through(&copy, text)
+fn parse_typed(grammar: &Grammar, mut copy: Simplified, input: Input) -> Parsed {
+    Ok(better_of(grammar.read_through(&copy, input)?, || {
+        dialects::simplify_typescript(&mut copy, input.text);
+        grammar.read_through(&copy, input)
     }))
 }
 

@@ -2,7 +2,7 @@
 
 mod simplify;
 
-use super::{Parsed, without_arguments};
+use super::{Input, Parsed, without_arguments};
 use crate::definition::Kind::*;
 use crate::grammar::{Found, Grammar, Rule, Scope, Site, child_of_kind, grammar, rule};
 
@@ -18,8 +18,8 @@ const RULES: &[Rule] = &[
     rule("type_alias", Type).with(|site| site.named_by("type")),
 ];
 
-pub fn parse(text: &str) -> Parsed {
-    GRAMMAR.outline_through(&simplify::simplify(text)?, text)
+pub fn parse(input: Input) -> Parsed {
+    GRAMMAR.read_through(&simplify::simplify(input.text)?, input)
 }
 
 fn named<'a>(site: &Site<'a>) -> Option<Found<'a>> {

@@ -1,0 +1,134 @@
+"""Compares a search by symbol with a compiler's or a language server's references, on random definitions.
+
+    python3 syntax/accuracy/references.py [--misses] [--cache FILE] [--program COMMAND] LANGUAGE DIRECTORY
+
+docs/symbols.md says what it needs, and what the figures mean.
+"""
+
+import argparse
+import json
+import random
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import oracles
+from oracles import language_server
+
+# Each oracle takes the directory and a list of [path, line, column], counted from 1 and 0 as an editor does.
+# It gives for each the [path, line] of every reference, or None if it knows no definition there.
+LANGUAGES = {
+    "python": (language_server.pyright, ".py"),
+    "rust": (language_server.rust_analyzer, ".rs"),
+    "typescript": (oracles.references("node", oracles.HERE / "references.cjs"), ".ts .tsx"),
+    "go": (oracles.references("go", "run", oracles.HERE / "references" / "main.go"), ".go"),
+    "java": (oracles.references("java", oracles.HERE / "References.java"), ".java"),
+}
+
+NOT_SOURCE = re.compile(r"test|spec|example|bench|fixture|docs|node_modules|target/|\.d\.ts")
+# Most uses of these do not spell their names.
+UNSPELLED = re.compile(r"__\w+__$|constructor$|default$|init$|main$")
+
+
+def sample(directory: Path, suffixes: list[str], count: int) -> list[dict]:
+    """Functions, methods and types outside tests, each with the places of its name. Overloads are one."""
+    files = sorted(path for path in directory.rglob("*") if path.suffix in suffixes and path.is_file())
+    files = [path for path in files if not NOT_SOURCE.search(str(path.relative_to(directory)))]
+    found = {}
+    for path, outline in zip(files, oracles.json_lines([oracles.EXAMPLES / "outline"], files)):
+        lines = oracles.read(path).split("\n")
+        for each in [] if isinstance(outline, str) else outline["definitions"]:
+            name, symbol = each["name"], each["symbol"]
+            is_wanted = each["kind"] in ("function", "method", "class", "type") and not each["signature"].startswith("impl")
+            if not is_wanted or UNSPELLED.match(name) or NOT_SOURCE.match(symbol) or not re.fullmatch(r"\w+", name):
+                continue
+            is_constructor = path.suffix == ".java" and symbol.endswith(f"{name}.{name}")
+            word = re.compile(rf"\b{name}\b(?=\s*[(<\[])" if each["kind"] == "method" else rf"\b{name}\b")
+            for number in range(each["start"], each["end"] + 1):
+                line = lines[number - 1]
+                if not re.match(r"\s*(//|/?\*|#|@\w+(\(.*|\.\w+)?$)", line) and (match := word.search(line)):
+                    key = str(path.relative_to(directory)), symbol.removesuffix(f".{name}") if is_constructor else symbol
+                    entry = found.setdefault(key, {"path": key[0], "symbol": key[1], "name": name, "places": []})
+                    entry["places"].append([key[0], number, match.start()])
+                    break
+    return random.Random(1).sample(list(found.values()), min(count, len(found)))
+
+
+def search(program: list[str], directory: Path, definition: dict) -> dict | None:
+    """Asks with as much of the path in front as it takes to mean this definition alone."""
+    parts = [part for part in Path(definition["path"]).with_suffix("").parts if part not in ("index", "__init__")]
+    for length in range(len(parts) + 1):
+        symbol = ".".join([*parts[len(parts) - length :], definition["symbol"]])
+        request = {"symbol": symbol, "max_results": 100_000, "max_bytes": 1_000_000}
+        done = subprocess.run(program, input=json.dumps(request), cwd=directory, text=True, capture_output=True)
+        answer = json.loads(done.stdout)
+        meant = {(each["path"], each["symbol"]) for each in answer.get("definitions", [])}
+        if meant == {(definition["path"], definition["symbol"])}:
+            return answer
+    return None
+
+
+def is_code(directory: Path, path: str, line: int, name: str) -> bool:
+    """A server also gives links in comments and names in strings, which a search leaves out on purpose."""
+    text = oracles.read(directory / path).split("\n")[line - 1]
+    return not re.match(r"\s*(//|/?\*|# )", text) and not re.match(rf"""\s*(__all__.*|["']{name}["'],?\s*)$""", text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--misses", action="store_true", help="print each disagreement")
+    parser.add_argument("--definitions", type=int, default=100)
+    parser.add_argument("--cache", type=Path, help="keep the sample and the oracle's answers in this file")
+    parser.add_argument("--program", default="repo-reader call search_repository", help="it is given a request as its input")
+    parser.add_argument("language", choices=LANGUAGES)
+    parser.add_argument("directory", type=Path)
+    arguments = parser.parse_args()
+    (oracle, suffixes), directory, cache = LANGUAGES[arguments.language], arguments.directory.resolve(), arguments.cache
+    report = print if arguments.misses else lambda _: None
+
+    if cache and cache.exists():
+        definitions = json.loads(cache.read_text())
+    else:
+        # Some are not in the build that the oracle sees, and some have a twin that no name tells apart.
+        definitions = sample(directory, suffixes.split(), arguments.definitions * 5 // 4)
+        answers = iter(oracle(directory, [place for each in definitions for place in each["places"]]))
+        for each in definitions:
+            known = [uses for _, uses in zip(each["places"], answers) if uses is not None]
+            each["uses"] = [use for uses in known for use in uses] if known else None
+        if cache:
+            cache.write_text(json.dumps(definitions))
+
+    count = Counter()
+    for definition in definitions:
+        if count["definitions"] == arguments.definitions or definition["uses"] is None:
+            continue
+        if not (answer := search(arguments.program.split(), directory, definition)):
+            report(f"{definition['path']}: {definition['symbol']} cannot be named alone")
+            continue
+        ours = {(file["path"], each["line"]): each for file in answer["files"] for each in file["matches"]}
+        own = {(path, line) for path, line, _ in definition["places"]}
+        true = {(path, line) for path, line in definition["uses"] if is_code(directory, path, line, definition["name"])}
+        # Oracles differ on whether an override is a reference, so those count neither way.
+        neutral = own | {place for place, each in ours.items() if each["use"] == "definition"}
+        true, given = true - neutral, ours.keys() - neutral
+        certain = {place for place in given if ours[place]["certain"]}
+        count.update(definitions=1, uses=len(true), found=len(true & given), given=len(given))
+        count.update(certain=len(certain), right=len(certain & true))
+        for verdict, places in [("missed", true - given), ("wrong", certain - true), ("unsure", (true & given) - certain)]:
+            for path, line in sorted(places):
+                text = oracles.read(directory / path).split("\n")[line - 1].strip()
+                report(f"{verdict} {definition['symbol']} {path}:{line}: {text[:110]}")
+
+    def share(part: str, whole: str) -> str:
+        return f"{count[part]} of {count[whole]} ({count[part] / max(count[whole], 1):.1%})"
+
+    print(
+        f"{directory.name}: {count['definitions']} definitions; uses found {share('found', 'uses')}; "
+        f"certain ones right {share('right', 'certain')}; uses certain {share('right', 'uses')}; "
+        f"matches true {share('found', 'given')}"
+    )
+
+
+if __name__ == "__main__":
+    main()
