@@ -22,6 +22,10 @@ impl History for wit::History {
         Ok(self.description(id.as_bytes())?.into())
     }
 
+    fn abbreviate(&self, id: ObjectId) -> String {
+        self.abbreviate(id.as_bytes())
+    }
+
     fn entry(&self, tree: ObjectId, path: &str) -> Result<Option<Entry>, Fault> {
         Ok(self.entry(tree.as_bytes(), path)?.map(Into::into))
     }

@@ -27,6 +27,13 @@ impl Description {
         let lines = self.message.lines().map(str::trim_ascii_end).skip_while(|line| line.is_empty());
         Vec::from_iter(lines.take_while(|line| !line.is_empty())).join(" ")
     }
+
+    /// The lines after the subject.
+    pub fn body(&self) -> impl Iterator<Item = &str> {
+        let is_blank = |line: &&str| line.trim_ascii_end().is_empty();
+        let lines = self.message.trim_ascii_end().lines().skip_while(is_blank);
+        lines.skip_while(move |line| !is_blank(line)).skip_while(is_blank)
+    }
 }
 
 /// Git's labels are iconv's, which has a few that the web's list lacks.

@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use repo_reader_source::history::{History, INDEX};
+use repo_reader_source::history::{History, INDEX, ObjectId};
 use repo_reader_source::{EXCLUSION_FILES, Fault, FaultKind, Opened, Project, Revision, Source, WORKTREE};
 
 use super::exclusion_files::{ExclusionFiles, rules_unreadable};
@@ -46,6 +46,11 @@ impl Policy {
             }
         }
         Ok(None)
+    }
+
+    /// The names that exclusion files have.
+    pub fn file_names(&self) -> &[String] {
+        &self.file_names
     }
 
     pub fn apply(&self, view: Rc<View>) -> FilteredView {
@@ -108,6 +113,11 @@ impl Repository {
             self.views.push((Some(default.snapshot.name()), view.clone()));
         }
         view
+    }
+
+    /// Unlike [`Self::view`], it keeps nothing, since a log may go through thousands of commits.
+    pub fn view_of_commit(&self, id: ObjectId) -> Result<Rc<View>> {
+        self.resolve(Revision::Named(&id.to_string()))
     }
 
     fn resolve(&self, revision: Revision<'_>) -> Result<Rc<View>> {

@@ -77,27 +77,46 @@ fn text_is_laid_out_as_documented() {
     project.write("a", "1\n2\n3\n");
     let as_text = |tool, mut request: Value| {
         request["format"] = json!("text");
-        project
-            .tools()
-            .text(tool, &request)
-            .replace(&first, "FIRST")
-            .replace(&second, "SECOND")
-            .replace("2023-11-15T03:4", "")
+        project.tools().text(tool, &request).replace(&first[..8], "FIRST").replace(&second[..8], "SECOND")
     };
     assert_eq!(
         as_text(DIFF, json!({ "ref": "main" })),
-        "==> FIRST..main changed_files=2\nSECOND 5:20+05:30 Test \"Add two\"\n    Add two\n    \n    Why.\n\
-         ==> a modified added=1 removed=0\n@@ -1 +1,2 @@\n 1\n+2\n==> b added omitted=binary\n"
+        "==> FIRST..main changed_files=2\nSECOND 2023-11-15 Test \"Add two\"\n    Why.\n\
+         ==> a modified +1 -0\n@@ -1 +1,2 @@\n 1\n+2\n==> b added omitted=binary\n"
     );
     assert_eq!(
         as_text(LOG, json!({})),
-        "==> @ main\nSECOND 5:20+05:30 Test \"Add two\"\nFIRST 4:20+05:30 Test First\n"
+        "==> @ main\nSECOND 2023-11-15 Test \"Add two\"\nFIRST 2023-11-15 Test First\n"
     );
     assert_eq!(
         as_text(BLAME, json!({ "path": "a", "line_start": 2 })),
-        "==> a @ :worktree\nuncommitted \"Not committed yet\" lines 3-3\nSECOND 5:20+05:30 Test \"Add two\" lines 2-2\n"
+        "==> a @ :worktree\nuncommitted \"Not committed yet\" lines 3\nSECOND 2023-11-15 Test \"Add two\" lines 2\n"
     );
-    assert_eq!(as_text(REFS, json!({})), "==> refs main\nbranch main SECOND 5:20+05:30\n");
+    assert_eq!(
+        as_text(LOG, json!({ "include_message": true })),
+        "==> @ main\nSECOND 2023-11-15 Test \"Add two\"\n    Why.\nFIRST 2023-11-15 Test First\n"
+    );
+    assert_eq!(as_text(REFS, json!({})), "==> refs main\nbranch main SECOND 2023-11-15\n");
+}
+
+#[test]
+fn a_short_id_is_as_long_as_git_makes_it_and_works_as_a_ref() {
+    // A search over messages found these two, whose commits share the first eight digits of their ids.
+    let project = Project::new();
+    let tree = project.git(&["write-tree"]);
+    for message in ["m16630", "m27423", "other"] {
+        let person = "T <t@t.invalid> 1700000000 +0000";
+        project.write("commit", format!("tree {tree}author {person}\ncommitter {person}\n\n{message}\n"));
+        project.git(&["tag", message, project.git(&["hash-object", "-w", "-t", "commit", "commit"]).trim()]);
+    }
+    let tools = project.tools();
+    let refs = tools.text(REFS, &json!({ "format": "text" }));
+    let shown = Vec::from_iter(refs.lines().skip(1).map(|line| Vec::from_iter(line.split(' '))));
+    assert_eq!(Vec::from_iter(shown.iter().map(|words| words[2].len() > 8)), [true, true, false], "{refs}");
+    for words in shown {
+        assert_eq!(words[2], project.git(&["rev-parse", "--short=8", &project.id(words[1])]).trim());
+        assert_eq!(tools.call(LOG, json!({ "ref": words[2] }))["commits"][0]["subject"], words[1]);
+    }
 }
 
 #[test]

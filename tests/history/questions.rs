@@ -197,6 +197,34 @@ fn no_pattern_and_no_patch_tells_what_an_excluded_file_holds() {
     assert_eq!(subjects(&project.tools(), json!({ "path": "notes:1-2", "pattern": "SECRET" })), [""; 0]);
 }
 
+/// An excluded file's objects are removed, so that any attempt to search them would earn a note.
+#[test]
+fn a_pattern_does_not_even_read_a_file_that_was_excluded_at_the_time() {
+    for rules in [".aiignore", "package/.aiignore", "package/deep/.cursorignore"] {
+        let project = Project::new();
+        project.write(rules, "plan\n").write("package/open", "1\n").write("package/deep/plan", "first\n");
+        project.save("Add");
+        project.write("package/deep/plan", "second\n");
+        project.save("Edit");
+        project.git(&["rm", "--quiet", rules, "package/deep/plan"]);
+        project.save("Remove");
+        let remove = |name: &str| {
+            let id = project.id(name);
+            std::fs::remove_file(project.path.join(format!(".git/objects/{}/{}", &id[..2], &id[2..]))).unwrap();
+        };
+        remove("HEAD~:package/deep/plan");
+        remove("HEAD~2:package/deep/plan");
+        let notes = |root: &str| {
+            let answer = Tools::at(&project.path.join(root)).call(LOG, json!({ "pattern": "first" }));
+            assert_eq!(answer["commits"], json!([]), "{rules}");
+            answer.get("notes").cloned()
+        };
+        assert_eq!([notes(""), notes("package")], [None, None], "{rules}");
+        remove("HEAD:package/open");
+        assert!(notes("").is_some_and(|notes| notes.to_string().contains("not searched")));
+    }
+}
+
 #[test]
 fn each_commits_patches_are_its_diff_at_any_budget() {
     let project = Project::new();
@@ -218,7 +246,7 @@ fn each_commits_patches_are_its_diff_at_any_budget() {
         }
     }
     let shown = tools.text(LOG, &json!({ "output": "patch", "path": "new", "format": "text", "ref": "HEAD~2..HEAD" }));
-    assert!(shown.ends_with(" Test Edit\n==> new renamed old_path=old added=0 removed=0\n"), "{shown}");
+    assert!(shown.ends_with(" Test Edit\n==> new renamed +0 -0 old_path=old\n"), "{shown}");
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn a_detached_head_and_the_operation_under_way_are_named() {
     }
     project.git(&["checkout", "--quiet", "--detach"]);
     project.git(&["bisect", "start"]);
-    assert!(tools.text(REFS, &json!({ "format": "text" })).starts_with(&format!("==> refs @ {ours} bisect\n")));
+    assert!(tools.text(REFS, &json!({ "format": "text" })).starts_with(&format!("==> refs @ {ours:.8} bisect\n")));
 }
 
 #[test]

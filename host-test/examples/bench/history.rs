@@ -18,13 +18,17 @@ use crate::timing::{medians, pipeline, time};
 /// Each row is given about this long.
 const ROW_TIME: Duration = Duration::from_millis(1500);
 
+const HEADER: &str = "| work | repo-reader | peer | its time | ratio | target |\n|---|---|---|---|---|---|";
+
+/// Also starts the table, or says why there is none.
+fn clone_of_git() -> Option<PathBuf> {
+    let given = std::env::var("BENCH_HISTORY").ok();
+    println!("{}", if given.is_some() { HEADER } else { "Set BENCH_HISTORY to a clone of git/git, for these rows." });
+    given.map(|given| given.split_once('@').map_or(&*given, |(path, _)| path).into())
+}
+
 pub fn run() {
-    println!("| work | repo-reader | peer | its time | ratio | target |\n|---|---|---|---|---|---|");
-    ten_times_the_job();
-    let Ok(given) = std::env::var("BENCH_HISTORY") else {
-        return println!("Set BENCH_HISTORY to a clone of git/git, for the other history rows.");
-    };
-    let root = PathBuf::from(given.split_once('@').map_or(&*given, |(path, _)| path));
+    let Some(root) = clone_of_git() else { return };
     let lines =
         |arguments: &[&str]| Vec::from_iter(String::from_utf8_lossy(&git(&root, arguments)).lines().map(String::from));
     let tags = lines(&["tag", "--merged", "HEAD", "--sort=-creatordate"]);
@@ -64,8 +68,6 @@ pub fn run() {
     );
     compare("blame of that file", &["blame", "HEAD", file], &["blame", "HEAD", "--", file], 2.0, " 1) ");
 
-    questions(&root);
-
     // An agent keeps its server, but would start git each time. Each round takes another commit, since
     // the server keeps the outlines of the files that it has parsed.
     let (mut server, commits) = (Server::ours(&root), lines(&["rev-list", "-60", "--no-merges", "HEAD"]));
@@ -87,7 +89,8 @@ pub fn run() {
 }
 
 /// Pages through each answer at the default size, in a running server, for two sizes of history.
-fn ten_times_the_job() {
+pub fn ten_times_the_job() {
+    println!("{HEADER}");
     let repositories = [5000, 50_000].map(branching);
     for (work, tool, request) in [
         ("a log of 50,000 commits", LOG, json!({})),
@@ -140,12 +143,15 @@ fn branching(commits: usize) -> Repository {
 }
 
 /// The questions are about git's own source. Both sides must give the same commits, or the same tags.
-fn questions(root: &Path) {
+pub fn questions() {
+    let Some(root) = &clone_of_git() else { return };
+    // Git takes minutes to look for a text in all of its history.
+    let pickaxe = ["-Sprio_queue_peek", "v2.45.0..v2.55.0"];
     let log = |flags: &[&'static str]| [&["log", "--oneline"], flags].concat();
     for (work, ours, gits, target) in [
         ("the whole log", log(&[]), log(&[]), 1.3),
         ("`message`", log(&["--grep=segfault"]), log(&["-i", "--grep=segfault"]), 1.3),
-        ("`pattern`", log(&["-Sstill_interesting"]), log(&["-Sstill_interesting"]), 0.7),
+        ("`pattern`", log(&pickaxe), log(&pickaxe), 0.7),
         ("`symbol`", log(&["-L:limit_list:revision.c"]), log(&["-L/^static int limit_list/,/^}/:revision.c"]), 1.5),
         ("`contains`", vec!["refs", "--tags", "--contains=v2.30.0~100"], vec!["tag", "--contains=v2.30.0~100"], 1.5),
     ] {

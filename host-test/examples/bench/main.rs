@@ -25,6 +25,8 @@ fn main() {
         ("ranking", ranking::run),
         ("scale", scale::run),
         ("history", history::run),
+        ("questions", history::questions),
+        ("paging", history::ten_times_the_job),
         ("diff", diff::run),
         ("ignore", ignore::run),
         ("load", load::run),

@@ -53,6 +53,10 @@ impl wit::HostHistory for CoreState {
         tell(self.history(&this)?.description(id.into()).map(Into::into))
     }
 
+    fn abbreviate(&mut self, this: This, id: Id) -> Result<String> {
+        self.history(&this).map(|history| history.abbreviate(id.into()))
+    }
+
     fn entry(&mut self, this: This, tree: Id, path: String) -> Fallible<Option<wit::Entry>> {
         tell(self.history(&this)?.entry(tree.into(), &path).map(|entry| entry.map(Into::into)))
     }

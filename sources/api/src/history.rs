@@ -29,6 +29,11 @@ pub trait History: Send {
     /// What people read of a commit.
     fn description(&self, id: ObjectId) -> Result<Description, Fault>;
 
+    /// The start of a commit's id in hex, with enough digits that it resolves to no other.
+    fn abbreviate(&self, id: ObjectId) -> String {
+        id.to_string()
+    }
+
     /// What `tree` holds at `path`.
     fn entry(&self, tree: ObjectId, path: &str) -> Result<Option<Entry>, Fault>;
 

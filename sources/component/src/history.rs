@@ -39,6 +39,10 @@ impl wit::GuestHistory for OpenHistory {
         Ok(self.0.description(id.into())?.into())
     }
 
+    fn abbreviate(&self, id: Id) -> String {
+        self.0.abbreviate(id.into())
+    }
+
     fn entry(&self, tree: Id, path: String) -> Result<Option<wit::Entry>, Fault> {
         Ok(self.0.entry(tree.into(), &path)?.map(Into::into))
     }

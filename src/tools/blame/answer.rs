@@ -35,9 +35,20 @@ answer! {
 }
 
 answer! {
-    pub struct LineRange("lines", " {start}-{end}") {
+    pub struct LineRange("lines", " {start}{-end}") {
         start: u64 = Attribute,
         end: u64 = Attribute,
+    }
+}
+
+impl LineRange {
+    /// In text a single line is one number.
+    fn tree(&self, format: Format) -> Value<'_> {
+        let mut tree = self.value();
+        if let (Value::Object(object), Format::Text, true) = (&mut tree, format, self.start == self.end) {
+            object.members.pop();
+        }
+        tree
     }
 }
 
@@ -96,10 +107,10 @@ pub fn add_origin(
     let mut shown = 0;
     for run in runs {
         let range = LineRange { start: u64::from(run.start) + 1, end: u64::from(run.start + run.length) };
-        if shown > 0 && results.is_empty() && node.lines.bytes() + node.lines.cost(&range.value()) > room {
+        if shown > 0 && results.is_empty() && node.lines.bytes() + node.lines.cost(&range.tree(format)) > room {
             break;
         }
-        node.lines.push(&range.value());
+        node.lines.push(&range.tree(format));
         shown += 1;
     }
     Ok(match results.add(&node.tree(), past(shown)) {

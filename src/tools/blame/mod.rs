@@ -85,7 +85,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         _ => ignored_commits(&visible, overview.ignore_revs_file.as_deref(), &mut notes)?,
     };
 
-    let context = visible.context(&mut open, host);
+    let context = visible.context(&open, host);
     let search =
         Search { context: &context, visible: &visible, kept: &kept, ignored: &ignored, file: &file, budget: max_bytes };
     let stretch = search.stretch(&progress)?;

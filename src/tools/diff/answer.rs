@@ -21,7 +21,7 @@ impl<'a> Head for Diff<'a> {
 }
 
 answer! {
-    pub struct FileNode<'a>("file", "==> {path} {status}{*}\n") {
+    pub struct FileNode<'a>("file", "==> {path} {status}{ +added}{ -removed}{*}\n") {
         path: &'a str = Attribute,
         old_path: Option<&'a str> = Attribute,
         status: &'a str = Attribute,
@@ -42,7 +42,7 @@ answer! {
 }
 
 answer! {
-    pub struct SymbolNode<'a>("symbol", "{status} {kind} {symbol}{ <- old_path}{:old_symbol}: {signature}\n") {
+    pub struct SymbolNode<'a>("symbol", "{status}{ symbol}{ <- old_path}{:old_symbol}: {signature}\n") {
         symbol: &'a str = Attribute,
         kind: &'a str = Attribute,
         status: &'a str = Attribute,
@@ -50,6 +50,19 @@ answer! {
         old_symbol: Option<&'a str> = Attribute,
         old_signature: Option<&'a str> = Attribute,
         signature: &'a str = Body,
+    }
+}
+
+impl SymbolNode<'_> {
+    /// Text leaves out what the signature says: the kind, and a symbol that is just the definition's name.
+    fn text_tree(&self) -> Value<'_> {
+        let mut words = self.signature.split(|each: char| !each.is_alphanumeric() && each != '_');
+        let is_repeated = self.old_path.is_none() && words.any(|word| word == self.symbol);
+        let mut tree = self.value();
+        if let (Value::Object(object), true) = (&mut tree, is_repeated) {
+            object.members.retain(|(name, ..)| *name != "symbol");
+        }
+        tree
     }
 }
 
@@ -61,7 +74,7 @@ impl FileNode<'_> {
         let line = |template, value| Value::Object(Object::new("", template).with("text", Place::Body, value));
         let mut lines = vec![Value::Object(header), self.patch.value()];
         for symbol in self.symbols.iter().flatten() {
-            lines.push(symbol.value());
+            lines.push(symbol.text_tree());
             lines.extend(symbol.old_signature.map(|old| line("  was: {text}\n", Value::Text(old))));
         }
         lines.extend(self.modified.as_ref().map(|names| {

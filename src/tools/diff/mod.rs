@@ -34,7 +34,7 @@ use self::sides::Sides;
 pub use self::{
     answer::FileNode, changes::changed_files, file::ChangedFile, shown::ShownFile, upstream::behind_upstream,
 };
-use super::history::{CommitText, OpenHistory, Range, State, Visible, note_gaps};
+use super::history::{CommitText, OpenHistory, Range, State, Visible, note_gaps, shown_id};
 use super::paging::{End, Results, cursor};
 use super::scope::{GLOB, PATH, Selection};
 use super::tool::{Host, Tool};
@@ -106,7 +106,11 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
 
     let sides =
         Sides::resolve(&mut open, &range, request.merge_base == Some(true), cursor.as_ref(), host.running_short)?;
-    let [old, new] = sides.states().map(|side| side.map(State::pinned));
+    let name = |state| match state {
+        State::Commit(id) => shown_id(&*open.history, id, format),
+        _ => state.pinned(),
+    };
+    let [old, new] = sides.states().map(|side| side.map(name));
     let git_ref = match range.tip {
         Some(name) => name,
         None if sides.new.commit.is_some() => open.history.overview()?.current_branch,
@@ -120,7 +124,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     }
 
     let visible = Visible::new(&mut open.repository, sides.views(), fields.settings)?;
-    let context = visible.context(&mut open, host);
+    let context = visible.context(&open, host);
     context.gaps.shallow.set(sides.is_shallow);
     let comparer = Comparer::new(&context, output, &fields.settings.limits);
     let (is_first, Place { mut pinned, path, within }) = match cursor {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
-use repo_reader_source::history::{Date, ObjectId};
+use repo_reader_source::history::{Date, History, ObjectId};
 
 use crate::error::Result;
 use crate::history::{Context, Description};
@@ -42,33 +42,36 @@ impl CommitText {
         budget: usize,
         message_bytes: Option<usize>,
     ) -> Result<Self> {
-        Ok(Self::new(id, &context.describe(id)?, format, budget, message_bytes))
+        Ok(Self::new(context.history, id, &context.describe(id)?, format, budget, message_bytes))
     }
 
     pub fn new(
+        history: &dyn History,
         id: ObjectId,
         description: &Description,
         format: Format,
         budget: usize,
         message_bytes: Option<usize>,
     ) -> Self {
-        let mut is_cut = false;
+        let (whole_subject, mut is_cut) = (description.subject(), false);
+        let subject = one_line(&whole_subject, format, budget);
         let message = message_bytes.map(|room| {
-            let mut whole = description.message.trim_ascii_end().to_owned();
-            // In text it is indented, so that no line of it can pass for a header or a hint.
-            if format == Format::Text {
-                whole = Vec::from_iter(whole.lines().map(|line| format!("    {line}"))).join("\n");
-            }
+            let whole = match format {
+                // Text does not say the subject twice.
+                Format::Text if subject == whole_subject => indented(description.body()),
+                Format::Text => indented(description.message.trim_ascii_end().lines()),
+                _ => description.message.trim_ascii_end().to_owned(),
+            };
             let shown = shortened(&whole, Escaping::of_content(format), room);
             is_cut = shown != whole;
             shown
         });
         Self {
-            id: id.to_string(),
+            id: shown_id(history, id, format),
             author: author_name(&description.author, format, budget),
-            date: iso_date(description.date),
-            subject: one_line(&description.subject(), format, budget),
-            message,
+            date: shown_date(description.date, format),
+            subject,
+            message: message.filter(|message| format != Format::Text || !message.is_empty()),
             is_cut,
         }
     }
@@ -77,6 +80,23 @@ impl CommitText {
         let Self { id, author, date, subject, .. } = self;
         CommitNode { commit: id, author, date, subject, message: self.message.clone().map(String::into_bytes) }
     }
+}
+
+/// So that no line of a message can pass for a header or a hint.
+fn indented<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    Vec::from_iter(lines.map(|line| if line.is_empty() { String::new() } else { format!("    {line}") })).join("\n")
+}
+
+/// Text has short ids, as git's own output does.
+pub fn shown_id(history: &dyn History, id: ObjectId, format: Format) -> String {
+    if format == Format::Text { history.abbreviate(id) } else { id.to_string() }
+}
+
+/// Text has only the day.
+pub fn shown_date(date: Date, format: Format) -> String {
+    let mut iso = iso_date(date);
+    iso.truncate(iso.find('T').filter(|_| format == Format::Text).unwrap_or(iso.len()));
+    iso
 }
 
 pub fn author_name(name: &str, format: Format, budget: usize) -> String {

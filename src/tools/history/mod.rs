@@ -11,7 +11,7 @@ mod target;
 mod visible;
 
 pub use backlog::Backlog;
-pub use commit::{CommitNode, CommitText, INCLUDE_MESSAGE, author_name, fit, iso_date, one_line};
+pub use commit::{CommitNode, CommitText, INCLUDE_MESSAGE, author_name, fit, iso_date, one_line, shown_date, shown_id};
 pub use kept::{Kept, Name, name};
 pub use notes::note_gaps;
 pub use project::{OpenHistory, State};

@@ -1,6 +1,7 @@
 //! The exclusion rules of all the states that a call compares. What one of them excludes is hidden.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use repo_reader_source::history::{Change, Entry, History, Mode, ObjectId};
@@ -27,9 +28,8 @@ pub trait Views: Fn(ObjectId) -> Result<Rc<View>> {}
 
 impl<F: Fn(ObjectId) -> Result<Rc<View>>> Views for F {}
 
-pub fn views_of(repository: &mut Repository) -> impl Views {
-    let repository = RefCell::new(repository);
-    move |commit: ObjectId| repository.borrow_mut().view(Some(&commit.to_string()))
+pub fn views_of(repository: &Repository) -> impl Views {
+    |commit| repository.view_of_commit(commit)
 }
 
 impl Visible {
@@ -49,9 +49,40 @@ impl Visible {
         Ok(Self { sides, unreadable: OnceCell::new(), policy: self.policy.clone() })
     }
 
+    /// Whether the rules in some `trees` could hide more of these changes than those in `known`, which is a
+    /// side's tree. Finding that they cannot takes a few lookups, and is much cheaper than applying them.
+    pub fn could_hide_more(
+        &self,
+        history: &dyn History,
+        known: ObjectId,
+        trees: &[ObjectId],
+        changes: &[Change],
+    ) -> Result<bool> {
+        // Rules that are not on a path's way down can hold too: those above a package, and where a link leads.
+        let mut entries = changes.iter().flat_map(|change| [change.old, change.new]).flatten();
+        if entries.any(|entry| !entry.mode.is_file() || !self.prefix().is_empty()) {
+            return Ok(true);
+        }
+        let mut directories = BTreeSet::new();
+        for Change { path, .. } in changes {
+            directories.extend([""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash])));
+        }
+        let names = self.policy.file_names();
+        for path in directories.into_iter().flat_map(|directory| names.iter().map(|name| join(directory, name))) {
+            for &tree in trees {
+                if let Some(own) = history.entry(tree, &path)?
+                    && (!own.mode.is_file() || history.entry(known, &path)? != Some(own))
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// What the algorithms of history need, with these rules deciding what they may show.
-    pub fn context<'a>(&'a self, open: &'a mut OpenHistory, host: Host<'a>) -> Context<'a> {
-        self.context_over(&*open.history, views_of(&mut open.repository), host)
+    pub fn context<'a>(&'a self, open: &'a OpenHistory, host: Host<'a>) -> Context<'a> {
+        self.context_over(&*open.history, views_of(&open.repository), host)
     }
 
     pub fn context_over<'a>(&'a self, history: &'a dyn History, views: impl Views + 'a, host: Host<'a>) -> Context<'a> {
@@ -117,7 +148,7 @@ impl Visible {
         }
     }
 
-    fn hides_change(&self, history: &dyn History, change: &Change) -> Result<bool> {
+    pub fn hides_change(&self, history: &dyn History, change: &Change) -> Result<bool> {
         let hides = |Entry { mode, id }| match mode {
             Mode::Symlink => self.hides_link(history, &change.path, id),
             Mode::Submodule => self.hides(&change.path, EntryKind::Submodule),

@@ -15,7 +15,7 @@ use super::{Page, Progress, Within};
 use crate::error::Result;
 use crate::history::Gaps;
 use crate::render::{Node, answer};
-use crate::tools::history::{author_name, iso_date};
+use crate::tools::history::{author_name, shown_date};
 use crate::tools::paging::{End, Head, Results};
 
 answer! {
@@ -104,7 +104,7 @@ pub fn fill(
         if place - given > page.wanted {
             return Ok(End::PastLastItem);
         }
-        let (first, last) = (iso_date(tally.first), iso_date(tally.last));
+        let [first, last] = [tally.first, tally.last].map(|date| shown_date(date, page.format));
         let node = AuthorNode { author, commits: tally.commits, first: &first, last: &last };
         let past =
             Progress { position: start.clone(), within: Within::Authors { examined: stretch.examined, given: place } };

@@ -68,7 +68,14 @@ pub fn fill(
         }
         let resumed = if let Within::Commit { file, offset } = within { Some((file, offset)) } else { None };
         let message_bytes = details.message_bytes.filter(|_| resumed.is_none());
-        let text = CommitText::new(commit.tip.id, &commit.description, page.format, page.budget, message_bytes);
+        let text = CommitText::new(
+            page.context.history,
+            commit.tip.id,
+            &commit.description,
+            page.format,
+            page.budget,
+            message_bytes,
+        );
         let excerpt = details.filters.matching_line(&commit.description.message).map(str::trim);
         let excerpt = excerpt
             .filter(|line| !text.subject.contains(line))

@@ -1,7 +1,10 @@
 //! The files that make a commit count, for a `pattern` and for patches.
 //!
-//! They are those of the commit's own diff, so the same rules hide the same files. Finding those is
-//! costly, so a pattern is first tried on the plain changes. What it finds there never shows by itself.
+//! They are those of the commit's own diff, so the same rules hide the same files. Finding that diff's
+//! renames is costly, so a pattern is first tried on the plain changes.
+//!
+//! Invariant: a pattern is never tried on a file that the rules of today, of the commit or of its parent
+//! exclude. Even if the result were dropped, the time or the requests that follow a match would give it away.
 
 use std::cell::RefCell;
 
@@ -23,6 +26,8 @@ pub struct Examiner<'a> {
     pub host: Host<'a>,
     pub context: &'a Context<'a>,
     pub visible: &'a Visible,
+    /// Of the commit whose rules `visible` has.
+    pub newest_tree: ObjectId,
     pub views: &'a dyn Views,
     pub criteria: &'a Criteria,
     pub limits: &'a Limits,
@@ -31,7 +36,8 @@ pub struct Examiner<'a> {
     pub texts: RefCell<Texts>,
 }
 
-/// What a commit changed in the log's paths, as far as today's rules let it show.
+/// What a commit changed in the log's paths, as far as today's rules let it show. With a pattern, the commit's
+/// own rules have been applied too.
 pub struct CommitChanges {
     tip: Tip,
     parent: Option<ObjectId>,
@@ -72,6 +78,17 @@ impl Examiner<'_> {
                 changes.extend((!(context.hides)(&change)?).then_some(change));
             }
         }
+        let trees = Vec::from_iter(old.into_iter().chain([new]));
+        if self.pickaxe.is_some()
+            && self.visible.could_hide_more(context.history, self.newest_tree, &trees, &changes)?
+        {
+            let visible = self.rules_at(tip, parent)?;
+            visible.prefetch(&changes);
+            for change in std::mem::take(&mut changes) {
+                changes.extend((!visible.hides_change(context.history, &change)?).then_some(change));
+            }
+            self.pass_on_unreadable(&visible);
+        }
         if let ([root], [added], Some((parent, old))) = (&roots[..], &mut changes[..], parent.zip(old))
             && added.path == *root
             && added.old.is_none()
@@ -97,8 +114,7 @@ impl Examiner<'_> {
         if !is_worth_a_diff {
             return Ok(self.pickaxe.is_none().then_some(CommitFiles { files: Vec::new(), source }));
         }
-        let commits = Vec::from_iter([source.tip.id].into_iter().chain(source.parent));
-        let visible = self.visible.also_at(self.views, &commits)?;
+        let visible = self.rules_at(&source.tip, source.parent)?;
         let context = visible.context_over(self.context.history, self.views, self.host);
         let roots = Vec::from_iter(source.roots.iter().map(String::as_str));
         let changed = changed_files(&context, &visible, source.trees.0, source.trees.1, &roots)?;
@@ -120,8 +136,17 @@ impl Examiner<'_> {
             return Ok(None);
         }
         self.context.gaps.add(&context.gaps);
-        _ = visible.unreadable.get().map(|error| self.visible.unreadable.set(error.clone()));
+        self.pass_on_unreadable(&visible);
         Ok(Some(CommitFiles { files, source }))
+    }
+
+    fn rules_at(&self, tip: &Tip, parent: Option<ObjectId>) -> Result<Visible> {
+        self.visible.also_at(self.views, &Vec::from_iter([tip.id].into_iter().chain(parent)))
+    }
+
+    /// So that the page gets its note.
+    fn pass_on_unreadable(&self, of_commit: &Visible) {
+        _ = of_commit.unreadable.get().map(|error| self.visible.unreadable.set(error.clone()));
     }
 
     /// The file at `place`, and those after it that may still fit in `room` bytes.

@@ -45,8 +45,6 @@ use crate::request::{
 use crate::settings::Settings;
 
 const DEFAULT_RESULTS: u64 = 20;
-/// No commit takes fewer bytes of an answer.
-const MIN_COMMIT_BYTES: usize = 64;
 
 pub const TOOL: Tool = Tool {
     name: "log_repository",
@@ -222,7 +220,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     };
 
     let criteria = Criteria { paths: outermost(&located, overview.is_subdirectory), times };
-    let views = &views_of(&mut open.repository);
+    let views = &views_of(&open.repository);
     let context = visible.context_over(&*open.history, views, host);
     let start = position.frontier.clone();
     let why_empty = || {
@@ -239,13 +237,15 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
             .or(is_doubtful.then(|| "No commit has this exact text. For a regular expression, add regex.".to_owned()))
     };
     let wanted = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
-    let wanted = if request.output == Output::Authors { wanted } else { wanted.min(max_bytes / MIN_COMMIT_BYTES + 1) };
+    let wanted = if request.output == Output::Authors { wanted } else { wanted.min(most_commits(format, max_bytes)) };
     let (context, visible, criteria) = (&context, &visible, &criteria);
     let page =
         Page { context, visible, kept: &kept, format, budget: max_bytes, wanted, within, notes, why_empty: &why_empty };
 
     let (wants_patches, limits, texts) = (request.output == Output::Patch, &settings.limits, RefCell::default());
-    let examiner = Examiner { host, context, visible, views, criteria, limits, pickaxe, wants_patches, texts };
+    let newest_tree = context.history.commit(tip)?.tree;
+    let examiner =
+        Examiner { host, context, visible, newest_tree, views, criteria, limits, pickaxe, wants_patches, texts };
     let examiner = (wants_patches || examiner.pickaxe.is_some()).then_some(&examiner);
     let reader = Reader::new(context, criteria, &kept, position, is_first);
     let mut selector = Selector::new(reader, context, &filters, examiner);
@@ -269,6 +269,11 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let mut results = page.results(Commits { r#ref: &git_ref }, fields);
     let end = commits::fill(&page, selector, details, &mut results)?;
     results.finish(end)
+}
+
+/// More than this cannot fit a page, however short their authors and subjects are.
+fn most_commits(format: Format, budget: usize) -> usize {
+    budget / if format == Format::Text { 24 } else { 64 } + 1
 }
 
 /// The newest commit of the range, and its rules. A later page goes on even if the branch is gone.

@@ -11,7 +11,7 @@ use repo_reader_source::history::{History, Need, ObjectId, Operation, Peeled};
 use serde::{Deserialize, Serialize};
 
 use self::listing::{Listed, Listing, Place, kind_of, short_name};
-use super::history::{Backlog, Kept, OpenHistory, about_field, iso_date, name};
+use super::history::{Backlog, Kept, OpenHistory, about_field, name, shown_date, shown_id};
 use super::paging::{End, Head, Results, cursor};
 use super::scope::{GLOB, Selection};
 use super::tool::{Host, Tool};
@@ -23,7 +23,7 @@ use crate::request::{FORMAT, Field, Fields, Kind, MAX_BYTES, PROJECT_PATH, count
 
 const DEFAULT_RESULTS: u64 = 50;
 /// No ref takes fewer bytes of an answer.
-const MIN_REF_BYTES: usize = 47;
+const MIN_REF_BYTES: usize = 15;
 
 pub const TOOL: Tool = Tool {
     name: "list_repository_refs",
@@ -100,7 +100,8 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let selection = Selection { project_path, r#ref: None, path: Vec::new(), glob };
     let (mut open, selection) = OpenHistory::open(host, selection, fields.settings)?;
     let (overview, kept) = (open.history.overview()?, Kept::new(fields, open.repository.directories()));
-    let detached_at = if overview.is_detached { open.commit_if_any("HEAD")?.map(|id| id.to_string()) } else { None };
+    let detached_at = if overview.is_detached { open.commit_if_any("HEAD")? } else { None };
+    let detached_at = detached_at.map(|id| shown_id(&*open.history, id, format));
     let mut progress = cursor.unwrap_or_default();
     if let (Some(name), None) = (&contains, progress.target) {
         progress.target = Some(open.commit(name).map_err(about_field("contains", name))?.0);
@@ -183,7 +184,7 @@ fn fill(
 ) -> Result<End<Progress>> {
     let unpeeled = backlog.items.iter().take(wanted + 1).filter(|each| each.peeled.is_none());
     history.expect(Need::Commits, &Vec::from_iter(unpeeled.map(|each| each.target)));
-    let mut passed = None;
+    let (format, mut passed) = (results.items.format, None);
     while let Some(each) = backlog.items.front() {
         let past = Progress { after: Some(each.place.clone()), target, steps: 0 };
         if let Some(Peeled { commit, date }) =
@@ -192,7 +193,8 @@ fn fill(
             if wanted == 0 {
                 return Ok(End::PastLastItem);
             }
-            let (commit, date) = (commit.to_string(), each.place.seconds.and(date).map(iso_date));
+            let commit = shown_id(history, commit, format);
+            let date = each.place.seconds.and(date).map(|date| shown_date(date, format));
             let node = RefNode {
                 name: each.name(),
                 kind: kind_of(&each.place.full_name),

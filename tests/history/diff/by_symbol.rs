@@ -53,16 +53,16 @@ fn the_innermost_definitions_are_added_deleted_modified_or_moved() {
 
     let request =
         json!({ "base": "HEAD~", "ref": "HEAD", "output": "symbols", "glob": "*t.py,sums.py", "format": "text" });
-    let expected = "==> cart.py modified added=3 removed=11\n\
-        deleted function gone: def gone(a)\n\
-        added function fresh: def fresh()\n\
-        modified method Cart.add: def add(self, item, count=1)\n  was: def add(self, item)\n\
+    let expected = "==> cart.py modified +3 -11\n\
+        deleted: def gone(a)\n\
+        added: def fresh()\n\
+        modified Cart.add: def add(self, item, count=1)\n  was: def add(self, item)\n\
         modified: Cart.clear\n\
-        ==> sums.py added added=5 removed=0\n\
-        moved function total <- cart.py:Cart.total: def total(items, tax)\n  was: def total(items)\n";
+        ==> sums.py added +5 -0\n\
+        moved total <- cart.py:Cart.total: def total(items, tax)\n  was: def total(items)\n";
     let counts = project.git(&["diff", "--numstat", "HEAD~", "--", "cart.py"]);
     let counts = Vec::from_iter(counts.split('\t'));
-    let expected = expected.replace("added=3 removed=11", &format!("added={} removed={}", counts[0], counts[1]));
+    let expected = expected.replace("+3 -11", &format!("+{} -{}", counts[0], counts[1]));
     assert_eq!(project.tools().text(DIFF, &request).split_once('\n').unwrap().1, expected);
     assert_error(&project.tools().call(DIFF, json!({ "output": "names" })), "invalid_request", "symbols");
 }

@@ -8,7 +8,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use gix_hash::ObjectId;
+use gix_hash::{ObjectId, Prefix};
 use gix_object::bstr::ByteSlice;
 use gix_object::{CommitRefIter, Kind, TagRefIter};
 use repo_reader_source::history::{
@@ -19,7 +19,7 @@ use repo_reader_source::{Fault, FaultKind, File, join};
 
 pub use self::convert::{from_api, to_api};
 pub use self::operation::operation_under_way;
-use self::trees::Lookups;
+use self::trees::Trees;
 use super::blob::Blob;
 use super::repository::Repository;
 use super::revision;
@@ -27,13 +27,15 @@ use super::store::damaged;
 
 /// The bytes of recently walked commits that are kept for their descriptions.
 const WALKED_BYTES: usize = 2 << 20;
+/// With this many, the chance that one of 100,000 later commits starts alike is 1 in 40,000.
+const MIN_SHORT_ID_DIGITS: usize = 8;
 
 /// What a repository has committed.
 pub struct CommittedHistory {
     repository: Repository,
     /// The project's path from the repository's top.
     prefix: String,
-    lookups: RefCell<Lookups>,
+    trees: Trees,
     /// A log describes a commit soon after walking it, and inflating it is most of the cost of either.
     walked: RefCell<HashMap<ObjectId, Vec<u8>>>,
     walked_bytes: Cell<usize>,
@@ -44,8 +46,8 @@ pub struct CommittedHistory {
 impl CommittedHistory {
     /// The project is the directory `prefix`, which is empty for the whole repository.
     pub fn new(repository: Repository, prefix: String) -> Self {
-        let (lookups, walked, walked_bytes, shallow) = Default::default();
-        Self { repository, prefix, lookups, walked, walked_bytes, shallow }
+        let (walked, walked_bytes, shallow) = Default::default();
+        Self { trees: Trees::new(repository.clone()), repository, prefix, walked, walked_bytes, shallow }
     }
 
     /// The path from the repository's top.
@@ -136,8 +138,22 @@ impl History for CommittedHistory {
         })
     }
 
+    /// Only a store that has all objects can tell, so a remote repository's history does not call this.
+    fn abbreviate(&self, id: api::ObjectId) -> String {
+        let mut hex = id.to_string();
+        let is_unique = |&digits: &usize| {
+            let prefix = Prefix::from_hex(&hex[..digits]).ok();
+            prefix
+                .and_then(|prefix| self.repository.store().ids_with_prefix(prefix).ok())
+                .is_some_and(|ids| ids.len() == 1)
+        };
+        let digits = (MIN_SHORT_ID_DIGITS..hex.len()).find(is_unique);
+        hex.truncate(digits.unwrap_or(hex.len()));
+        hex
+    }
+
     fn entry(&self, tree: api::ObjectId, path: &str) -> Result<Option<Entry>, Fault> {
-        self.lookups.borrow_mut().entry(&self.repository, tree, &self.full_path(path))
+        self.trees.entry(tree, &self.full_path(path))
     }
 
     fn changes(
@@ -148,7 +164,7 @@ impl History for CommittedHistory {
         limit: u32,
     ) -> Result<Vec<Change>, Fault> {
         let old = old.map(|tree| self.entry(tree, path)).transpose()?.flatten();
-        let mut changes = trees::changes(&self.repository, old, self.entry(new, path)?, path, limit as usize)?;
+        let mut changes = self.trees.changes(old, self.entry(new, path)?, path, limit as usize)?;
         // In an old commit, a file may stand where the project's directory is now.
         changes.retain(|change| !change.path.is_empty());
         Ok(changes)
@@ -160,7 +176,7 @@ impl History for CommittedHistory {
         new: api::ObjectId,
         limit: u32,
     ) -> Result<Vec<Change>, Fault> {
-        trees::changes_outside(&self.repository, old, new, &self.prefix, limit as usize)
+        self.trees.changes_outside(old, new, &self.prefix, limit as usize)
     }
 
     fn blob(&self, id: api::ObjectId) -> Result<Box<dyn File>, Fault> {

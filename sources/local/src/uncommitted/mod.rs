@@ -138,6 +138,10 @@ impl History for LocalHistory {
         self.committed.description(id)
     }
 
+    fn abbreviate(&self, id: api::ObjectId) -> String {
+        self.committed.abbreviate(id)
+    }
+
     fn entry(&self, tree: api::ObjectId, path: &str) -> Result<Option<Entry>, Fault> {
         self.committed.entry(tree, path)
     }
