@@ -2,11 +2,12 @@
 //!
 //! The walk goes down from all of them, newest first, and records each commit's parents. The ancestors
 //! of the target cannot lead to it, so the walk ends when only those are waiting, whatever the times are.
-//! The recorded links are then followed up from the target.
+//! Nor can a commit of a lower generation, where the source knows those. The recorded links are then followed
+//! up from the target.
 
 use std::collections::HashSet;
 
-use repo_reader_source::history::{History, Need, ObjectId};
+use repo_reader_source::history::{Commit, History, Need, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use super::queue::{CLOCK_ERROR_SECONDS, MAX_MARKED, Marks, Queue, ShortId, short_id};
@@ -20,6 +21,7 @@ const BELOW_TARGET: u16 = 4;
 pub struct DescendantSearch {
     target: ObjectId,
     target_time: i64,
+    target_generation: Option<u64>,
     /// The commits asked about that have yet to be queued, the newest last.
     tips: Vec<ObjectId>,
     /// Each commit with its parents.
@@ -37,7 +39,8 @@ impl DescendantSearch {
         tips.push(target);
         history.expect(Need::Commits, &Vec::from_iter(tips.iter().rev().copied()));
         let (queue, undecided, marks, links) = Default::default();
-        Ok(Self { target, target_time: history.commit(target)?.time, tips, queue, undecided, marks, links })
+        let Commit { time: target_time, generation: target_generation, .. } = history.commit(target)?;
+        Ok(Self { target, target_time, target_generation, tips, queue, undecided, marks, links })
     }
 
     pub fn is_finished(&self) -> bool {
@@ -75,8 +78,12 @@ impl DescendantSearch {
         match self.marks.add(id, QUEUED | flags) {
             0 => {
                 let commit = history.commit(id)?;
-                self.queue.push(commit.time, (id, commit.parents));
-                self.undecided += usize::from(flags == 0);
+                if commit.generation.zip(self.target_generation).is_some_and(|(own, target)| own < target) {
+                    self.marks.add(id, TAKEN);
+                } else {
+                    self.queue.push(commit.time, (id, commit.parents));
+                    self.undecided += usize::from(flags == 0);
+                }
             }
             QUEUED => self.undecided -= usize::from(flags == BELOW_TARGET),
             _ => {}

@@ -6,6 +6,7 @@ mod diff;
 mod exclusions;
 mod formats;
 mod generated;
+mod graph;
 mod law;
 mod log;
 mod paging;

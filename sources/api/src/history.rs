@@ -199,6 +199,8 @@ pub struct Commit {
     pub parents: Vec<ObjectId>,
     /// The committer's time, in seconds since 1970.
     pub time: i64,
+    /// A number that is greater than that of any ancestor, if the source has one at hand.
+    pub generation: Option<u64>,
     /// It has parents, which a shallow clone lacks. `parents` is then empty.
     pub is_shallow: bool,
 }
@@ -319,7 +321,7 @@ macro_rules! convert_history {
         $crate::convert_history!($wit Entry [mode id] [] []);
         $crate::convert_history!($wit Change [path] [old new] []);
         $crate::convert_history!($wit Date [seconds offset] [] []);
-        $crate::convert_history!($wit Commit [tree time is_shallow] [] [parents]);
+        $crate::convert_history!($wit Commit [tree time generation is_shallow] [] [parents]);
         $crate::convert_history!($wit Description [name address date message encoding] [] []);
         $crate::convert_history!($wit Reference [name target] [] []);
         $crate::convert_history!($wit Peeled [commit] [date] []);

@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use gix_hash::{ObjectId, Prefix};
 use gix_object::Kind;
 use repo_reader_source::Fault;
+use repo_reader_source::history::Commit;
 
 /// The objects and refs of one repository, for the length of one call.
 ///
@@ -25,6 +26,11 @@ pub trait ObjectStore: Send + Sync {
 
     /// An object's kind and bytes. None if the store lacks it.
     fn object(&self, id: ObjectId) -> Result<Option<(Kind, Vec<u8>)>, Fault>;
+
+    /// A commit as an index such as git's commit-graph has it. None if it must be read from its object.
+    fn indexed_commit(&self, _id: ObjectId) -> Option<Commit> {
+        None
+    }
 
     /// A blob's bytes from the start, in constant memory. None if it has to be held whole, as a delta
     /// does. The reader checks the length, and passes on an I/O error that was made from a [`Fault`].

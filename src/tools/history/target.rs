@@ -54,7 +54,16 @@ impl Target {
                 return Ok(target);
             }
             let parents = [open.commit_if_any("HEAD")?, open.commit_if_any("MERGE_HEAD")?].into_iter().flatten();
-            (None, Commit { tree: uncommitted.tree, parents: parents.collect(), time: i64::MAX, is_shallow: false })
+            (
+                None,
+                Commit {
+                    tree: uncommitted.tree,
+                    parents: parents.collect(),
+                    time: i64::MAX,
+                    generation: None,
+                    is_shallow: false,
+                },
+            )
         };
         let Some(blob) = file_in(&*open.history, commit.tree, &path)? else {
             return Code::NotFound.fail(

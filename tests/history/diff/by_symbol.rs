@@ -148,7 +148,7 @@ fn pages_of_any_size_and_format_hold_each_symbol_once() {
                 let listed = page
                     .lines()
                     .filter(|line| !line.contains("cursor"))
-                    .flat_map(|line| line.split([' ', ':', '"', '<', '>']));
+                    .flat_map(|line| line.split([' ', ':', '"', '<', '>', '(']));
                 names += listed.filter(is_name).count();
                 let Some(cursor) = oracle::next_cursor(&page.replace("&quot;", "\"")).map(String::from) else { break };
                 request["cursor"] = cursor.into();

@@ -55,6 +55,16 @@ impl CommittedHistory {
         if path.is_empty() { self.prefix.clone() } else { join(&self.prefix, path) }
     }
 
+    fn read_commit(&self, id: ObjectId) -> Result<Commit, Fault> {
+        let bytes = self.repository.object(id, Kind::Commit)?;
+        let fields = CommitRefIter::from_bytes(&bytes, id.kind());
+        let tree = to_api(&{ fields }.tree_id().map_err(|error| damaged(id, &error))?);
+        let parents = fields.parent_ids().map(|parent| to_api(&parent)).collect();
+        let time = fields.committer().map_or(0, |committer| committer.seconds());
+        self.keep_walked(id, bytes);
+        Ok(Commit { tree, parents, time, generation: None, is_shallow: false })
+    }
+
     fn keep_walked(&self, id: ObjectId, bytes: Vec<u8>) {
         let mut walked = self.walked.borrow_mut();
         if self.walked_bytes.replace(self.walked_bytes.get() + bytes.len()) > WALKED_BYTES {
@@ -108,15 +118,11 @@ impl History for CommittedHistory {
 
     fn commit(&self, id: api::ObjectId) -> Result<Commit, Fault> {
         let id = from_api(id)?;
-        let bytes = self.repository.object(id, Kind::Commit)?;
-        let fields = CommitRefIter::from_bytes(&bytes, id.kind());
-        let tree = to_api(&{ fields }.tree_id().map_err(|error| damaged(id, &error))?);
-        let mut parents: Vec<_> = fields.parent_ids().map(|parent| to_api(&parent)).collect();
-        let is_shallow = !parents.is_empty() && self.is_shallow(id);
-        parents.retain(|_| !is_shallow);
-        let time = fields.committer().map_or(0, |committer| committer.seconds());
-        self.keep_walked(id, bytes);
-        Ok(Commit { tree, parents, time, is_shallow })
+        self.repository.clock().check()?;
+        let mut commit = self.repository.store().indexed_commit(id).map_or_else(|| self.read_commit(id), Ok)?;
+        commit.is_shallow = !commit.parents.is_empty() && self.is_shallow(id);
+        commit.parents.retain(|_| !commit.is_shallow);
+        Ok(commit)
     }
 
     fn description(&self, id: api::ObjectId) -> Result<Description, Fault> {

@@ -25,6 +25,11 @@ impl Replacements {
         let last = ids.find(|id| !replacements.contains_key(id));
         last.ok_or_else(|| damaged(id, &std::io::Error::other("its replace refs go on too long")))
     }
+
+    /// Whether every object is known to stand for itself.
+    pub fn are_none(&self, refs: Refs<'_>) -> bool {
+        self.0.get_or_init(|| read(refs)).as_ref().is_ok_and(HashMap::is_empty)
+    }
 }
 
 fn read(refs: Refs<'_>) -> Result<HashMap<ObjectId, ObjectId>, Fault> {

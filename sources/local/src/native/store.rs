@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use flate2::bufread::ZlibDecoder;
@@ -15,8 +15,10 @@ use gix_hash::{ObjectId, Prefix};
 use gix_object::{Find, FindHeader, Kind};
 use gix_odb::{self as odb, HandleArc};
 use gix_pack as pack;
+use repo_reader_source::history::Commit;
 use repo_reader_source::{Clock, Fault};
 
+use super::graph::CommitGraph;
 use crate::fs::{Disk, FileSystem};
 use crate::git::{GitDirectory, ObjectStore, Replacements, damaged, does_not_open};
 use crate::sync::{Cached, lock};
@@ -80,6 +82,7 @@ pub struct GixStore {
     held_limit: u64,
     cache: PackCache,
     replacements: Replacements,
+    graph: OnceLock<Option<CommitGraph>>,
 }
 
 impl GixStore {
@@ -91,7 +94,8 @@ impl GixStore {
     ) -> Result<Self, Fault> {
         let cache = PackCache::take();
         let open = current(&kept, &git, cache.0)?;
-        Ok(Self { open: Mutex::new(open), kept, git, clock, held_limit, cache, replacements: Replacements::default() })
+        let (replacements, graph) = Default::default();
+        Ok(Self { open: Mutex::new(open), kept, git, clock, held_limit, cache, replacements, graph })
     }
 
     /// `git gc` can move an object while it is looked for, so a miss is not believed if the packs have
@@ -134,6 +138,12 @@ impl ObjectStore for GixStore {
             let kind = objects.try_find(&id, &mut bytes).map(|object| object.map(|object| object.kind));
             kind.map(|kind| Some((kind?, bytes)))
         })
+    }
+
+    /// The graph knows nothing of replace refs, so git too does without it where there are any.
+    fn indexed_commit(&self, id: ObjectId) -> Option<Commit> {
+        let open = || CommitGraph::open(&self.git).filter(|_| self.replacements.are_none(self.git.refs(&*self.clock)));
+        self.graph.get_or_init(open).as_ref()?.commit(id)
     }
 
     /// gix gives only whole objects, so this goes to the files itself.

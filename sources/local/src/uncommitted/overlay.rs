@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use gix_hash::{ObjectId, Prefix};
 use gix_object::Kind;
 use repo_reader_source::Fault;
+use repo_reader_source::history::Commit;
 
 use super::content::Content;
 use crate::fs::spelling;
@@ -105,6 +106,10 @@ impl ObjectStore for Overlay {
     fn object(&self, id: ObjectId) -> Result<Option<(Kind, Vec<u8>)>, Fault> {
         let made = lock(&self.objects).get(&id).cloned();
         made.map_or_else(|| self.stored.store().object(id), |made| Ok(Some(made)))
+    }
+
+    fn indexed_commit(&self, id: ObjectId) -> Option<Commit> {
+        self.stored.store().indexed_commit(id)
     }
 
     fn stream(&self, id: ObjectId) -> Result<Option<Box<dyn Read + Send>>, Fault> {
