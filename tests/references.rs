@@ -112,7 +112,7 @@ fn a_name_is_followed_through_imports_under_other_names() {
     ]);
     check("save", &[
         ("store.js", "function save() {}\nmodule.exports = { save }; // = other\n"),
-        ("a.js", "const { save: keep } = require('./store'); // = other\nkeep(); // = call\n"),
+        ("a.js", "const { save: keep } = require('./store'); // = import\nkeep(); // = call\n"),
         ("b.js", "const store = require('./store');\nstore.save(); // = call\n"),
     ]);
 }

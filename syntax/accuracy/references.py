@@ -11,6 +11,7 @@ import random
 import re
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import oracles
@@ -31,41 +32,50 @@ NOT_SOURCE = re.compile(r"test|spec|example|bench|fixture|docs|node_modules|targ
 UNSPELLED = re.compile(r"__\w+__$|constructor$|default$|init$|main$")
 
 
-def sample(directory: Path, suffixes: list[str], count: int) -> list[dict]:
+def pages(program: str, directory: Path, tool: str, request: dict) -> Iterator[dict]:
+    request = {**request, "max_bytes": 1_000_000}
+    while True:
+        command = [*program.split(), tool]
+        page = json.loads(subprocess.run(command, input=json.dumps(request), cwd=directory, text=True, capture_output=True).stdout)
+        yield page
+        if not page.get("truncated"):
+            return
+        request["cursor"] = page["next_cursor"]
+
+
+def sample(program: str, directory: Path, suffixes: list[str], count: int) -> list[dict]:
     """Functions, methods and types outside tests, each with the places of its name. Overloads are one."""
-    files = sorted(path for path in directory.rglob("*") if path.suffix in suffixes and path.is_file())
-    files = [path for path in files if not NOT_SOURCE.search(str(path.relative_to(directory)))]
     found = {}
-    for path, outline in zip(files, oracles.json_lines([oracles.EXAMPLES / "outline"], files)):
-        lines = oracles.read(path).split("\n")
-        for each in [] if isinstance(outline, str) else outline["definitions"]:
-            name, symbol = each["name"], each["symbol"]
-            is_wanted = each["kind"] in ("function", "method", "class", "type") and not each["signature"].startswith("impl")
+    outlines = (page for suffix in suffixes for page in pages(program, directory, "outline_repository", {"glob": f"*{suffix}", "depth": -1}))
+    for file in (file for page in outlines for file in page["files"] if not NOT_SOURCE.search(file["path"])):
+        path = file["path"]
+        lines = oracles.read(directory / path).split("\n")
+        for each in file["symbols"]:
+            symbol, name = each["symbol"], each["symbol"].rpartition(".")[2]
+            is_wanted = each["kind"] in ("function", "method", "class", "type") and not re.match(r"(unsafe )?impl\b", each["signature"])
             if not is_wanted or UNSPELLED.match(name) or NOT_SOURCE.match(symbol) or not re.fullmatch(r"\w+", name):
                 continue
-            is_constructor = path.suffix == ".java" and symbol.endswith(f"{name}.{name}")
+            is_constructor = path.endswith(".java") and f".{symbol}".endswith(f".{name}.{name}")
             word = re.compile(rf"\b{name}\b(?=\s*[(<\[])" if each["kind"] == "method" else rf"\b{name}\b")
-            for number in range(each["start"], each["end"] + 1):
+            for number in range(each["line_start"], each["line_end"] + 1):
                 line = lines[number - 1]
                 if not re.match(r"\s*(//|/?\*|#|@\w+(\(.*|\.\w+)?$)", line) and (match := word.search(line)):
-                    key = str(path.relative_to(directory)), symbol.removesuffix(f".{name}") if is_constructor else symbol
-                    entry = found.setdefault(key, {"path": key[0], "symbol": key[1], "name": name, "places": []})
-                    entry["places"].append([key[0], number, match.start()])
+                    key = path, symbol.removesuffix(f".{name}") if is_constructor else symbol
+                    entry = found.setdefault(key, {"path": path, "symbol": key[1], "name": name, "places": []})
+                    entry["places"].append([path, number, match.start()])
                     break
     return random.Random(1).sample(list(found.values()), min(count, len(found)))
 
 
-def search(program: list[str], directory: Path, definition: dict) -> dict | None:
-    """Asks with as much of the path in front as it takes to mean this definition alone."""
+def search(program: str, directory: Path, definition: dict) -> list[dict] | None:
+    """The files with uses. It asks with as much of the path in front as it takes to mean this definition alone."""
     parts = [part for part in Path(definition["path"]).with_suffix("").parts if part not in ("index", "__init__")]
     for length in range(len(parts) + 1):
         symbol = ".".join([*parts[len(parts) - length :], definition["symbol"]])
-        request = {"symbol": symbol, "max_results": 100_000, "max_bytes": 1_000_000}
-        done = subprocess.run(program, input=json.dumps(request), cwd=directory, text=True, capture_output=True)
-        answer = json.loads(done.stdout)
-        meant = {(each["path"], each["symbol"]) for each in answer.get("definitions", [])}
+        answer = list(pages(program, directory, "search_repository", {"symbol": symbol, "max_results": 100_000}))
+        meant = {(each["path"], each["symbol"]) for each in answer[0].get("definitions", [])}
         if meant == {(definition["path"], definition["symbol"])}:
-            return answer
+            return [file for page in answer for file in page["files"]]
     return None
 
 
@@ -80,7 +90,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="print each disagreement")
     parser.add_argument("--definitions", type=int, default=100)
     parser.add_argument("--cache", type=Path, help="keep the sample and the oracle's answers in this file")
-    parser.add_argument("--program", default="repo-reader call search_repository", help="it is given a request as its input")
+    parser.add_argument("--program", default="repo-reader call", help="it is given a tool's name, and a request as its input")
     parser.add_argument("language", choices=LANGUAGES)
     parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
@@ -91,7 +101,7 @@ def main() -> None:
         definitions = json.loads(cache.read_text())
     else:
         # Some are not in the build that the oracle sees, and some have a twin that no name tells apart.
-        definitions = sample(directory, suffixes.split(), arguments.definitions * 5 // 4)
+        definitions = sample(arguments.program, directory, suffixes.split(), arguments.definitions * 5 // 4)
         answers = iter(oracle(directory, [place for each in definitions for place in each["places"]]))
         for each in definitions:
             known = [uses for _, uses in zip(each["places"], answers) if uses is not None]
@@ -103,10 +113,10 @@ def main() -> None:
     for definition in definitions:
         if count["definitions"] == arguments.definitions or definition["uses"] is None:
             continue
-        if not (answer := search(arguments.program.split(), directory, definition)):
+        if (files := search(arguments.program, directory, definition)) is None:
             report(f"{definition['path']}: {definition['symbol']} cannot be named alone")
             continue
-        ours = {(file["path"], each["line"]): each for file in answer["files"] for each in file["matches"]}
+        ours = {(file["path"], each["line"]): each for file in files for each in file["matches"]}
         own = {(path, line) for path, line, _ in definition["places"]}
         true = {(path, line) for path, line in definition["uses"] if is_code(directory, path, line, definition["name"])}
         # Oracles differ on whether an override is a reference, so those count neither way.

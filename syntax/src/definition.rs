@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// What a file defines, and where the parser may have missed something.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     /// In the order of the text, each before those that it encloses.
     pub definitions: Vec<Definition>,

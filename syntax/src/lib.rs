@@ -25,7 +25,7 @@ mod usage;
 
 pub use definition::{Cause, Definition, Doubt, Failure, FailureKind, Kind, Outline, Role, Visibility};
 pub use limits::MAX_TEXT_BYTES;
-pub use usage::{Binding, BindingKind, Mention, Modules, Origin, Reference, Step, Usage, UseKind};
+pub use usage::{Binding, BindingKind, Mention, Modules, Origin, Reference, Step, Usage, UseKind, default_of};
 
 /// A language that repo-reader knows, whether or not this build can parse it.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,9 +1,11 @@
 //! What one file says about the names in it. `wit/syntax.wit` explains how the parts fit together.
 
+use serde::{Deserialize, Serialize};
+
 use crate::definition::Outline;
 
 /// A file's mentions of some names, and all that it binds, by which mentions in any file can be followed.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// Its definitions.
     pub outline: Outline,
@@ -24,7 +26,7 @@ pub struct Usage {
 }
 
 /// What a file's top-level names belong to.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Modules {
     /// The file, which others import by its path in a string.
     QuotedFiles,
@@ -49,7 +51,7 @@ impl Modules {
 }
 
 /// A name that is bound outside any function's own variables.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
     /// It is `*` for an import of all names, and `default` for what a JavaScript module exports as that.
     pub name: String,
@@ -70,7 +72,7 @@ pub struct Binding {
 }
 
 /// What a [`Binding`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BindingKind {
     /// A module or namespace.
     Module,
@@ -91,7 +93,7 @@ pub enum BindingKind {
 }
 
 /// An expression, as far as it tells what a name means: `a.b().c` is the origin of `a`, and four steps.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reference {
     /// Where the first step is taken from.
     pub origin: Origin,
@@ -100,7 +102,7 @@ pub struct Reference {
 }
 
 /// Where a [`Reference`] starts.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
     /// The first name is looked up in this binding, then in those around it, and last at the file's top.
     Scope(Option<u32>),
@@ -121,7 +123,7 @@ pub enum Origin {
 }
 
 /// One step of a [`Reference`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     /// To a member.
     Name(String),
@@ -136,7 +138,7 @@ pub enum Step {
 }
 
 /// A place in code where a wanted name stands, or a name that it was imported under.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mention {
     /// Counted from 1.
     pub line: u32,
@@ -153,7 +155,7 @@ pub struct Mention {
 }
 
 /// What a [`Mention`] does with its name. Where a line has several, the lesser stands for them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum UseKind {
     /// It calls it, or makes an instance of it.
     Call,
@@ -163,6 +165,12 @@ pub enum UseKind {
     Definition,
     /// Anything else.
     Other,
+}
+
+/// How to ask for the mentions of what a JavaScript module exports as its default, which has no name of its own.
+/// `module` is the last part of the path by which it is imported.
+pub fn default_of(module: &str) -> String {
+    format!("{module}/default")
 }
 
 impl Reference {

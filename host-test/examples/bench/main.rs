@@ -9,6 +9,7 @@ mod mcp;
 mod npx;
 mod plugin;
 mod ranking;
+mod references;
 mod scale;
 mod search;
 mod speed;
@@ -23,6 +24,7 @@ fn main() {
         ("search", search::run),
         ("query", search::queries),
         ("ranking", ranking::run),
+        ("references", references::run),
         ("scale", scale::run),
         ("history", history::run),
         ("questions", history::questions),

@@ -24,7 +24,7 @@ const PATTERNS: [(&str, &str, &[&str]); 5] = [
     ("a regex with no literal", "[A-Z]{9}_[0-9]{2}", &[]),
 ];
 
-fn ripgrep(root: &Path, arguments: &[&str]) -> Command {
+pub fn ripgrep(root: &Path, arguments: &[&str]) -> Command {
     command(
         root,
         from_xtask("BENCH_RIPGREP"),

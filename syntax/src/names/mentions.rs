@@ -9,10 +9,10 @@ use super::tables::Calls;
 use super::tokens::{Class, is_separator};
 use crate::limits::{self, Exceeded};
 use crate::lines::Lines;
-use crate::usage::{Modules, BindingKind, Mention, Origin, Reference, UseKind};
+use crate::usage::{Modules, BindingKind, Mention, Origin, Reference, UseKind, default_of};
 
 /// The most other names that a file's imports are followed under.
-const MAX_ALIASES: usize = 16;
+const MAX_ALIASES: usize = 64;
 
 impl File<'_> {
     /// Also gives how often the first name stands in comments and strings.
@@ -59,10 +59,13 @@ impl File<'_> {
         let mut names = Vec::from_iter(wanted.iter().map(String::as_str).filter(|name| !name.is_empty()));
         let aliases = self.bindings.iter().filter(|binding| matches!(binding.kind, BindingKind::Alias | BindingKind::Export));
         for (name, value) in aliases.filter_map(|alias| Some((alias.name.as_str(), alias.value.as_ref()?))) {
-            // What `require` gives is the module's default.
-            let original = value.last_name().unwrap_or("default");
+            let original = match (&value.origin, value.last_name()) {
+                // What `require` gives is the module's default.
+                (Origin::Path(module) | Origin::Import(module), None | Some("default")) => default_of(module.last().map_or("", String::as_str)),
+                (_, name) => name.unwrap_or_default().to_owned(),
+            };
             let is_new = !names.contains(&name) && !matches!(name, "*" | "_" | "default");
-            if is_new && names.contains(&original) && names.len() < wanted.len() + MAX_ALIASES {
+            if is_new && names.contains(&original.as_str()) && names.len() < wanted.len() + MAX_ALIASES {
                 names.push(name);
             }
         }
@@ -113,7 +116,10 @@ impl File<'_> {
     /// For a name that is not called.
     fn is_no_function(&self, token: usize) -> bool {
         match self.table.calls {
-            Calls::ApartFromFields => self.tokens.before(token) == ".",
+            Calls::ApartFromFields => {
+                let declared = self.declared.get(&token).copied().flatten();
+                self.tokens.before(token) == "." || declared.is_some_and(|index| self.bindings[index as usize].kind == BindingKind::Variable)
+            }
             Calls::ApartFromVariables => self.tokens.before(token) != "::" && self.tokens.mark(token + 1) != "=",
             Calls::Bracketed | Calls::Bare => false,
         }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use repo_reader_source::Matching;
 use repo_reader_syntax::{Binding, BindingKind, Kind, Mention, Origin, Reference, Step, Usage};
 
+use crate::cache;
 use crate::error::{Code, Error, Result, shorten};
 use crate::settings::Limits;
 use crate::symbols::{self, Located, MAX_BATCH_BYTES, MAX_BATCH_FILES, MAX_SHOWN_CHARS, Name, Outline, SourceFile};
@@ -18,6 +19,7 @@ const ROOMY_BYTES: usize = 8 << 20;
 /// Past this, the search ends.
 const MAX_BYTES: usize = 24 << 20;
 const MAX_NAMED_FILES: usize = 5;
+const CACHE_TOPIC: &str = "usage";
 
 /// A file of code that holds the name.
 pub struct Parsed {
@@ -25,8 +27,6 @@ pub struct Parsed {
     pub family: String,
     /// Whether the request's `path` and `glob` select it. Others are read for their definitions.
     pub is_selected: bool,
-    /// Whether it was parsed for further names, which may be those of other things too.
-    pub is_repeat: bool,
     /// Without its definitions, of which `fitting` and `enclosing` keep what is needed.
     pub usage: Usage,
     /// The definitions that the request's name fits, each with its binding.
@@ -52,7 +52,7 @@ pub struct Pass<'a> {
     pub names: &'a [String],
     /// Each file that `is_wanted` holds one of these.
     pub needles: Vec<String>,
-    pub is_wanted: &'a dyn Fn(&str, &str) -> bool,
+    pub is_wanted: &'a dyn Fn(&str) -> bool,
 }
 
 #[derive(Default)]
@@ -74,9 +74,16 @@ struct Gatherer<'a> {
     pass: &'a Pass<'a>,
     spellings: &'a [Name],
     limits: &'a Limits,
-    /// Each file's path and text, and its family of languages.
-    batch: Vec<((String, String), String)>,
+    batch: Vec<Waiting>,
     batch_bytes: usize,
+}
+
+/// A file that waits to be parsed together with others.
+struct Waiting {
+    path: String,
+    family: String,
+    text: String,
+    text_id: Option<String>,
 }
 
 impl Files {
@@ -118,7 +125,7 @@ impl Visitor for Gatherer<'_> {
         };
         let text = file.text_within(limits.parse_bytes)?;
         let holds_name = match &text {
-            Some(text) => (self.pass.is_wanted)(path, text),
+            Some(text) => (self.pass.is_wanted)(text),
             None => {
                 let mut finder = LineFinder::new(&self.pass.names[0], 1, u64::MAX);
                 file.scan(&mut finder)?;
@@ -136,7 +143,7 @@ impl Visitor for Gatherer<'_> {
                     self.flush();
                 }
                 self.batch_bytes += text.len();
-                self.batch.push(((path.clone(), text), language.family));
+                self.batch.push(Waiting { path: path.clone(), family: language.family, text, text_id: file.text_id() });
             }
             _ if is_new => self.all.failed.add(path),
             _ => {}
@@ -160,15 +167,24 @@ impl Visitor for Gatherer<'_> {
         true
     }
 
+    /// Files are kept in their order, cached or not, so that every page meets the limits at the same file.
     fn flush(&mut self) -> Option<End> {
-        let (documents, families): (Vec<_>, Vec<_>) = std::mem::take(&mut self.batch).into_iter().unzip();
-        let paths = Vec::from_iter(documents.iter().map(|(path, _)| path.clone()));
+        let (mut batch, names) = (std::mem::take(&mut self.batch), self.pass.names);
         self.batch_bytes = 0;
-        let usages = if documents.is_empty() { Vec::new() } else { symbols::usages(documents, self.pass.names) };
-        for ((path, family), usage) in paths.into_iter().zip(families).zip(usages) {
+        let key = |file: &Waiting| Some((file.path.clone(), file.text_id.clone()?, names));
+        let cached = Vec::<Option<Usage>>::from_iter(batch.iter().map(|file| cache::get(CACHE_TOPIC, &key(file)?)));
+        let missing = batch.iter_mut().zip(&cached).filter(|(_, usage)| usage.is_none());
+        let documents = Vec::from_iter(missing.map(|(file, _)| (file.path.clone(), std::mem::take(&mut file.text))));
+        let mut parsed = if documents.is_empty() { Vec::new() } else { symbols::usages(documents, names) }.into_iter();
+        for (file, cached) in batch.into_iter().zip(cached) {
+            let usage = cached.or_else(|| {
+                let usage = parsed.next()?.ok()?;
+                key(&file).inspect(|key| cache::put(CACHE_TOPIC, key, &usage));
+                Some(usage)
+            });
             match usage {
-                Ok(usage) => self.keep(path, family, usage),
-                Err(_) => self.all.failed.add(&path),
+                Some(usage) => self.keep(file.path, file.family, usage),
+                None => self.all.failed.add(&file.path),
             }
         }
         None
@@ -198,8 +214,8 @@ impl Gatherer<'_> {
         self.all.bytes += usage.bindings.iter().map(|it| 200 + it.value.iter().chain(&it.bases).map(weight).sum::<usize>()).sum::<usize>()
             + usage.mentions.iter().map(|mention| 64 + weight(&mention.reference)).sum::<usize>()
             + enclosing.iter().flatten().map(|symbol| symbol.len()).sum::<usize>();
-        let Pass { is_selected, is_repeat, .. } = *self.pass;
-        self.all.files.insert(path.clone(), Parsed { path, family, is_selected, is_repeat, usage, fitting, enclosing });
+        let is_selected = self.pass.is_selected;
+        self.all.files.insert(path.clone(), Parsed { path, family, is_selected, usage, fitting, enclosing });
     }
 }
 

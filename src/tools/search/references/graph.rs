@@ -417,6 +417,13 @@ impl<'a> Graph<'a> {
         directories.filter(|directory| fit(directory).is_some()).min_by_key(fit).map(|directory| self.modules_of(directory))
     }
 
+    /// The names under which a package may be imported whose top is this module.
+    pub fn package_names<'s>(&'s self, module: &'s [String]) -> impl Iterator<Item = &'s str> {
+        let directory = module.iter().rfind(|name| !SOURCE_DIRECTORIES.contains(&name.as_str()));
+        let names = directory.map_or(&self.top_packages[..], std::slice::from_ref);
+        names.iter().filter_map(|name| name.rsplit('/').next())
+    }
+
     /// The module that an import names, if it is one of the repository's.
     fn imported(&self, path: &[String]) -> Option<NodeId> {
         let (first, rest) = path.split_first()?;

@@ -1,7 +1,8 @@
 //! A search by `symbol`: who uses a definition.
 //!
 //! `gather` parses the files that hold the name, `graph` follows what each mention leads to, and `verdict` compares
-//! that with the definition. The order of the files depends on all of them, so each page does the whole search.
+//! that with the definition. The order of the files depends on all of them, so each page judges them all
+//! again, from the parses that the host has cached.
 
 mod answer;
 mod gather;
@@ -11,8 +12,8 @@ mod verdict;
 
 use std::collections::BTreeSet;
 
-use repo_reader_source::Outcome;
-use repo_reader_syntax::{BindingKind, Mention, Modules, Origin, UseKind};
+use repo_reader_source::{Outcome, split};
+use repo_reader_syntax::{BindingKind, Mention, Modules, Origin, UseKind, default_of};
 
 use self::answer::References;
 use self::gather::{Gathered, Parsed, Pass};
@@ -28,7 +29,10 @@ use crate::tools::scope::Scope;
 
 /// How often a name is followed to the files that import it under another, and under how many at a time.
 const MAX_RENAMINGS: usize = 3;
-const MAX_OTHER_NAMES: usize = 16;
+const MAX_OTHER_NAMES: usize = 32;
+
+/// How JavaScript imports a directory around the file.
+const DIRECTORY_IMPORTS: [&str; 6] = ["'.'", "\".\"", "..'", "..\"", "./'", "./\""];
 
 const USE_KINDS: [(&str, UseKind); 4] =
     [("call", UseKind::Call), ("import", UseKind::Import), ("definition", UseKind::Definition), ("other", UseKind::Other)];
@@ -68,8 +72,17 @@ struct Judged<'a> {
     other_families: Vec<&'a str>,
     in_comments_and_strings: u64,
     namesakes: u64,
-    /// Each other name that the definitions are exported under, with a word that its importers must hold.
-    renamings: BTreeSet<(String, String)>,
+    renamings: BTreeSet<Renaming>,
+}
+
+/// Another name that a definition is exported under.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Renaming {
+    name: String,
+    /// A file that imports it holds this.
+    needle: String,
+    /// And this, which may be empty.
+    module: String,
 }
 
 pub fn run(asked: &Asked<'_>, symbol: &str, only: Option<UseKind>) -> Result<(String, Outcome)> {
@@ -89,7 +102,7 @@ pub fn run(asked: &Asked<'_>, symbol: &str, only: Option<UseKind>) -> Result<(St
     let top_packages = Vec::from_iter(crate_name.into_iter().chain(top_package(&scope.files, "package.json", "name", limits)));
 
     let (mut gathered, mut names) = (Gathered::default(), vec![own_name.clone()]);
-    let holds_name = |_: &str, text: &str| holds_word(text, &own_name);
+    let holds_name = |text: &str| holds_word(text, &own_name);
     let pass = |scope, is_selected| Pass { scope, is_selected, is_repeat: false, names: std::slice::from_ref(&own_name), needles: vec![own_name.clone()], is_wanted: &holds_name };
     gathered.run(&pass(&scope, true), &spellings, limits, running_short)?;
 
@@ -112,14 +125,11 @@ pub fn run(asked: &Asked<'_>, symbol: &str, only: Option<UseKind>) -> Result<(St
             let notes = notes(&judged, &gathered, &own_name, !new.is_empty());
             return page::write(asked, &scope, ranked(judged, only), notes);
         }
-        for (other_name, _) in &new {
-            names.extend((!names.contains(other_name)).then(|| other_name.clone()));
+        for Renaming { name, .. } in &new {
+            names.extend((!names.contains(name)).then(|| name.clone()));
         }
-        // A default import does not spell `default`.
-        let is_importer = |_: &str, text: &str| {
-            new.iter().any(|(name, module)| (name == "default" || holds_word(text, name)) && text.contains(module))
-        };
-        let needles = new.iter().map(|(name, module)| if name == "default" { module } else { name }.clone()).collect();
+        let is_importer = |text: &str| new.iter().any(|it| holds_word(text, &it.needle) && text.contains(&it.module));
+        let needles = new.iter().map(|it| it.needle.clone()).collect();
         let pass = Pass { scope: &scope, is_selected: true, is_repeat: true, names: &names, needles, is_wanted: &is_importer };
         gathered.run(&pass, &spellings, limits, running_short)?;
         followed.extend(new);
@@ -177,7 +187,6 @@ impl<'a> Judged<'a> {
             match verdict {
                 Verdict::Certain if is_own_head && file.fitting.iter().any(is_listed) => {}
                 Verdict::Namesake => self.namesakes += u64::from(!mention.is_renamed),
-                Verdict::Possible if mention.is_renamed && file.is_repeat => {}
                 _ => uses.push(Use { mention, enclosing: enclosing.as_deref(), is_certain: verdict == Verdict::Certain }),
             }
         }
@@ -187,11 +196,26 @@ impl<'a> Judged<'a> {
     fn add_renamings<'g>(&mut self, file: &'g Parsed, index: usize, graph: &Graph<'g>, targets: &[NodeId], own_name: &str) {
         for binding in file.usage.bindings.iter().filter(|it| it.kind == BindingKind::Export && it.name != own_name && it.name != "*") {
             let meaning = binding.value.as_ref().map(|value| graph.meaning(index, value));
-            if matches!(meaning, Some(Meaning::Node(node, 0)) if targets.contains(&node)) {
+            if !matches!(meaning, Some(Meaning::Node(node, 0)) if targets.contains(&node)) {
+                continue;
+            }
+            let module = file.usage.module.last().cloned().unwrap_or_default();
+            if binding.name == "default" {
+                // A default import spells only its module. An `index.js` is also imported by dots alone, and as
+                // the package that it is the top of.
+                let is_index = split(&file.path).1.starts_with("index.");
+                let dots = DIRECTORY_IMPORTS.iter().map(|&needle| (module.as_str(), needle));
+                let packages = graph.package_names(&file.usage.module).map(|package| (package, package));
+                let ways = [(module.as_str(), module.as_str())].into_iter().chain(dots.chain(packages).filter(|_| is_index));
+                self.renamings.extend(ways.filter(|(_, needle)| !needle.is_empty()).map(|(module, needle)| Renaming {
+                    name: default_of(module),
+                    needle: needle.to_owned(),
+                    module: String::new(),
+                }));
+            } else {
                 // Rust's `super::*` and JavaScript's `from "."` import a module without naming it.
-                let is_named = binding.name == "default" || file.usage.modules == Modules::DottedFiles;
-                let module = file.usage.module.last().filter(|_| is_named);
-                self.renamings.insert((binding.name.clone(), module.cloned().unwrap_or_default()));
+                let module = if file.usage.modules == Modules::DottedFiles { module } else { String::new() };
+                self.renamings.insert(Renaming { name: binding.name.clone(), needle: binding.name.clone(), module });
             }
         }
     }

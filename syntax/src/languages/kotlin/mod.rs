@@ -19,7 +19,10 @@ const RULES: &[Rule] = &[
 ];
 
 pub fn parse(input: Input) -> Parsed {
-    GRAMMAR.read_through(&simplify::simplify(input.text)?, input)
+    let mut reading = GRAMMAR.read_through(&simplify::simplify(input.text)?, Input { names: None, ..input })?;
+    // The simplified copy lacks most bodies, which is where names are used.
+    reading.collector = input.names.map(|_| GRAMMAR.read(input)).transpose()?.and_then(|whole| whole.collector);
+    Ok(reading)
 }
 
 fn named<'a>(site: &Site<'a>) -> Option<Found<'a>> {
