@@ -3,7 +3,7 @@
 use repo_reader_fixtures::history::{BLAME, DIFF, LOG, REFS, next_cursor, text};
 use serde_json::{Value, json};
 
-use crate::{Project, Tools};
+use crate::{Project, Tools, numbered};
 
 fn project() -> Project {
     let project = Project::new();
@@ -97,6 +97,19 @@ fn text_is_laid_out_as_documented() {
         "==> @ main\nSECOND 2023-11-15 Test \"Add two\"\n    Why.\nFIRST 2023-11-15 Test First\n"
     );
     assert_eq!(as_text(REFS, json!({})), "==> refs main\nbranch main SECOND 2023-11-15\n");
+}
+
+#[test]
+fn text_gives_a_files_path_only_where_it_changes() {
+    let project = Project::new();
+    for (name, message) in [("old", "Add"), ("old", "Edit"), ("new", "Move"), ("new", "Mend")] {
+        project.git(&["rm", "--quiet", "--ignore-unmatch", "old"]);
+        project.write(name, numbered("x", 9) + message);
+        project.save(message);
+    }
+    let log = project.tools().text(LOG, &json!({ "path": "new", "format": "text" }));
+    let ends = Vec::from_iter(log.lines().filter_map(|line| Some(line.split_once(" Test ")?.1)));
+    assert_eq!(ends, ["Mend new", "Move", "Edit old", "Add"]);
 }
 
 #[test]

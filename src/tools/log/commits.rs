@@ -8,7 +8,7 @@ use super::selection::Selector;
 use super::{Page, Progress, Within};
 use crate::error::Result;
 use crate::history::Gaps;
-use crate::render::{Items, Node, answer};
+use crate::render::{Format, Items, Node, answer};
 use crate::tools::diff::{FileNode, ShownFile};
 use crate::tools::history::{CommitText, one_line};
 use crate::tools::paging::{End, Head, Results, foreign_cursor};
@@ -57,6 +57,7 @@ pub fn fill(
     results: &mut Results<Commits<'_>, Progress>,
 ) -> Result<End<Progress>> {
     let (mut within, mut shown, mut noted, mut full) = (page.within, 0, Gaps::default(), None);
+    let mut last_path = None;
     let is_out_of_time = loop {
         if shown == page.wanted {
             selector.reader.upcoming(1, page.context.running_short)?;
@@ -81,12 +82,18 @@ pub fn fill(
             .filter(|line| !text.subject.contains(line))
             .map(|line| one_line(line, page.format, page.budget / 2));
         details.shows_path |= commit.tip.follow.path().is_some();
+        let mut path = commit.tip.follow.path().map(String::as_str).or(details.path.filter(|_| details.shows_path));
+        // Text says a path only where it changes, and not if the commit's files do.
+        if page.format == Format::Text {
+            let is_repeated = std::mem::replace(&mut last_path, path.map(str::to_owned)).as_deref() == path;
+            path = path.filter(|_| !is_repeated && commit.files.as_ref().is_none_or(|it| it.files.is_empty()));
+        }
         let mut node = LoggedNode {
             commit: &text.id,
             author: &text.author,
             date: &text.date,
             subject: &text.subject,
-            path: commit.tip.follow.path().map(String::as_str).or(details.path.filter(|_| details.shows_path)),
+            path,
             excerpt: excerpt.as_deref().filter(|_| resumed.is_none()),
             continued: resumed.map(|_| true),
             message: text.message.clone().map(String::into_bytes),

@@ -1,7 +1,7 @@
 //! How many requests a call takes over git.
 
 use repo_reader::{ForgeOptions, Options};
-use repo_reader_fixtures::history::{self as oracle, BLAME, LOG, REFS};
+use repo_reader_fixtures::history::{self as oracle, BLAME, DIFF, LOG, REFS};
 use repo_reader_host_test::gitea::Gitea;
 use repo_reader_host_test::loopback_forge::{Git, LoopbackForge, Project, Request, Server};
 use repo_reader_host_test::repository::Repository;
@@ -191,5 +191,31 @@ fn each_question_about_a_long_history_keeps_to_the_limit_on_every_page() {
                 _ => assert_eq!(found, expected, "{request}"),
             }
         }
+    }
+}
+
+#[test]
+fn questions_about_definitions_and_authors_take_a_handful_and_so_do_rules_that_change() {
+    let source = |file: usize, version: usize| {
+        (format!("src/part{}/m{file}.py", file % 9), format!("def f{file}(v{version}):\n    return {version}\n"))
+    };
+    let rules = |version: usize| (".aiignore".to_owned(), format!("private{}\n", version / 4));
+    let later = (1..400).map(|version| vec![source(version % 100, version), rules(version)]);
+    let repository = imported([(0..100).map(|file| source(file, 0)).collect()].into_iter().chain(later));
+    repository.git(&["reset", "--quiet", "--hard"]);
+    let (host, local) = (git_host(&repository.path, Git::WithFilters), Client::local(&repository.path));
+    for (tool, mut request) in [
+        (LOG, json!({ "ref": "main", "symbol": "f7", "output": "patch" })),
+        (LOG, json!({ "ref": "main", "path": "src", "output": "authors" })),
+        (LOG, json!({ "ref": "main", "pattern": "return 207" })),
+        (DIFF, json!({ "base": "main~100", "ref": "main", "output": "symbols" })),
+        (BLAME, json!({ "ref": "main", "path": "src/part7/m7.py", "symbol": "f7", "include_message": true })),
+    ] {
+        let expected = local.call(tool, &request);
+        assert_eq!(expected["truncated"], false, "{expected}");
+        request["project_path"] = json!(PROJECT);
+        assert_eq!(Client::new(&host.variables()).call(tool, &request), expected);
+        let requests = host.server.take_requests().len();
+        assert!(requests <= 25, "{requests} requests for {request}");
     }
 }
