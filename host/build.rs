@@ -9,9 +9,10 @@ fn main() -> anyhow::Result<()> {
     if builder.is_for_linter() {
         return builder.leave_empty(&["forge.cwasm", "parser.cwasm", "core.cwasm", "core-recent.cwasm"]);
     }
-    builder.precompile("forge.cwasm", &builder.component(&CACHING_FORGE_SOURCE)?, Cpu::Any)?;
+    let forge = builder.obtain("repo-reader-forge.wasm", || builder.component(&CACHING_FORGE_SOURCE))?;
+    builder.precompile("forge.cwasm", &forge, Cpu::Any)?;
 
-    if builder.has_clang() {
+    if builder.prebuilt().is_some() || builder.has_clang() {
         println!("cargo::rustc-cfg=has_grammars");
     } else {
         println!(
@@ -19,9 +20,10 @@ fn main() -> anyhow::Result<()> {
              outline symbols. To have them, install clang (on macOS, Homebrew's llvm) and build again."
         );
     }
-    builder.precompile("parser.cwasm", &builder.parser(ALL_LANGUAGES)?, Cpu::Any)?;
+    let parser = builder.obtain("repo-reader-syntax.wasm", || builder.parser(ALL_LANGUAGES))?;
+    builder.precompile("parser.cwasm", &parser, Cpu::Any)?;
 
-    let core = builder.component(&FULL_CORE)?;
+    let core = builder.obtain("repo-reader-full.wasm", || builder.component(&FULL_CORE))?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
     builder.precompile("core-recent.cwasm", &core, Cpu::Recent)
 }

@@ -12,38 +12,58 @@ defaults:
     shell: bash
 
 jobs:
-  build:
+  # The components are the same on every system, and need a clang for WebAssembly, so they are built once.
+  components:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # `cargo xtask` fetches Node, and a clang if the runner's will not do, with micromamba.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo xtask dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: components
+          path: target/guest/products/repo-reader*.wasm
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release-portable
+          path: |
+            dist/*.wasm
+            dist/*.tgz
+
+  program:
+    needs: components
     strategy:
       matrix:
         # The oldest Ubuntu gives the oldest glibc, and so the program that runs most widely.
         os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
+    env:
+      REPO_READER_COMPONENTS: components
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/download-artifact@v4
         with:
-          node-version: 26
+          name: components
+          path: components
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo xtask dist
-      - name: Read a file with the program that was built
-        run: dist/repo-reader read --ref HEAD README.md:1-5
+      - name: Read a definition with the program that was built
+        run: dist/repo-reader read --ref HEAD --symbol Codec.encode
       - uses: actions/upload-artifact@v4
         with:
-          name: archive-${{ matrix.os }}
+          name: release-${{ matrix.os }}
           path: dist/*.tar.gz
-      - name: Keep one copy of what is the same on every system
-        if: matrix.os == 'ubuntu-22.04'
-        uses: actions/upload-artifact@v4
-        with:
-          name: portable
-          path: |
-            dist/*.wasm
-            dist/*.tgz
 
   publish:
-    needs: build
+    needs: program
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -53,6 +73,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
+          pattern: release-*
           merge-multiple: true
       - run: sha256sum ./*.tar.gz ./*.tgz ./*.wasm > SHA256SUMS
       - name: Publish the components as OCI artefacts

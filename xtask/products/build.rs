@@ -14,9 +14,6 @@ fn main() -> anyhow::Result<()> {
     builder.publish("repo-reader.wasm", &core)?;
     builder.precompile("core.cwasm", &core, Cpu::Any)?;
 
-    builder.publish("repo-reader-full.wasm", &builder.component(&FULL_CORE)?)?;
-    builder.publish("repo-reader-syntax.wasm", &builder.parser(ALL_LANGUAGES)?)?;
-
     let plugin = builder.plugin()?;
     builder.publish("repo-reader-plugin.wasm", &plugin)?;
     builder.precompile("plugin.cwasm", &plugin, Cpu::Any)?;

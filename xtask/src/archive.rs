@@ -23,7 +23,7 @@ pub fn pack(components: &[PathBuf], dist: &Path) -> Result<PathBuf> {
         fs::remove_dir_all(&staging)?;
     }
     let top = staging.join(&name);
-    let documents = ["README.md", "docs", "wit"].map(|name| root().join(name));
+    let documents = ["README.md", "CHANGELOG.md", "docs", "wit"].map(|name| root().join(name));
     // The docs link to these.
     for example in ["examples/spin/spin.toml", "host/examples/own_source.rs"].map(Path::new) {
         copy_into(&root().join(example), &top.join(example).with_file_name(""))?;

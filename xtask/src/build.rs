@@ -14,12 +14,16 @@ pub fn build_all() -> Result<()> {
     run(&mut cargo(&["build", "--release", "--locked"]))
 }
 
+pub fn build_program() -> Result<()> {
+    run(&mut cargo(&["build", "--release", "--locked", "--bin", "repo-reader"]))
+}
+
 pub fn run_program(arguments: &[String]) -> Result<ExitCode> {
     add_wasm_target()?;
     if let Err(error) = clang::find_or_install() {
         eprintln!("xtask: building without symbols: {error:#}");
     }
-    run(&mut cargo(&["build", "--release", "--locked", "--bin", "repo-reader"]))?;
+    build_program()?;
     let status = Command::new(program()).args(arguments).status()?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }

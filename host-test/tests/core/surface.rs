@@ -1,5 +1,5 @@
-//! The public surface, as recorded in `host-test/released.txt`. A line there may never go. The
-//! conformance table pins the answers themselves, in every format.
+//! What the user docs show, as recorded in `host-test/released.txt`. A line there goes only with an upgrade step in
+//! the changelog. The conformance table pins the answers themselves, in every format.
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
@@ -29,13 +29,10 @@ fn code_lines(path: &str) -> Vec<String> {
     text.lines().filter(is_code).map(str::to_owned).collect()
 }
 
-/// A whole interface or world on one line, since in WIT even an addition to one breaks a host.
+/// The bare core's contract, a whole interface on one line, since in WIT even an addition to one breaks a host.
 fn wit() -> Vec<String> {
-    let files = ["source", "browse", "reader", "tools", "setup", "history", "syntax", "worlds"]
-        .map(|name| format!("wit/{name}.wit"));
     let mut items = Vec::new();
-    for file in files.iter().map(String::as_str).chain(["facades/plugin/wit/plugin.wit", "facades/plugin/wit/full.wit"])
-    {
+    for file in ["wit/source.wit", "wit/reader.wit", "wit/tools.wit"] {
         let mut item = format!("wit {file}:");
         for line in code_lines(file) {
             item += &format!(" {}", line.trim());
@@ -103,9 +100,8 @@ fn flags_and_variables() -> Vec<String> {
     let help = |command: &str| shell(workspace(), &format!("repo-reader {command} --help")).1;
     let common = flags(&help(""));
     let mut lines: Vec<_> = common.iter().map(|flag| format!("flag {flag}")).collect();
-    for command in
-        ["read", "list", "search", "outline", "diff", "log", "blame", "refs", "call", "mcp", "schema", "completions"]
-    {
+    let tools = ["read", "list", "search", "outline", "diff", "log", "blame", "refs"];
+    for command in tools.into_iter().chain(["grep", "show", "call", "mcp", "schema", "completions"]) {
         let help = help(command);
         assert!(help.contains("Usage"), "{command} is gone");
         lines.extend(flags(&help).difference(&common).map(|flag| format!("flag {command} {flag}")));

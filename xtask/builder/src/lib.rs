@@ -53,6 +53,23 @@ impl Builder {
         Ok(file_names.iter().try_for_each(|name| fs::write(self.out_dir.join(name), []))?)
     }
 
+    /// The directory of components that were built on another machine, if `REPO_READER_COMPONENTS` names one.
+    pub fn prebuilt(&self) -> Option<PathBuf> {
+        println!("cargo::rerun-if-env-changed=REPO_READER_COMPONENTS");
+        env::var_os("REPO_READER_COMPONENTS").map(|directory| self.workspace.join(directory))
+    }
+
+    /// A component of the program: the [prebuilt](Self::prebuilt) one, or else one that is built and published.
+    pub fn obtain(&self, file_name: &str, build: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        if let Some(path) = self.prebuilt().map(|directory| directory.join(file_name)) {
+            println!("cargo::rerun-if-changed={}", path.display());
+            return fs::read(&path).with_context(|| format!("reading {}", path.display()));
+        }
+        let component = build()?;
+        self.publish(file_name, &component)?;
+        Ok(component)
+    }
+
     /// Leaves a finished component in `target/guest/products`, where `cargo xtask dist` looks.
     pub fn publish(&self, file_name: &str, component: &[u8]) -> Result<()> {
         let products = self.guest_dir.join("products");
