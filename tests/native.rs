@@ -9,6 +9,8 @@ mod checkouts;
 mod paging;
 #[path = "../host-test/tests/core/rules/mod.rs"]
 mod rules;
+#[path = "../host-test/tests/core/worktrees.rs"]
+mod worktrees;
 
 use std::sync::Arc;
 

@@ -39,6 +39,11 @@ impl Service {
         &self.roots
     }
 
+    /// Whether a call may reach a forge or a git host.
+    pub fn reads_forges(&self) -> bool {
+        self.forges.as_ref().is_some_and(|forges| !forges.is_empty())
+    }
+
     /// A sentence for a model on which projects it can read.
     pub fn describe_projects(&self) -> String {
         let sentences = [self.roots.describe()]

@@ -16,7 +16,7 @@ use repo_reader_source::{join, split};
 use super::exclusion_files::{ExclusionFiles, Findings, rules_unreadable};
 use super::path::{self, prefixes};
 use super::resolve::Guard;
-use super::rules::{ProjectRules, RuleList, comparable, excluded};
+use super::rules::{ProjectRules, RuleList, as_exclusion, comparable, excluded};
 use crate::error::{Code, Error, Result, shorten};
 
 /// The memory for the rules of one directory and those above it.
@@ -34,6 +34,8 @@ const MAX_DEPTH: usize = 256;
 pub struct Exclusions {
     project: Rc<ProjectRules>,
     files: ExclusionFiles,
+    /// The rules of the project that a linked worktree lies in.
+    enclosing: Option<Rc<dyn Guard>>,
     by_directory: RefCell<BTreeMap<String, Rc<DirectoryRules>>>,
     /// The directory asked about last. A walk asks about each of its files in turn.
     latest: RefCell<Option<(String, Rc<DirectoryRules>)>>,
@@ -61,8 +63,9 @@ pub struct Closed {
 }
 
 impl Exclusions {
-    pub(super) fn new(project: Rc<ProjectRules>, files: ExclusionFiles) -> Self {
-        Self { project, files, by_directory: RefCell::default(), latest: RefCell::default(), added_bytes: Cell::new(0) }
+    pub(super) fn new(project: Rc<ProjectRules>, files: ExclusionFiles, enclosing: Option<Rc<dyn Guard>>) -> Self {
+        let (by_directory, latest, added_bytes) = Default::default();
+        Self { project, files, enclosing, by_directory, latest, added_bytes }
     }
 
     /// The highest directory at or above `asked` of which nothing is served.
@@ -129,8 +132,7 @@ impl Exclusions {
         }
         // A linked worktree is another ref of this repository, so today's rules hold for it as for any ref.
         let Some(start) = rules.worktree_start else { return Ok(()) };
-        let from_its_top = self.check_in(directory.get(start..).unwrap_or_default(), entry);
-        from_its_top.map_err(|error| if error.ends_call() { error } else { excluded() })
+        self.check_in(directory.get(start..).unwrap_or_default(), entry).map_err(as_exclusion)
     }
 
     fn rules_in(&self, directory: &str) -> Rc<DirectoryRules> {
@@ -272,11 +274,13 @@ impl Guard for Exclusions {
             return self.check_inside("");
         }
         let path = self.in_repository(asked);
-        self.check_in(split(&path).0, Some((split(&path).1, is_directory)))
+        self.check_in(split(&path).0, Some((split(&path).1, is_directory)))?;
+        self.enclosing.iter().try_for_each(|enclosing| enclosing.check(asked, is_directory))
     }
 
     fn check_inside(&self, asked: &str) -> Result<()> {
-        self.check_in(&self.in_repository(asked), None)
+        self.check_in(&self.in_repository(asked), None)?;
+        self.enclosing.iter().try_for_each(|enclosing| enclosing.check_inside(asked))
     }
 
     fn may_cover_an_alias(&self, asked: &str) -> bool {
@@ -287,6 +291,9 @@ impl Guard for Exclusions {
                 || self.project.may_exclude_in_any_case(asked)
                 || lists.iter().any(|(start, list)| list.may_exclude_in_any_case(&path[*start..]))
         };
-        !asked.is_ascii() || asked.contains(['~', ':', '\\']) || prefixes(asked).any(may_match)
+        !asked.is_ascii()
+            || asked.contains(['~', ':', '\\'])
+            || prefixes(asked).any(may_match)
+            || self.enclosing.iter().any(|enclosing| enclosing.may_cover_an_alias(asked))
     }
 }

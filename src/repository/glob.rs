@@ -76,7 +76,7 @@ pub fn parse_typed(text: &str, directories: &[String], limit: usize) -> Option<R
         let braces = line.split_once('}').filter(|(before, _)| !before.ends_with('\\'));
         let braces = braces.and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
         if let Some(((before, choices), after)) = braces.filter(|((_, choices), _)| choices.contains(',')) {
-            waiting.extend(choices.split(',').map(|choice| [before, choice, after].concat()));
+            waiting.extend(choices.split(',').map(|choice| [before, choice.trim(), after].concat()));
         } else {
             let (negation, pattern) = line.split_at(usize::from(line.starts_with('!')));
             meanings(pattern, directories).iter().for_each(|meaning| lines.extend([negation, meaning, "\n"]));

@@ -14,6 +14,7 @@ mod rules;
 mod upstream;
 mod url;
 mod view;
+mod worktrees;
 
 pub use filtered::FilteredView;
 pub use glob::Globs;

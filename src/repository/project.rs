@@ -4,13 +4,15 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use repo_reader_source::history::{History, INDEX, ObjectId};
-use repo_reader_source::{EXCLUSION_FILES, Fault, FaultKind, Opened, Project, Revision, Source, WORKTREE};
+use repo_reader_source::{EXCLUSION_FILES, Fault, FaultKind, Layout, Opened, Project, Revision, Source, WORKTREE};
 
 use super::exclusion_files::{ExclusionFiles, rules_unreadable};
 use super::exclusions::Exclusions;
 use super::filtered::FilteredView;
+use super::resolve::Guard;
 use super::rules::ProjectRules;
 use super::view::View;
+use super::worktrees::{self, Enclosing};
 use super::{path, refs, upstream};
 use crate::error::{Code, Error, Result, echo, shorten};
 use crate::settings::Settings;
@@ -23,6 +25,8 @@ pub struct Repository {
     views: Vec<(Option<String>, Result<Rc<View>>)>,
     project: Box<dyn Project>,
     directories: Vec<String>,
+    layout: Result<Layout, Fault>,
+    enclosing: Option<Result<Rc<dyn Guard>>>,
     ref_names: OnceCell<Vec<String>>,
 }
 
@@ -30,6 +34,7 @@ pub struct Repository {
 pub struct Policy {
     project: Rc<ProjectRules>,
     file_names: Rc<[String]>,
+    enclosing: Option<Rc<dyn Guard>>,
     default: Option<Rc<View>>,
     head: Option<Rc<View>>,
     /// Where there is no committed default, each view such as `main~1` with its `main`, which stands in.
@@ -63,7 +68,7 @@ impl Policy {
         let files = ExclusionFiles { names: self.file_names.clone(), default, head, own };
         FilteredView {
             view,
-            rules: Exclusions::new(self.project.clone(), files),
+            rules: Exclusions::new(self.project.clone(), files, self.enclosing.clone()),
             head: self.head.clone(),
             names_tried: Cell::new(0),
         }
@@ -83,12 +88,26 @@ impl Repository {
         roots.into_iter().filter(holds_path).max_by_key(String::len)
     }
 
-    pub fn open(source: &dyn Source, name: Option<&str>) -> Result<Self> {
+    pub fn open(source: &dyn Source, name: Option<&str>, settings: &Settings) -> Result<Self> {
         let project = source.open_project(name).map_err(|fault| match fault.kind {
             FaultKind::ProjectNotFound => no_project(name, &fault.message, &source.project_names().unwrap_or_default()),
             _ => fault.into(),
         })?;
-        Ok(Self { views: Vec::new(), directories: project.directories(), project, ref_names: OnceCell::new() })
+        let (directories, layout) = (project.directories(), project.layout());
+        let enclosing = layout.as_ref().ok().and_then(|layout| layout.enclosing_project.as_deref()).map(|name| {
+            let mut outer = Self::open(source, Some(name), settings)?;
+            let view = outer.view(None)?;
+            let files = outer.policy(settings).1?.apply(view);
+            outer.views.clear();
+            Ok(Rc::new(Enclosing::new(files, outer.project, &directories)?) as _)
+        });
+        Ok(Self { views: Vec::new(), directories, layout, enclosing, project, ref_names: OnceCell::new() })
+    }
+
+    /// Fails if a path, as it was asked for at this ref, belongs to another worktree of the repository.
+    pub fn check_worktree(&self, asked: &str, git_ref: Option<&str>) -> Result<()> {
+        let others = self.layout.as_ref().map_or(&[][..], |layout| &layout.other_worktrees);
+        worktrees::check_path(asked, git_ref, &self.directories, others)
     }
 
     pub fn file_limit(&self) -> Option<usize> {
@@ -169,7 +188,7 @@ impl Repository {
             Some(Ok(head)) => Some(head).filter(|head| head.commit.is_some()),
         };
         let unreadable = |fault: Fault| rules_unreadable("Nothing", "the project's settings", fault.into());
-        let layout = self.project.layout().map_err(unreadable)?;
+        let layout = self.layout.clone().map_err(unreadable)?;
         let lines = match self.project.exclusion_rules() {
             Err(fault) if fault.kind == FaultKind::Unsupported => Vec::new(),
             lines => lines.map_err(unreadable)?,
@@ -178,7 +197,9 @@ impl Repository {
         let extra_names = settings.exclusion_files.iter().filter(|name| !EXCLUSION_FILES.contains(&name.as_str()));
         let file_names = EXCLUSION_FILES.into_iter().map(str::to_owned).chain(extra_names.cloned()).collect();
         let has_commit = head.is_some() || default.as_ref().is_some_and(|default| default.commit.is_some());
-        Ok(Policy { project, file_names, default, head, tips: if has_commit { Vec::new() } else { self.tips() } })
+        let (enclosing, tips) =
+            (self.enclosing.clone().transpose()?, if has_commit { Vec::new() } else { self.tips() });
+        Ok(Policy { project, file_names, enclosing, default, head, tips })
     }
 
     fn tips(&mut self) -> Vec<(Rc<View>, Rc<View>)> {

@@ -47,6 +47,11 @@ pub fn excluded() -> Error {
     Code::Excluded.error("An exclusion rule covers this path, so it is not served. Continue without it.")
 }
 
+/// For a path that is checked a second time, under another name. An error about that name would mislead.
+pub fn as_exclusion(error: Error) -> Error {
+    if error.ends_call() { error } else { excluded() }
+}
+
 /// No rule lets such a path in.
 pub fn ends_in_vcs_directory(path: &str) -> bool {
     is_vcs_directory(split(path).1)

@@ -116,25 +116,25 @@ pub const fn flag(description: &'static str) -> Field<Option<bool>> {
 }
 
 pub const PROJECT_PATH: Field<Option<String>> =
-    Field::new(STRING, "Repository, such as group/project. Optional if there is only one.", |given| {
+    Field::new(STRING, "Another repository, or a linked worktree.", |given| {
         let project = given.text_or_digits()?;
         given.settings.limits.check_length(given.name, project.as_deref()).map(|()| project)
     })
     .mistaken_for("project project_id repo repository root");
 
 pub const REF: Field<Option<String>> =
-    text("Branch, tag, commit, HEAD~1. Default :worktree (the files on disk), else the default branch.")
+    text("Branch, tag or commit. Default: the files on disk, else the default branch.")
         .mistaken_for("branch tag commit sha rev revision");
 
 pub const PATH_NAMES: &str = "file file_path filename name dir directory folder";
 
 pub const FORMAT: Field<Format> =
-    Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}. text always numbers lines.", |given| {
+    Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}.", |given| {
         Ok(given.choice("json, xml or text", Format::named)?.unwrap_or(given.settings.format))
     });
 
 pub const MAX_BYTES: Field<usize> =
-    Field::new(Kind::Plain("integer"), "Ceiling on the whole answer. Default {bytes}.", |given| {
+    Field::new(Kind::Plain("integer"), "For the answer. Default {bytes}.", |given| {
         let Some(asked) = given.count()? else { return Ok(given.settings.max_bytes) };
         let limit = given.settings.limits.answer_bytes;
         usize::try_from(asked).ok().filter(|&budget| budget <= limit).ok_or_else(|| {

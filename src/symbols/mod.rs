@@ -16,5 +16,5 @@ pub use outline::{
     Batch, Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, Outlined, SourceFile, parse_all, unknown_language,
 };
 pub use parser::{AVAILABLE, require, usages};
-pub use spelling::holds_word;
 pub use sightings::{Reason, Sighting, Sightings, WordLines, lines_in_doubt};
+pub use spelling::holds_word;

@@ -52,7 +52,8 @@ pub struct Located {
 impl Located {
     /// Whether the name fits both equally well, so that it may as well mean the one as the other.
     pub fn fits_like(&self, other: &Self) -> bool {
-        (self.rough_looseness, self.is_secondary, self.is_tail) == (other.rough_looseness, other.is_secondary, other.is_tail)
+        (self.rough_looseness, self.is_secondary, self.is_tail)
+            == (other.rough_looseness, other.is_secondary, other.is_tail)
     }
 
     /// In one file, a full name means its own definition, so that every symbol of an outline can be read.

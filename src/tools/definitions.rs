@@ -17,6 +17,10 @@ pub fn define(tool: &Tool, dialect: &str, settings: &Settings) -> Option<Value> 
                 "name": name, "title": tool.title, "description": description, "inputSchema": schema,
                 "annotations": { "readOnlyHint": true, "destructiveHint": false, "idempotentHint": true },
             });
+            // Claude Code hides a server's other tools until the model searches for them.
+            if matches!(tool.short_name(), "read" | "search") {
+                definition["_meta"] = json!({ "anthropic/alwaysLoad": true });
+            }
             if dialect == "full" {
                 definition["outputSchema"] = (tool.output_schema)();
             }

@@ -1,10 +1,10 @@
 //! `list_repository_files`.
 
-use repo_reader_source::{EntryKind, Outcome};
+use repo_reader_source::EntryKind;
 
 use super::paging::{CURSOR, Cursor, End, Head, Results};
 use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted};
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::{Error, Result, shorten};
 use crate::render::{Format, Node, answer};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request};

@@ -68,7 +68,12 @@ pub fn call(host: Host<'_>, name: &str, arguments: &[u8], settings: &[(String, S
         let format = (request::FORMAT.read)(fields.get("format"))?;
         paging::check_cursor(&fields)?;
         let (text, outcome) = (tool.run)(host, &fields)?;
-        Ok(Answer::new(text, format.media_type(), outcome, None))
+        let (outcome, code) = match outcome {
+            tool::Outcome::Served => (Outcome::Served, None),
+            tool::Outcome::Partial => (Outcome::Partial, None),
+            tool::Outcome::Failed(code) => (Outcome::Failed, Some(code)),
+        };
+        Ok(Answer::new(text, format.media_type(), outcome, code))
     };
     run().unwrap_or_else(|error: Error| refuse(error.code.name(), &error.message, arguments, settings))
 }

@@ -1,11 +1,11 @@
 //! `outline_repository`.
 
-use repo_reader_source::{Matching, Outcome};
+use repo_reader_source::Matching;
 use repo_reader_syntax::{Definition, Kind};
 
 use super::paging::{CURSOR, Cursor, End, Head, Results};
 use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted, needles};
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Error, Result, shorten};
 use crate::render::{Format, Items, Node, Place, Value, answer};
 use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request, text};
@@ -63,7 +63,7 @@ answer! {
 }
 
 answer! {
-    struct Symbol<'a>("symbol", "{indent}{line_start}-{line_end} {kind} {symbol}: {signature}\n") {
+    struct Symbol<'a>("symbol", "{indent}{line_start}-{line_end} {symbol}: {signature}\n") {
         symbol: &'a str = Attribute,
         kind: &'a str = Attribute,
         line_start: u64 = Attribute,
@@ -217,6 +217,8 @@ impl Outliner<'_> {
         let (format, mut end) = (self.results.items.format, None);
         let mut file = FileOutline { path, total_lines: outline.total_lines, symbols: Items::new(format, 2) };
         let frame_bytes = self.results.items.cost(&file.value());
+        // The symbols of this page that the next may be nested in, outermost first.
+        let mut shown = Vec::new();
         for (index, definition) in wanted {
             let &Definition { kind, depth, line_start, line_end, ref signature, .. } = definition;
             let symbol = &shorten(&definition.symbol, MAX_SHOWN_CHARS);
@@ -227,7 +229,10 @@ impl Outliner<'_> {
                 line_end: line_end.into(),
                 signature,
             };
-            let item = indented(node.value(), depth, format);
+            shown.truncate(shown.partition_point(|above: &&Definition| above.depth < depth));
+            let container = shown.last().filter(|above| above.line_end >= line_end).map(|above| above.symbol.as_str());
+            let item = if format == Format::Text { as_text(&node, depth, container) } else { node.value() };
+            shown.push(definition);
             let bytes = frame_bytes + file.symbols.bytes() + file.symbols.cost(&item);
             if let Err(full) = self.results.reserve(bytes, Cursor::at(path, index + 1)) {
                 end = Some(End::Before(full, Some(Cursor::at(path, index))));
@@ -245,13 +250,14 @@ impl Outliner<'_> {
     }
 }
 
-/// Only the text format shows nesting, since the others have it in the names.
-fn indented(symbol: Value<'_>, depth: u32, format: Format) -> Value<'_> {
+/// Text shows nesting by indentation, and gives the full name only where `container` and the signature do not tell it.
+fn as_text<'a>(node: &'a Symbol<'a>, depth: u32, container: Option<&str>) -> Value<'a> {
+    let own = container.and_then(|container| node.symbol.strip_prefix(container)?.strip_prefix('.'));
+    let is_told = words(own.unwrap_or(node.symbol)).all(|word| words(node.signature).any(|said| said == word));
     let indent = &[b' '; 2 * MAX_INDENT][..2 * (depth.saturating_sub(1) as usize).min(MAX_INDENT)];
-    match symbol {
-        Value::Object(symbol) if format == Format::Text => {
-            Value::Object(symbol.with("indent", Place::Element, Value::Marked(indent)))
-        }
-        other => other,
+    let Value::Object(mut symbol) = node.value() else { return node.value() };
+    if is_told && !node.signature.is_empty() {
+        symbol.template = "{indent}{line_start}-{line_end} {signature}\n";
     }
+    Value::Object(symbol.with("indent", Place::Element, Value::Marked(indent)))
 }

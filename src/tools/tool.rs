@@ -1,6 +1,6 @@
 //! What a tool is, and what it is given.
 
-use repo_reader_source::{Outcome, Source};
+use repo_reader_source::Source;
 
 use crate::error::Result;
 use crate::request::{Declared, Fields};
@@ -12,6 +12,14 @@ pub struct Host<'a> {
     pub source: &'a dyn Source,
     /// Whether a listing or search should answer now with what it has.
     pub running_short: &'a dyn Fn() -> bool,
+}
+
+/// How much of a request that was not refused was served.
+pub enum Outcome {
+    Served,
+    Partial,
+    /// Every entry failed, and this is the gravest of their codes.
+    Failed(String),
 }
 
 /// One tool: its definition for a model, and its code.

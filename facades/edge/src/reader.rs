@@ -1,7 +1,7 @@
 //! The core and the forge source that this facade is composed with.
 
 use repo_reader::reader::{setup, tools};
-use repo_reader_protocol::{Answer, Call, Catalog, Deployment, Policy, Router};
+use repo_reader_protocol::{Answer, Call, Catalog, Deployment, Policy, Projects, Router};
 use repo_reader_settings::Values;
 
 wit_bindgen::generate!({ path: ["../../wit", "wit"], world: "repo-reader:edge/edge", generate_all });
@@ -29,7 +29,8 @@ impl Reader {
         if forges.forges().is_empty() {
             return Err(forges.describe());
         }
-        let catalog = Catalog::new(&tools::describe("full", &self.settings)?, &forges.describe(), &policy)?;
+        let projects = Projects { description: forges.describe(), are_remote: true };
+        let catalog = Catalog::new(&tools::describe("full", &self.settings)?, &projects, &policy)?;
         Ok(Router::new(policy, catalog))
     }
 

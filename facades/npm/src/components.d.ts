@@ -57,7 +57,7 @@ export interface Router {
 
 export interface Routes {
   Router: {
-    create(deployment: { variables: Variables; definitions: string; projects: string; forgeOnly: boolean }): Router;
+    create(deployment: { variables: Variables; definitions: string; projects: string; readsForges: boolean; forgeOnly: boolean }): Router;
   };
   misconfigured(problem: string): RoutedResponse;
 }

@@ -24,7 +24,7 @@ async function prepare(options) {
     service = await createService(options);
     const { variables, readsForges: forgeOnly } = service;
     const projects = forgeOnly ? "Give project_path as group/project, or paste a project's or a file's URL." : "";
-    router = routes.Router.create({ variables, definitions: service.describe("full"), projects, forgeOnly });
+    router = routes.Router.create({ variables, definitions: service.describe("full"), projects, readsForges: forgeOnly, forgeOnly });
   } catch (error) {
     return async () => routes.misconfigured(error instanceof Error ? error.message : String(error));
   }

@@ -327,7 +327,7 @@ export function sourceImports(source, deadline) {
       Sweep,
       Counter,
       timeLeft: () => deadline.timeLeft(),
-      layoutOf: () => ({ prefix: "", ignoresCase: false, ruleSyntax: "gitignore" }),
+      layoutOf: () => ({ prefix: "", ignoresCase: false, ruleSyntax: "gitignore", otherWorktrees: [] }),
       openRuleFiles: (/** @type {Snapshot} */ snapshot, /** @type {string[]} */ paths) => snapshot.openRuleFiles(paths),
     },
     // A `Source` gives its files no ids and has no history, so nothing could be kept.

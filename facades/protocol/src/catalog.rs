@@ -1,8 +1,10 @@
 //! The tools on offer, and how their answers look in MCP.
 
+use repo_reader_source::is_miss;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::instructions::{Projects, instructions};
 use crate::message::quoted;
 use crate::{Answer, Outcome, Policy};
 
@@ -21,16 +23,15 @@ pub(crate) struct Definition {
 }
 
 impl Catalog {
-    /// `definitions` is the core's `describe("full")`, and `projects` a sentence on what can be read.
-    pub fn new(definitions: &str, projects: &str, policy: &Policy) -> Result<Self, String> {
-        let tools = serde_json::from_str(definitions)
+    /// `definitions` is the core's `describe("full")`.
+    pub fn new(definitions: &str, projects: &Projects, policy: &Policy) -> Result<Self, String> {
+        let mut tools: Vec<Definition> = serde_json::from_str(definitions)
             .map_err(|error| format!("The tool definitions are not those of describe(\"full\"): {error}."))?;
-        let instructions = format!("Read-only access to repository files, a window at a time. {projects}");
-        Ok(Self {
-            tools,
-            instructions: instructions.trim_end().to_owned(),
-            structured_content: policy.structured_content,
-        })
+        for annotations in tools.iter_mut().filter_map(|tool| tool.rest.get_mut("annotations")) {
+            annotations["openWorldHint"] = projects.are_remote.into();
+        }
+        let instructions = instructions(&Vec::from_iter(tools.iter().map(|tool| tool.name.as_str())), projects);
+        Ok(Self { tools, instructions, structured_content: policy.structured_content })
     }
 
     /// The `tools` array of MCP's `tools/list`.
@@ -59,7 +60,9 @@ impl Catalog {
 
     /// The result of MCP's `tools/call`. By default the text is sent once, since a client shows the model every copy.
     pub(crate) fn tool_result(&self, answer: Answer) -> Value {
-        let is_error = matches!(answer.outcome, Outcome::Failed | Outcome::Refused);
+        // Agents give up on a server whose answers are errors, and a miss with its suggestions is of use to them.
+        let is_error = matches!(answer.outcome, Outcome::Failed | Outcome::Refused)
+            && !answer.code.as_deref().is_some_and(is_miss);
         let mut result = json!({ "content": [{ "type": "text", "text": answer.text }], "isError": is_error });
         if self.structured_content && !is_error {
             let parsed = (answer.media_type == "application/json").then(|| serde_json::from_str(&answer.text).ok());

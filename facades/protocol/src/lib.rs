@@ -11,6 +11,7 @@
 
 mod catalog;
 mod guard;
+mod instructions;
 mod mcp;
 mod message;
 mod openapi;
@@ -19,6 +20,7 @@ mod policy;
 mod router;
 
 pub use catalog::Catalog;
+pub use instructions::Projects;
 pub use message::{Head, Refusal, Response};
 pub use plan::{Call, Notice, Plan};
 pub use policy::{Deployment, Policy};

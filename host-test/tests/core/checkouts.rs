@@ -123,6 +123,12 @@ fn a_glob_may_be_absolute() {
 }
 
 #[test]
+fn a_space_after_a_comma_in_braces_is_no_part_of_a_name() {
+    let listed = all(&guarded().source(), LIST, json!({ "glob": "{ open, l }.{md, txt}" }));
+    assert_eq!(listed, ["app/open.txt", "lib/l.txt"]);
+}
+
+#[test]
 fn todays_rules_hold_for_an_old_commit_in_a_linked_worktree_or_on_an_orphan_branch() {
     let repository = Repository::init(&[]);
     for path in ["config/prod.yml", "pkg/private.txt", "pkg/open.txt", "vault/key"] {

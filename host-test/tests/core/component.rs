@@ -80,7 +80,7 @@ fn check_schema(schema: &Value, strict: bool) {
 fn definitions_are_small_and_portable() {
     let reader = Reader::new(Options::default()).unwrap();
     let described = |dialect| serde_json::from_str::<Vec<Value>>(&reader.describe(dialect).unwrap()).unwrap();
-    assert!(reader.describe("mcp").unwrap().len() <= 11_000 && described("mcp")[0].to_string().len() <= 2500);
+    assert!(reader.describe("mcp").unwrap().len() <= 12_000 && described("mcp")[0].to_string().len() <= 2500);
     for (dialect, key) in
         [("mcp", "inputSchema"), ("openai", "parameters"), ("anthropic", "input_schema"), ("gemini", "parameters")]
     {

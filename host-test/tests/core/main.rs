@@ -10,6 +10,7 @@ mod parser;
 mod program;
 mod rules;
 mod surface;
+mod worktrees;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;

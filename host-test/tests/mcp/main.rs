@@ -1,5 +1,6 @@
 //! `repo-reader mcp`, as clients see it.
 
+mod agents;
 mod http;
 mod in_flight;
 mod official;

@@ -159,8 +159,9 @@ impl wit::HostProject for CoreState {
 
     fn exclusion_rules(&mut self, this: Resource<ProjectHandle>) -> Fallible<Vec<String>> {
         let project = &self.table.get(&this)?.0;
-        if !self.knows_layouts && project.layout().is_ok_and(|layout| !layout.prefix.is_empty()) {
-            let message = "This root is one directory of a repository, and the bare core cannot see the rules above it. \
+        let has_rules_above = |layout: native::Layout| !layout.prefix.is_empty() || layout.enclosing_project.is_some();
+        if !self.knows_layouts && project.layout().is_ok_and(has_rules_above) {
+            let message = "This project lies inside a repository, and the bare core cannot see the rules above it. \
                 Serve the repository's top, or load repo-reader-full.wasm.";
             return tell(Err(native::Fault::unreadable(message)));
         }

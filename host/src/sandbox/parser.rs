@@ -40,7 +40,8 @@ static PARSER: LazyLock<Result<SyntaxProviderPre<State>>> = LazyLock::new(|| {
 static IDLE: Mutex<Vec<Instance>> = Mutex::new(Vec::new());
 
 /// Calls one of the parser's functions on some documents.
-type Job<'a, T> = &'a (dyn Fn(&syntax::Guest, &mut Store<State>, &[Document]) -> Result<Vec<Result<T, Failure>>> + Sync);
+type Job<'a, T> =
+    &'a (dyn Fn(&syntax::Guest, &mut Store<State>, &[Document]) -> Result<Vec<Result<T, Failure>>> + Sync);
 
 /// From bytes, wasmtime copies the tables to a file that instances map, and first to memory of its own
 /// unless the code runs in place. From a file it copies nothing, so writing that file is the only copy.
@@ -93,7 +94,12 @@ fn language_of(path: &str, first_line: &str) -> Option<Language> {
 }
 
 /// Each thread takes the longest document that no other has taken, so that all end at about the same time.
-fn parse<T: Send>(documents: &[Document], job: Job<T>, clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Vec<Result<T, Failure>>> {
+fn parse<T: Send>(
+    documents: &[Document],
+    job: Job<T>,
+    clock: &Arc<dyn Clock>,
+    heap_limit: usize,
+) -> Result<Vec<Result<T, Failure>>> {
     let mut queue = Vec::from_iter(documents.iter().enumerate());
     queue.sort_by_key(|(_, document)| Reverse(document.text.len()));
     let next = AtomicUsize::new(0);
@@ -116,15 +122,19 @@ fn parse<T: Send>(documents: &[Document], job: Job<T>, clock: &Arc<dyn Clock>, h
 }
 
 /// The outer error ends the whole call: its time is up, or the parser does not load.
-fn parse_one<T>(document: &Document, job: Job<T>, clock: &Arc<dyn Clock>, heap_limit: usize) -> Result<Result<T, Failure>> {
+fn parse_one<T>(
+    document: &Document,
+    job: Job<T>,
+    clock: &Arc<dyn Clock>,
+    heap_limit: usize,
+) -> Result<Result<T, Failure>> {
     let idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop();
     let mut instance = idle.map_or_else(Instance::new, Ok)?;
     let state = instance.store.data_mut();
     state.clock = Some(clock.clone());
     (state.memory.limit, state.memory.exceeded) = (instance.table_bytes.saturating_add(heap_limit), false);
 
-    let parsed =
-        job(instance.parser.repo_reader_reader_syntax(), &mut instance.store, std::slice::from_ref(document));
+    let parsed = job(instance.parser.repo_reader_reader_syntax(), &mut instance.store, std::slice::from_ref(document));
     let memory = &instance.store.data().memory;
     let failure = |kind, message: &str| Ok(Err(Failure { kind, message: message.to_owned() }));
     match parsed.map(|mut outlines| outlines.pop()) {

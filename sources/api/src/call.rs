@@ -21,7 +21,8 @@ pub struct Answer {
     pub media_type: String,
     /// How much was served.
     pub outcome: Outcome,
-    /// The error code of a refusal.
+    /// The error code of a refusal. If every entry failed, that of the first which is no [miss](is_miss), or else
+    /// of the first.
     pub code: Option<String>,
 }
 
@@ -43,4 +44,11 @@ pub enum Outcome {
     Failed,
     /// The request was refused as a whole.
     Refused,
+}
+
+/// Whether an error code only tells what the repository does or does not hold, as an ordinary answer does. Any
+/// other says that the request was at fault, or that the source failed.
+pub fn is_miss(code: &str) -> bool {
+    let misses = ["not_found", "ref_not_found", "no_match", "invalid_range"];
+    misses.contains(&code) || ["is_directory", "binary", "lfs_pointer", "submodule"].contains(&code)
 }

@@ -92,7 +92,8 @@ macro_rules! convert {
         $crate::convert!(enum $crate::Matching, $wit::Matching: Exact AnyCase WordStarts);
         $crate::convert!(enum $crate::Verdict, $wit::Verdict: Unknown Lacks Holds(tally));
         $crate::convert!(struct $crate::Layout, $wit::Layout:
-            prefix = prefix, ignores_case = ignores_case, rule_syntax = rule_syntax);
+            prefix = prefix, ignores_case = ignores_case, rule_syntax = rule_syntax,
+            enclosing_project = enclosing_project, other_worktrees = other_worktrees);
         $crate::convert!(struct $crate::LeftOut, $wit::LeftOut: path = path, is_nested = is_nested);
         $crate::convert!(struct $crate::Tally, $wit::Tally: size = size, counts = counts);
         $crate::convert!(struct $crate::Needles, $wit::Needles:

@@ -29,7 +29,7 @@ pub mod refs;
 use std::sync::Arc;
 
 pub use cache::Cache;
-pub use call::{Answer, Credentials, Outcome};
+pub use call::{Answer, Credentials, Outcome, is_miss};
 pub use clock::{Allowance, Clock, Unlimited};
 pub use fault::{Fault, FaultKind};
 #[doc(hidden)]
@@ -199,7 +199,7 @@ pub trait Sweep: Send {
     fn open(&mut self, path: &str) -> Result<Box<dyn File>, Fault>;
 }
 
-/// What the core must know of a project to apply exclusion rules to it.
+/// Where a project stands among others, and how exclusion rules apply to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     /// The project's directory, from the top of a larger repository. It is empty for a whole one.
@@ -208,6 +208,10 @@ pub struct Layout {
     pub ignores_case: bool,
     /// How the lines of [`Project::exclusion_rules`] are matched.
     pub rule_syntax: RuleSyntax,
+    /// For a linked worktree that lies inside another project, that project's name. Its rules hold here too.
+    pub enclosing_project: Option<String>,
+    /// The absolute paths of the repository's other working trees.
+    pub other_worktrees: Vec<String>,
 }
 
 /// How a project's own exclusion rules are matched.

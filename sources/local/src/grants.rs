@@ -44,7 +44,7 @@ impl Grants {
         })?;
         if self.roots.iter().all(|root| root.path != path) {
             self.need_repository.extend((!may_stand_alone).then(|| path.clone()));
-            let (platform, is_bare) = (Box::new(Sandbox(self.preopens.clone())), root::is_bare(&*self.preopens, &path));
+            let (platform, is_bare) = (Arc::new(Sandbox(self.preopens.clone())), root::is_bare(&*self.preopens, &path));
             let aliases = aliases.into_iter().map(PathBuf::from).collect();
             self.roots.extend(Root::new(platform, path, aliases, is_bare, Arc::default()).map(Arc::new));
         }
@@ -65,7 +65,7 @@ impl Grants {
                 path = root.path.display()
             )));
         }
-        Ok(root.clone())
+        Ok(root)
     }
 }
 

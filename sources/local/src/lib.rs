@@ -10,6 +10,7 @@
 
 #[cfg(target_family = "wasm")]
 mod grants;
+mod linked;
 mod names;
 #[cfg(not(target_family = "wasm"))]
 mod native;

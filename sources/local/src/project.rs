@@ -8,7 +8,7 @@ use repo_reader_source::{Clock, Fault, Layout, Project, Revision, Snapshot};
 use crate::counter::{Reopen, Thread};
 use crate::git::{CommitSnapshot, revision};
 use crate::open_root::OpenRoot;
-use crate::root::Root;
+use crate::root::{Root, absolute_spellings};
 use crate::subtree::Subtree;
 use crate::uncommitted::LocalRepository;
 use crate::worktree::Worktree;
@@ -68,7 +68,15 @@ impl Project for LocalProject {
     }
 
     fn layout(&self) -> Result<Layout, Fault> {
-        Ok(Layout { prefix: self.open.prefix.clone(), ignores_case: self.open.ignores_case(), ..Layout::default() })
+        let (OpenRoot { root, top, prefix, .. }, git) = (&*self.open, self.open.git().ok().flatten());
+        let others = git.map(|git| root.other_worktrees(top, &git)).unwrap_or_default();
+        Ok(Layout {
+            prefix: prefix.clone(),
+            ignores_case: self.open.ignores_case(),
+            enclosing_project: root.enclosing.as_ref().map(|enclosing| enclosing.root.path.display().to_string()),
+            other_worktrees: absolute_spellings(others.iter().flat_map(|other| root.respellings(other))),
+            ..Layout::default()
+        })
     }
 
     fn directories(&self) -> Vec<String> {

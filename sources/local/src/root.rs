@@ -1,11 +1,12 @@
 //! One directory that the operator serves.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use repo_reader_source::{Clock, Fault, FaultKind, is_vcs_directory};
 
-use crate::fs::FileSystem;
+use crate::fs::{Confined, Directory, FileSystem};
 use crate::git::index::Index;
 use crate::git::{GitDirectory, ObjectStore, Spools};
 use crate::sync::Cached;
@@ -25,27 +26,44 @@ pub trait Platform: Send + Sync {
 
 /// A working tree, a bare repository or a plain directory. It lasts from call to call.
 pub struct Root {
-    pub platform: Box<dyn Platform>,
+    pub platform: Arc<dyn Platform>,
     pub path: PathBuf,
     /// Other spellings of `path`, such as the operator's.
-    aliases: Vec<PathBuf>,
+    pub aliases: Vec<PathBuf>,
     pub is_bare: bool,
     pub spools: Arc<Spools>,
     /// By the file's version.
     pub index: Cached<Vec<u8>, Arc<Index>>,
+    pub enclosing: Option<Enclosing>,
+}
+
+/// The operator's root that a linked worktree lies in.
+pub struct Enclosing {
+    pub root: Arc<Root>,
+    /// The worktree's path from that root.
+    pub path: String,
 }
 
 impl Root {
     /// None for a directory inside `.git` or its kin, which is never served.
     pub fn new(
-        platform: Box<dyn Platform>,
+        platform: Arc<dyn Platform>,
         path: PathBuf,
         aliases: Vec<PathBuf>,
         is_bare: bool,
         spools: Arc<Spools>,
     ) -> Option<Self> {
         let is_served = is_bare || !path.iter().filter_map(|name| name.to_str()).any(is_vcs_directory);
-        is_served.then(|| Self { platform, path, aliases, is_bare, spools, index: Cached::default() })
+        is_served.then(|| Self { platform, path, aliases, is_bare, spools, index: Cached::default(), enclosing: None })
+    }
+
+    /// Opens the root, or a directory above or in it. The operator did not name a linked worktree, so it is
+    /// reached from the root that they did name, where no symlink can lead elsewhere.
+    pub fn open_directory(&self, path: &Path) -> io::Result<Arc<dyn Directory>> {
+        match self.enclosing.as_ref().filter(|_| path == self.path) {
+            Some(Enclosing { root, path }) => Confined::new(root.open_directory(&root.path)?).directory(path),
+            None => self.platform.files().open_ambient_directory(path),
+        }
     }
 
     fn spellings(&self) -> impl Iterator<Item = &PathBuf> {
@@ -66,12 +84,7 @@ impl Root {
 
     /// As [`Project::directories`](repo_reader_source::Project::directories).
     pub fn directories(&self) -> Vec<String> {
-        let portable = |path: &PathBuf| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        // In a component, `Path` does not know a Windows drive for a root.
-        let is_absolute = |path: &String| path.starts_with(['/', '~']) || path.get(1..3) == Some(":/");
-        let mut directories: Vec<_> = self.spellings().map(portable).filter(is_absolute).collect();
-        directories.dedup();
-        directories
+        absolute_spellings(self.spellings().cloned())
     }
 
     /// The top of the working tree that holds the root, and its git directory. As git does, this looks in
@@ -90,6 +103,16 @@ impl Root {
     pub fn is_in_repository(&self) -> bool {
         !self.find_repository().1.is_err_and(|fault| fault.kind == FaultKind::Unsupported)
     }
+}
+
+/// The absolute ones of `paths`, with `/` between their names.
+pub fn absolute_spellings(paths: impl Iterator<Item = PathBuf>) -> Vec<String> {
+    let portable = |path: PathBuf| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    // In a component, `Path` does not know a Windows drive for a root.
+    let is_absolute = |path: &String| path.starts_with(['/', '~']) || path.get(1..3) == Some(":/");
+    let mut spellings: Vec<_> = paths.map(portable).filter(is_absolute).collect();
+    spellings.dedup();
+    spellings
 }
 
 /// Whether any root is in a repository. If there is no root yet, an MCP client may still give one that is.

@@ -5,7 +5,6 @@ mod progress;
 
 use std::collections::HashSet;
 
-use repo_reader_source::Outcome;
 use repo_reader_source::history::{Need, ObjectId};
 
 use self::answer::{Blamed, add_origin};
@@ -14,7 +13,7 @@ use super::history::{INCLUDE_MESSAGE, Kept, OpenHistory, State, Target, Visible,
 use super::paging::{End, Results, cursor};
 use super::read::request::FileRequest;
 use super::scope::Selection;
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result, shorten};
 use crate::history::checksum;
 use crate::render::Format;
@@ -25,7 +24,7 @@ const IGNORE_REVS_FILE: &str = ".git-blame-ignore-revs";
 pub const TOOL: Tool = Tool {
     name: "blame_repository_file",
     title: "Git blame",
-    description: "The commits that last changed a file's lines, newest first.",
+    description: "Who last changed each line of a file or definition, and why, as git blame.",
     fields: Request::FIELDS,
     output_schema: Results::<Blamed>::schema,
     run,
@@ -38,7 +37,7 @@ request! {
         r#ref: Option<String> = REF.described("As for reading."),
         line_start: Option<i64> = integer("Default 1.").alias("start_line").mistaken_for("start from line range"),
         line_end: Option<i64> = integer("Default: the last.").alias("end_line").mistaken_for("end to"),
-        symbol: Option<String> = text("In place of lines.").mistaken_for("function method class"),
+        symbol: Option<String> = text("A definition, in place of lines.").mistaken_for("function method class"),
         include_message: Option<bool> = INCLUDE_MESSAGE,
         ignore_revs: Option<bool> = flag("Default true: heed .git-blame-ignore-revs."),
         cursor: Option<Progress> = cursor::<Progress>(),

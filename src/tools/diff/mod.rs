@@ -21,8 +21,6 @@ mod signatures;
 mod symbols;
 mod upstream;
 
-use repo_reader_source::Outcome;
-
 use self::answer::Diff;
 use self::changes::Changes;
 pub use self::compare::{Compared, Comparer, Output};
@@ -37,7 +35,7 @@ pub use self::{
 use super::history::{CommitText, OpenHistory, Range, State, Visible, note_gaps, shown_id};
 use super::paging::{End, Results, cursor};
 use super::scope::{GLOB, PATH, Selection};
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::Result;
 use crate::render::Format;
 use crate::repository::Globs;
@@ -68,7 +66,7 @@ request! {
         path: Vec<String> = PATH.described("As for search."),
         glob: Option<String> = GLOB.described("As for search."),
         context_lines: u32 = Field::new(Kind::Plain("integer"), "Default 3.", context_lines).mistaken_for("context unified"),
-        output: Option<Output> = Field::new(Kind::Choice(&["patch", "files", "symbols"]), "symbols: changed definitions.", output).mistaken_for("stat name_only"),
+        output: Option<Output> = Field::new(Kind::Choice(&["patch", "files", "symbols"]), "files: counts only. symbols: changed definitions and signatures.", output).mistaken_for("stat name_only"),
         cursor: Option<Position> = cursor::<Position>(),
         format: Format = FORMAT,
         max_bytes: usize = MAX_BYTES,

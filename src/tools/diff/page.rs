@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use repo_reader_source::Outcome;
-
 use super::answer::Diff;
 use super::compare::{Compared, Comparer};
 use super::file::ChangedFile;
@@ -12,6 +10,7 @@ use super::position::{Place, Position, changed_meanwhile};
 use super::shown::ShownFile;
 use crate::error::{Error, Result};
 use crate::tools::paging::{End, Results};
+use crate::tools::tool::Outcome;
 
 pub struct Page<'a> {
     pub listing: Listing<'a>,

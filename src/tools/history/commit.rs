@@ -10,7 +10,7 @@ use crate::render::{Escaping, Format, Out, answer};
 use crate::request::{Field, flag};
 use crate::text::floor_boundary;
 
-pub const INCLUDE_MESSAGE: Field<Option<bool>> = flag("Whole messages.").mistaken_for("body full");
+pub const INCLUDE_MESSAGE: Field<Option<bool>> = flag("Whole commit messages.").mistaken_for("body full");
 
 answer! {
     pub struct CommitNode<'a>("commit", "{commit} {date} {author} {subject}{\nmessage}\n") {

@@ -29,7 +29,7 @@ pub enum State {
 impl OpenHistory {
     /// Opens the project, and gives the selection back with any pasted URL taken apart.
     pub fn open(host: Host<'_>, selection: Selection, settings: &Settings) -> Result<(Self, Selection)> {
-        let (repository, selection) = selection.open(host.source, settings)?;
+        let (repository, selection) = selection.open(host.source, settings, "HEAD")?;
         Ok((Self { history: repository.history()?, repository }, selection))
     }
 

@@ -15,7 +15,6 @@ mod selection;
 
 use std::cell::RefCell;
 
-use repo_reader_source::Outcome;
 use repo_reader_source::history::{Date, History, ObjectId};
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +33,7 @@ use super::history::{
 use super::paging::{Head, Results, cursor, foreign_cursor};
 use super::read::request::FileRequest;
 use super::scope::{PATH, Selection};
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result};
 use crate::history::{Context, Criteria, Follow, Frontier, Texts, Tip, file_in_parent, merge_bases};
 use crate::render::Format;
@@ -49,7 +48,8 @@ const DEFAULT_RESULTS: u64 = 20;
 pub const TOOL: Tool = Tool {
     name: "log_repository",
     title: "Git log",
-    description: "Commits, newest first, as git log BASE..REF -- PATH. Follows a file's renames. Filters combine.",
+    description: "Find commits, newest first: which added or removed some text, changed a function or file, or \
+        mention something. Follows renames. Filters combine.",
     fields: Request::FIELDS,
     output_schema,
     run,
@@ -67,10 +67,10 @@ request! {
         author: Option<String> = text("Text in name or address.").mistaken_for("committer user by"),
         since: Option<String> = text_or_digits("ISO date."),
         until: Option<String> = text_or_digits("ISO date.").mistaken_for("before"),
-        symbol: Option<String> = text("Commits that changed it (-L).").mistaken_for("function method class"),
+        symbol: Option<String> = text("Commits that changed this definition (-L). path is optional.").mistaken_for("function method class"),
         line_start: Option<i64> = integer("Or these lines of path.").alias("start_line").mistaken_for("start line range"),
         line_end: Option<i64> = integer("Default: the last.").alias("end_line").mistaken_for("end"),
-        output: Output = Field::new(Kind::Choice(&["commits", "patch", "authors"]), "Default commits.", output).mistaken_for("patch diff stat"),
+        output: Output = Field::new(Kind::Choice(&["commits", "patch", "authors"]), "patch adds the hunks that matched. authors counts by author.", output).mistaken_for("patch diff stat"),
         max_results: Option<u64> = count("Default 20.").mistaken_for("limit count max_count n"),
         include_message: Option<bool> = INCLUDE_MESSAGE,
         cursor: Option<Progress> = cursor::<Progress>(),

@@ -27,7 +27,7 @@ pub const fn cursor<P: DeserializeOwned>() -> Field<Option<P>> {
 pub const CURSOR: Field<Cursor> = field(|given| Ok(read(given)?.unwrap_or_default()));
 
 const fn field<T>(read: fn(Given<'_>) -> Result<T>) -> Field<T> {
-    Field::new(STRING, "next_cursor, for the next page.", read).mistaken_for("offset page after next_cursor")
+    Field::new(STRING, "A next_cursor.", read).mistaken_for("offset page after next_cursor")
 }
 
 fn read<P: DeserializeOwned>(given: Given<'_>) -> Result<Option<P>> {

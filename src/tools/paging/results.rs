@@ -2,13 +2,13 @@
 //!
 //! Invariant: the page as it stands, with a cursor just past its last item, fits the budget.
 
-use repo_reader_source::Outcome;
 use serde::Serialize;
 
 use super::cursor::{Codec, Cursor};
 use crate::error::{Code, Error, Result, shorten};
 use crate::render::{self, ErrorNode, Format, Instruction, Items, Node, Place, Value, answer, object_schema};
 use crate::request::Fields;
+use crate::tools::tool::Outcome;
 
 /// The fields that a tool's answer starts with. Its text template ends in `{*}`, for those that follow.
 pub trait Head: Node {

@@ -86,7 +86,12 @@ impl Fetch<'_> {
     }
 
     fn read_project(&mut self, name: Option<&str>, slots: &[usize]) -> Result<()> {
-        let mut repository = Repository::open(self.host.source, name)?;
+        let mut repository = Repository::open(self.host.source, name, self.settings)?;
+        for &slot in slots {
+            if let Err(error) = repository.check_worktree(&self.jobs[slot].path, self.jobs[slot].git_ref.as_deref()) {
+                self.fail(&[slot], &error);
+            }
+        }
         if let Some(limit) = repository.file_limit() {
             let files = group_by(self.unfinished(slots), |slot| (&self.jobs[slot].git_ref, &self.jobs[slot].path));
             let past_limit: Vec<_> = files.into_iter().skip(limit).flat_map(|(_, slots)| slots).collect();

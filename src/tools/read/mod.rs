@@ -12,11 +12,11 @@ pub mod request;
 pub mod symbol;
 mod window;
 
-use repo_reader_source::Outcome;
+use repo_reader_source::is_miss;
 
 use self::answer::Files;
 use self::request::Request;
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::Result;
 use crate::render::{Node, render};
 use crate::request::Fields;
@@ -24,10 +24,9 @@ use crate::request::Fields;
 pub const TOOL: Tool = Tool {
     name: "read_repository_files",
     title: "Read repository files",
-    description: "Read windows of text files in a repository, several in one call, each at any git ref. \
-        Returns {lines} lines of each by default, with exact line numbers and total_lines. When text follows, \
-        system_instruction gives the fields for the next window. A file that cannot be read gets its own error, \
-        and the rest are still served.",
+    description: "Read several files, line ranges or definitions by name in one call, each at any git ref. A file \
+        gives {lines} lines by default, and then system_instruction says how to read on. A file that cannot be \
+        read gets its own error.",
     fields: Request::FIELDS,
     output_schema: Files::schema,
     run,
@@ -39,10 +38,11 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     budget::keep_findings_in_view(&mut entries, &request)?;
     let (fitted, length) = budget::fit(&entries, &request)?;
     let repository_files: Vec<_> = fitted.into_iter().map(|fitted| fitted.entry).collect();
-    let outcome = match repository_files.iter().filter(|entry| entry.error.is_none()).count() {
-        0 => Outcome::Failed,
-        served if served < repository_files.len() => Outcome::Partial,
-        _ => Outcome::Served,
+    let failed = Vec::from_iter(repository_files.iter().filter_map(|entry| Some(entry.error.as_ref()?.code)));
+    let outcome = match failed.iter().min_by_key(|code| is_miss(code)) {
+        None => Outcome::Served,
+        Some(_) if failed.len() < repository_files.len() => Outcome::Partial,
+        Some(&gravest) => Outcome::Failed(gravest.to_owned()),
     };
     Ok((render(request.format, &Files { repository_files }.value(), length), outcome))
 }

@@ -30,7 +30,7 @@ request! {
     /// No number in it is 0.
     #[derive(Clone, Default)]
     pub struct FileRequest {
-        path: Option<String> = text("From the repository's top.").required_if(!symbols::AVAILABLE).mistaken_for(PATH_NAMES),
+        path: Option<String> = text("From the repository's top. It may end in lines: a.py:40-80.").required_if(!symbols::AVAILABLE).mistaken_for(PATH_NAMES),
         r#ref: Option<String> = REF,
         symbol: Option<String> = text("Read this whole definition, such as User.save. path may then be a directory, or absent.")
             .offered_if(symbols::AVAILABLE)

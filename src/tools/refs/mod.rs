@@ -6,7 +6,6 @@ mod listing;
 
 use std::collections::VecDeque;
 
-use repo_reader_source::Outcome;
 use repo_reader_source::history::{History, Need, ObjectId, Operation, Peeled};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +13,7 @@ use self::listing::{Listed, Listing, Place, kind_of, short_name};
 use super::history::{Backlog, Kept, OpenHistory, about_field, name, shown_date, shown_id};
 use super::paging::{End, Head, Results, cursor};
 use super::scope::{GLOB, Selection};
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result};
 use crate::history::DescendantSearch;
 use crate::render::{Format, Node, answer};
@@ -28,7 +27,7 @@ const MIN_REF_BYTES: usize = 15;
 pub const TOOL: Tool = Tool {
     name: "list_repository_refs",
     title: "Git refs",
-    description: "Branches and tags, newest first.",
+    description: "List branches and tags, newest first, or find the first release that has a commit.",
     fields: Request::FIELDS,
     output_schema: Results::<Refs>::schema,
     run,

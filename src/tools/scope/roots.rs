@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use repo_reader_source::{File, Source, split};
+use repo_reader_source::{File, Source, WORKTREE, split};
 
 use crate::error::{Code, Error, Result, echo};
 use crate::repository::{FilteredView, Found, Globs, Pasted, Repository, Target};
@@ -65,12 +65,16 @@ impl Root {
 }
 
 impl Selection {
-    /// Opens the project, and gives the selection back with any pasted URL taken apart.
-    pub fn open(self, source: &dyn Source, settings: &Settings) -> Result<(Repository, Self)> {
+    /// Opens the project, and gives the selection back with any pasted URL taken apart. `default_ref` is what the
+    /// tool reads if the request has no ref.
+    pub fn open(self, source: &dyn Source, settings: &Settings, default_ref: &str) -> Result<(Repository, Self)> {
         self.check(settings)?;
         let located = self.locate(source)?;
         let holding = || located.path.iter().chain(&located.glob).find_map(|path| Repository::holding(source, path));
-        Ok((Repository::open(source, located.project_path.clone().or_else(holding).as_deref())?, located))
+        let repository = Repository::open(source, located.project_path.clone().or_else(holding).as_deref(), settings)?;
+        let git_ref = located.r#ref.as_deref().filter(|name| *name != WORKTREE).unwrap_or(default_ref);
+        located.path.iter().chain(&located.glob).try_for_each(|path| repository.check_worktree(path, Some(git_ref)))?;
+        Ok((repository, located))
     }
 
     fn check(&self, settings: &Settings) -> Result<()> {
@@ -125,7 +129,8 @@ pub fn no_such_path(files: &FilteredView, target: &Target, running_short: &dyn F
 
 impl Scope {
     pub fn open(host: Host<'_>, selection: Selection, settings: &Settings) -> Result<Self> {
-        let (mut repository, Selection { r#ref, path: paths, glob, .. }) = selection.open(host.source, settings)?;
+        let (mut repository, Selection { r#ref, path: paths, glob, .. }) =
+            selection.open(host.source, settings, WORKTREE)?;
         let globs = Globs::parse(glob.as_deref(), repository.directories())?;
         let view = repository.view(r#ref.as_deref())?;
         let (default_ref, policy) = repository.policy(settings);

@@ -109,25 +109,25 @@ impl<'m> MatchNode<'m> {
     }
 }
 
-    /// XML and text give each line of context a place of its own, beside the match. In text so has each further
-    /// line of a match, since no text of a file may start a line there.
+/// XML and text give each line of context a place of its own, beside the match. In text so has each further
+/// line of a match, since no text of a file may start a line there.
 pub fn with_context<'a>(node: Value<'a>, found: &'a Match, format: Format) -> Value<'a> {
-        if format == Format::Json {
-            return node;
-        }
-        let context = |(line, excerpt): (u64, &'a Excerpt)| {
-            let object = Object::new("context", "{line}{:column}-{text}\n")
-                .with("line", Place::Attribute, Value::Number(line))
-                .with("column", Place::Attribute, excerpt.column.value());
-            Value::Object(object.with("text", Place::Body, excerpt.text.value()))
-        };
-        let before = (found.line - found.before.len() as u64..).zip(&found.before).map(context);
-        let further_line = |(line, text)| {
-            let object = Object::new("", "{line}|{text}\n").with("line", Place::Attribute, Value::Number(line));
-            Value::Object(object.with("text", Place::Body, Value::Marked(text)))
-        };
-        let lines = (found.line..).zip(found.excerpt.text.split(|&byte| byte == b'\n'));
-        let further = lines.skip(1).filter(|_| format == Format::Text).map(further_line);
-        let after = (found.last_line() + 1..).zip(&found.after).map(context);
-        Value::List(before.chain([node]).chain(further).chain(after).collect())
+    if format == Format::Json {
+        return node;
+    }
+    let context = |(line, excerpt): (u64, &'a Excerpt)| {
+        let object = Object::new("context", "{line}{:column}-{text}\n")
+            .with("line", Place::Attribute, Value::Number(line))
+            .with("column", Place::Attribute, excerpt.column.value());
+        Value::Object(object.with("text", Place::Body, excerpt.text.value()))
+    };
+    let before = (found.line - found.before.len() as u64..).zip(&found.before).map(context);
+    let further_line = |(line, text)| {
+        let object = Object::new("", "{line}|{text}\n").with("line", Place::Attribute, Value::Number(line));
+        Value::Object(object.with("text", Place::Body, Value::Marked(text)))
+    };
+    let lines = (found.line..).zip(found.excerpt.text.split(|&byte| byte == b'\n'));
+    let further = lines.skip(1).filter(|_| format == Format::Text).map(further_line);
+    let after = (found.last_line() + 1..).zip(&found.after).map(context);
+    Value::List(before.chain([node]).chain(further).chain(after).collect())
 }

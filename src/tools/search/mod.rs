@@ -11,7 +11,6 @@ mod references;
 mod rereading;
 mod searcher;
 
-use repo_reader_source::Outcome;
 use repo_reader_syntax::UseKind;
 use serde::de::DeserializeOwned;
 
@@ -20,7 +19,7 @@ use self::matcher::Pattern;
 pub use self::matcher::compile_regex;
 use super::paging::{Results, cursor};
 use super::scope::{GLOB, PATH, Scope, Selection};
-use super::tool::{Host, Tool};
+use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result};
 use crate::render::{Format, any_of_objects};
 use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PROJECT_PATH, REF, STRING, count, flag, request};
@@ -32,9 +31,11 @@ pub const TOOL: Tool = Tool {
     name: "search_repository",
     title: "Search repository",
     description: "Search code at any git ref. Give one of: query, to find where something is done or what a bug \
-        report is about; symbol, for who uses a definition; pattern, for exact text. Skips binary, git-ignored and excluded files.",
+        report is about; symbol, for who uses a definition; pattern, for exact text. Skips binary and git-ignored files.",
     fields: Request::FIELDS,
-    output_schema: || any_of_objects([Results::<Matches>::schema(), references::schema()].into_iter().chain(ranked::schemas())),
+    output_schema: || {
+        any_of_objects([Results::<Matches>::schema(), references::schema()].into_iter().chain(ranked::schemas()))
+    },
     run,
 };
 
@@ -126,7 +127,9 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         (Some(symbol), only) if request.pattern.is_none() && request.query.is_none() => {
             return references::run(&asked, symbol, only);
         }
-        (Some(_), _) => return Code::InvalidRequest.fail(format!("A search takes only one thing to look for. Give {choose}.")),
+        (Some(_), _) => {
+            return Code::InvalidRequest.fail(format!("A search takes only one thing to look for. Give {choose}."));
+        }
         (None, Some(_)) => return Code::InvalidRequest.fail("use goes with symbol. Give symbol, or leave use out."),
         (None, None) => {}
     }

@@ -1,7 +1,5 @@
 //! A search for a `pattern`: the lines that match, in path order and in pages.
 
-use repo_reader_source::Outcome;
-
 use super::answer::{FileCount, FileMatches, FileResult, MatchNode, Matches};
 use super::matcher::{Matcher, Pattern};
 use super::searcher::{Findings, Match, Query, find_matches, too_long};
@@ -13,6 +11,7 @@ use crate::symbols::{self, SourceFile};
 use crate::text::TextFile;
 use crate::tools::paging::{Cursor, End, Full, Results};
 use crate::tools::scope::{Scan, Scanned, Scope, Visit, Visitor, Wanted, needles};
+use crate::tools::tool::Outcome;
 
 const DEFAULT_RESULTS: u64 = 100;
 /// One file's matches are held until it has been read, so they are bounded whatever the budget.

@@ -56,7 +56,8 @@ async function main() {
       const service = await start(withClientRoots);
       const local = withClientRoots ? "The local projects are the client's roots." : projects.describe();
       const deployment = { definitions: service.describe("full"), projects: `${local} ${forges ?? ""}`, forgeOnly: false };
-      return { service, router: routes.Router.create({ ...deployment, variables: configuration.variables }) };
+      const { variables } = configuration;
+      return { service, router: routes.Router.create({ ...deployment, readsForges: forges !== undefined, variables }) };
     };
     return serve(startServer, projects, callLimit);
   }

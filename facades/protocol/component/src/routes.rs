@@ -1,6 +1,6 @@
 //! Converts between the WIT interface `routes` and the library of the same name.
 
-use repo_reader_protocol::{Call, Catalog, Deployment, Head, Notice, Plan, Policy, Response, Router};
+use repo_reader_protocol::{Call, Catalog, Deployment, Head, Notice, Plan, Policy, Projects, Response, Router};
 use repo_reader_settings::Values;
 
 use crate::bindings::Component;
@@ -24,7 +24,8 @@ impl wit::GuestRouter for Router {
     fn create(deployment: wit::Deployment) -> Result<wit::Router, String> {
         let kind = if deployment.forge_only { Deployment::ForgeOnly } else { Deployment::Exposed };
         let policy = Policy::new(&Values::from_variables(&deployment.variables), kind)?;
-        let catalog = Catalog::new(&deployment.definitions, &deployment.projects, &policy)?;
+        let projects = Projects { description: deployment.projects, are_remote: deployment.reads_forges };
+        let catalog = Catalog::new(&deployment.definitions, &projects, &policy)?;
         Ok(wit::Router::new(Router::new(policy, catalog)))
     }
 

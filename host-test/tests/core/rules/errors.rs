@@ -46,7 +46,7 @@ fn refs_and_projects() {
     for name in ["main:dir", "main^{tree}", "--all", "a..b", "../x", "a b", "~1", "main^{}1"] {
         assert_error(&at(name), "ref_not_found", "cannot name a commit");
     }
-    for name in [":/text", "HEAD@{1}", "@{upstream}", "main^{/fix}"] {
+    for name in [":/text", "HEAD@{1}", "@{push}", "main^{/fix}"] {
         assert_error(&at(name), "ref_not_found", "not supported");
     }
     assert_eq!(source.count("resolve Named") - source.count(r#"resolve Named("HEAD")"#), 3);

@@ -95,7 +95,7 @@ fn open_root(given: &Path, spools: &Arc<Spools>) -> Result<Root> {
     let from_home = |path: &Path| Some(Path::new("~").join(path.strip_prefix(home.as_ref()?).ok()?));
     aliases.extend(Vec::from_iter(aliases.iter().chain([&path]).filter_map(|path| from_home(path))));
     let bare = root::is_bare(&Disk, &path);
-    let root = Root::new(Box::new(Native::default()), path, aliases, bare, spools.clone());
+    let root = Root::new(Arc::new(Native::default()), path, aliases, bare, spools.clone());
     root.with_context(|| format!("the root {} is inside .git or its kin, which is never served", given.display()))
 }
 
@@ -105,8 +105,7 @@ impl Source for LocalRoots {
             let message = "No local project is served. Run repo-reader in a repository, or with --root DIR.";
             return Err(Fault::new(FaultKind::ProjectNotFound, message));
         }
-        let root = names::choose(&self.roots, name)?;
-        Ok(Box::new(LocalProject::new(root.clone(), self.held_limit)))
+        Ok(Box::new(LocalProject::new(names::choose(&self.roots, name)?, self.held_limit)))
     }
 
     fn has_history(&self) -> bool {

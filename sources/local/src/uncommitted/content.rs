@@ -20,7 +20,7 @@ pub enum Content {
 
 impl Content {
     pub fn open(self, root: &OpenRoot) -> Result<Box<dyn File>, Fault> {
-        let open = |path: &str| Confined::new(root.root.platform.files().open_ambient_directory(&root.top)?).file(path);
+        let open = |path: &str| Confined::new(root.root.open_directory(&root.top)?).file(path);
         Ok(match self {
             Self::File(path) => Box::new(StoredFile(open(&path).map_err(io_fault)?)),
             Self::ConvertedFile(path, conversion, size) => {

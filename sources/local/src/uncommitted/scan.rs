@@ -54,7 +54,7 @@ pub struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(open: &'a Arc<OpenRoot>, git: Arc<GitDirectory>, overlay: &'a Overlay) -> Result<Self, Fault> {
-        let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
+        let top = open.root.open_directory(&open.top).map_err(io_fault)?;
         let (files, attributes) = (Confined::new(top), conversion::attributes(&git));
         let config = git.config();
         let trusts_modes = !config.is_false("core.filemode");

@@ -36,7 +36,7 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn new(open: Arc<OpenRoot>) -> Result<Self, Fault> {
-        let top = open.root.platform.files().open_ambient_directory(&open.top).map_err(io_fault)?;
+        let top = open.root.open_directory(&open.top).map_err(io_fault)?;
         Ok(Self { open, files: Confined::new(top), nested: Mutex::default(), without_dot_files: Mutex::default() })
     }
 

@@ -13,7 +13,7 @@ mod weights;
 
 use std::collections::BTreeMap;
 
-use repo_reader_source::{Finder, Matching, Outcome};
+use repo_reader_source::{Finder, Matching};
 use serde::{Deserialize, Serialize};
 
 use self::answer::{FileRanking, RankedFile, Ranking, add_passages};
@@ -30,6 +30,7 @@ use crate::symbols::{Batch, SourceFile};
 use crate::text::TextFile;
 use crate::tools::paging::{Cursor, End, Head, Results};
 use crate::tools::scope::{Scan, Scope, Visitor, Wanted, needles};
+use crate::tools::tool::Outcome;
 
 const DEFAULT_RESULTS: u64 = 10;
 const MAX_RESULTS: usize = 100;

@@ -12,7 +12,7 @@ mod verdict;
 
 use std::collections::BTreeSet;
 
-use repo_reader_source::{Outcome, split};
+use repo_reader_source::split;
 use repo_reader_syntax::{BindingKind, Mention, Modules, Origin, UseKind, default_of};
 
 use self::answer::References;
@@ -26,6 +26,7 @@ use crate::symbols::{self, Located, Name, holds_word, is_secondary_path, top_pac
 use crate::tools::paging::Results;
 use crate::tools::read::symbol::SymbolSearch;
 use crate::tools::scope::Scope;
+use crate::tools::tool::Outcome;
 
 /// How often a name is followed to the files that import it under another, and under how many at a time.
 const MAX_RENAMINGS: usize = 3;

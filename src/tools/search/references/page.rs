@@ -1,6 +1,5 @@
 //! Writes one page of the uses that were found.
 
-use repo_reader_source::Outcome;
 use serde::{Deserialize, Serialize};
 
 use super::super::answer::{FileCount, with_context};
@@ -14,6 +13,7 @@ use crate::symbols::{Located, MAX_SHOWN_CHARS};
 use crate::text::TextFile;
 use crate::tools::paging::{End, Results};
 use crate::tools::scope::Scope;
+use crate::tools::tool::Outcome;
 
 const DEFAULT_RESULTS: u64 = 100;
 const MAX_DEFINITIONS: usize = 10;

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use anyhow::{Error, Result};
 use clap::Args;
-use repo_reader_protocol::{Catalog, Deployment, Policy, Router};
+use repo_reader_protocol::{Catalog, Deployment, Policy, Projects, Router};
 use repo_reader_settings::{HTTP, LIMIT_CALLS, LOG};
 use tokio::runtime;
 
@@ -45,7 +45,8 @@ pub fn run(operator: &Operator) -> Result<ExitCode> {
     );
 
     let service = operator.service()?;
-    let router = |definitions: String, projects: String| -> Result<Router> {
+    let router = |definitions: String, description: String| -> Result<Router> {
+        let projects = Projects { description, are_remote: service.reads_forges() };
         let catalog = Catalog::new(&definitions, &projects, &policy).map_err(Error::msg)?;
         Ok(Router::new(policy.clone(), catalog))
     };
