@@ -55,12 +55,13 @@ await Promise.all(
   }),
 );
 
-// The Worker's own parser, which has fewer languages.
-const outlineOf = async (path) => {
-  const request = JSON.stringify({ project_path: JSON.parse(paged.arguments).project_path, path });
-  return (await post("outline_repository", request, operator)).json();
-};
-assert.equal((await outlineOf("README.md")).files[0].symbols[0].kind, "section");
+// Each file of that repository is in another language. The table has the keys of TOML.
+const languages = JSON.parse(paged.arguments).project_path.replace(/sample$/, "languages");
+const outline = await (await post("outline_repository", JSON.stringify({ project_path: languages }), operator)).json();
+assert.deepEqual(
+  outline.files.map(({ symbols }) => symbols[0].symbol),
+  Array(15).fill("f"),
+);
 
 const client = join(import.meta.dirname, "../../../host-test/clients/official-client.js");
 const { project_path } = JSON.parse(paged.arguments);

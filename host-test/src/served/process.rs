@@ -110,6 +110,11 @@ impl Server {
         Usage::of(self.child.id())
     }
 
+    /// What the process has mapped into its memory, as Linux lists it.
+    pub fn mappings(&self) -> String {
+        fs::read_to_string(format!("/proc/{}/maps", self.child.id())).expect("measuring a process needs Linux")
+    }
+
     /// Sends SIGTERM.
     pub fn terminate(&self) {
         assert!(Command::new("sh").args(["-c", "kill $0", &self.child.id().to_string()]).status().unwrap().success());

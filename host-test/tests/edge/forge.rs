@@ -17,6 +17,15 @@ pub fn the_table_passes(forge: &Forge) {
     check_server(host.address);
 }
 
+/// Each file of that repository is in another language. The table has the keys of TOML.
+pub fn every_language_is_carried(forge: &Forge) {
+    let host = EdgeHost::start(&forge.variables());
+    let (route, request) = ("POST /v1/tools/outline_repository", r#"{"project_path":"alice/languages"}"#);
+    let answer = HttpClient::connect(host.address).request(route, &[AS_OPERATOR], request).json();
+    let names = Vec::from_iter(answer["files"].as_array().unwrap().iter().map(|file| &file["symbols"][0]["symbol"]));
+    assert_eq!(names, ["f"; 15], "{answer}");
+}
+
 /// The routes, the table and the official client, against any host of the component.
 pub fn check_server(address: SocketAddr) {
     let routes = Routes { address, credentials: &[AS_OPERATOR], project: "alice/sample" };

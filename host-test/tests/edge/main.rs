@@ -46,6 +46,7 @@ fn in_front_of_gitea() {
     let forge = Forge::start();
     std::thread::scope(|scope| {
         scope.spawn(|| forge::the_table_passes(&forge));
+        scope.spawn(|| forge::every_language_is_carried(&forge));
         scope.spawn(|| forge::a_100_mb_file_is_read_under_the_memory_cap(&forge));
         scope.spawn(|| tokens::the_deployments_token_serves_only_those_entitled(&forge));
     });

@@ -205,3 +205,19 @@ fn streams_that_a_parent_left_non_blocking_work() {
     writeln!(ours, "{}", StdioClient::call_message(1, READ, r#"{"files":["wide.txt"],"max_bytes":3000000}"#)).unwrap();
     assert!(answers.next().unwrap().unwrap().len() > 2 << 20);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_parser_is_loaded_only_when_a_call_needs_it() {
+    let root = directory();
+    fs::write(root.path().join("a.py"), "def f(): pass\n").unwrap();
+    let mut client = StdioClient::start(&mut mcp_command(&[&root]));
+    for (tool, arguments, loads) in [
+        (READ, r#"{"project_path":".","files":["a.py"]}"#, false),
+        ("search_repository", r#"{"project_path":".","pattern":"def"}"#, false),
+        ("outline_repository", r#"{"project_path":"."}"#, true),
+    ] {
+        assert!(client.call(tool, arguments).contains("def f()"), "{tool}");
+        assert_eq!(client.server.mappings().contains("memfd:parser"), loads, "{tool}");
+    }
+}
