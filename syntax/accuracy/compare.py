@@ -1,6 +1,6 @@
 """Compares the parser's names and extents with an oracle's, over the files below a directory.
 
-    python3 syntax/accuracy/compare.py [--misses] [--sample FILES] [--cache FILE] [--program COMMAND] LANGUAGE DIRECTORY
+    python3 syntax/accuracy/compare.py [--misses] [--megabytes N] [--cache FILE] [--program PATH] LANGUAGE DIRECTORY
 
 docs/symbols.md says what it needs, and what the figures mean.
 """
@@ -11,6 +11,7 @@ import random
 import re
 import subprocess
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import oracles
@@ -58,23 +59,26 @@ def is_whole(ours: dict, first: int, last: int, lines: list[str]) -> bool:
     return ours["end"] >= last and not below.strip() and not holds_a_statement
 
 
-def leads_to(program: str, path: str, name: str, first: int, last: int) -> bool:
-    """Whether reading the name in that file names one of these lines, in an error or a note."""
+def leads_to(program: str, path: str, name: str, head: range) -> bool:
+    """Whether reading the name in that file names a line of its head, in an error or a note."""
     request = json.dumps({"files": [{"path": Path(path).name, "symbol": name}]})
-    done = subprocess.run(program.split(), input=request, cwd=Path(path).parent, text=True, capture_output=True)
+    command = [program, "call", "read_repository_files"]
+    done = subprocess.run(command, input=request, cwd=Path(path).parent, text=True, capture_output=True, check=False)
     entry = json.loads(done.stdout)["repository_files"][0]
     told = json.dumps([entry.get("error"), entry.get("notes")])
-    return any(first <= int(line) <= last for line in re.findall(r"\w:(\d+)", told))
+    return any(int(line) in head for line in re.findall(r"\w:(\d+)", told))
 
 
-def compare(path: str, expected: list, outline: dict | str, count: Counter, report, program: str) -> None:
+def compare(path: str, expected: list, outline: dict | str, count: Counter, report: Callable, program: str) -> None:
     lines = oracles.read(path).split("\n")
     if isinstance(outline, str):
         report(f"{path}: {outline}")
         outline = {"definitions": [], "doubts": [(1, len(lines), "Refused")]}
-    definitions, doubts = outline["definitions"], outline["doubts"]
+    definitions = outline["definitions"]
+    # An outline has no note on a macro's call.
+    noted = [range(start, end + 1) for start, end, cause in outline["doubts"] if cause != "Macro"]
     count["files"] += 1
-    count["files with a note"] += any(cause != "Macro" for _, _, cause in doubts)
+    count["files with a note"] += bool(noted)
 
     for name, first, last, is_required in expected:
         matches = [ours for ours in definitions if ours["start"] <= first <= ours["end"] and is_named(ours, name)]
@@ -87,14 +91,16 @@ def compare(path: str, expected: list, outline: dict | str, count: Counter, repo
         count["found"] += bool(matches)
         count["with an end"] += bool(matches) and last is not None
         if not matches:
-            is_told = any(start <= (last or first) and first <= end for start, end, _ in doubts)
-            is_told = is_told or name is not None and leads_to(program, path, name, first, last or first)
+            named = next((line for line in range(first, (last or first) + 1) if (name or "") in lines[line - 1]), first)
+            head = range(first, named + 1)
+            is_told = any(line in note for note in noted for line in head)
+            is_told = is_told or name is not None and leads_to(program, path, name, head)
             fault = f"is missed: {lines[first - 1].strip()[:100]}"
         elif last is None or any(is_whole(ours, first, last, lines) for ours in matches):
             count["same extent"] += last is not None
             continue
         else:
-            is_told = matches[-1]["end_in_doubt"] or any(start <= last and first <= end for start, end, _ in doubts)
+            is_told = matches[-1]["end_in_doubt"] or any(last in note for note in noted)
             fault = f"ends at {last}; ours is {matches[-1]['start']}-{matches[-1]['end']}"
         count["faults"] += 1
         count["faults with a note"] += is_told
@@ -107,20 +113,30 @@ def compare(path: str, expected: list, outline: dict | str, count: Counter, repo
             report(f"{path}:{ours['start']}: {ours['kind']} {ours['name']} is false: {ours['signature'][:100]}")
 
 
+def sample(paths: list[str], size: float) -> list[str]:
+    """Files drawn at random until they add up to `size` bytes."""
+    drawn = []
+    for path in random.Random(1).sample(paths, len(paths)):
+        if size <= 0:
+            break
+        drawn.append(path)
+        size -= Path(path).stat().st_size
+    return sorted(drawn)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--misses", action="store_true", help="print each disagreement")
-    parser.add_argument("--sample", type=int, help="take this many files, the same ones each time")
+    parser.add_argument("--megabytes", type=float, default=3, help="of files drawn at random, the same each time")
     parser.add_argument("--cache", type=Path, help="keep the oracle's answers in this file")
-    parser.add_argument("--program", default="repo-reader call read_repository_files", help="it is given a request as its input")
+    parser.add_argument("--program", default="repo-reader", help="it is asked for each definition that is missed")
     parser.add_argument("language", choices=LANGUAGES)
     parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
     oracle, suffixes = LANGUAGES[arguments.language]
     files = (path for path in sorted(arguments.directory.rglob("*")) if path.suffix in suffixes.split())
     paths = [str(path) for path in files if path.is_file() and path.stat().st_size <= MAX_BYTES]
-    if arguments.sample and arguments.sample < len(paths):
-        paths = sorted(random.Random(1).sample(paths, arguments.sample))
+    paths = sample(paths, arguments.megabytes * 1e6)
 
     cache = arguments.cache
     known = json.loads(cache.read_text()) if cache and cache.exists() else {}
@@ -128,9 +144,9 @@ def main() -> None:
         known.update(zip(new, oracle(new), strict=True))
         if cache:
             cache.write_text(json.dumps(known))
+    count = Counter({"drawn": len(paths)})
     paths = [path for path in paths if known[path] is not None]
 
-    count = Counter()
     for path, outline in zip(paths, oracles.json_lines([oracles.EXAMPLES / "outline"], paths), strict=True):
         compare(path, known[path], outline, count, print if arguments.misses else lambda _: None, arguments.program)
 
@@ -138,7 +154,7 @@ def main() -> None:
         return f"{part} {count[part]} of {count[whole]} ({count[part] / max(count[whole], 1):.2%})"
 
     shares = [("found", "definitions"), ("same extent", "with an end"), ("false", "symbols")]
-    shares += [("faults with a note", "faults"), ("files with a note", "files")]
+    shares += [("faults with a note", "faults"), ("files with a note", "files"), ("files", "drawn")]
     print(f"{arguments.directory.name}: " + "; ".join(share(*pair) for pair in shares))
 
 

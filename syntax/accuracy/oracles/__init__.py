@@ -14,7 +14,9 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from markdown_it import MarkdownIt
 from pygments.lexers import get_lexer_for_filename
@@ -23,19 +25,25 @@ from pygments.token import Comment, String
 HERE = Path(__file__).resolve().parent
 EXAMPLES = HERE.parents[2] / "target/debug/examples"
 
+# A line that holds only a macro's call, with no body below. ctags gives it the body of the next function.
+LONE_MACRO = re.compile(r"^[ \t]*[A-Z_\d]+\(.*\)[ \t]*$(?!\s*(?:[{:]|const\b|[A-Z_]+\(.*\) \{))", re.M)
 
-def read(path):
+Entry = tuple[str | None, int, int | None, bool]
+Accounts = list[list[Entry] | None]
+
+
+def read(path: str | Path) -> str:
     return Path(path).read_bytes().decode(errors="replace").replace("\r\n", "\n")
 
 
-def json_lines(command, paths, directory=None):
+def json_lines(command: Iterable[str | Path], paths: Iterable[str], directory: Path | None = None) -> list[Any]:
     names = "".join(f"{path}\n" for path in paths)
     output = subprocess.run(command, input=names, cwd=directory, stdout=subprocess.PIPE, text=True, check=True).stdout
     return [json.loads(line) for line in output.split("\n") if line]
 
 
-def python(paths):
-    def definitions(path):
+def python(paths: list[str]) -> Accounts:
+    def definitions(path: str) -> list[Entry] | None:
         try:
             tree = ast.parse(read(path).removeprefix("\ufeff"))
         except SyntaxError:
@@ -52,7 +60,7 @@ def python(paths):
     return [definitions(path) for path in paths]
 
 
-def program(*command):
+def program(*command: str | Path) -> Callable[[list[str]], Accounts]:
     return lambda paths: json_lines(command, paths)
 
 
@@ -67,8 +75,8 @@ prism = program("ruby", HERE / "outline.rb")
 syn = program(EXAMPLES / "syn-outline")
 
 
-def markdown_it(paths):
-    def sections(path):
+def markdown_it(paths: list[str]) -> Accounts:
+    def sections(path: str) -> Iterator[Entry]:
         text = re.sub(r"\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), read(path), flags=re.S)
         tokens, lines = MarkdownIt().parse(text), text.split("\n")
         headings = [(start, words) for start, words in zip(tokens, tokens[1:]) if start.type == "heading_open"]
@@ -82,27 +90,33 @@ def markdown_it(paths):
     return [list(sections(path)) for path in paths]
 
 
-def ctags(paths):
+def ctags(paths: list[str]) -> Accounts:
     kinds = {"function", "func", "method", "singletonMethod", "class", "struct", "interface", "trait", "module"}
     found = {path: [] for path in paths}
     command = ["ctags", "--output-format=json", "--fields=+neK", "--extras=-{anonymous}", "--sort=no", "-L", "-"]
     command[1:1] = ["--kinds-c=+px", "--kinds-c++=+px", "-Doverride=", "-Dfriend=", *annotation_macros(paths)]
 
-    def add(originals, may_require):
+    def add(originals: dict[str, str], may_require: bool) -> None:
         for tag in json_lines(command, originals):
             if "kind" in tag and not tag["name"].startswith(("__anon", "AnonymousFunction", "AnonymousClass")):
                 entry = tag["name"], tag["line"], tag.get("end"), may_require and tag["kind"] in kinds
                 found[originals[tag["path"]]].append(entry)
 
     add({path: path for path in paths}, True)
-    # ctags passes over most `#else` branches, and over `const T name = T{1};`. It finds them in a copy.
+    # ctags passes over most `#else` branches, concepts, `::Type name()` and `const T name = T{1};`.
+    # It finds them in a copy.
     with tempfile.TemporaryDirectory() as directory:
         copies = {f"{directory}/{index}{Path(path).suffix}": path for index, path in enumerate(paths)}
         for copy, path in copies.items():
             text = re.sub(r"(?m)^[ \t]*#[ \t]*(if|el|endif).*", "", read(path))
+            text = LONE_MACRO.sub("", text)
+            text = re.sub(r"(?<![\w>])::", "", re.sub(r"\bconcept(?= \w+ *=)", "using", text))
             Path(copy).write_text(re.sub(r"(?<=[\w>])\{[^{};\n]*\}", "()", text))
         add(copies, False)
     for path, tags in found.items():
+        text = read(path)
+        macros = {text.count("\n", 0, match.start()) + 1 for match in LONE_MACRO.finditer(text)}
+        tags[:] = [tag for tag in tags if not (tag[0].isupper() and tag[1] in macros)]
         if any(end is None and required for _, _, end, required in tags):
             code = code_alone(path)
             starts = [0] + [line_break.end() for line_break in re.finditer("\n", code)]
@@ -113,7 +127,7 @@ def ctags(paths):
     return list(found.values())
 
 
-def annotation_macros(paths):
+def annotation_macros(paths: list[str]) -> list[str]:
     """Options that make ctags skip the macros which a project defines as nothing, or as an attribute."""
     definition = re.compile(
         r"^\s*#\s*define +(\w{4,})(\([^)]*\))?(?:[ \t]*$|[\s\\]+(?:\w*(?:attribute|ATTRIBUTE|declspec|_Pragma)|\[\[))", re.M
@@ -124,14 +138,14 @@ def annotation_macros(paths):
     return [f"-D{name}{'(...)' if arguments else ''}=" for name, arguments in found.items() if not guard.search(name)]
 
 
-def keywords(paths):
+def keywords(paths: list[str]) -> Accounts:
     """For Kotlin and Swift, where a keyword starts every definition."""
     head = re.compile(
         r"(?<![:.\w])(?:(?:fun|func)\s+(?:<[^(]*?>\s*)?(?:[\w<>?,*. ]+\.)?(\w+|`.+?`)\s*[(<]"
         r"|(?:class|interface|object|struct|enum|protocol|actor) +([A-Z]\w*)|(init)\??[(<])"
     )
 
-    def definitions(path):
+    def definitions(path: str) -> Iterator[Entry]:
         code = code_alone(path)
         for match in head.finditer(code):
             name = match[match.lastindex].strip("`")
@@ -142,13 +156,13 @@ def keywords(paths):
     return [list(definitions(path)) for path in paths]
 
 
-def code_alone(path):
+def code_alone(path: str) -> str:
     """The text with its comments and strings blanked, as Pygments tells them."""
     tokens = get_lexer_for_filename(path, stripnl=False).get_tokens(read(path))
     return "".join(re.sub(r"[^\n]", " ", text) if kind in Comment or kind in String else text for kind, text in tokens)
 
 
-def closing_line(code, start, one_line_head=False):
+def closing_line(code: str, start: int, one_line_head: bool = False) -> int | None:
     """The line of the brace that closes the definition at `start`, if it has a body in braces."""
     depth = 0
     for mark in re.compile(r"[(){};=\n]").finditer(code, start):

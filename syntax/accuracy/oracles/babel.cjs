@@ -20,7 +20,10 @@ function parse(path, text) {
 }
 
 /** @param {any} node @returns {any} */
-const bare = (node) => (/^(TSAs|TSSatisfies|As|TypeCast)Expression$/.test(node?.type) ? bare(node.expression) : node);
+const bare = (node) =>
+  /^(TSAs|TSSatisfies|TSNonNull|As|TypeCast|Assignment)Expression$/.test(node?.type)
+    ? bare(node.expression ?? node.right)
+    : node;
 
 /** @param {any} node @returns {string | undefined} */
 const nameOf = (node) =>
@@ -64,7 +67,7 @@ function definitions(path) {
       const callee = source(node.callee.callee ?? node.callee.tag ?? node.callee);
       const title = node.arguments[0].type === "StringLiteral" ? node.arguments[0].value : null;
       if (TEST.test(callee) && wraps(node)) add(/[\\\n]/.test(source(node.arguments[0])) ? null : title, true);
-      else if (/\b[fx]?(describe|context|suite|it|test|bench)\b/.test(callee)) add(null, false);
+      else if (/\b[fx]?(describe|context|suite|it|test|bench|module)\b/.test(callee)) add(null, false);
     }
     for (const [field, child] of Object.entries(node)) {
       if (field === "parent" || /comments$/i.test(field)) continue;

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"go/ast"
 	"go/parser"
@@ -23,12 +24,17 @@ func definitions(path string) [][]any {
 			found = append(found, []any{name.Name, first.Line, last.Line, name.Name != "_"})
 		}
 	}
+	// The only constant or type of its group takes the group's lines.
+	groups := map[ast.Node]ast.Node{}
+	whole := func(spec ast.Node) ast.Node { return cmp.Or(groups[spec], spec) }
 	for _, declaration := range file.Decls {
 		if group, ok := declaration.(*ast.GenDecl); ok {
 			for _, spec := range group.Specs {
+				if len(group.Specs) == 1 && group.Tok != token.VAR {
+					groups[spec] = group
+				}
 				if values, ok := spec.(*ast.ValueSpec); ok {
-					// The only one of its group takes the group's lines.
-					add(map[bool]ast.Node{true: group, false: values}[len(group.Specs) == 1], values.Names...)
+					add(whole(values), values.Names...)
 				}
 			}
 		}
@@ -38,7 +44,7 @@ func definitions(path string) [][]any {
 		case *ast.FuncDecl:
 			add(node, node.Name)
 		case *ast.TypeSpec:
-			add(node, node.Name)
+			add(whole(node), node.Name)
 			if methods, ok := node.Type.(*ast.InterfaceType); ok {
 				for _, method := range methods.Methods.List {
 					add(method, method.Names...)

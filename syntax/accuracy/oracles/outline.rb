@@ -6,8 +6,8 @@ def names(node)
   case node
   when Prism::DefNode then [[node.name, true]]
   when Prism::ClassNode, Prism::ModuleNode then [[node.name, true]]
-  when Prism::ConstantWriteNode then [[node.name, false]]
-  when Prism::ConstantPathWriteNode then [[node.target.name, false]]
+  when Prism::ConstantWriteNode then [[node.name, true]]
+  when Prism::ConstantPathWriteNode then [[node.target.name, true]]
   when Prism::AliasMethodNode then [[literal(node.new_name), true]]
   when Prism::CallNode then names_by_call(node, (node.arguments&.arguments || []).map { literal(_1) })
   else []
