@@ -102,9 +102,17 @@ fn is_closing(line: u32, lines: &Lines) -> bool {
     text.starts_with(['}', ')', ']', '>']) || text == "end"
 }
 
+/// Whether the line holds only the end of a block whose head is indented to `level`.
+fn closes_block(line: u32, level: usize, lines: &Lines) -> bool {
+    lines.indentation(line) == level && matches!(lines.text(line).trim(), "}" | "};" | "end")
+}
+
 /// Where the indentation says that a definition ends, if that is after its `last` line.
 fn later_end(head: u32, last: u32, lines: &Lines) -> Option<u32> {
     let level = lines.indentation(head);
+    if last > head && closes_block(last, level, lines) {
+        return None;
+    }
     let mut end = last;
     while let Some(next) = next_code(end, lines) {
         let is_open = lines.indentation(end) > level || lines.text(end).trim_end().ends_with(['{', '(']);
@@ -124,14 +132,13 @@ fn earlier_end(kind: Kind, head: u32, last: u32, lines: &Lines) -> Option<u32> {
         return None;
     }
     let level = lines.indentation(head);
-    let is_closed = |line| lines.indentation(line) == level && matches!(lines.text(line).trim(), "}" | "};" | "end");
     let starts_another = |line| {
         let text = lines.text(line).trim_start();
         lines.indentation(line) <= level && text.split(' ').next().is_some_and(may_define)
     };
     // The head itself may take a few lines, as after a decorator or `template <..>`.
     let body = (head..last).find(|&line| lines.indentation(line) > level)?;
-    (body..last).find(|&line| is_closed(line) || starts_another(line))
+    (body..last).find(|&line| closes_block(line, level, lines) || starts_another(line))
 }
 
 /// In the order of the text, with those of one cause that touch made one.

@@ -18,6 +18,8 @@ pub struct Grammar {
     pub package: Option<&'static str>,
     /// A node whose content the grammar leaves as mere tokens, and how to tell what those are.
     pub embedding: Option<(&'static str, fn(&Site) -> Option<Embedded>)>,
+    /// A node that lies below the line to which it belongs, as the text of a here-document does.
+    pub continuation: Option<&'static str>,
     /// Given a definition's node and name. No definition is more visible than its container.
     pub visibility: fn(&Site, &str) -> Visibility,
 }
@@ -29,7 +31,16 @@ pub const fn grammar(language: LanguageFn, rules: &'static [Rule]) -> Grammar {
             site.words_before(name).any(|word| matches!(word, "private" | "fileprivate" | "internal")),
         )
     };
-    Grammar { language, rules, wrappers: &[], attributes: &[], package: None, embedding: None, visibility }
+    Grammar {
+        language,
+        rules,
+        wrappers: &[],
+        attributes: &[],
+        package: None,
+        embedding: None,
+        continuation: None,
+        visibility,
+    }
 }
 
 /// What a macro's arguments are.

@@ -11,12 +11,12 @@ use super::doubts::{self, Fault};
 use super::extent::{Extent, Remark};
 use super::rules::{Embedded, Found, Grammar, Rule, Scope, Site};
 use super::tree::Parser;
-use crate::reading::{Input, Reading, Span};
-use crate::names::Collector;
 use crate::definition::{Cause, Definition, Doubt, Kind, Outline, Role, Visibility};
 use crate::limits::{self, Exceeded, MAX_DEPTH, MAX_NAME_BYTES};
 use crate::lines::Lines;
+use crate::names::Collector;
 use crate::one_line::one_line;
+use crate::reading::{Input, Reading, Span};
 
 /// Each level parses the same text once more.
 const MAX_EMBEDDING: usize = 6;
@@ -29,6 +29,7 @@ enum Meaning {
     Attribute,
     Wrapper,
     Package,
+    Continuation,
     Embedding(fn(&Site) -> Option<Embedded>),
     Rule(&'static Rule),
 }
@@ -54,6 +55,8 @@ struct Walk<'a> {
     remarks: Vec<Remark>,
     /// Where the latest remark in the tree ends.
     remarks_end: usize,
+    /// The line that each continuation belongs to, and its own last line.
+    continuations: Vec<(u32, u32)>,
     faults: Vec<Fault>,
 }
 
@@ -75,6 +78,7 @@ pub fn read(grammar: &Grammar, input: Input, shown: &[u8], blanked: &[Range<usiz
         collector: input.names.map(|table| Collector::new(table, &grammar.language.into())),
         remarks: Vec::new(),
         remarks_end: 0,
+        continuations: Vec::new(),
         faults: Vec::new(),
     };
     for range in blanked {
@@ -93,6 +97,7 @@ fn meanings(grammar: &Grammar) -> Vec<Meaning> {
         Some(kind) if grammar.attributes.contains(&kind) => Meaning::Attribute,
         Some(kind) if grammar.wrappers.contains(&kind) => Meaning::Wrapper,
         Some(kind) if grammar.package == Some(kind) => Meaning::Package,
+        Some(kind) if grammar.continuation == Some(kind) => Meaning::Continuation,
         Some(kind) => match grammar.embedding {
             Some((holder, embedded)) if holder == kind => Meaning::Embedding(embedded),
             _ => grammar.rules.iter().find(|rule| rule.node == kind).map_or(Meaning::Nothing, Meaning::Rule),
@@ -146,7 +151,9 @@ impl Walk<'_> {
             meaning @ (Meaning::Comment | Meaning::Attribute) => {
                 // A decorator's arguments may define functions, and their comments are part of the decorator.
                 if node.start_byte() >= self.remarks_end {
-                    let is_attribute = matches!(meaning, Meaning::Attribute);
+                    // Rust's doc comments are attributes, and its grammar gives them this field.
+                    let is_attribute =
+                        matches!(meaning, Meaning::Attribute) || node.child_by_field_name("outer").is_some();
                     limits::push(
                         &mut self.remarks,
                         Remark::new(node.byte_range(), is_attribute, self.text, &self.lines),
@@ -158,6 +165,11 @@ impl Walk<'_> {
                 let name =
                     node.named_children(&mut node.walk()).last().and_then(|name| self.text.get(name.byte_range()));
                 self.outline.package = name.map(|name| one_line([name], MAX_NAME_BYTES));
+            }
+            Meaning::Continuation => {
+                // It starts with the line break of the line above it.
+                let lines = self.lines_of(node).into_inner();
+                limits::push(&mut self.continuations, lines)?;
             }
             Meaning::Embedding(embedded) => {
                 if let Some(embedded) = embedded(&self.site(node, ancestors, Kind::Macro)) {
@@ -258,9 +270,12 @@ impl Walk<'_> {
                 Extent::new(range.clone(), node.start_byte(), body, self.text, &self.lines),
             )?;
             limits::push(&mut self.outline.definitions, definition)?;
-                let name = node.child_by_field_name(if role == Role::Extension { "type" } else { "name" });
-                let name = name.map(|name| name.byte_range());
-                limits::push(&mut self.spans, Span { bytes: node.byte_range(), name, body, outer: outer_index, scope_end: None })?;
+            let name = node.child_by_field_name(if role == Role::Extension { "type" } else { "name" });
+            let name = name.map(|name| name.byte_range());
+            limits::push(
+                &mut self.spans,
+                Span { bytes: node.byte_range(), name, body, outer: outer_index, scope_end: None },
+            )?;
         }
         match scope {
             _ if self.outline.definitions.len() != first + 1 => {}
@@ -291,13 +306,21 @@ impl Walk<'_> {
     }
 
     fn finish(self) -> Result<Reading, Exceeded> {
-        let Self { text, lines, mut outline, extents, mut remarks, faults, spans, collector, .. } = self;
+        let Self {
+            text, lines, mut outline, extents, mut remarks, mut continuations, faults, spans, collector, ..
+        } = self;
         remarks.sort_unstable_by_key(Remark::start);
+        // Several here-documents can start on one line, and then each lies below the one before.
+        continuations
+            .dedup_by(|later, earlier| (later.0 <= earlier.1).then(|| earlier.1 = earlier.1.max(later.1)).is_some());
         let mut previous: Option<&Extent> = None;
         for (definition, extent) in outline.definitions.iter_mut().zip(&extents) {
             limits::check_memory(0)?;
             definition.line_start = extent.first_line(previous, &remarks, text);
             definition.line_end = extent.last_line().max(definition.line_start);
+            if let Ok(index) = continuations.binary_search_by_key(&definition.line_end, |&(line, _)| line) {
+                definition.line_end = continuations[index].1;
+            }
             definition.signature = extent.signature(definition.kind, &remarks, text);
             previous = Some(extent);
         }

@@ -30,8 +30,8 @@ mod rust;
 #[cfg(feature = "swift")]
 mod swift;
 
-use crate::reading::{Input, Reading};
 use crate::limits::Exceeded;
+use crate::reading::{Input, Reading};
 
 type Parsed = Result<Reading, Exceeded>;
 

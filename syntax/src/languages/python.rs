@@ -15,7 +15,7 @@ const GRAMMAR: Grammar = Grammar {
 const RULES: &[Rule] = &[
     rule("function_definition", Function).with(function),
     rule("class_definition", Class),
-    rule("type_alias_statement", Type).with(|site| Some(site.named(without_arguments(site.text(site.field("left")?))))),
+    rule("type_alias_statement", Type).with(type_alias),
     rule("assignment", Constant).with(|site| site.named_by("left").filter(|found| is_upper_case(&found.name))),
 ];
 
@@ -53,6 +53,12 @@ fn string_length(bytes: &[u8]) -> usize {
         index += if bytes[index] == b'\\' { 2 } else { 1 };
     }
     index + quotes.len()
+}
+
+/// The grammar also takes `type(a).b = c` for one.
+fn type_alias<'a>(site: &Site<'a>) -> Option<Found<'a>> {
+    let name = without_arguments(site.text(site.field("left")?));
+    (!name.starts_with('(')).then(|| site.named(name))
 }
 
 /// Overloads, protocols and stub files have `...` in place of a body.
@@ -130,5 +136,10 @@ d)
         pass
 ";
         check("a.py", text, "1-9 class A: class A\n  2-6 method A.f: def f(self)\n  8-9 method A.g: def g(self)\n");
+    }
+
+    #[test]
+    fn a_call_of_type_is_no_alias() {
+        check("a.py", "type(a).b = 1\ntype Pair[T] = list[T]\n", "2-2 type Pair: type Pair[T] = list[T]\n");
     }
 }

@@ -6,7 +6,8 @@ use super::{Input, Parsed};
 use crate::definition::{Kind::*, Visibility};
 use crate::grammar::{Found, Grammar, Rule, Scope, Site, grammar, rule};
 
-const GRAMMAR: Grammar = Grammar { visibility, ..grammar(tree_sitter_ruby::LANGUAGE, RULES) };
+const GRAMMAR: Grammar =
+    Grammar { visibility, continuation: Some("heredoc_body"), ..grammar(tree_sitter_ruby::LANGUAGE, RULES) };
 
 const RULES: &[Rule] = &[
     rule("method", Function).with(method),
@@ -67,7 +68,9 @@ fn call<'a>(site: &Site<'a>) -> Option<Found<'a>> {
     }
     let first = list.named_child(0)?;
     if is_among(TESTS) && site.field("block").is_some() && first.kind() != "pair" {
-        let title = literal(site, first).unwrap_or_else(|| site.unquoted(first));
+        let text = |part| literal(site, part).unwrap_or_else(|| site.unquoted(part));
+        let is_in_parts = first.kind() == "chained_string";
+        let title = if is_in_parts { first.named_children(&mut first.walk()).map(text).collect() } else { text(first) };
         // The name already holds the title, so the head ends before it.
         return Some(site.named(title).kind(Test).body(Some(list)));
     }
@@ -190,6 +193,26 @@ end
   11-14 test Shop::User.when it's new: context
     12-12 test Shop::User.when it's new.saves: it
 ";
+        check("a.rb", text, outline);
+    }
+
+    #[test]
+    fn a_definition_ends_with_its_here_documents() {
+        let text = "\
+TEXTS = [<<~A, <<~B]
+  a
+A
+  b
+B
+def usage = <<~C
+  c
+C
+it 'is ' \\
+   'long' do
+end
+";
+        let outline =
+            "1-5 constant TEXTS: TEXTS = [<<~A, <<~B]\n6-8 function usage: def usage\n9-11 test is long: it\n";
         check("a.rb", text, outline);
     }
 }

@@ -4,7 +4,8 @@ use tree_sitter::{Node, Range};
 
 use super::{Input, Parsed};
 use crate::definition::{Kind::*, Role, Visibility};
-use crate::grammar::{Embedded, Found, Grammar, Rule, Site, grammar, may_define, rule};
+use crate::grammar::{Embedded, Found, Grammar, Rule, Simplified, Site, better_of, grammar, may_define, rule};
+use crate::limits::Exceeded;
 
 const GRAMMAR: Grammar = Grammar {
     attributes: &["attribute_item"],
@@ -29,7 +30,34 @@ const RULES: &[Rule] = &[
 ];
 
 pub fn parse(input: Input) -> Parsed {
-    GRAMMAR.read(input)
+    Ok(better_of(GRAMMAR.read(input)?, || GRAMMAR.read_through(&with_shorthand_spelled_out(input.text)?, input)))
+}
+
+/// Macros such as `bitflags!` take `struct Flags: u8 { const A = 1; }`. That has the shape of a trait, once each
+/// constant is given a type.
+fn with_shorthand_spelled_out(text: &str) -> Result<Simplified, Exceeded> {
+    let mut copy = Simplified::new(text)?;
+    for keyword in ["struct ", "const ", "static "] {
+        for (start, _) in text.match_indices(keyword) {
+            let name = &text[start + keyword.len()..];
+            let rest = name.trim_start_matches(|character: char| character.is_alphanumeric() || character == '_');
+            let value = rest.trim_start_matches(' ');
+            if keyword == "struct " && rest.starts_with(": ") {
+                copy.bytes[start..][..keyword.len()].copy_from_slice(b"trait  ");
+            } else if keyword != "struct "
+                && rest.starts_with(' ')
+                && value.starts_with('=')
+                && value.get(1..2).is_some_and(|next| next.trim().is_empty())
+            {
+                copy.bytes[text.len() - value.len() - 1..][..3].copy_from_slice(b":a=");
+            }
+        }
+    }
+    // The grammar takes no macro that is named like a built-in type, as `str![..]` is.
+    for name in ["str!", "char!", "bool!"] {
+        text.match_indices(name).for_each(|(start, _)| copy.bytes[start].make_ascii_uppercase());
+    }
+    Ok(copy)
 }
 
 /// Named after the type alone: `Vec` for `impl<T> Trait for &mut std::vec::Vec<T>`.
@@ -56,7 +84,7 @@ fn macro_call(site: &Site) -> Option<Embedded> {
     let tokens = || arguments.children(&mut arguments.walk()).collect::<Vec<_>>();
     let is_keyword = |node: &Node| {
         let words = ["fn", "struct", "enum", "union", "trait", "type", "impl", "mod", "const", "static", "macro_rules"];
-        words.contains(&site.text(*node))
+        words.contains(&node.kind()) || words.contains(&site.text(*node))
     };
     let is_among_items = !site.container.is_some_and(|outer| outer.is_code() || outer == Constant);
     let text = site.text(arguments);
@@ -182,5 +210,39 @@ make_getter!(width);
 17-17 in doubt: Macro
 ";
         check("a.rs", text, outline);
+    }
+
+    #[test]
+    fn finds_constants_that_a_macro_gives_a_type() {
+        let text = "\
+bitflags! {
+    pub struct Flags: u8 {
+        const A   = 1;
+        const B =
+            Self::A.bits();
+    }
+}
+";
+        let outline = "\
+2-6 type Flags: pub struct Flags: u8
+  3-3 constant Flags.A: const A = 1
+  4-5 constant Flags.B: const B
+";
+        check("a.rs", text, outline);
+    }
+
+    #[test]
+    fn a_doc_comment_belongs_to_the_next_item_even_past_a_blank_line() {
+        check(
+            "a.rs",
+            "/// Runs.\n\nfn a() {}\n// Plain.\n\nfn b() {}\n",
+            "1-3 function a: fn a()\n6-6 function b: fn b()\n",
+        );
+    }
+
+    #[test]
+    fn an_error_in_a_body_does_not_move_a_plain_end() {
+        let text = "fn a() {\n    b(str![[1]]);\n    c(= =);\n}\n#[test(\n    slow\n)]\nfn d() {}\n";
+        check("a.rs", text, "1-4 function a: fn a()\n5-8 function d: fn d()\n");
     }
 }

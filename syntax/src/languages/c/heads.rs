@@ -103,7 +103,8 @@ impl Cutter<'_> {
             let before = self.code.clone();
             let Some(token) = self.code.next(self.copy) else { return };
             let starts_type = TYPE_KEYWORDS.contains(&token.text) || matches!(token.text, "typedef" | "using");
-            if starts_type && matches!(previous, ";" | "{" | "}" | "static" | "const") {
+            let follows_macro = token.is_first_on_line && (previous == ")" || is_upper_case(previous));
+            if starts_type && (follows_macro || matches!(previous, ";" | "{" | "}" | "static" | "const")) {
                 self.code = before;
                 return;
             }
@@ -162,7 +163,7 @@ impl Cutter<'_> {
         }
         match function {
             Some(name) => self.function(parts, name, brace),
-            None if parts.iter().any(|part| part.text == "(") || parts.is_empty() => {}
+            None if parts.is_empty() || parts[0].text != "alignas" && parts.iter().any(|part| part.text == "(") => {}
             None => {
                 // `int count{0};` is a variable. Any other such block may hold declarations.
                 let mut after = self.code.clone();
@@ -352,7 +353,11 @@ fn is_prototype(parts: &[Part], name: &Range<usize>, text: &str) -> bool {
         }
         [_] => true,
     };
-    !first_argument.starts_with(|first: char| first.is_ascii_digit() || "\"'&{".contains(first))
+    // `static INT_FLAG(size, 1);` has no type, so it is a macro that defines a variable.
+    let is_flag = matches!(parts[..name.start], [Part { text: "static" | "extern", .. }])
+        && parts[name.start].text.rsplit('_').next().is_some_and(is_upper_case);
+    !is_flag
+        && !first_argument.starts_with(|first: char| first.is_ascii_digit() || "\"'&{".contains(first))
         && (!is_upper_case(parts[name.start].text) || name.len() > 1 || follows_type())
 }
 

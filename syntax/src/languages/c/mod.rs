@@ -69,7 +69,8 @@ fn parse_as(grammar: &Grammar, input: Input) -> Parsed {
     let mut copy = preprocessor::simplify(input.text)?;
     let hidden = if input.text.contains('@') { objective_c::hide(input.text, &mut copy)? } else { Vec::new() };
     // The tokens must be whole, and the definitions the same as in an outline, so names take a parse of their own.
-    let collector = input.names.map(|_| grammar.read_through(&copy, input)).transpose()?.and_then(|whole| whole.collector);
+    let collector =
+        input.names.map(|_| grammar.read_through(&copy, input)).transpose()?.and_then(|whole| whole.collector);
     heads::cut(input.text, &mut copy)?;
     let mut reading = grammar.read_through(&copy, Input { names: None, ..input })?;
     reading.outline.doubts.extend(hidden);
@@ -425,5 +426,28 @@ TEST(InvoiceTest, AddsUp) {}
 20-20 function InvoiceTest.AddsUp: TEST(InvoiceTest, AddsUp)
 ";
         check("a.h", text, outline);
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn a_macro_on_a_line_of_its_own_stays_apart() {
+        let text = "\
+void first() try {
+  PUSH_WARNING
+  DISABLE_WARNING(1)
+  struct Entry {};
+}
+CATCH_ALL()
+
+void second() {}
+alignas(64) Atomic<int> count{0};
+static int_FLAG(size, 1);
+";
+        let outline = "\
+1-5 function first: void first() try
+  4-4 type first.Entry: struct Entry
+8-8 function second: void second()
+";
+        check("a.cc", text, outline);
     }
 }

@@ -120,7 +120,13 @@ fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
             // A line that is not indented goes on from no line above.
             let starts_anew = previous == ")" && text[..token.start].ends_with('\n') && arguments_end.is_some();
             if is_before_constructor || !starts_anew && is_annotation(previous, token, arguments_end.is_some(), next) {
-                copy.blank_attribute(whole)?;
+                // One with a blank line below it is no part of what follows, as `CATCH_ALL()` after a body is not.
+                let gap = text[whole.end..].bytes().take_while(u8::is_ascii_whitespace);
+                if gap.filter(|&byte| byte == b'\n').count() > 1 {
+                    copy.blank(whole);
+                } else {
+                    copy.blank_attribute(whole)?;
+                }
                 tokens = after;
                 continue;
             }

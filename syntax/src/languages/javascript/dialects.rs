@@ -12,6 +12,14 @@ pub fn simplify_typescript(copy: &mut Simplified, text: &str) {
     for (start, _) in text.match_indices("export type * ") {
         copy.blank(start + "export ".len()..start + "export type".len());
     }
+    // Among a call's type arguments, as in Vitest's `importOriginal<typeof import("a")>()`.
+    for (start, mark) in text.match_indices("typeof import(") {
+        let module = start + mark.len() - 1;
+        if let Some(length) = text[module..].bytes().take(200).position(|byte| byte == b')') {
+            copy.bytes[module - 1] = b'_';
+            copy.blank(module..module + length + 1);
+        }
+    }
     part_call_signatures(copy);
 }
 
@@ -58,7 +66,7 @@ pub fn simplify_flow(copy: &mut Simplified) {
     for index in 0..bytes.len() {
         let rest = &bytes[index..];
         let (byte, next) = (rest[0], rest.get(1).copied().unwrap_or(b' '));
-        let starts_name = next.is_ascii_alphabetic() || b"_$[".contains(&next);
+        let starts_name = next.is_ascii_alphabetic() || b"_$[#".contains(&next);
         let after_word = |word: &[u8]| bytes[..index].ends_with(word);
         let after_name = index > 0 && bytes[index - 1].is_ascii_alphanumeric();
         let blanked = match byte {
@@ -82,6 +90,8 @@ pub fn simplify_flow(copy: &mut Simplified) {
             b'<' if next == b'>' && after_name => 2,
             b'c' if previous == b':' || previous == b'=' || after_word(b" as ") => component_type_rest(rest),
             b't' if rest.starts_with(b"type * ") => 4,
+            b'd' if starts_line && rest.starts_with(b"declare export ") => 7,
+            b':' => loop_annotation_length(&bytes[..index], rest).unwrap_or(0),
             b'o' if rest.starts_with(b"opaque type ") => 6,
             b't' if rest.starts_with(b"typeof ") && after_word(b"import ") => 6,
             b'%' if rest.starts_with(b"%checks") => 7,
@@ -90,6 +100,13 @@ pub fn simplify_flow(copy: &mut Simplified) {
         let starts_statement = starts_line || after_word(b"export ") || after_word(b"default ");
         if starts_statement && rest.starts_with(b"component ") && rest.get(10).is_some_and(u8::is_ascii_uppercase) {
             bytes[index..index + 9].copy_from_slice(b"function ");
+        }
+        if bytes[index..].starts_with(b"@@") {
+            bytes[index..index + 2].fill(b'$');
+        }
+        // The type `A => B` is shown as `A | B`.
+        if bytes[index..].starts_with(b" => ") && ends_in_parameter_type(&bytes[..index]) {
+            bytes[index + 1..index + 3].copy_from_slice(b"| ");
         }
         // A function's type need not name its parameters, and `void` is the one type that is no name.
         if bytes[index..].starts_with(b"void) =>") && previous == b'(' || bytes[index..].starts_with(b"void =>") {
@@ -110,7 +127,29 @@ pub fn simplify_flow(copy: &mut Simplified) {
 }
 
 fn name_length(bytes: &[u8]) -> usize {
-    bytes.iter().take(200).take_while(|byte| byte.is_ascii_alphanumeric() || b"._$".contains(byte)).count()
+    bytes.iter().take(200).take_while(|byte| byte.is_ascii_alphanumeric() || b"._$#".contains(byte)).count()
+}
+
+/// The bytes without the name that they end in, and that name.
+fn split_last_name(bytes: &[u8]) -> (&[u8], &[u8]) {
+    let length = bytes.iter().rev().take(200).take_while(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(byte));
+    bytes.split_at(bytes.len() - length.count())
+}
+
+/// Unlike the parameter in `f: a => b`, and the result in `(): A => b`.
+fn ends_in_parameter_type(bytes: &[u8]) -> bool {
+    let (before, name) = split_last_name(bytes);
+    let is_type =
+        matches!(name, [b'A'..=b'Z', ..] | b"string" | b"number" | b"boolean" | b"any" | b"mixed" | b"unknown");
+    is_type && (before.ends_with(b": ") && !before.ends_with(b"): ") || before.ends_with(b"| ("))
+}
+
+/// The length of `: T` in `for (const a: T of b)`.
+fn loop_annotation_length(before: &[u8], rest: &[u8]) -> Option<usize> {
+    let (head, _) = split_last_name(before);
+    ["for (const ", "for (let ", "for (var "].iter().find(|start| head.ends_with(start.as_bytes()))?;
+    let line = rest[..rest.len().min(200)].split(|byte| b"=;\n".contains(byte)).next()?;
+    line.windows(4).position(|word| word == b" in " || word == b" of ")
 }
 
 fn starts_member(bytes: &[u8]) -> bool {
@@ -120,8 +159,9 @@ fn starts_member(bytes: &[u8]) -> bool {
 
 /// The length of `...Props<T>,`, if the bytes start with such a line.
 fn spread_length(bytes: &[u8]) -> Option<usize> {
-    let name = bytes.strip_prefix(b"...").filter(|name| matches!(name.first(), Some(b'A'..=b'Z' | b'$')))?;
-    let mut length = 3 + name_length(name);
+    let name = bytes.strip_prefix(b"...typeof ");
+    let name = name.or_else(|| bytes.strip_prefix(b"...").filter(|name| matches!(name, [b'A'..=b'Z' | b'$', ..])))?;
+    let mut length = bytes.len() - name.len() + name_length(name);
     if bytes[length..].starts_with(b"<") {
         length += after_angles(&bytes[length..])?;
     }

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use super::{Input, Parsed};
 use crate::definition::{Kind::*, Visibility};
-use crate::grammar::{Found, Grammar, Rule, Simplified, Site, better_of, child_of_kind, grammar, rule};
+use crate::grammar::{Found, Grammar, Rule, Scope, Simplified, Site, better_of, child_of_kind, grammar, rule};
 
 const JAVASCRIPT: Grammar = Grammar {
     wrappers: &["export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"],
@@ -47,6 +47,8 @@ const RULES: &[Rule] = &[
 ];
 
 const FUNCTIONS: &[&str] = &["arrow_function", "function_expression", "generator_function"];
+
+const MAX_CHAINED_NAMES: usize = 8;
 
 const TYPESCRIPT: Grammar = Grammar { language: tree_sitter_typescript::LANGUAGE_TYPESCRIPT, ..JAVASCRIPT };
 const TSX: Grammar = Grammar { language: tree_sitter_typescript::LANGUAGE_TSX, ..JAVASCRIPT };
@@ -102,8 +104,13 @@ fn key<'a>(site: &Site<'a>, node: Node) -> &'a str {
 
 /// The function or class that `value` is or wraps, under the name that it is bound to.
 fn bound<'a>(site: &Site<'a>, name: &str, value: Node<'a>) -> Option<Found<'a>> {
-    let value = calls::unwrapped(site, value)?;
-    let found = site.named(name).body(value.child_by_field_name("body"));
+    // In `a = b = function () {}` both name it, and what it defines goes under the last.
+    let assigned =
+        |node: &Node<'a>| node.child_by_field_name("right").filter(|_| node.kind() == "assignment_expression");
+    let last = std::iter::successors(Some(value), assigned).take(MAX_CHAINED_NAMES).last()?;
+    let scope = if last == value { Scope::Inside } else { Scope::Nothing };
+    let value = calls::unwrapped(site, last)?;
+    let found = site.named(name).body(value.child_by_field_name("body")).scope(scope);
     Some(if value.kind() == "class" { found.kind(Class) } else { found })
 }
 
@@ -394,5 +401,57 @@ export const List = <T,>(props: Props<T>) => <ul>{props.items}</ul>;
 1-1 function List: export const List = <T,>(props: Props<T>) =>
 ";
         check("a.tsx", text, outline);
+    }
+
+    #[test]
+    fn finds_chained_names_memoized_wrappers_and_other_frameworks() {
+        let text = "\
+exports.a = exports.b = function () {};
+function View() {
+  const save = useMemo(() => debounce(() => {}), []);
+  const ids = useMemo(() => items.map(() => 1), []);
+}
+QUnit.module('cart', () => {
+  it.effect('adds', () => {});
+  test.step('opens', () => {});
+  context.route('**', () => {});
+});
+";
+        let outline = "\
+1-1 function a: exports.a = exports.b = function ()
+1-1 function b: exports.b = function ()
+2-5 function View: function View()
+  3-3 function View.save: const save = useMemo(() => debounce(() =>
+6-10 test cart: QUnit.module
+  7-7 test cart.adds: it.effect
+";
+        check("a.js", text, outline);
+    }
+
+    #[test]
+    fn flow_s_own_forms_leave_no_doubt() {
+        let text = "\
+declare export function f(): void;
+type A = {
+  ...typeof B,
+  @@iterator(): C,
+  id: string => D,
+  of?: E | (F => G),
+};
+class H {
+  +#root: string;
+  get = (): I => {
+    for (const key: string in all) {}
+  };
+}
+";
+        let outline = "\
+1-1 function f (declaration): export function f(): void
+2-7 type A: type A
+  4-4 method A.@@iterator (declaration): @@iterator(): C
+8-13 class H: class H
+  10-12 method H.get: get = (): I =>
+";
+        check("a.js", text, outline);
     }
 }
