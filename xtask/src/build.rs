@@ -5,11 +5,11 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 
 use crate::clang;
-use crate::workspace::{add_wasm_target, cargo, program, run};
+use crate::workspace::{WASM_TARGET, add_target, cargo, program, run};
 
 /// Builds the program and every component.
 pub fn build_all() -> Result<()> {
-    add_wasm_target()?;
+    add_target(WASM_TARGET)?;
     clang::find_or_install()?;
     run(&mut cargo(&["build", "--release", "--locked"]))
 }
@@ -19,7 +19,7 @@ pub fn build_program() -> Result<()> {
 }
 
 pub fn run_program(arguments: &[String]) -> Result<ExitCode> {
-    add_wasm_target()?;
+    add_target(WASM_TARGET)?;
     if let Err(error) = clang::find_or_install() {
         eprintln!("xtask: building without symbols: {error:#}");
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::build::build_all;
 use crate::javascript;
 use crate::programs::Program;
-use crate::workspace::{WASM_TARGET, add_wasm_target, cargo, run, target_dir};
+use crate::workspace::{WASM_TARGET, add_target, cargo, run, target_dir};
 
 /// Guest builds, as package and features. The native lint does not see their wasm-only code.
 const GUESTS: &[(&str, &str)] = &[
@@ -25,6 +25,9 @@ const PARSER: [&str; 5] = ["--locked", "--package", "repo-reader-syntax", "--fea
 /// The core's default features leave out the tests of symbols and history.
 const FULL_CORE: [&str; 5] = ["--locked", "--package", "repo-reader-core", "--features", "native-parser"];
 
+/// The other systems that a release is built for.
+const OTHER_SYSTEMS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-pc-windows-gnu"];
+
 pub const GITEA: Program = Program { name: "gitea", major: 1, conda_package: "gitea=1.25.5" };
 
 pub fn test(arguments: &[String]) -> Result<()> {
@@ -43,7 +46,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
 }
 
 pub fn lint() -> Result<()> {
-    add_wasm_target()?;
+    add_target(WASM_TARGET)?;
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&["clippy", "--release", "--locked", "--all-targets", "--", "-Dwarnings"]))?;
     run(cargo(&["clippy"]).args(FULL_CORE).args(["--all-targets", "--", "-Dwarnings"]))?;
@@ -53,6 +56,12 @@ pub fn lint() -> Result<()> {
             .args(["--package", package, "--features", features, "--target-dir"])
             .arg(target_dir().join("guest"))
             .args(["--", "-Dwarnings"]))?;
+    }
+    for target in OTHER_SYSTEMS {
+        add_target(target)?;
+        // Nothing is linked, so the C that dependencies bring needs no cross compiler, and `true` stands in for one.
+        run(cargo(&["clippy", "--release", "--locked", "--bin", "repo-reader", "--target", target, "--", "-Dwarnings"])
+            .envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), "true"))))?;
     }
     // The fuzz targets are a workspace of their own, since they replace a dependency.
     run(&mut cargo(&["fmt", "--manifest-path=fuzz/Cargo.toml", "--all", "--check"]))?;

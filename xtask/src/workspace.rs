@@ -47,13 +47,13 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-pub fn add_wasm_target() -> Result<()> {
-    let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", WASM_TARGET]).output()?;
+pub fn add_target(target: &str) -> Result<()> {
+    let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", target]).output()?;
     if Path::new(String::from_utf8_lossy(&libraries.stdout).trim()).is_dir() {
         return Ok(());
     }
-    run(Command::new("rustup").args(["target", "add", WASM_TARGET]))
-        .with_context(|| format!("install Rust's {WASM_TARGET} target, then run this again"))
+    run(Command::new("rustup").args(["target", "add", target]))
+        .with_context(|| format!("install Rust's {target} target, then run this again"))
 }
 
 /// The standard output of a command that must succeed.

@@ -104,7 +104,7 @@ function read(exported, calls) {
     for (const path of PRIVATE_FILES) write(user.repository, path, `${path}\n`);
     await agent.configure(user, snippet(agent.heading));
 
-    const answers = await agent.call(user, calls);
+    const answers = await agent.call(user, calls.map((call) => ({ ...call, format: "json" })));
     assert(user.callsReceived().length === calls.length, `not every call reached the server:\n${answers.join("\n")}`);
     assert(answers.length === calls.length, "not every answer came back");
     return answers.map((text) => {

@@ -6,7 +6,7 @@ import { TOOL } from "./user.js";
 
 const NAME = `mcp__repo-reader__${TOOL}`;
 const OFFLINE = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
-/** Claude Code offers an MCP tool only once the model has looked it up. */
+/** Claude Code may offer an MCP tool only once the model has looked it up. */
 const LOOK_UP = { id: "toolu_look_up", name: "ToolSearch", input: { query: `select:${NAME}` } };
 
 /**
