@@ -1,6 +1,7 @@
 //! Reading a function by its name, and outlining a tree. ast-grep is the peer, and also the oracle
 //! that says which functions there are.
 
+use std::cell::RefCell;
 use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -161,6 +162,22 @@ fn outline(repository: &Path) {
     );
     let work = format!("outline a tree of {:.1} MB", trees::size(repository) as f64 / 1e6);
     row(&work, "`ast-grep outline`", 1.5, times);
+
+    let request = json!({ "depth": -1, "max_bytes": 8 << 20 });
+    let server = RefCell::new(Server::ours(repository));
+    let call = || server.borrow_mut().call("outline_repository", &request, r#"\"truncated\":false"#);
+    let result = || serde_json::from_str::<Value>(&server.borrow().reply).unwrap()["result"].take();
+    let first = || {
+        server.replace(Server::ours(repository));
+        call()
+    };
+    let second = || {
+        first();
+        let (expected, took) = (result(), call());
+        assert!(result() == expected, "the second outline differs from the first");
+        took
+    };
+    row("a second outline of it, in a running server", "our first", 0.2, medians(5, second, first));
 }
 
 fn beside_search(tree: &Path) {
