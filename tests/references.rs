@@ -24,7 +24,8 @@ fn search(source: &MemorySource, request: Value) -> Value {
 
 fn uses(answer: &Value) -> Vec<String> {
     let files = answer["files"].as_array().unwrap_or_else(|| panic!("{answer}"));
-    let matches = files.iter().flat_map(|file| file["matches"].as_array().unwrap().iter().map(move |each| (file, each)));
+    let matches =
+        files.iter().flat_map(|file| file["matches"].as_array().unwrap().iter().map(move |each| (file, each)));
     let line = |(file, each): (&Value, &Value)| {
         let doubt = if each["certain"] == true { "" } else { "?" };
         format!("{}:{} {}{doubt}", file["path"].as_str().unwrap(), each["line"], each["use"].as_str().unwrap())
@@ -86,7 +87,10 @@ def ring(basket: Basket, tally: Tally, other):
 #[test]
 fn python() {
     let answer = check("Cart.add", PYTHON);
-    assert_eq!(answer["definitions"], json!([{ "path": "shop/cart.py", "symbol": "Cart.add", "line_start": 2, "line_end": 3 }]));
+    assert_eq!(
+        answer["definitions"],
+        json!([{ "path": "shop/cart.py", "symbol": "Cart.add", "line_start": 2, "line_end": 3 }])
+    );
     assert_eq!(answer["left_out"], json!({ "comments_and_strings": 1, "other_definitions": 6 }));
     assert_eq!(answer["notes"], json!(["Files in other languages hold the word too: README.md."]));
     let paths = Vec::from_iter(answer["files"].as_array().unwrap().iter().map(|file| &file["path"]));
@@ -97,34 +101,138 @@ fn python() {
 
 #[test]
 fn a_name_is_followed_through_imports_under_other_names() {
-    check("paths.join", &[
-        ("lib/paths.py", "def join(): pass\n"),
-        ("lib/words.py", "def join(): pass\njoin()\n"),
-        ("lib/compat.py", "from lib.paths import join as glue  # = import\n"),
-        ("app.py", "from lib.compat import glue  # = import\nglue()  # = call\n"),
-        ("other.py", "import os\nfrom lib.words import join\nos.path.join()\njoin()\n"),
-    ]);
-    check("parse", &[
-        ("src/parse.js", "export default function parse() {}\n"),
-        ("src/index.js", "export { default as read } from './parse.js'; // = import\n"),
-        ("src/a.js", "import load from './parse'; // = import\nimport other from './b';\nload(); // = call\nother();\n"),
-        ("src/b.js", "import { read } from '.'; // = import\nread(); // = call\n"),
-    ]);
-    check("save", &[
-        ("store.js", "function save() {}\nmodule.exports = { save }; // = other\n"),
-        ("a.js", "const { save: keep } = require('./store'); // = import\nkeep(); // = call\n"),
-        ("b.js", "const store = require('./store');\nstore.save(); // = call\n"),
-    ]);
+    check(
+        "paths.join",
+        &[
+            ("lib/paths.py", "def join(): pass\n"),
+            ("lib/words.py", "def join(): pass\njoin()\n"),
+            ("lib/compat.py", "from lib.paths import join as glue  # = import\n"),
+            ("app.py", "from lib.compat import glue  # = import\nglue()  # = call\n"),
+            ("other.py", "import os\nfrom lib.words import join\nos.path.join()\njoin()\n"),
+        ],
+    );
+    check(
+        "parse",
+        &[
+            ("src/parse.js", "export default function parse() {}\n"),
+            ("src/index.js", "export { default as read } from './parse.js'; // = import\n"),
+            (
+                "src/a.js",
+                "import load from './parse'; // = import\nimport other from './b';\nload(); // = call\nother();\n",
+            ),
+            ("src/b.js", "import { read } from '.'; // = import\nread(); // = call\n"),
+        ],
+    );
+    check(
+        "save",
+        &[
+            ("store.js", "function save() {}\nmodule.exports = { save }; // = other\n"),
+            ("a.js", "const { save: keep } = require('./store'); // = import\nkeep(); // = call\n"),
+            ("b.js", "const store = require('./store');\nstore.save(); // = call\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_default_import_is_followed_among_many_and_by_dots() {
+    let others: String = (0..100).map(|index| format!("import m{index} from './m{index}';\n")).collect();
+    check(
+        "parse",
+        &[
+            ("src/index.js", "export default function parse() {}\n"),
+            ("src/a.js", &format!("{others}import load from '.'; // = import\nload(m1); // = call\n")),
+            ("test/b.js", "import read from '../src/index.js'; // = import\nread(); // = call\n"),
+            ("test/c.js", "import shop from 'shop'; // = import\nshop(); // = call\n"),
+            ("package.json", r#"{ "name": "shop" }"#),
+        ],
+    );
+}
+
+#[test]
+fn a_module_that_lacks_the_name_passes_it_on() {
+    check(
+        "begin",
+        &[
+            ("src/core/batch.ts", "export function begin() {}\n"),
+            ("src/internal.ts", "export * from './core/batch'\n"),
+            (
+                "src/api/run.ts",
+                "import { begin } from '../internal' // = import\nbegin() // = call\nrun({ begin: 1 })\n",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_python_type_in_quotes_is_a_use() {
+    check(
+        "Cart",
+        &[(
+            "cart.py",
+            "class Cart: pass\ndef f(a: 'Cart'): pass  # = other\nMaybe = t.Optional['Cart']  # = other?\nprint('A Cart')\n",
+        )],
+    );
+}
+
+#[test]
+fn types_with_one_unread_base_are_siblings() {
+    check(
+        "Cart.size",
+        &[
+            ("Cart.java", "class Cart extends Base { int size() {} }\n"),
+            ("Tally.java", "class Tally extends Base { int size; int size() { size = 1; } }\n"),
+            ("Gift.java", "class Gift extends Wrapped {\n  int size() {} // = definition?\n}\n"),
+            ("Base.java", "class Base {}\n"),
+            ("Wrapped.java", "class Wrapped extends Cart {}\n"),
+        ],
+    );
+    check(
+        "Cart.Item",
+        &[
+            ("Cart.java", "class Cart { class Item {} }\n"),
+            ("Till.java", "class Till {\n  Cart.@Nullable Item item; // = other\n}\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_library_reaches_only_methods_that_implement_or_extend_its_types() {
+    let text = "\
+use std::path::Path;
+struct Cart;
+struct Tally;
+impl Cart { fn new() {} }
+impl Tally { fn new() {} }
+impl Ord for Cart {}
+impl Eq for Tally {}
+trait Hidden { fn hide(&self); }
+fn f(path: &Path) {
+    Path::new(); Vec::new(); Tally::new();
+    Cart::new(); //1
+    path.hide(); //2
+}
+";
+    check("Cart::new", &[("src/lib.rs", &text.replace("//1", "// = call"))]);
+    check("Hidden::hide", &[("src/lib.rs", &text.replace("//2", "// = call?"))]);
+    check(
+        "hide",
+        &[
+            ("a.kt", "import java.io.File\nfun File.hide() {}\n"),
+            ("b.kt", "import java.io.File\nfun f(file: File) {\n  file.hide() // = call?\n}\n"),
+        ],
+    );
 }
 
 #[test]
 fn typescript_and_vue() {
-    check("Cart.add", &[
-        ("src/cart.ts", "export class Cart {\n  add() {}\n}\nexport class Tally {\n  add() {}\n}\n"),
-        ("src/index.ts", "export * from './cart'\n"),
-        (
-            "src/till.ts",
-            "\
+    check(
+        "Cart.add",
+        &[
+            ("src/cart.ts", "export class Cart {\n  add() {}\n}\nexport class Tally {\n  add() {}\n}\n"),
+            ("src/index.ts", "export * from './cart'\n"),
+            (
+                "src/till.ts",
+                "\
 import { Cart, Tally } from './index'
 class Till {
   constructor(private cart: Cart, private tally: Tally) {}
@@ -137,19 +245,25 @@ class Till {
   }
 }
 ",
-        ),
-        ("src/View.vue", "<template>\n<b @click=\"cart.add()\"/> // = call?\n</template>\n"),
-    ]);
+            ),
+            ("src/View.vue", "<template>\n<b @click=\"cart.add()\"/> // = call?\n</template>\n"),
+        ],
+    );
 }
 
 #[test]
 fn rust() {
-    check("Cart::add", &[
-        ("src/cart.rs", "pub struct Cart { add: u8 }\nimpl Cart {\n    pub fn new() -> Option<Self> {}\n    pub fn add(&self) { self.add; }\n}\n"),
-        ("src/more.rs", "use crate::cart::Cart;\nimpl Cart {\n    fn twice(&self) { self.add() } // = call\n}\n"),
-        (
-            "src/till.rs",
-            "\
+    check(
+        "Cart::add",
+        &[
+            (
+                "src/cart.rs",
+                "pub struct Cart { add: u8 }\nimpl Cart {\n    pub fn new() -> Option<Self> {}\n    pub fn add(&self) { self.add; }\n}\n",
+            ),
+            ("src/more.rs", "use crate::cart::Cart;\nimpl Cart {\n    fn twice(&self) { self.add() } // = call\n}\n"),
+            (
+                "src/till.rs",
+                "\
 use crate::{cart::{self, Cart}};
 struct Tally;
 impl Tally { fn add(&self) {} }
@@ -162,18 +276,24 @@ fn ring(tally: &Tally, shared: Arc<Cart>) {
     items.map(|each| each.add()); // = call?
 }
 ",
-        ),
-    ]);
+            ),
+        ],
+    );
 }
 
 #[test]
 fn go() {
-    check("Cart.Add", &[
-        ("cart/cart.go", "package cart\ntype Cart struct{}\nfunc New() (*Cart, error) {}\nfunc (c *Cart) Add() {}\n"),
-        ("cart/more.go", "package cart\nfunc (c Cart) Twice() {\n\tc.Add() // = call\n}\n"),
-        (
-            "main.go",
-            "\
+    check(
+        "Cart.Add",
+        &[
+            (
+                "cart/cart.go",
+                "package cart\ntype Cart struct{}\nfunc New() (*Cart, error) {}\nfunc (c *Cart) Add() {}\n",
+            ),
+            ("cart/more.go", "package cart\nfunc (c Cart) Twice() {\n\tc.Add() // = call\n}\n"),
+            (
+                "main.go",
+                "\
 package main
 import basket \"example.org/shop/cart\"
 type Tally struct{}
@@ -188,17 +308,23 @@ func ring(tally Tally, gift Gift, adder Adder) {
 \tadder.Add() // = call?
 }
 ",
-        ),
-    ]);
+            ),
+        ],
+    );
 }
 
 #[test]
 fn java() {
-    check("Cart.size", &[
-        ("shop/Cart.java", "package shop;\npublic class Cart {\n  int size;\n  int size() { return size; }\n  int twice() { return size(); } // = call\n}\n"),
-        (
-            "till/Till.java",
-            "\
+    check(
+        "Cart.size",
+        &[
+            (
+                "shop/Cart.java",
+                "package shop;\npublic class Cart {\n  int size;\n  int size() { return size; }\n  int twice() { return size(); } // = call\n}\n",
+            ),
+            (
+                "till/Till.java",
+                "\
 package till;
 import java.util.List;
 import shop.Cart;
@@ -211,71 +337,126 @@ class Till extends Cart {
   }
 }
 ",
-        ),
-    ]);
+            ),
+        ],
+    );
 }
 
 #[test]
 fn c_and_cpp() {
-    check("net.send_all", &[
-        ("net.h", "int send_all(void); // = definition\n#define FLUSH() send_all() // = call?\n"),
-        ("net.c", "int send_all(void) { return 0; }\n"),
-        ("a.c", "int main(void) {\n  return send_all(); // = call\n}\nint f(int send_all) { return send_all; }\n"),
-        ("b.c", "static int send_all(void) { return 1; }\nint g(void) { return send_all(); }\n"),
-    ]);
-    check("Cart::add", &[
-        ("cart.h", "namespace shop {\nclass Cart {\n  void add(); // = definition\n};\nstruct Tally { void add() {} };\n}\n"),
-        ("cart.cc", "namespace shop {\nvoid Cart::add() {}\nvoid Cart::twice() {\n  add(); // = call\n}\n}\n"),
-        ("till.cc", "void ring(shop::Cart* cart, shop::Tally& tally) {\n  cart->add(); // = call\n  tally.add();\n}\n"),
-    ]);
+    check(
+        "net.send_all",
+        &[
+            ("net.h", "int send_all(void); // = definition\n#define FLUSH() send_all() // = call?\n"),
+            ("net.c", "int send_all(void) { return 0; }\n"),
+            ("a.c", "int main(void) {\n  return send_all(); // = call\n}\nint f(int send_all) { return send_all; }\n"),
+            ("b.c", "static int send_all(void) { return 1; }\nint g(void) { return send_all(); }\n"),
+        ],
+    );
+    check(
+        "Cart::add",
+        &[
+            (
+                "cart.h",
+                "namespace shop {\nclass Cart {\n  void add(); // = definition\n};\nstruct Tally { void add() {} };\n}\n",
+            ),
+            ("cart.cc", "namespace shop {\nvoid Cart::add() {}\nvoid Cart::twice() {\n  add(); // = call\n}\n}\n"),
+            (
+                "till.cc",
+                "void ring(shop::Cart* cart, shop::Tally& tally) {\n  cart->add(); // = call\n  tally.add();\n}\n",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn csharp() {
-    check("Cart.Add", &[
-        ("Cart.cs", "namespace Shop;\nclass Cart {\n  public void Add() {}\n}\nclass Tally {\n  public void Add() {}\n}\n"),
-        ("Till.cs", "using Shop;\nclass Till {\n  void Ring(Tally tally) {\n    var cart = new Cart();\n    cart.Add(); // = call\n    tally.Add();\n  }\n}\n"),
-    ]);
+    check(
+        "Cart.Add",
+        &[
+            (
+                "Cart.cs",
+                "namespace Shop;\nclass Cart {\n  public void Add() {}\n}\nclass Tally {\n  public void Add() {}\n}\n",
+            ),
+            (
+                "Till.cs",
+                "using Shop;\nclass Till {\n  void Ring(Tally tally) {\n    var cart = new Cart();\n    cart.Add(); // = call\n    tally.Add();\n  }\n}\n",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn kotlin() {
-    check("Cart.add", &[
-        ("Cart.kt", "package shop\nclass Cart {\n  fun add() {}\n}\nclass Tally {\n  fun add() {}\n}\n"),
-        ("Till.kt", "package till\nimport shop.Cart\nimport shop.Tally\nfun ring(tally: Tally) {\n  val cart = Cart()\n  cart.add() // = call\n  tally.add()\n}\n"),
-    ]);
+    check(
+        "Cart.add",
+        &[
+            ("Cart.kt", "package shop\nclass Cart {\n  fun add() {}\n}\nclass Tally {\n  fun add() {}\n}\n"),
+            (
+                "Till.kt",
+                "package till\nimport shop.Cart\nimport shop.Tally\nfun ring(tally: Tally) {\n  val cart = Cart()\n  cart.add() // = call\n  tally.add()\n}\n",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn swift() {
-    check("Cart.add", &[
-        ("Cart.swift", "class Cart {\n  func add() {}\n}\nstruct Tally {\n  func add() {}\n}\n"),
-        ("Till.swift", "extension Cart {\n  func twice() {\n    add() // = call\n  }\n}\nfunc ring(cart: Cart, tally: Tally) {\n  cart.add() // = call\n  tally.add()\n}\n"),
-    ]);
+    check(
+        "Cart.add",
+        &[
+            ("Cart.swift", "class Cart {\n  func add() {}\n}\nstruct Tally {\n  func add() {}\n}\n"),
+            (
+                "Till.swift",
+                "extension Cart {\n  func twice() {\n    add() // = call\n  }\n}\nfunc ring(cart: Cart, tally: Tally) {\n  cart.add() // = call\n  tally.add()\n}\n",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn php() {
-    check("Cart::add", &[
-        ("Cart.php", "<?php\nnamespace Shop;\nclass Cart {\n  function add() {}\n  function twice() { $this->add(); } // = call\n}\nclass Tally {\n  function add() {}\n}\n"),
-        ("Till.php", "<?php\nuse Shop\\Cart as Basket;\nfunction ring(Basket $cart, \\Shop\\Tally $tally, $add) {\n  $cart->add(); // = call\n  $tally->add($add);\n}\n"),
-    ]);
+    check(
+        "Cart::add",
+        &[
+            (
+                "Cart.php",
+                "<?php\nnamespace Shop;\nclass Cart {\n  function add() {}\n  function twice() { $this->add(); } // = call\n}\nclass Tally {\n  function add() {}\n}\n",
+            ),
+            (
+                "Till.php",
+                "<?php\nuse Shop\\Cart as Basket;\nfunction ring(Basket $cart, \\Shop\\Tally $tally, $add) {\n  $cart->add(); // = call\n  $tally->add($add);\n}\n",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn ruby() {
-    check("Cart#empty?", &[
-        ("cart.rb", "module Shop\n  class Cart\n    def empty?; end\n    def full?\n      !empty? # = call\n    end\n  end\nend\nclass Tally\n  def empty?; end\nend\n"),
-        ("till.rb", "def ring(some)\n  cart = Shop::Cart.new\n  cart.empty? # = call\n  Tally.new.empty?\n  some.empty? # = call?\n  some.send(:empty?) # = other?\nend\n"),
-    ]);
+    check(
+        "Cart#empty?",
+        &[
+            (
+                "cart.rb",
+                "module Shop\n  class Cart\n    def empty?; end\n    def full?\n      !empty? # = call\n    end\n  end\nend\nclass Tally\n  def empty?; end\nend\n",
+            ),
+            (
+                "till.rb",
+                "def ring(some)\n  cart = Shop::Cart.new\n  cart.empty? # = call\n  Tally.new.empty?\n  some.empty? # = call?\n  some.send(:empty?) # = other?\nend\n",
+            ),
+        ],
+    );
 }
 
 #[test]
 fn bash() {
-    check("build", &[
-        ("lib.sh", "build() {\n  echo 'build it'\n}\n"),
-        ("run.sh", "# build first\nbuild all # = call\nout=\"$(build docs)\" # = call\n"),
-    ]);
+    check(
+        "build",
+        &[
+            ("lib.sh", "build() {\n  echo 'build it'\n}\n"),
+            ("run.sh", "# build first\nbuild all # = call\nout=\"$(build docs)\" # = call\n"),
+        ],
+    );
 }
 
 #[test]
@@ -292,7 +473,12 @@ fn the_request_narrows_the_uses_and_not_the_definitions() {
     assert_eq!(narrowed(json!({ "output": "files" }))["files"][1], json!({ "path": "shop/till.py", "match_count": 5 }));
     let in_context = narrowed(json!({ "context_lines": 1 }));
     assert_eq!(in_context["files"][0]["matches"][0]["after"], json!(["class Tally:"]));
-    assert!(search(&source, json!({ "symbol": "add" }))["notes"][0].as_str().unwrap().starts_with("The name fits 3 definitions"));
+    assert!(
+        search(&source, json!({ "symbol": "add" }))["notes"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("The name fits 3 definitions")
+    );
     assert_eq!(search(&source, json!({ "symbol": "Cart.ad" }))["error"]["code"], "no_match");
     assert_eq!(search(&source, json!({ "symbol": "::" }))["error"]["code"], "invalid_request");
 }
@@ -301,7 +487,9 @@ fn the_request_narrows_the_uses_and_not_the_definitions() {
 fn pages_join_to_the_whole_answer() {
     let source = files(PYTHON);
     let whole = uses(&search(&source, json!({ "symbol": "Cart.add" })));
-    for mut request in [json!({ "symbol": "Cart.add", "max_results": 3 }), json!({ "symbol": "Cart.add", "max_bytes": 600 })] {
+    for mut request in
+        [json!({ "symbol": "Cart.add", "max_results": 3 }), json!({ "symbol": "Cart.add", "max_bytes": 600 })]
+    {
         let mut joined = Vec::new();
         while {
             let page = search(&source, request.clone());
@@ -331,7 +519,8 @@ fn circles_and_great_numbers_end() {
 
     // Past a size, files keep only the bindings that their own mentions need.
     let padding: String = (0..500).map(|index| format!("def other{index}() -> a.b.c: pass\n")).collect();
-    let user = format!("from lib import Cart\n{padding}class Till:\n    cart: Cart\n    def ring(self): self.cart.add()\n");
+    let user =
+        format!("from lib import Cart\n{padding}class Till:\n    cart: Cart\n    def ring(self): self.cart.add()\n");
     let lib = files(&[("lib.py", "class Cart:\n    def add(self): pass\n")]);
     let many = (0..60).fold(lib, |source, index| source.with_file(&format!("a{index}.py"), &user));
     let found = uses(&search(&many, json!({ "symbol": "Cart.add" })));

@@ -12,6 +12,7 @@ import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import oracles
@@ -23,7 +24,7 @@ LANGUAGES = {
     "python": (language_server.pyright, ".py"),
     "rust": (language_server.rust_analyzer, ".rs"),
     "typescript": (oracles.references("node", oracles.HERE / "references.cjs"), ".ts .tsx"),
-    "go": (oracles.references("go", "run", oracles.HERE / "references" / "main.go"), ".go"),
+    "go": (oracles.references("env", "GO111MODULE=off", "go", "run", oracles.HERE / "references" / "main.go"), ".go"),
     "java": (oracles.references("java", oracles.HERE / "References.java"), ".java"),
 }
 
@@ -49,22 +50,36 @@ def sample(program: str, directory: Path, suffixes: list[str], count: int) -> li
     outlines = (page for suffix in suffixes for page in pages(program, directory, "outline_repository", {"glob": f"*{suffix}", "depth": -1}))
     for file in (file for page in outlines for file in page["files"] if not NOT_SOURCE.search(file["path"])):
         path = file["path"]
-        lines = oracles.read(directory / path).split("\n")
         for each in file["symbols"]:
             symbol, name = each["symbol"], each["symbol"].rpartition(".")[2]
             is_wanted = each["kind"] in ("function", "method", "class", "type") and not re.match(r"(unsafe )?impl\b", each["signature"])
             if not is_wanted or UNSPELLED.match(name) or NOT_SOURCE.match(symbol) or not re.fullmatch(r"\w+", name):
                 continue
             is_constructor = path.endswith(".java") and f".{symbol}".endswith(f".{name}.{name}")
-            word = re.compile(rf"\b{name}\b(?=\s*[(<\[])" if each["kind"] == "method" else rf"\b{name}\b")
-            for number in range(each["line_start"], each["line_end"] + 1):
-                line = lines[number - 1]
-                if not re.match(r"\s*(//|/?\*|#|@\w+(\(.*|\.\w+)?$)", line) and (match := word.search(line)):
-                    key = path, symbol.removesuffix(f".{name}") if is_constructor else symbol
-                    entry = found.setdefault(key, {"path": path, "symbol": key[1], "name": name, "places": []})
-                    entry["places"].append([path, number, match.start()])
-                    break
-    return random.Random(1).sample(list(found.values()), min(count, len(found)))
+            found.setdefault((path, symbol.removesuffix(f".{name}") if is_constructor else symbol), []).append(each)
+    chosen = random.Random(1).sample(list(found.items()), min(count, len(found)))
+    return [
+        {"path": path, "symbol": symbol, "name": symbol.rpartition(".")[2], "places": list(places(directory, path, overloads))}
+        for (path, symbol), overloads in chosen
+    ]
+
+
+def places(directory: Path, path: str, overloads: list[dict]) -> Iterator[list]:
+    """Where each has its name: the first time that it stands in code, outside a decorator."""
+    lines = code_lines(directory / path)
+    for each in overloads:
+        name = each["symbol"].rpartition(".")[2]
+        word = re.compile(rf"\b{name}\b(?=\s*[(<\[])" if each["kind"] == "method" else rf"\b{name}\b")
+        for number in range(each["line_start"], each["line_end"] + 1):
+            line = lines[number - 1]
+            if not re.match(r"\s*(#|@\w+(\(.*|\.\w+)?$)", line) and (match := word.search(line)):
+                yield [path, number, match.start()]
+                break
+
+
+@cache
+def code_lines(path: Path) -> list[str]:
+    return oracles.code_alone(path).split("\n")
 
 
 def search(program: str, directory: Path, definition: dict) -> list[dict] | None:
@@ -80,9 +95,13 @@ def search(program: str, directory: Path, definition: dict) -> list[dict] | None
 
 
 def is_code(directory: Path, path: str, line: int, name: str) -> bool:
-    """A server also gives links in comments and names in strings, which a search leaves out on purpose."""
+    """A server also gives links in comments and names in strings, which a search leaves out on purpose.
+
+    For a type in a Rust `impl`, it also gives the types of that name in every other `impl` of the trait.
+    """
     text = oracles.read(directory / path).split("\n")[line - 1]
-    return not re.match(r"\s*(//|/?\*|# )", text) and not re.match(rf"""\s*(__all__.*|["']{name}["'],?\s*)$""", text)
+    is_sibling = path.endswith(".rs") and re.match(rf"\s+type {name} =", text)
+    return not is_sibling and not re.match(r"\s*(//|/\*|\*(/|\s|$)|# )", text) and not re.match(rf"""\s*(__all__.*|["']{name}["'],?\s*)$""", text)
 
 
 def main() -> None:
@@ -94,11 +113,11 @@ def main() -> None:
     parser.add_argument("language", choices=LANGUAGES)
     parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
-    (oracle, suffixes), directory, cache = LANGUAGES[arguments.language], arguments.directory.resolve(), arguments.cache
+    (oracle, suffixes), directory, kept = LANGUAGES[arguments.language], arguments.directory.resolve(), arguments.cache
     report = print if arguments.misses else lambda _: None
 
-    if cache and cache.exists():
-        definitions = json.loads(cache.read_text())
+    if kept and kept.exists():
+        definitions = json.loads(kept.read_text())
     else:
         # Some are not in the build that the oracle sees, and some have a twin that no name tells apart.
         definitions = sample(arguments.program, directory, suffixes.split(), arguments.definitions * 5 // 4)
@@ -106,8 +125,8 @@ def main() -> None:
         for each in definitions:
             known = [uses for _, uses in zip(each["places"], answers) if uses is not None]
             each["uses"] = [use for uses in known for use in uses] if known else None
-        if cache:
-            cache.write_text(json.dumps(definitions))
+        if kept:
+            kept.write_text(json.dumps(definitions))
 
     count = Counter()
     for definition in definitions:
@@ -125,8 +144,9 @@ def main() -> None:
         certain = {place for place in given if ours[place]["certain"]}
         count.update(definitions=1, uses=len(true), found=len(true & given), given=len(given))
         count.update(certain=len(certain), right=len(certain & true))
-        for verdict, places in [("missed", true - given), ("wrong", certain - true), ("unsure", (true & given) - certain)]:
-            for path, line in sorted(places):
+        faults = {"missed": true - given, "wrong": certain - true, "unsure": (true & given) - certain, "extra": given - certain - true}
+        for verdict, lines in faults.items():
+            for path, line in sorted(lines):
                 text = oracles.read(directory / path).split("\n")[line - 1].strip()
                 report(f"{verdict} {definition['symbol']} {path}:{line}: {text[:110]}")
 

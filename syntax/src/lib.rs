@@ -57,14 +57,24 @@ pub fn parse(path: &str, text: &str) -> Result<Outline, Failure> {
     Ok(read(path, text, false)?.outline)
 }
 
-/// What a file defines and binds, and where it mentions these `names`.
+/// What a file defines and binds, and where it mentions these `names`. What is defined inside a function that
+/// lacks them may be left out.
 #[cfg_attr(not(feature = "grammar"), allow(unused_variables))]
 pub fn usage(path: &str, text: &str, names: &[String]) -> Result<Usage, Failure> {
-    let reading = read(path, text, true)?;
     #[cfg(feature = "grammar")]
-    return Ok(names::usage(path, text, reading, names)?);
+    {
+        let usage_in = |text: &str| Ok(names::usage(path, text, read(path, text, true)?, names)?);
+        let table = languages::find(path, "").and_then(|entry| names::table(entry.feature));
+        // A name that the file imports under another may stand in what was cut, and a cut may have caused an error.
+        let is_enough = |usage: &Usage| {
+            let has_error = usage.outline.doubts.iter().any(|doubt| doubt.cause == Cause::SyntaxError);
+            !has_error && !usage.mentions.iter().any(|mention| mention.is_renamed)
+        };
+        let short = table.and_then(|table| names::abridge(table, text, names));
+        short.and_then(|short| usage_in(&short).ok()).filter(is_enough).map_or_else(|| usage_in(text), Ok)
+    }
     #[cfg(not(feature = "grammar"))]
-    Ok(Usage { outline: reading.outline, ..Usage::default() })
+    Ok(Usage { outline: parse(path, text)?, ..Usage::default() })
 }
 
 #[cfg_attr(not(feature = "grammar"), allow(unused_variables))]

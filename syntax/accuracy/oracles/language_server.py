@@ -47,7 +47,8 @@ class Server:
 
 
 def pyright(directory: Path, places: list) -> list:
-    server = Server(["pyright-langserver", "--stdio"], directory, {})
+    # An installed copy of the package must not stand in for the repository's own.
+    server = Server(["env", f"PYTHONPATH={directory / 'src'}", "pyright-langserver", "--stdio"], directory, {})
     server.send(method="workspace/didChangeConfiguration", params={"settings": {}})
     server.wait_for(lambda message: "source file" in str(message.get("params")))
     return server.references(places)

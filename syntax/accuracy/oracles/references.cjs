@@ -1,14 +1,25 @@
 // References as the TypeScript compiler resolves them. It needs version 5 on NODE_PATH, since later ones have no
 // JavaScript API. `../references.py` says what it reads and prints.
 const { readFileSync } = require("node:fs");
-const { relative, resolve } = require("node:path");
+const { basename, dirname, relative, resolve } = require("node:path");
 const ts = require("typescript");
 
 const configuration = ts.readConfigFile("tsconfig.json", ts.sys.readFile).config ?? {};
 const { options } = ts.parseJsonConfigFileContent(configuration, ts.sys, process.cwd());
 const files = ts.sys.readDirectory(process.cwd(), [".ts", ".tsx", ".mts"], ["**/node_modules"]);
-const program = ts.createProgram(files, { ...options, ...bundled() });
+const program = ts.createProgram(files, { ...options, ...bundled(), paths: { ...workspace(), ...options.paths } });
 const checker = program.getTypeChecker();
+
+/** Nothing is installed or built, so a package of the repository is found by its sources. */
+function workspace() {
+  const manifests = ts.sys.readDirectory(process.cwd(), [".json"], ["**/node_modules"], ["**/package.json"]);
+  return Object.fromEntries(
+    manifests.map((/** @type {string} */ path) => [
+      JSON.parse(readFileSync(path, "utf8")).name,
+      ["index", basename(dirname(path))].map((top) => resolve(dirname(path), "src", top)),
+    ]),
+  );
+}
 
 function bundled() {
   const { ModuleKind, ModuleResolutionKind, ScriptTarget, JsxEmit } = ts;
@@ -33,13 +44,18 @@ const names = places.map(([path, line, column]) => {
   return file && ts.getTokenAtPosition(file, file.getPositionOfLineAndCharacter(line - 1, column));
 });
 const words = new Set(names.map((name) => name?.text));
+/** @param {any} node */
+function addOtherNames(node) {
+  const isSpecifier = ts.isImportSpecifier(node) || ts.isExportSpecifier(node);
+  if (isSpecifier ? node.propertyName : ts.isImportClause(node) && node.name) words.add(node.name.text);
+  ts.forEachChild(node, addOtherNames);
+}
+for (const path of files) addOtherNames(program.getSourceFile(path));
 /** @type {Map<any, [string, number][]>} */
 const uses = new Map();
 for (const file of files.map((/** @type {string} */ path) => program.getSourceFile(path))) {
   /** @param {any} node */
   const visit = (node) => {
-    if (ts.isImportSpecifier(node) && words.has(node.propertyName?.text)) words.add(node.name.text);
-    if (ts.isImportClause(node) && node.name) words.add(node.name.text);
     if (ts.isIdentifier(node) && words.has(node.text)) {
       const line = file.getLineAndCharacterOfPosition(node.getStart()).line + 1;
       for (const declaration of declarationsOf(node)) {

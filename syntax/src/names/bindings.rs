@@ -8,9 +8,9 @@ use super::collect::{Collected, Declaration, Part};
 use super::tables::{Calls, Place, Table, is_among};
 use super::tokens::Tokens;
 use crate::definition::{Definition, Kind, Role, Visibility};
-use crate::reading::Span;
 use crate::limits::{self, Exceeded};
-use crate::usage::{Modules, Binding, BindingKind, Origin, Reference, Step};
+use crate::reading::Span;
+use crate::usage::{Binding, BindingKind, Modules, Origin, Reference, Step};
 
 /// A function with more variables of one name is searched no further back.
 const MAX_NAMESAKES: usize = 256;
@@ -61,7 +61,24 @@ impl<'a> File<'a> {
     pub fn new(path: &'a str, module: Vec<String>, collected: Collected<'a>) -> Self {
         let Collected { table, tokens, comments, declarations, parts } = collected;
         let (bindings, declared, imported, fuel, locals, unpacked, innermost, heads, children) = Default::default();
-        Self { table, path, module, tokens, comments, bindings, declared, imported, fuel, locals, unpacked, innermost, heads, children, declarations, parts }
+        Self {
+            table,
+            path,
+            module,
+            tokens,
+            comments,
+            bindings,
+            declared,
+            imported,
+            fuel,
+            locals,
+            unpacked,
+            innermost,
+            heads,
+            children,
+            declarations,
+            parts,
+        }
     }
 
     pub fn bind(&mut self, definitions: &[Definition], spans: &[Span]) -> Result<(), Exceeded> {
@@ -88,12 +105,32 @@ impl<'a> File<'a> {
         Ok(())
     }
 
-    pub fn add(&mut self, name: &str, parent: Option<u32>, kind: BindingKind, value: Option<Reference>) -> Result<u32, Exceeded> {
+    pub fn add(
+        &mut self,
+        name: &str,
+        parent: Option<u32>,
+        kind: BindingKind,
+        value: Option<Reference>,
+    ) -> Result<u32, Exceeded> {
         limits::check_definitions(self.bindings.len() / 2)?;
         let index = self.bindings.len() as u32;
-        let is_files_own = parent.is_none() && self.table.modules.are_shared() && matches!(kind, BindingKind::Alias | BindingKind::Export);
+        let is_files_own = parent.is_none()
+            && self.table.modules.are_shared()
+            && matches!(kind, BindingKind::Alias | BindingKind::Export);
         self.children.entry((parent, name.to_owned())).or_insert(index);
-        limits::push(&mut self.bindings, Binding { name: name.to_owned(), parent, kind, definition: None, is_declaration: true, is_files_own, value, bases: Vec::new() })?;
+        limits::push(
+            &mut self.bindings,
+            Binding {
+                name: name.to_owned(),
+                parent,
+                kind,
+                definition: None,
+                is_declaration: true,
+                is_files_own,
+                value,
+                bases: Vec::new(),
+            },
+        )?;
         Ok(index)
     }
 
@@ -108,7 +145,8 @@ impl<'a> File<'a> {
 
     /// A binding, and then those around it.
     pub fn outwards(&self, from: Option<u32>) -> impl Iterator<Item = (u32, &Binding)> {
-        std::iter::successors(from, |&index| self.bindings[index as usize].parent).map(|index| (index, &self.bindings[index as usize]))
+        std::iter::successors(from, |&index| self.bindings[index as usize].parent)
+            .map(|index| (index, &self.bindings[index as usize]))
     }
 
     /// What `self` means at a byte: the type around it, or whatever holds the method around it.
@@ -131,14 +169,26 @@ impl<'a> File<'a> {
         let all = self.locals.get(name)?;
         let earlier = &all[..all.partition_point(|local| local.scope.start <= position)];
         let around = || earlier.iter().rev().take(MAX_NAMESAKES).filter(|local| local.scope.contains(&position));
-        let hoisted = || around().find(|local| self.table.hoists && local.from > position && local.from < local.scope.end && !self.is_in_head(local, position));
+        let hoisted = || {
+            around().find(|local| {
+                self.table.hoists
+                    && local.from > position
+                    && local.from < local.scope.end
+                    && !self.is_in_head(local, position)
+            })
+        };
         let local = around().find(|local| local.from <= position).or_else(hoisted)?;
         // A nested function or an import in the same scope is what such a variable is given.
         let mut inner = self.outwards(self.container(position)).take_while(|(index, _)| {
-            self.heads.get(index).is_some_and(|head| head.start >= local.scope.start) || Some(*index) == self.container(local.scope.start)
+            self.heads.get(index).is_some_and(|head| head.start >= local.scope.start)
+                || Some(*index) == self.container(local.scope.start)
         });
-        let is_nested = |child: u32| self.bindings[child as usize].kind != BindingKind::Method && self.bindings[child as usize].kind != BindingKind::Variable;
-        let is_redefined = inner.any(|(index, _)| self.is_function(index) && self.child(Some(index), name).is_some_and(is_nested));
+        let is_nested = |child: u32| {
+            self.bindings[child as usize].kind != BindingKind::Method
+                && self.bindings[child as usize].kind != BindingKind::Variable
+        };
+        let is_redefined =
+            inner.any(|(index, _)| self.is_function(index) && self.child(Some(index), name).is_some_and(is_nested));
         (!is_redefined).then_some(local)
     }
 
@@ -156,7 +206,9 @@ impl<'a> File<'a> {
 
     /// A parameter's type and default are read outside its function.
     fn is_in_head(&self, local: &Local, position: usize) -> bool {
-        self.container(position).and_then(|index| self.heads.get(&index)).is_some_and(|head| head.contains(&position) && head.end >= local.from)
+        self.container(position)
+            .and_then(|index| self.heads.get(&index))
+            .is_some_and(|head| head.contains(&position) && head.end >= local.from)
     }
 
     fn bind_definitions(&mut self, definitions: &[Definition], spans: &[Span]) -> Result<(), Exceeded> {
@@ -182,7 +234,8 @@ impl<'a> File<'a> {
             // A test's title is no name that code could use.
             let name = if definition.kind == Kind::Test { "" } else { definition.name.as_str() };
             let index = self.add(name, parent, kind, None)?;
-            let is_static = definition.visibility == Visibility::Private && parent.is_none() && self.is_translation_unit();
+            let is_static =
+                definition.visibility == Visibility::Private && parent.is_none() && self.is_translation_unit();
             let binding = &mut self.bindings[index as usize];
             (binding.definition, binding.is_declaration) = (Some(number as u32), definition.role == Role::Declaration);
             binding.is_files_own = is_static;
@@ -231,7 +284,9 @@ impl<'a> File<'a> {
         let is_it = |&token: &usize| self.tokens.is_name(token) && self.tokens.text(token) == name;
         let given = span.name.as_ref().and_then(|bytes| self.tokens.within(bytes).take(MAX_NAMESAKES).find(is_it));
         let mut candidates = self.tokens.within(head).take(MAX_NAMESAKES).filter(is_it);
-        given.or_else(|| candidates.clone().find(|token| self.tokens.mark(token + 1) == "(")).or_else(|| candidates.next())
+        given
+            .or_else(|| candidates.clone().find(|token| self.tokens.mark(token + 1) == "("))
+            .or_else(|| candidates.next())
     }
 
     fn declare(&mut self, declaration: &Declaration, sources: &mut Vec<(u32, Source)>) -> Result<(), Exceeded> {
@@ -253,7 +308,9 @@ impl<'a> File<'a> {
             return self.bind_common_export(target, source.value);
         }
         // Go embeds a type by giving a field no name.
-        if let (Place::Field, [], Some(r#type), Modules::Directories) = (row.place, &names[..], &source.r#type, self.table.modules) {
+        if let (Place::Field, [], Some(r#type), Modules::Directories) =
+            (row.place, &names[..], &source.r#type, self.table.modules)
+        {
             let name = self.tokens.text(self.tokens.find(r#type.clone(), &["["]).unwrap_or(r#type.end) - 1);
             if let Some(outer) = container.filter(|&outer| !self.is_function(outer)) {
                 sources.push((self.field(name, Some(outer))?, source.clone()));
@@ -275,9 +332,15 @@ impl<'a> File<'a> {
             if is_pattern && name.starts_with(char::is_uppercase) || self.is_global(name, scope.as_ref()) {
                 continue;
             }
-            let is_in_type = container.is_some_and(|outer| !self.is_function(outer) && scope.as_ref().is_none_or(|scope| self.heads.get(&outer).is_some_and(|head| head.start > scope.start)));
+            let is_in_type = container.is_some_and(|outer| {
+                !self.is_function(outer)
+                    && scope
+                        .as_ref()
+                        .is_none_or(|scope| self.heads.get(&outer).is_some_and(|head| head.start > scope.start))
+            });
             let is_promoted = row.place == Place::Parameter
-                && (self.tokens.within(whole).start..token).any(|it| is_among("private protected public readonly", self.tokens.text(it)));
+                && (self.tokens.within(whole).start..token)
+                    .any(|it| is_among("private protected public readonly", self.tokens.text(it)));
             if is_promoted && own_type.is_some() {
                 sources.push((self.field(name, own_type)?, source.clone()));
             }
@@ -302,7 +365,9 @@ impl<'a> File<'a> {
 
     /// Whether Python's `global` makes an assignment in this scope no declaration.
     fn is_global(&self, name: &str, scope: Option<&Range<usize>>) -> bool {
-        let Some(scope) = scope.filter(|_| self.table.modules == Modules::DottedFiles && name.starts_with(char::is_uppercase)) else {
+        let Some(scope) =
+            scope.filter(|_| self.table.modules == Modules::DottedFiles && name.starts_with(char::is_uppercase))
+        else {
             return false;
         };
         let text = self.tokens.source.get(scope.clone()).unwrap_or_default();
@@ -312,7 +377,8 @@ impl<'a> File<'a> {
     /// A variable of a type or of the file. One that is assigned twice is bound once.
     fn field(&mut self, name: &str, parent: Option<u32>) -> Result<u32, Exceeded> {
         // PHP declares `$size`, and then writes `$this->size`.
-        let name = name.strip_prefix('$').filter(|_| parent.is_some() && self.table.selves.starts_with('$')).unwrap_or(name);
+        let name =
+            name.strip_prefix('$').filter(|_| parent.is_some() && self.table.selves.starts_with('$')).unwrap_or(name);
         match self.child(parent, name).filter(|&known| self.bindings[known as usize].kind == BindingKind::Variable) {
             Some(known) => Ok(known),
             None => self.add(name, parent, BindingKind::Variable, None),
@@ -323,9 +389,17 @@ impl<'a> File<'a> {
         let whole = self.tokens.within(&declaration.whole);
         let after = |mark| self.tokens.find(whole.clone(), &[mark]).map(|found| found + 1..whole.end);
         let [_, type_field, value_field] = declaration.row.fields;
-        let value = if value_field == "=" { after("=") } else { declaration.value.as_ref().map(|bytes| self.tokens.within(bytes)) };
+        let value = if value_field == "=" {
+            after("=")
+        } else {
+            declaration.value.as_ref().map(|bytes| self.tokens.within(bytes))
+        };
         let before_value = |r#type: &Range<usize>| value.as_ref().is_none_or(|value| r#type.start < value.start);
-        let r#type = if type_field == ":" { after(":").filter(before_value) } else { declaration.r#type.as_ref().map(|bytes| self.tokens.within(bytes)) };
+        let r#type = if type_field == ":" {
+            after(":").filter(before_value)
+        } else {
+            declaration.r#type.as_ref().map(|bytes| self.tokens.within(bytes))
+        };
         let is_inferred = |r#type: &Range<usize>| matches!(self.tokens.text(r#type.start), "var" | "auto");
         Source { r#type: r#type.filter(|r#type| !is_inferred(r#type)), value, step: None }
     }
@@ -341,15 +415,27 @@ impl<'a> File<'a> {
             // `const { a, b: c } = value`
             "{" if self.table.modules == Modules::QuotedFiles && !is_element => {
                 let key = if self.tokens.before(token) == ":" { token - 2 } else { token };
-                let is_direct = matches!(self.tokens.before(key), "{" | ",") && self.tokens.find(target.start + 1..key + 1, &[self.tokens.text(key)]) == Some(key);
+                let is_direct = matches!(self.tokens.before(key), "{" | ",")
+                    && self.tokens.find(target.start + 1..key + 1, &[self.tokens.text(key)]) == Some(key);
                 if is_direct { with_step(Step::Name(self.tokens.text(key).to_owned())) } else { Source::default() }
             }
             "Some" | "Ok" if count == 1 && target.len() <= 5 => with_step(Step::Unwrap),
             // Go's `range` gives an index first, and its functions give an error last.
-            _ if is_go && is_element => if position == 1 { with_step(Step::Unwrap) } else { Source::default() },
+            _ if is_go && is_element => {
+                if position == 1 {
+                    with_step(Step::Unwrap)
+                } else {
+                    Source::default()
+                }
+            }
             _ if is_go && position > 0 => Source { value: None, ..whole.clone() },
             "(" | "[" => Source::default(),
-            _ if !is_go && (count > 1 && whole.r#type.is_none() || matches!(self.tokens.mark(target.start + 1), "(" | "{" | "::") && whole.r#type.is_none()) => Source::default(),
+            _ if !is_go
+                && (count > 1 && whole.r#type.is_none()
+                    || matches!(self.tokens.mark(target.start + 1), "(" | "{" | "::") && whole.r#type.is_none()) =>
+            {
+                Source::default()
+            }
             _ if is_element => with_step(Step::Unwrap),
             _ => whole.clone(),
         }
@@ -363,10 +449,14 @@ impl<'a> File<'a> {
             return;
         }
         let Some(value) = self.meaning_of(source) else { return };
-        let is_import = matches!(value.origin, Origin::Path(_) | Origin::Import(_) | Origin::Standard) && value.steps.len() <= 1;
+        let is_import =
+            matches!(value.origin, Origin::Path(_) | Origin::Import(_) | Origin::Standard) && value.steps.len() <= 1;
         let is_renaming = value.last_name() == Some(binding.name.as_str()) && binding.definition.is_none();
         let binding = &mut self.bindings[index as usize];
-        if binding.kind == BindingKind::Variable && source.r#type.is_none() && (is_import || is_renaming && binding.parent.is_none()) {
+        if binding.kind == BindingKind::Variable
+            && source.r#type.is_none()
+            && (is_import || is_renaming && binding.parent.is_none())
+        {
             binding.kind = BindingKind::Alias;
         }
         binding.value = Some(value);
@@ -380,7 +470,9 @@ impl<'a> File<'a> {
                 self.bindings[index as usize].value = self.type_at(tokens);
             }
             // Go lists an interface's bases in its body, and the arguments of a generic type in the same kind of node.
-            Part::Bases if self.table.modules == Modules::Directories && matches!(self.tokens.before(tokens.start), "[" | ",") => {}
+            Part::Bases
+                if self.table.modules == Modules::Directories
+                    && matches!(self.tokens.before(tokens.start), "[" | ",") => {}
             Part::Bases if !self.is_function(index) => {
                 let bases = self.types_in(tokens);
                 self.bindings[index as usize].bases.extend(bases);

@@ -112,7 +112,14 @@ impl Collector {
         noted
     }
 
-    fn note(&mut self, listing: &Listing, node: Node, parent: Option<Node>, bytes: Range<usize>, text: &str) -> Result<(), Exceeded> {
+    fn note(
+        &mut self,
+        listing: &Listing,
+        node: Node,
+        parent: Option<Node>,
+        bytes: Range<usize>,
+        text: &str,
+    ) -> Result<(), Exceeded> {
         if listing.is_comment {
             self.position = bytes.end;
             return limits::push(&mut self.comments, bytes);
@@ -135,7 +142,8 @@ impl Collector {
         }
 
         // Python writes a type that is defined further down in quotes.
-        let is_quoted_type = listing.is_string && node.kind() == "string" && parent.is_some_and(|outer| outer.kind() == "type");
+        let is_quoted_type =
+            listing.is_string && node.kind() == "string" && parent.is_some_and(|outer| outer.kind() == "type");
         if is_quoted_type && bytes.len() > 2 {
             self.position = bytes.end;
             let is_name = text.get(bytes.start + 1..bytes.end - 1).is_some_and(|inner| inner.chars().all(is_in_name));
@@ -148,7 +156,8 @@ impl Collector {
             limits::push(&mut self.quotes, (bytes.end, listing.is_string))?;
         }
         let is_in_string = self.quotes.last().is_some_and(|&(_, is_string)| is_string);
-        let is_whole = node.child_count() == 0 || matches!(node.kind(), "variable_name" | "string_content" | "lifetime");
+        let is_whole =
+            node.child_count() == 0 || matches!(node.kind(), "variable_name" | "string_content" | "lifetime");
         if !is_whole {
             return Ok(());
         }
@@ -165,8 +174,12 @@ impl Collector {
 
     fn add_leaf(&mut self, node: Node, mut bytes: Range<usize>, text: &str) -> Result<(), Exceeded> {
         let word = text.get(bytes.clone()).unwrap_or_default();
-        let follows_dot = self.tokens.last().is_some_and(|last| matches!(&text.as_bytes()[last.start as usize..last.end as usize], b"." | b"::"));
-        let starts_name = word.starts_with(|first: char| !first.is_ascii_digit() && (is_in_name(first) || "@#".contains(first)));
+        let follows_dot = self
+            .tokens
+            .last()
+            .is_some_and(|last| matches!(&text.as_bytes()[last.start as usize..last.end as usize], b"." | b"::"));
+        let starts_name =
+            word.starts_with(|first: char| !first.is_ascii_digit() && (is_in_name(first) || "@#".contains(first)));
         // A macro's definition is one leaf, and any name may be used in it.
         if node.kind() == "preproc_arg" || word.trim().is_empty() {
             return Ok(());
@@ -177,7 +190,9 @@ impl Collector {
         } else if starts_name && (node.is_named() || follows_dot) {
             self.labels.retain(|(label, _)| label.end > bytes.start);
             // A key that is more than a name is an expression.
-            let applies = |(label, class): &&(Range<usize>, Class)| *label == bytes || *class == Class::Label && label.start <= bytes.start;
+            let applies = |(label, class): &&(Range<usize>, Class)| {
+                *label == bytes || *class == Class::Label && label.start <= bytes.start
+            };
             self.labels.iter().find(applies).map_or(Class::Name, |(_, class)| *class)
         } else {
             Class::Mark
@@ -211,12 +226,19 @@ impl Collector {
         let target = targets.first().map(|target| target.byte_range());
         let after_names = names.last().map_or(node.start_byte(), |last| last + 1);
         let (scope, from) = match self.scopes.last() {
-            Some((scope, body)) if row.place == Place::Parameter && node.start_byte() < *body => (Some(scope.clone()), *body),
+            Some((scope, body)) if row.place == Place::Parameter && node.start_byte() < *body => {
+                (Some(scope.clone()), *body)
+            }
             // Only the type or the head of a function that has no body.
-            _ if row.place == Place::Parameter && !is_among("parameter lambda_parameters lambda_parameter", row.node) => {
+            _ if row.place == Place::Parameter
+                && !is_among("parameter lambda_parameters lambda_parameter", row.node) =>
+            {
                 (Some(node.byte_range()), node.end_byte())
             }
-            innermost => (innermost.map(|(scope, _)| scope.clone()), value.as_ref().map_or(after_names, |value| value.end.max(after_names))),
+            innermost => (
+                innermost.map(|(scope, _)| scope.clone()),
+                value.as_ref().map_or(after_names, |value| value.end.max(after_names)),
+            ),
         };
         Declaration { row, whole: node.byte_range(), target, names, r#type, value, scope, from }
     }
@@ -239,12 +261,14 @@ fn listing(table: &'static Table, node: Node) -> Listing {
         (Part::Label, table.labels),
         (Part::Key, table.keys),
     ];
-    let entries = lists.into_iter().flat_map(|(part, list)| list.split_ascii_whitespace().map(move |entry| (part, entry)));
+    let entries =
+        lists.into_iter().flat_map(|(part, list)| list.split_ascii_whitespace().map(move |entry| (part, entry)));
     let parts = entries.map(|(part, entry)| (part, entry.split_once('.').unwrap_or((entry, ""))));
     let is_interpolation = has(&["interpolat", "substitution", "expansion", "_expression"]);
     Listing {
         is_comment: has(&["comment"]) || matches!(kind, "jsx_text" | "text" | "hash_bang_line" | "shebang"),
-        is_string: !is_interpolation && has(&["string", "heredoc", "nowdoc", "regex", "char_literal", "character_literal", "rune_literal"]),
+        is_string: !is_interpolation
+            && has(&["string", "heredoc", "nowdoc", "regex", "char_literal", "character_literal", "rune_literal"]),
         is_interpolation,
         is_scope: is_among(table.scopes, kind),
         variable: table.variables.iter().find(|row| row.node == kind),
@@ -257,7 +281,9 @@ fn field_of<'a>(node: Node<'a>, field: &str) -> Option<Node<'a>> {
     match field {
         "" => Some(node),
         "0" => node.named_child(0),
-        _ => node.child_by_field_name(field).or_else(|| node.named_children(&mut node.walk()).filter(|child| child.kind() == field).last()),
+        _ => node
+            .child_by_field_name(field)
+            .or_else(|| node.named_children(&mut node.walk()).filter(|child| child.kind() == field).last()),
     }
 }
 
@@ -268,15 +294,22 @@ fn names_in(pattern: Node) -> Vec<usize> {
         let Some(node) = waiting.pop() else { break };
         let kind = node.kind();
         let is_leaf = node.named_child_count() == 0 || kind == "variable_name";
-        if is_leaf && (kind.contains("identifier") || is_among("variable_name implicit_parameter instance_variable", kind)) {
+        if is_leaf
+            && (kind.contains("identifier") || is_among("variable_name implicit_parameter instance_variable", kind))
+        {
             names.push(node.start_byte());
-        } else if kind != "init_declarator" && (kind.contains("pattern") || kind.contains("declarator") || is_among(GROUPS, kind)) {
+        } else if kind != "init_declarator"
+            && (kind.contains("pattern") || kind.contains("declarator") || is_among(GROUPS, kind))
+        {
             let mut cursor = node.walk();
             let mut has_child = cursor.goto_first_child();
             while has_child && waiting.len() < MAX_PATTERN_NODES {
                 // In Rust's `Point { x: left }`, only `left` is bound.
                 let is_label = cursor.field_name() == Some("name") && cursor.node().kind() == "field_identifier";
-                if cursor.node().is_named() && !is_label && !cursor.field_name().is_some_and(|field| NOT_BOUND.contains(&field)) {
+                if cursor.node().is_named()
+                    && !is_label
+                    && !cursor.field_name().is_some_and(|field| NOT_BOUND.contains(&field))
+                {
                     waiting.push(cursor.node());
                 }
                 has_child = cursor.goto_next_sibling();

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::bindings::{File, Source};
 use super::tables::{Calls, is_among};
 use super::tokens::is_separator;
-use crate::usage::{Modules, BindingKind, Origin, Reference, Step};
+use crate::usage::{BindingKind, Modules, Origin, Reference, Step};
 
 /// The most tokens and variables that one reference is followed through. It also bounds the recursion.
 const MAX_STEPS: usize = 48;
@@ -21,7 +21,8 @@ const HOLDERS: &str = "Option Optional Result Vec VecDeque HashSet BTreeSet Prom
     Collection Iterable Iterator Sequence IEnumerable IList Task vector list set";
 
 /// Rust's methods that give what they are called on, give what that holds, and give a `Result` of it.
-const SAME: &str = "clone as_ref as_mut borrow borrow_mut to_owned iter iter_mut into_iter ok context with_context map_err";
+const SAME: &str =
+    "clone as_ref as_mut borrow borrow_mut to_owned iter iter_mut into_iter ok context with_context map_err";
 const UNWRAPPING: &str = "unwrap expect unwrap_or_default";
 const LOCKING: &str = "lock";
 
@@ -63,7 +64,9 @@ impl File<'_> {
                 }
                 start = index + 1;
             }
-            let angle = Some(index).filter(|&index| self.tokens.mark(index) == "<").and_then(|open| self.tokens.other_angle(open));
+            let angle = Some(index)
+                .filter(|&index| self.tokens.mark(index) == "<")
+                .and_then(|open| self.tokens.other_angle(open));
             index = angle.map_or(self.tokens.after(index), |close| close + 1);
         }
         types
@@ -90,7 +93,9 @@ impl File<'_> {
     fn path(&self, tokens: Range<usize>) -> Option<usize> {
         let is_prefix = |&index: &usize| {
             let text = self.tokens.text(index);
-            is_among(PREFIXES, text) && !(self.tokens.is_name(index) && index + 1 == tokens.end) || text.starts_with('\'') || matches!(text, "\\" | "::")
+            is_among(PREFIXES, text) && !(self.tokens.is_name(index) && index + 1 == tokens.end)
+                || text.starts_with('\'')
+                || matches!(text, "\\" | "::")
         };
         let mut last = tokens.clone().find(|index| !is_prefix(index))?;
         while last + 2 < tokens.end && is_separator(self.tokens.mark(last + 1)) && self.tokens.is_name(last + 2) {
@@ -109,17 +114,21 @@ impl File<'_> {
                 let bracket = self.tokens.find(first..tokens.end, &["["])?;
                 return Some(self.r#type(self.tokens.after(bracket)..tokens.end)?.then(Step::Wrap));
             }
-            "[" if self.table.modules == Modules::Crates => return Some(self.r#type(first + 1..tokens.end)?.then(Step::Wrap)),
+            "[" if self.table.modules == Modules::Crates => {
+                return Some(self.r#type(first + 1..tokens.end)?.then(Step::Wrap));
+            }
             // The first of a Go function's results, which may have a name.
             "(" if is_go => {
-                let is_named = self.tokens.is_name(first + 1) && !matches!(self.tokens.mark(first + 2), "." | "," | ")" | "[");
+                let is_named =
+                    self.tokens.is_name(first + 1) && !matches!(self.tokens.mark(first + 2), "." | "," | ")" | "[");
                 tokens.start = first + 1 + usize::from(is_named);
                 return self.r#type(tokens);
             }
             _ => {}
         }
         let last = self.path(tokens.clone())?;
-        let (name, next) = (self.tokens.text(last), if last + 1 < tokens.end { self.tokens.mark(last + 1) } else { "" });
+        let (name, next) =
+            (self.tokens.text(last), if last + 1 < tokens.end { self.tokens.mark(last + 1) } else { "" });
         let mut end = last + 1;
         let mut found = if matches!(next, "<" | "[") && self.tokens.mark(last + 2) != "]" {
             end = if next == "<" { self.tokens.other_angle(last + 1)? + 1 } else { self.tokens.after(last + 1) };
@@ -155,13 +164,19 @@ impl File<'_> {
         }
         let first = self.tokens.mark(tokens.start);
         // Java's `(Type) value`.
-        if first == "(" && self.tokens.is_name(self.tokens.after(tokens.start)) && self.tokens.after(tokens.start) < tokens.end {
+        if first == "("
+            && self.tokens.is_name(self.tokens.after(tokens.start))
+            && self.tokens.after(tokens.start) < tokens.end
+        {
             return self.r#type(tokens.start + 1..self.tokens.after(tokens.start) - 1);
         }
         let (start, found) = self.ending_at(tokens.end.checked_sub(1).filter(|&last| last >= tokens.start)?)?;
         let is_prefix = |index| matches!(self.tokens.mark(index), "&" | "*" | "mut" | "new" | "await" | "try" | "\\");
-        let is_promise = first == "await" && self.table.modules != Modules::DottedFiles && !matches!(found.origin, Origin::Path(_) | Origin::Import(_));
-        (start >= tokens.start && (tokens.start..start).all(is_prefix)).then(|| if is_promise { found.then(Step::Unwrap) } else { found })
+        let is_promise = first == "await"
+            && self.table.modules != Modules::DottedFiles
+            && !matches!(found.origin, Origin::Path(_) | Origin::Import(_));
+        (start >= tokens.start && (tokens.start..start).all(is_prefix))
+            .then(|| if is_promise { found.then(Step::Unwrap) } else { found })
     }
 
     /// The first token and the meaning of the chain that ends in the token `last`.
@@ -184,7 +199,12 @@ impl File<'_> {
                 let open = self.tokens.other_angle(last)?;
                 self.ending_at(open.checked_sub(1 + usize::from(self.tokens.before(open) == "::"))?)
             }
-            word if self.tokens.is_name(last) || is_among(self.table.selves, word) || is_among(self.table.supers, word) || word == "crate" || word == "super" => {
+            word if self.tokens.is_name(last)
+                || is_among(self.table.selves, word)
+                || is_among(self.table.supers, word)
+                || word == "crate"
+                || word == "super" =>
+            {
                 Some(self.name(last, true))
             }
             _ => None,
@@ -202,7 +222,9 @@ impl File<'_> {
             let start = if word == "new" { callee } else { self.ending_at(callee.checked_sub(1)?)?.0 };
             return Some((start, self.r#type(open + 1..close)?.then(Step::Call)));
         }
-        let is_called = self.tokens.is_name(callee) || matches!(word, ")" | "]" | "super") || matches!(word, ">" | ">>") && self.tokens.other_angle(callee).is_some();
+        let is_called = self.tokens.is_name(callee)
+            || matches!(word, ")" | "]" | "super")
+            || matches!(word, ">" | ">>") && self.tokens.other_angle(callee).is_some();
         if !is_called {
             return Some((open, self.value(open + 1..close)?));
         }
@@ -224,13 +246,22 @@ impl File<'_> {
 
     /// The same for a name. With `is_receiver`, a local variable gives what it holds.
     fn name(&self, token: usize, is_receiver: bool) -> (usize, Reference) {
-        let (word, separator) = (self.tokens.text(token), self.tokens.before(token));
+        let word = self.tokens.text(token);
+        // Java annotates a nested type after the dot: `Outer.@Nullable Inner`.
+        if let (Some(receiver), ".", "@") =
+            (token.checked_sub(4), self.tokens.before(token.wrapping_sub(2)), self.tokens.before(token.wrapping_sub(1)))
+        {
+            let (start, found) = self.ending_at(receiver).unwrap_or((token, Reference::at(Origin::Unknown)));
+            return (start, found.member(word));
+        }
+        let separator = self.tokens.before(token);
         // In most languages `->` leads to a result's type, and `\` or `::` may start a name.
         let is_arrow = separator == "->" && (self.table.modules != Modules::Global || self.table.selves == "self Self");
         if is_separator(separator) && !is_arrow {
             let is_path = matches!(separator, "::" | "\\");
             let receiver = token.checked_sub(2).and_then(|last| self.ending_at(last));
-            let is_adjacent = self.tokens.start(token.saturating_sub(2)) + self.tokens.before(token - 1).len() == self.tokens.start(token - 1);
+            let is_adjacent = self.tokens.start(token.saturating_sub(2)) + self.tokens.before(token - 1).len()
+                == self.tokens.start(token - 1);
             let (start, found) = match receiver {
                 Some(found) if !is_path || is_adjacent => found,
                 _ if is_path && !matches!(self.tokens.before(token - 1), ">" | ">>" | ")") => (token - 1, self.root()),
@@ -245,7 +276,11 @@ impl File<'_> {
 
     /// Where a path such as `::a::b` starts.
     pub fn root(&self) -> Reference {
-        Reference::at(if self.table.modules == Modules::Crates { Origin::Import(Vec::new()) } else { Origin::Path(Vec::new()) })
+        Reference::at(if self.table.modules == Modules::Crates {
+            Origin::Import(Vec::new())
+        } else {
+            Origin::Path(Vec::new())
+        })
     }
 
     /// What a name with nothing in front means.
@@ -255,14 +290,17 @@ impl File<'_> {
             return self.rust_module(word, position);
         }
         if is_among(self.table.selves, word) || is_among(self.table.supers, word) || word.starts_with('@') {
-            let own = self.own_type(position).map_or_else(|| self.some_value(), |own| Reference::at(Origin::Binding(own)));
+            let own =
+                self.own_type(position).map_or_else(|| self.some_value(), |own| Reference::at(Origin::Binding(own)));
             return match word {
                 _ if word.starts_with('@') => own.member(word),
                 _ if is_among(self.table.supers, word) => own.then(Step::Base),
                 _ => own,
             };
         }
-        let is_no_variable = next == "::" || next == "!" && self.table.modules == Modules::Crates || next == "(" && matches!(self.table.calls, Calls::ApartFromVariables | Calls::Bare);
+        let is_no_variable = next == "::"
+            || next == "!" && self.table.modules == Modules::Crates
+            || next == "(" && matches!(self.table.calls, Calls::ApartFromVariables | Calls::Bare);
         if let Some(local) = self.local(token).filter(|_| !is_no_variable) {
             // `const { f } = value` makes `f` another name for that member.
             let is_alias = matches!(local.source.step, Some(Step::Name(_)));
@@ -279,7 +317,8 @@ impl File<'_> {
         // A type's own head is read outside it.
         let container = self.container(position);
         let is_own_head = container.is_some_and(|index| self.is_in_type_head(index, position));
-        let scope = if is_own_head { container.and_then(|index| self.bindings[index as usize].parent) } else { container };
+        let scope =
+            if is_own_head { container.and_then(|index| self.bindings[index as usize].parent) } else { container };
         Reference::at(Origin::Scope(scope)).member(word)
     }
 

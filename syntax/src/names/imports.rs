@@ -8,7 +8,7 @@ use super::expression::parent_module;
 use super::tables::is_among;
 use super::tokens::{Class, is_separator};
 use crate::limits::{Exceeded, MAX_DEPTH};
-use crate::usage::{Modules, BindingKind, Origin, Reference};
+use crate::usage::{BindingKind, Modules, Origin, Reference};
 
 impl File<'_> {
     pub fn bind_import(&mut self, tokens: Range<usize>) -> Result<(), Exceeded> {
@@ -17,16 +17,21 @@ impl File<'_> {
             Modules::Directories => self.bind_go(tokens),
             Modules::DottedFiles => self.bind_python(tokens),
             Modules::Crates | Modules::Packages | Modules::Global => {
-                let Some(keyword) = self.tokens.find(tokens.clone(), &["use", "import", "using"]) else { return Ok(()) };
+                let Some(keyword) = self.tokens.find(tokens.clone(), &["use", "import", "using"]) else {
+                    return Ok(());
+                };
                 let kind = if keyword > tokens.start { BindingKind::Export } else { BindingKind::Alias };
-                let is_modifier = |&index: &usize| matches!(self.tokens.mark(index), "static" | "function" | "const" | "namespace");
+                let is_modifier =
+                    |&index: &usize| matches!(self.tokens.mark(index), "static" | "function" | "const" | "namespace");
                 let first = (keyword + 1..tokens.end).find(|index| !is_modifier(index)).unwrap_or(tokens.end);
                 // C# has `using Name = A.B;`, and otherwise imports all that a namespace holds, as C++ can.
                 if self.tokens.mark(first + 1) == "=" {
                     let target = self.type_at(first + 2..tokens.end);
-                    return target.map_or(Ok(()), |target| self.bind_name(self.tokens.text(first), first, kind, target));
+                    return target
+                        .map_or(Ok(()), |target| self.bind_name(self.tokens.text(first), first, kind, target));
                 }
-                let is_all = self.tokens.mark(keyword) == "using" && (self.table.supers == "base" || first > keyword + 1);
+                let is_all =
+                    self.tokens.mark(keyword) == "using" && (self.table.supers == "base" || first > keyword + 1);
                 self.bind_tree(first..tokens.end, None, kind, is_all)
             }
         }
@@ -38,7 +43,13 @@ impl File<'_> {
     }
 
     /// `a.b, c.{d as e, *}`, whose names are members of `root` if that is given.
-    fn bind_tree(&mut self, tokens: Range<usize>, root: Option<Reference>, kind: BindingKind, is_all: bool) -> Result<(), Exceeded> {
+    fn bind_tree(
+        &mut self,
+        tokens: Range<usize>,
+        root: Option<Reference>,
+        kind: BindingKind,
+        is_all: bool,
+    ) -> Result<(), Exceeded> {
         // What each open brace stands after.
         let mut prefixes = vec![root.clone()];
         // The path so far, and the token of the name that it would bind.
@@ -70,7 +81,9 @@ impl File<'_> {
                         Some(path) if path.steps.len() < MAX_DEPTH => path.member(word),
                         Some(_) => Reference::at(Origin::Unknown),
                         None if is_among(self.table.standard, word) => Reference::at(Origin::Standard).member(word),
-                        None if self.table.modules == Modules::Crates && !is_separator(self.tokens.before(index)) => self.first_name(index, true),
+                        None if self.table.modules == Modules::Crates && !is_separator(self.tokens.before(index)) => {
+                            self.first_name(index, true)
+                        }
                         None => self.root().member(word),
                     };
                     self.imported.insert(index, so_far.clone());
@@ -94,7 +107,8 @@ impl File<'_> {
             // `import a.b` binds `a`, while `import a.b as c` binds `c` to `a.b`.
             let alias = self.tokens.find(start..end, &["as"]);
             let whole = self.dotted_module(start..alias.unwrap_or(end));
-            let (token, module) = alias.map_or_else(|| (start, self.dotted_module(start..start + 1)), |alias| (alias + 1, whole));
+            let (token, module) =
+                alias.map_or_else(|| (start, self.dotted_module(start..start + 1)), |alias| (alias + 1, whole));
             self.bind_name(self.tokens.text(token), token, BindingKind::Alias, module)?;
             start = end + 1;
         }
@@ -106,7 +120,8 @@ impl File<'_> {
         let names = Vec::from_iter(tokens.clone().filter(|&index| self.tokens.is_name(index)));
         self.declared.extend(names.iter().map(|&token| (token, None)));
         let names = names.into_iter().map(|index| self.tokens.text(index).to_owned());
-        let dots: usize = tokens.map(|index| self.tokens.text(index)).take_while(|text| text.starts_with('.')).map(str::len).sum();
+        let dots: usize =
+            tokens.map(|index| self.tokens.text(index)).take_while(|text| text.starts_with('.')).map(str::len).sum();
         if dots == 0 {
             return Reference::at(Origin::Import(names.collect()));
         }
@@ -117,7 +132,9 @@ impl File<'_> {
     /// What the first string among these tokens says.
     fn quoted(&self, tokens: Range<usize>) -> Option<&str> {
         let pieces = tokens.skip_while(|&index| self.tokens.class(index) != Class::Text).take(3);
-        let mut texts = pieces.filter(|&index| self.tokens.class(index) == Class::Text).map(|index| self.tokens.text(index).trim_matches(['"', '\'', '`']));
+        let mut texts = pieces
+            .filter(|&index| self.tokens.class(index) == Class::Text)
+            .map(|index| self.tokens.text(index).trim_matches(['"', '\'', '`']));
         texts.find(|text| !text.is_empty())
     }
 
@@ -164,7 +181,11 @@ impl File<'_> {
         let Some(keyword) = self.tokens.find(tokens.clone(), &["import", "export"]) else { return Ok(()) };
         let is_export = self.tokens.mark(keyword) == "export";
         let kind = if is_export { BindingKind::Export } else { BindingKind::Alias };
-        let first = keyword + 1 + usize::from(matches!(self.tokens.mark(keyword + 1), "type" | "typeof") && !self.tokens.is_name(keyword + 1));
+        let first = keyword
+            + 1
+            + usize::from(
+                matches!(self.tokens.mark(keyword + 1), "type" | "typeof") && !self.tokens.is_name(keyword + 1),
+            );
         if is_export && matches!(self.tokens.mark(first), "default" | "=") {
             return self.bind_default(first + 1..tokens.end);
         } else if is_export && !matches!(self.tokens.mark(first), "{" | "*") {
@@ -197,8 +218,11 @@ impl File<'_> {
 
     /// What follows `export default` or `module.exports =`, if that is a name or a definition with one.
     fn bind_default(&mut self, tokens: Range<usize>) -> Result<(), Exceeded> {
-        let name = tokens.clone().find(|&index| !matches!(self.tokens.mark(index), "async" | "function" | "*" | "class" | "abstract"));
-        let is_whole = |&name: &usize| name > tokens.start || name + 1 == tokens.end || self.tokens.mark(name + 1) == ";";
+        let name = tokens
+            .clone()
+            .find(|&index| !matches!(self.tokens.mark(index), "async" | "function" | "*" | "class" | "abstract"));
+        let is_whole =
+            |&name: &usize| name > tokens.start || name + 1 == tokens.end || self.tokens.mark(name + 1) == ";";
         let Some(name) = name.filter(|&name| self.tokens.is_name(name)).filter(is_whole) else { return Ok(()) };
         let target = Reference::at(Origin::Scope(None)).member(self.tokens.text(name));
         if name == tokens.start {

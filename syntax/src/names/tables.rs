@@ -71,7 +71,13 @@ pub enum Place {
 
 use Place::{Assigned, Declared, Element, Field, Parameter};
 
-const fn row(node: &'static str, place: Place, name: &'static str, r#type: &'static str, value: &'static str) -> Variable {
+const fn row(
+    node: &'static str,
+    place: Place,
+    name: &'static str,
+    r#type: &'static str,
+    value: &'static str,
+) -> Variable {
     Variable { node, place, fields: [name, r#type, value] }
 }
 

@@ -101,10 +101,23 @@ impl Files {
 
 impl Gathered {
     /// `spellings` are the ways in which the request's name may be meant.
-    pub fn run(&mut self, pass: &Pass<'_>, spellings: &[Name], limits: &Limits, running_short: &dyn Fn() -> bool) -> Result<()> {
+    pub fn run(
+        &mut self,
+        pass: &Pass<'_>,
+        spellings: &[Name],
+        limits: &Limits,
+        running_short: &dyn Fn() -> bool,
+    ) -> Result<()> {
         let needles = needles(pass.needles.clone(), Matching::Exact, limits);
-        let scan = Scan { scope: pass.scope, wanted: Wanted::Files, start: &Cursor::default(), needles: needles.as_ref(), running_short };
-        let end = scan.run(&mut Gatherer { all: self, pass, spellings, limits, batch: Vec::new(), batch_bytes: 0 })?.end;
+        let scan = Scan {
+            scope: pass.scope,
+            wanted: Wanted::Files,
+            start: &Cursor::default(),
+            needles: needles.as_ref(),
+            running_short,
+        };
+        let end =
+            scan.run(&mut Gatherer { all: self, pass, spellings, limits, batch: Vec::new(), batch_bytes: 0 })?.end;
         self.is_unfinished |= !matches!(end, End::Last);
         Ok(())
     }
@@ -201,17 +214,30 @@ impl Gatherer<'_> {
         let binding_of = |located: &Located| {
             usage.bindings.iter().position(|binding| {
                 let definition = binding.definition.map(|index| &outline.definitions[index as usize]);
-                definition.is_some_and(|it| it.kind != Kind::Test && u64::from(it.line_start) == located.line_start && it.symbol == located.symbol)
+                definition.is_some_and(|it| {
+                    it.kind != Kind::Test
+                        && u64::from(it.line_start) == located.line_start
+                        && it.symbol == located.symbol
+                })
             })
         };
         let fitting = self.spellings.iter().map(|name| name.find_in(&path, &outline)).find(|found| !found.is_empty());
-        let fitting = fitting.into_iter().flatten().filter_map(|located| binding_of(&located).map(|index| (located, index))).collect();
-        let around = |mention: &Mention| Some(shorten(&outline.enclosing(mention.line.into())?.symbol, MAX_SHOWN_CHARS).into());
+        let fitting = fitting
+            .into_iter()
+            .flatten()
+            .filter_map(|located| binding_of(&located).map(|index| (located, index)))
+            .collect();
+        let around =
+            |mention: &Mention| Some(shorten(&outline.enclosing(mention.line.into())?.symbol, MAX_SHOWN_CHARS).into());
         let enclosing = Vec::<Option<Box<str>>>::from_iter(usage.mentions.iter().map(around));
 
         // Each string and list also costs the allocator a little, and each binding a node of the graph.
         let weight = |reference: &Reference| 48 + 48 * reference.steps.len();
-        self.all.bytes += usage.bindings.iter().map(|it| 200 + it.value.iter().chain(&it.bases).map(weight).sum::<usize>()).sum::<usize>()
+        self.all.bytes += usage
+            .bindings
+            .iter()
+            .map(|it| 200 + it.value.iter().chain(&it.bases).map(weight).sum::<usize>())
+            .sum::<usize>()
             + usage.mentions.iter().map(|mention| 64 + weight(&mention.reference)).sum::<usize>()
             + enclosing.iter().flatten().map(|symbol| symbol.len()).sum::<usize>();
         let is_selected = self.pass.is_selected;
@@ -235,9 +261,14 @@ fn keep_needed_bindings(usage: &mut Usage, wanted: &[String]) {
     let mut found = Vec::from_iter(usage.mentions.iter().map(|mention| &mention.reference));
     loop {
         needed_names.extend(found.iter().flat_map(|reference| names(reference)));
-        let named = (0..).zip(&usage.bindings).filter(|(_, it)| needed_names.contains(it.name.as_str()) || it.kind == BindingKind::Export);
+        let named = (0..)
+            .zip(&usage.bindings)
+            .filter(|(_, it)| needed_names.contains(it.name.as_str()) || it.kind == BindingKind::Export);
         let roots = Vec::from_iter(named.map(|(index, _)| index).chain(found.drain(..).filter_map(scope)));
-        for index in roots.into_iter().flat_map(|root| std::iter::successors(Some(root), |&index| usage.bindings[index as usize].parent)) {
+        for index in roots
+            .into_iter()
+            .flat_map(|root| std::iter::successors(Some(root), |&index| usage.bindings[index as usize].parent))
+        {
             if !std::mem::replace(&mut is_needed[index as usize], true) {
                 found.extend(references(&usage.bindings[index as usize]));
             }
@@ -247,7 +278,9 @@ fn keep_needed_bindings(usage: &mut Usage, wanted: &[String]) {
         }
     }
 
-    let places = Vec::from_iter(is_needed.iter().scan(0, |kept, &needed| Some(std::mem::replace(kept, *kept + u32::from(needed)))));
+    let places = Vec::from_iter(
+        is_needed.iter().scan(0, |kept, &needed| Some(std::mem::replace(kept, *kept + u32::from(needed)))),
+    );
     let renumber = |reference: &mut Reference| {
         if let Origin::Scope(Some(index)) | Origin::Binding(index) = &mut reference.origin {
             *index = places[*index as usize];

@@ -16,6 +16,46 @@ const MAX_NESTING: usize = 24;
 /// Directories in which a package keeps its modules, and which its importers do not name.
 const SOURCE_DIRECTORIES: [&str; 2] = ["src", "lib"];
 
+/// Types that need no import. Such a name means the standard library's, unless a file here binds it.
+const BUILT_IN: [&str; 36] = [
+    "Object",
+    "String",
+    "StringBuilder",
+    "Integer",
+    "Long",
+    "Double",
+    "Boolean",
+    "Math",
+    "System",
+    "Class",
+    "Thread",
+    "Throwable",
+    "Exception",
+    "RuntimeException",
+    "Error",
+    "Comparable",
+    "Cloneable",
+    "Iterable",
+    "Runnable",
+    "AutoCloseable",
+    "Array",
+    "Map",
+    "Set",
+    "Promise",
+    "JSON",
+    "Vec",
+    "Box",
+    "Option",
+    "Default",
+    "object",
+    "str",
+    "dict",
+    "list",
+    "ValueError",
+    "TypeError",
+    "RuntimeError",
+];
+
 pub type NodeId = usize;
 const TOP: NodeId = 0;
 
@@ -76,7 +116,18 @@ impl<'a> Graph<'a> {
         top_packages.extend(at_top.filter_map(|file| file.outline.package.clone()));
         let (by_name, tops, imports, fuel, nesting) = Default::default();
         let placed = files.iter().map(|file| vec![NodeId::MAX; file.bindings.len()]).collect();
-        let mut graph = Self { files, modules: files.first().map_or(Modules::Global, |file| file.modules), nodes: vec![Node::default()], by_name, tops, placed, top_packages, imports, fuel, nesting };
+        let mut graph = Self {
+            files,
+            modules: files.first().map_or(Modules::Global, |file| file.modules),
+            nodes: vec![Node::default()],
+            by_name,
+            tops,
+            placed,
+            top_packages,
+            imports,
+            fuel,
+            nesting,
+        };
         for file in files {
             let top = file.module.iter().fold(TOP, |node, name| graph.add(node, name));
             graph.tops.push(top);
@@ -111,10 +162,17 @@ impl<'a> Graph<'a> {
         if binding.is_files_own {
             parent = self.private_part(site.file);
         }
-        let node = match binding.value.as_ref().filter(|_| is_extension).map(|value| (value, self.meaning(site.file, value))) {
+        let node = match binding
+            .value
+            .as_ref()
+            .filter(|_| is_extension)
+            .map(|value| (value, self.meaning(site.file, value)))
+        {
             Some((_, Meaning::Node(node, 0))) => node,
             // The type is in a file that lacks the wanted name. Its other users will look where this file does.
-            Some((value, _)) => self.add_path(site.file, parent, value).unwrap_or_else(|| self.add(parent, &binding.name)),
+            Some((value, _)) => {
+                self.add_path(site.file, parent, value).unwrap_or_else(|| self.add(parent, &binding.name))
+            }
             None if binding.name == "*" => {
                 self.nodes[parent].wildcards.push(site);
                 self.placed[site.file][site.binding] = parent;
@@ -132,7 +190,8 @@ impl<'a> Graph<'a> {
         let (mut origin, mut steps) = (&reference.origin, Vec::from_iter(&reference.steps));
         if let (Origin::Scope(_), Some(Step::Name(first))) = (origin, steps.first()) {
             let sites = &self.nodes[self.child(scope, first)?].sites;
-            let import = sites.iter().find(|site| site.file == file).and_then(|&site| self.binding(site).value.as_ref())?;
+            let import =
+                sites.iter().find(|site| site.file == file).and_then(|&site| self.binding(site).value.as_ref())?;
             steps.splice(..1, &import.steps);
             origin = &import.origin;
         }
@@ -162,7 +221,9 @@ impl<'a> Graph<'a> {
     /// A constructor that has its class's name is one with that class.
     fn is_constructor(&self, site: Site) -> bool {
         let (usage, binding) = (self.files[site.file], self.binding(site));
-        usage.has_implicit_self && binding.kind == BindingKind::Method && binding.parent.is_some_and(|parent| usage.bindings[parent as usize].name == binding.name)
+        usage.has_implicit_self
+            && binding.kind == BindingKind::Method
+            && binding.parent.is_some_and(|parent| usage.bindings[parent as usize].name == binding.name)
     }
 
     pub fn binding(&self, site: Site) -> &'a Binding {
@@ -195,9 +256,17 @@ impl<'a> Graph<'a> {
         self.through_aliases(self.follow(file, reference))
     }
 
-    /// The types that a type inherits from directly.
-    pub fn bases(&self, node: NodeId) -> Vec<Meaning> {
-        self.base_references(node).map(|(file, base)| self.meaning(file, base)).collect()
+    /// The types that a type inherits from directly, each with its name as written.
+    pub fn bases(&self, node: NodeId) -> Vec<(Meaning, Option<&'a str>)> {
+        self.base_references(node).map(|(file, base)| (self.meaning(file, base), base.last_name())).collect()
+    }
+
+    /// Whether a Rust member is only in `impl Type` blocks, so that no trait leads to it.
+    pub fn is_inherent(&self, node: NodeId) -> bool {
+        let block = |site: &Site| Some(self.binding(Site { binding: self.binding(*site).parent? as usize, ..*site }));
+        let is_plain = |block: &Binding| block.kind == BindingKind::Extension && block.bases.is_empty();
+        let mut members = self.sites(node).iter().filter(|&&site| self.binding(site).definition.is_some());
+        self.modules == Modules::Crates && members.all(|site| block(site).is_some_and(is_plain))
     }
 
     fn base_references(&self, node: NodeId) -> impl Iterator<Item = (usize, &'a Reference)> {
@@ -225,21 +294,41 @@ impl<'a> Graph<'a> {
                 steps = rest;
                 match self.look_up(file, scope, name, reference) {
                     Some(found) => found,
+                    // C# and Ruby add methods to such types without a trace here.
+                    None if self.modules != Modules::Global
+                        && BUILT_IN.contains(&name.as_str())
+                        && !self.by_name.contains_key(name.as_str()) =>
+                    {
+                        Meaning::Standard
+                    }
                     // A path may start at a package that nothing imports, as `serde::de` and `java.util` do.
-                    None if !rest.is_empty() => at(self.package(name).or_else(|| self.child(TOP, name).filter(|_| self.modules.are_shared()))),
+                    None if !rest.is_empty() => {
+                        at(self.package(name).or_else(|| self.child(TOP, name).filter(|_| self.modules.are_shared())))
+                    }
                     None => Meaning::Unbound,
                 }
             }
             (&Origin::Binding(binding), _) => at(self.scope(file, Some(binding))),
+            (Origin::Path(path), [Step::Name(name), rest @ ..]) if self.descend(TOP, path).is_none() => {
+                // The module was not read, so it can only pass the name on, as by `export *`.
+                steps = rest;
+                at(path.split_last().and_then(|(_, directory)| self.passed_on(self.descend(TOP, directory)?, name)))
+            }
             (Origin::Path(path), _) => at(self.descend(TOP, path)),
             (Origin::Import(path), [Step::Name(name), rest @ ..]) if path.is_empty() => {
                 steps = rest;
                 at(self.package(name))
             }
-            (Origin::Import(path), _) => match *self.imports.borrow_mut().entry(path).or_insert_with(|| self.imported(path)) {
-                None if matches!(self.modules, Modules::DottedFiles | Modules::Directories) && !self.may_be_here(path) => Meaning::Library,
-                node => at(node),
-            },
+            (Origin::Import(path), _) => {
+                match *self.imports.borrow_mut().entry(path).or_insert_with(|| self.imported(path)) {
+                    None if matches!(self.modules, Modules::DottedFiles | Modules::Directories)
+                        && !self.may_be_here(path) =>
+                    {
+                        Meaning::Library
+                    }
+                    node => at(node),
+                }
+            }
             (Origin::Standard, _) => Meaning::Standard,
             (Origin::Local, _) => Meaning::Local,
             (Origin::Value, _) => Meaning::Value,
@@ -258,7 +347,9 @@ impl<'a> Graph<'a> {
             (Meaning::Node(node, depth), Step::Unwrap) => Some(Meaning::Node(node, depth - 1)),
             (Meaning::Node(node, 0), Step::Name(name)) => self.member(node, name),
             (Meaning::Node(node, 0), Step::Call) => self.result_of(node),
-            (Meaning::Node(node, 0), Step::Base) => self.base_references(node).next().map(|(file, base)| self.follow(file, base)),
+            (Meaning::Node(node, 0), Step::Base) => {
+                self.base_references(node).next().map(|(file, base)| self.follow(file, base))
+            }
             (Meaning::Standard | Meaning::Library, Step::Name(_)) => Some(meaning),
             (Meaning::Value | Meaning::Node(..), _) => Some(Meaning::Value),
             _ => None,
@@ -282,10 +373,13 @@ impl<'a> Graph<'a> {
     fn through_aliases(&self, mut meaning: Meaning) -> Meaning {
         use BindingKind::{Alias, Export, Function, Method, Type, Variable};
         while let Meaning::Node(node, 0) = meaning {
-            let is_own = self.has_kind(node, &[Function, Method, Type]) || self.has_kind(node, &[Variable]) && !self.has_kind(node, &[Alias, Export]);
+            let is_own = self.has_kind(node, &[Function, Method, Type])
+                || self.has_kind(node, &[Variable]) && !self.has_kind(node, &[Alias, Export]);
             let next = match self.child(node, "default") {
                 _ if is_own => None,
-                _ if self.has_kind(node, &[Alias, Export]) => Some(self.value_of(node, &[Alias, Export]).unwrap_or(Meaning::Unknown)),
+                _ if self.has_kind(node, &[Alias, Export]) => {
+                    Some(self.value_of(node, &[Alias, Export]).unwrap_or(Meaning::Unknown))
+                }
                 // What `require` gives stands for the module's default.
                 default => default.filter(|_| self.sites(node).is_empty()).map(|default| Meaning::Node(default, 0)),
             };
@@ -309,7 +403,9 @@ impl<'a> Graph<'a> {
     fn member(&self, node: NodeId, name: &str) -> Option<Meaning> {
         let is_callable = self.has_kind(node, &[BindingKind::Function, BindingKind::Method]);
         // A function's own definitions are no members of what it returns, but JavaScript hangs members on one.
-        let own = self.child(node, name).filter(|&child| !is_callable || self.held_by(node).is_none() || self.has_kind(child, &[BindingKind::Type]));
+        let own = self.child(node, name).filter(|&child| {
+            !is_callable || self.held_by(node).is_none() || self.has_kind(child, &[BindingKind::Type])
+        });
         if let Some(child) = own {
             return Some(Meaning::Node(child, 0));
         }
@@ -330,7 +426,9 @@ impl<'a> Graph<'a> {
 
     fn inherited(&self, node: NodeId, name: &str) -> Option<Meaning> {
         self.base_references(node).find_map(|(file, base)| match self.through_aliases(self.follow(file, base)) {
-            Meaning::Node(base, 0) if base != node => self.member(base, name).filter(|found| matches!(found, Meaning::Node(..))),
+            Meaning::Node(base, 0) if base != node => {
+                self.member(base, name).filter(|found| matches!(found, Meaning::Node(..)))
+            }
             _ => None,
         })
     }
@@ -341,7 +439,8 @@ impl<'a> Graph<'a> {
         self.nodes[node].wildcards.iter().find_map(|&site| {
             let module = self.deeper(|| Some(self.follow_steps(site.file, self.binding(site).value.as_ref()?)))?;
             let Meaning::Node(module, 0) = module else { return None };
-            let is_by_name = |found: &Meaning| matches!(found, Meaning::Node(found, 0) if self.nodes[*found].name == name);
+            let is_by_name =
+                |found: &Meaning| matches!(found, Meaning::Node(found, 0) if self.nodes[*found].name == name);
             self.member(module, name).filter(is_by_name)
         })
     }
@@ -351,7 +450,8 @@ impl<'a> Graph<'a> {
     fn passed_on(&self, package: NodeId, name: &str) -> Option<NodeId> {
         let is_below = |&node: &NodeId| {
             let mut outer = std::iter::successors(self.parent(node), |&outer| self.parent(outer));
-            let is_module = |outer: NodeId| self.sites(outer).iter().all(|&site| self.binding(site).kind == BindingKind::Module);
+            let is_module =
+                |outer: NodeId| self.sites(outer).iter().all(|&site| self.binding(site).kind == BindingKind::Module);
             outer.find(|&outer| outer == package || !is_module(outer)) == Some(package)
         };
         let is_definition = |&node: &NodeId| {
@@ -367,7 +467,8 @@ impl<'a> Graph<'a> {
         let usage = self.files[file];
         // In `use regex::regex;`, the first name is not the one that is being bound.
         let is_circle = |node: NodeId| {
-            let is_asking = |&site: &Site| self.binding(site).value.as_ref().is_some_and(|value| std::ptr::eq(value, asking));
+            let is_asking =
+                |&site: &Site| self.binding(site).value.as_ref().is_some_and(|value| std::ptr::eq(value, asking));
             self.sites(node).iter().all(is_asking) && self.nodes[node].children.is_empty()
         };
         let own = |node| self.child(node, name).filter(|&child| !is_circle(child));
@@ -383,7 +484,9 @@ impl<'a> Graph<'a> {
                 BindingKind::Function | BindingKind::Method | BindingKind::Variable if !usage.has_implicit_self => {
                     own(node).filter(|child| !is_member(child)).map(found).or_else(|| self.by_wildcard(node, name))
                 }
-                _ => own(node).map(found).or_else(|| self.inherited(node, name)).or_else(|| self.by_wildcard(node, name)),
+                _ => {
+                    own(node).map(found).or_else(|| self.inherited(node, name)).or_else(|| self.by_wildcard(node, name))
+                }
             };
             if meaning.is_some() {
                 return meaning;
@@ -391,7 +494,9 @@ impl<'a> Graph<'a> {
         }
         let (top, module) = (self.tops[file], self.scope(file, None)?);
         let is_visible = |&child: &NodeId| self.modules == Modules::Crates || !self.sites(child).is_empty();
-        (own(top).or_else(|| own(module)).filter(is_visible).map(found)).or_else(|| self.by_wildcard(top, name)).or_else(|| self.by_wildcard(module, name))
+        (own(top).or_else(|| own(module)).filter(is_visible).map(found))
+            .or_else(|| self.by_wildcard(top, name))
+            .or_else(|| self.by_wildcard(module, name))
     }
 
     fn descend(&self, from: NodeId, path: &[String]) -> Option<NodeId> {
@@ -406,15 +511,26 @@ impl<'a> Graph<'a> {
     /// The modules of a crate or a workspace's package. Its directory has its name, or the end of it.
     fn package(&self, name: &str) -> Option<NodeId> {
         let plain = name.replace('-', "_");
-        if self.top_packages.iter().any(|top| top.rsplit('/').next().is_some_and(|top| top.replace('-', "_") == plain)) {
+        if self.top_packages.iter().any(|top| top.rsplit('/').next().is_some_and(|top| top.replace('-', "_") == plain))
+        {
             return Some(self.modules_of(TOP));
         }
-        let directories = SOURCE_DIRECTORIES.iter().flat_map(|name| self.by_name.get(name)).flatten().filter_map(|&source| self.parent(source));
+        let directories = SOURCE_DIRECTORIES
+            .iter()
+            .flat_map(|name| self.by_name.get(name))
+            .flatten()
+            .filter_map(|&source| self.parent(source));
         let fit = |directory: &NodeId| {
             let own = self.nodes[*directory].name.replace('-', "_");
-            plain.strip_suffix(&own).filter(|front| !own.is_empty() && (front.is_empty() || front.ends_with('_'))).map(str::len)
+            plain
+                .strip_suffix(&own)
+                .filter(|front| !own.is_empty() && (front.is_empty() || front.ends_with('_')))
+                .map(str::len)
         };
-        directories.filter(|directory| fit(directory).is_some()).min_by_key(fit).map(|directory| self.modules_of(directory))
+        directories
+            .filter(|directory| fit(directory).is_some())
+            .min_by_key(fit)
+            .map(|directory| self.modules_of(directory))
     }
 
     /// The names under which a package may be imported whose top is this module.
@@ -433,15 +549,29 @@ impl<'a> Graph<'a> {
             let plain = Vec::from_iter(path.iter().filter(|name| !is_version(name)).cloned());
             let least = if first.ends_with(".com") { 3 } else { 1 };
             let inside = |path: &[String]| (least..path.len()).find_map(|start| self.descend(TOP, &path[start..]));
-            let is_top = plain.last().is_some_and(|last| self.top_packages.iter().any(|top| last.trim_start_matches("go-") == top));
+            let is_top = plain
+                .last()
+                .is_some_and(|last| self.top_packages.iter().any(|top| last.trim_start_matches("go-") == top));
             return inside(path).or_else(|| inside(&plain)).or(is_top.then_some(TOP));
         }
         let (name, rest) = if first.starts_with('@') { rest.split_first()? } else { (first, rest) };
         // A dotted name may start in any directory, but a single word there is more often a library's.
-        let is_root = |directory: NodeId| directory == TOP || SOURCE_DIRECTORIES.contains(&self.nodes[directory].name) || self.nodes[directory].name == name;
+        let is_root = |directory: NodeId| {
+            directory == TOP
+                || SOURCE_DIRECTORIES.contains(&self.nodes[directory].name)
+                || self.nodes[directory].name == name
+        };
         let is_dotted = self.modules == Modules::DottedFiles;
-        let starts = self.by_name.get(name.as_str()).into_iter().flatten().copied().filter(|&start| self.sites(start).is_empty());
-        let mut starts = starts.filter(|&start| !first.starts_with('@') && (!rest.is_empty() || is_dotted && self.parent(start).is_some_and(is_root)));
+        let starts = self
+            .by_name
+            .get(name.as_str())
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|&start| self.sites(start).is_empty());
+        let mut starts = starts.filter(|&start| {
+            !first.starts_with('@') && (!rest.is_empty() || is_dotted && self.parent(start).is_some_and(is_root))
+        });
         let in_package = || {
             let modules = self.package(name)?;
             self.descend(modules, rest).or_else(|| self.descend(self.parent(modules)?, rest))
@@ -453,6 +583,9 @@ impl<'a> Graph<'a> {
     fn may_be_here(&self, path: &[String]) -> bool {
         let name = if self.modules == Modules::Directories { path.last() } else { path.first() };
         let is_module = |&node: &NodeId| self.sites(node).is_empty();
-        name.is_none_or(|name| self.by_name.get(name.as_str()).is_some_and(|nodes| nodes.iter().any(is_module)) || name.starts_with('v') && name.len() < 4)
+        name.is_none_or(|name| {
+            self.by_name.get(name.as_str()).is_some_and(|nodes| nodes.iter().any(is_module))
+                || name.starts_with('v') && name.len() < 4
+        })
     }
 }

@@ -35,8 +35,12 @@ const MAX_OTHER_NAMES: usize = 32;
 /// How JavaScript imports a directory around the file.
 const DIRECTORY_IMPORTS: [&str; 6] = ["'.'", "\".\"", "..'", "..\"", "./'", "./\""];
 
-const USE_KINDS: [(&str, UseKind); 4] =
-    [("call", UseKind::Call), ("import", UseKind::Import), ("definition", UseKind::Definition), ("other", UseKind::Other)];
+const USE_KINDS: [(&str, UseKind); 4] = [
+    ("call", UseKind::Call),
+    ("import", UseKind::Import),
+    ("definition", UseKind::Definition),
+    ("other", UseKind::Other),
+];
 
 /// The request's field `use`.
 pub const USE: Field<Option<UseKind>> =
@@ -100,15 +104,24 @@ pub fn run(asked: &Asked<'_>, symbol: &str, only: Option<UseKind>) -> Result<(St
     let crate_name = top_package(&scope.files, "Cargo.toml", "package.name", limits);
     let in_crate = crate_name.as_deref().and_then(|crate_name| name.in_crate(crate_name));
     let spellings = Vec::from_iter([name.clone()].into_iter().chain(in_crate));
-    let top_packages = Vec::from_iter(crate_name.into_iter().chain(top_package(&scope.files, "package.json", "name", limits)));
+    let top_packages =
+        Vec::from_iter(crate_name.into_iter().chain(top_package(&scope.files, "package.json", "name", limits)));
 
     let (mut gathered, mut names) = (Gathered::default(), vec![own_name.clone()]);
     let holds_name = |text: &str| holds_word(text, &own_name);
-    let pass = |scope, is_selected| Pass { scope, is_selected, is_repeat: false, names: std::slice::from_ref(&own_name), needles: vec![own_name.clone()], is_wanted: &holds_name };
+    let pass = |scope, is_selected| Pass {
+        scope,
+        is_selected,
+        is_repeat: false,
+        names: std::slice::from_ref(&own_name),
+        needles: vec![own_name.clone()],
+        is_wanted: &holds_name,
+    };
     gathered.run(&pass(&scope, true), &spellings, limits, running_short)?;
 
     // The uses in `tests` are of a definition elsewhere.
-    let is_whole = scope.globs.is_empty() && scope.roots.iter().any(|root| root.directory.is_empty() && root.file.is_none());
+    let is_whole =
+        scope.globs.is_empty() && scope.roots.iter().any(|root| root.directory.is_empty() && root.file.is_none());
     let has_source = gathered.files.values().flat_map(|file| &file.fitting).any(|(located, _)| !located.is_secondary);
     if !is_whole && !has_source && !gathered.is_unfinished {
         let top = Scope::below(scope.files.clone(), scope.files.resolve(&[""]).remove(0)?)?;
@@ -131,7 +144,8 @@ pub fn run(asked: &Asked<'_>, symbol: &str, only: Option<UseKind>) -> Result<(St
         }
         let is_importer = |text: &str| new.iter().any(|it| holds_word(text, &it.needle) && text.contains(&it.module));
         let needles = new.iter().map(|it| it.needle.clone()).collect();
-        let pass = Pass { scope: &scope, is_selected: true, is_repeat: true, names: &names, needles, is_wanted: &is_importer };
+        let pass =
+            Pass { scope: &scope, is_selected: true, is_repeat: true, names: &names, needles, is_wanted: &is_importer };
         gathered.run(&pass, &spellings, limits, running_short)?;
         followed.extend(new);
     }
@@ -139,7 +153,8 @@ pub fn run(asked: &Asked<'_>, symbol: &str, only: Option<UseKind>) -> Result<(St
 }
 
 fn judge<'a>(gathered: &'a Gathered, own_name: &str, top_packages: &[String]) -> Judged<'a> {
-    let mut fitting = Vec::from_iter(gathered.files.values().flat_map(|file| &file.fitting).map(|(located, _)| located));
+    let mut fitting =
+        Vec::from_iter(gathered.files.values().flat_map(|file| &file.fitting).map(|(located, _)| located));
     fitting.sort_unstable();
     let Some(&best) = fitting.first() else { return Judged::default() };
     let (definitions, others): (Vec<_>, Vec<_>) = fitting.into_iter().partition(|located| located.fits_like(best));
@@ -152,10 +167,18 @@ fn judge<'a>(gathered: &'a Gathered, own_name: &str, top_packages: &[String]) ->
         let files = Vec::from_iter(gathered.files.values().filter(|file| file.family == *family));
         let usages = Vec::from_iter(files.iter().map(|file| &file.usage));
         let graph = Graph::new(&usages, top_packages.to_vec());
-        let sites = (0..).zip(&files).flat_map(|(file, parsed)| parsed.fitting.iter().map(move |(located, binding)| (located, Site { file, binding: *binding })));
-        let targets = BTreeSet::from_iter(sites.clone().filter(|(located, _)| located.fits_like(best)).filter_map(|(_, site)| graph.node_of(site)));
+        let sites = (0..).zip(&files).flat_map(|(file, parsed)| {
+            parsed.fitting.iter().map(move |(located, binding)| (located, Site { file, binding: *binding }))
+        });
+        let targets = BTreeSet::from_iter(
+            sites.clone().filter(|(located, _)| located.fits_like(best)).filter_map(|(_, site)| graph.node_of(site)),
+        );
         // A constructor or a prototype is no other definition.
-        let is_target = |located: &Located| sites.clone().any(|(it, site)| it == located && graph.node_of(site).is_some_and(|node| targets.contains(&node)));
+        let is_target = |located: &Located| {
+            sites
+                .clone()
+                .any(|(it, site)| it == located && graph.node_of(site).is_some_and(|node| targets.contains(&node)))
+        };
         passed_over.truncate(MAX_OTHER_NAMES);
         passed_over.retain(|located| !is_target(located));
         let targets = Vec::from_iter(targets);
@@ -181,21 +204,38 @@ impl<'a> Judged<'a> {
         for (mention, enclosing) in file.usage.mentions.iter().zip(&file.enclosing) {
             // The head of a definition that the answer lists is no use of it, unless it only declares it.
             let is_listed = |(located, _): &(Located, usize)| {
-                located.fits_like(best) && located.role <= best.role && (located.line_start..=located.line_end).contains(&mention.line.into())
+                located.fits_like(best)
+                    && located.role <= best.role
+                    && (located.line_start..=located.line_end).contains(&mention.line.into())
             };
             let verdict = judge.verdict(index, mention);
-            let is_own_head = matches!(mention.reference.origin, Origin::Binding(_)) && mention.reference.steps.is_empty();
+            let is_own_head =
+                matches!(mention.reference.origin, Origin::Binding(_)) && mention.reference.steps.is_empty();
             match verdict {
                 Verdict::Certain if is_own_head && file.fitting.iter().any(is_listed) => {}
                 Verdict::Namesake => self.namesakes += u64::from(!mention.is_renamed),
-                _ => uses.push(Use { mention, enclosing: enclosing.as_deref(), is_certain: verdict == Verdict::Certain }),
+                _ => {
+                    uses.push(Use { mention, enclosing: enclosing.as_deref(), is_certain: verdict == Verdict::Certain })
+                }
             }
         }
         self.files.push((&file.path, uses));
     }
 
-    fn add_renamings<'g>(&mut self, file: &'g Parsed, index: usize, graph: &Graph<'g>, targets: &[NodeId], own_name: &str) {
-        for binding in file.usage.bindings.iter().filter(|it| it.kind == BindingKind::Export && it.name != own_name && it.name != "*") {
+    fn add_renamings<'g>(
+        &mut self,
+        file: &'g Parsed,
+        index: usize,
+        graph: &Graph<'g>,
+        targets: &[NodeId],
+        own_name: &str,
+    ) {
+        for binding in file
+            .usage
+            .bindings
+            .iter()
+            .filter(|it| it.kind == BindingKind::Export && it.name != own_name && it.name != "*")
+        {
             let meaning = binding.value.as_ref().map(|value| graph.meaning(index, value));
             if !matches!(meaning, Some(Meaning::Node(node, 0)) if targets.contains(&node)) {
                 continue;
@@ -207,7 +247,8 @@ impl<'a> Judged<'a> {
                 let is_index = split(&file.path).1.starts_with("index.");
                 let dots = DIRECTORY_IMPORTS.iter().map(|&needle| (module.as_str(), needle));
                 let packages = graph.package_names(&file.usage.module).map(|package| (package, package));
-                let ways = [(module.as_str(), module.as_str())].into_iter().chain(dots.chain(packages).filter(|_| is_index));
+                let ways =
+                    [(module.as_str(), module.as_str())].into_iter().chain(dots.chain(packages).filter(|_| is_index));
                 self.renamings.extend(ways.filter(|(_, needle)| !needle.is_empty()).map(|(module, needle)| Renaming {
                     name: default_of(module),
                     needle: needle.to_owned(),
@@ -230,15 +271,24 @@ fn ranked(mut judged: Judged<'_>, only: Option<UseKind>) -> Judged<'_> {
         uses.dedup_by_key(|found| found.mention.line);
     }
     judged.files.retain(|(_, uses)| !uses.is_empty());
-    judged.files.sort_by_cached_key(|(path, uses)| (!uses.iter().any(|found| found.is_certain), is_secondary_path(path), *path));
+    judged.files.sort_by_cached_key(|(path, uses)| {
+        (!uses.iter().any(|found| found.is_certain), is_secondary_path(path), *path)
+    });
     judged
 }
 
 /// In the order in which they get room.
-fn notes(judged: &Judged<'_>, gathered: &Gathered, own_name: &str, has_more_names: bool) -> Vec<(&'static str, String)> {
+fn notes(
+    judged: &Judged<'_>,
+    gathered: &Gathered,
+    own_name: &str,
+    has_more_names: bool,
+) -> Vec<(&'static str, String)> {
     let mut others = gathered.others.clone();
     judged.other_families.iter().for_each(|path| others.add(path));
-    let is_unspelled = matches!(own_name, "__init__" | "__call__" | "constructor" | "initialize" | "init" | "__construct") || own_name.starts_with("operator");
+    let is_unspelled =
+        matches!(own_name, "__init__" | "__call__" | "constructor" | "initialize" | "init" | "__construct")
+            || own_name.starts_with("operator");
     let best = judged.definitions[0];
     let notes = [
         ("unfinished", gathered.is_unfinished.then(|| "The search could not be finished in one call, so there may be more. Give a narrower path.".to_owned())),
@@ -255,12 +305,15 @@ fn notes(judged: &Judged<'_>, gathered: &Gathered, own_name: &str, has_more_name
 /// Reading the symbol tells best why it is not there.
 fn no_definition(asked: &Asked<'_>, scope: &Scope, name: Name, gathered: &Gathered) -> Error {
     if gathered.is_unfinished {
-        return Code::NoMatch.error("No definition of this symbol was found, but the search could not be finished. Give a narrower path.");
+        return Code::NoMatch.error(
+            "No definition of this symbol was found, but the search could not be finished. Give a narrower path.",
+        );
     }
     let (limits, running_short) = (&asked.fields.settings.limits, asked.host.running_short);
     let search = SymbolSearch { files: &scope.files, limits, encoding: None, running_short };
     match search.find("", &[name]).and_then(|mut found| found.remove(0)) {
-        Ok(_) => Code::NoMatch.error("Only a heading or a test has this name, and code cannot use those. Give it as pattern."),
+        Ok(_) => Code::NoMatch
+            .error("Only a heading or a test has this name, and code cannot use those. Give it as pattern."),
         Err(error) => error,
     }
 }

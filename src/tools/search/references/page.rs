@@ -34,7 +34,12 @@ struct Page<'a> {
     results_left: usize,
 }
 
-pub fn write(asked: &Asked<'_>, scope: &Scope, judged: Judged<'_>, notes: Vec<(&'static str, String)>) -> Result<(String, Outcome)> {
+pub fn write(
+    asked: &Asked<'_>,
+    scope: &Scope,
+    judged: Judged<'_>,
+    notes: Vec<(&'static str, String)>,
+) -> Result<(String, Outcome)> {
     let (format, budget, start) = (asked.request.format, asked.request.max_bytes, asked.position::<Position>()?);
     // The best is always given, and the others as far as a quarter of the budget goes.
     let mut bytes = 0;
@@ -42,13 +47,15 @@ pub fn write(asked: &Asked<'_>, scope: &Scope, judged: Judged<'_>, notes: Vec<(&
         bytes += DEFINITION_BYTES + located.path.len() + located.symbol.len();
         *index == 0 || bytes <= budget / 4
     };
-    let definitions = judged.definitions.iter().take(MAX_DEFINITIONS).enumerate().take_while(fits).map(|(_, located)| Target {
-        path: &located.path,
-        symbol: &located.symbol[..located.symbol.floor_char_boundary(MAX_SHOWN_CHARS)],
-        line_start: located.line_start,
-        line_end: located.line_end,
-    });
-    let left_out = LeftOut { comments_and_strings: judged.in_comments_and_strings, other_definitions: judged.namesakes };
+    let definitions =
+        judged.definitions.iter().take(MAX_DEFINITIONS).enumerate().take_while(fits).map(|(_, located)| Target {
+            path: &located.path,
+            symbol: &located.symbol[..located.symbol.floor_char_boundary(MAX_SHOWN_CHARS)],
+            line_start: located.line_start,
+            line_end: located.line_end,
+        });
+    let left_out =
+        LeftOut { comments_and_strings: judged.in_comments_and_strings, other_definitions: judged.namesakes };
     let head = References { r#ref: &scope.git_ref, definitions: definitions.collect(), left_out };
     let results = Results::new(head, asked.fields, format, budget);
     let mut page = Page { asked, scope, results, results_left: asked.max_results(DEFAULT_RESULTS) };
@@ -79,7 +86,8 @@ impl Page<'_> {
             let count = FileResult::Count(FileCount { path, match_count: uses.len() as u64 });
             return Ok(self.results.add(&count.value(), next_file).err().map(|full| End::Before(full, Some(here))));
         }
-        let text = TextFile::open(self.scope.open_file(path)?, self.asked.fields.settings.limits.file_bytes)?.into_string()?;
+        let text =
+            TextFile::open(self.scope.open_file(path)?, self.asked.fields.settings.limits.file_bytes)?.into_string()?;
         let lines = Vec::from_iter(text.as_bytes().split_inclusive(|&byte| byte == b'\n'));
         let (format, mut end) = (self.asked.request.format, None);
         let mut shown = FileUses { path, matches: Items::new(format, 2) };
@@ -92,9 +100,12 @@ impl Page<'_> {
             let past = if here.uses + 1 == uses.len() { next_file } else { Position { uses: here.uses + 1, ..here } };
             let mut lines_shown = self.matched(&lines, uses, here.uses);
             loop {
-                let node = UseNode::new(&lines_shown, USE_KINDS[found.mention.kind as usize].0, found.is_certain, format);
+                let node =
+                    UseNode::new(&lines_shown, USE_KINDS[found.mention.kind as usize].0, found.is_certain, format);
                 let item = with_context(node.marked(format), &lines_shown, format);
-                let Err(full) = self.results.reserve(frame_bytes + shown.matches.bytes() + shown.matches.cost(&item), past) else {
+                let Err(full) =
+                    self.results.reserve(frame_bytes + shown.matches.bytes() + shown.matches.cost(&item), past)
+                else {
                     shown.matches.push(&item);
                     break;
                 };
@@ -119,7 +130,9 @@ impl Page<'_> {
         let (found, line) = (&uses[index], uses[index].mention.line as usize);
         let shown_before = index.checked_sub(1).and_then(line_of).map_or(0, |previous| previous + context);
         let last = (line + context).min(line_of(index + 1).map_or(lines.len(), |next| next - 1));
-        let excerpts = |numbers: std::ops::Range<usize>| numbers.filter_map(|number| lines.get(number - 1)).map(|text| Excerpt::around(text, 0..0)).collect();
+        let excerpts = |numbers: std::ops::Range<usize>| {
+            numbers.filter_map(|number| lines.get(number - 1)).map(|text| Excerpt::around(text, 0..0)).collect()
+        };
         // A file of the working tree may have changed since it was parsed.
         let text = lines.get(line - 1).copied().unwrap_or_default();
         let start = (found.mention.column as usize).min(text.trim_ascii_end().len());
