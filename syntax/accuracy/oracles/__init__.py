@@ -117,6 +117,8 @@ def ctags(paths: list[str]) -> Accounts:
         text = read(path)
         macros = {text.count("\n", 0, match.start()) + 1 for match in LONE_MACRO.finditer(text)}
         tags[:] = [tag for tag in tags if not (tag[0].isupper() and tag[1] in macros)]
+        # It also takes Bash's `list=()` for a function.
+        tags[:] = [tag for tag in tags if not (path.endswith("sh") and tag[0].endswith("="))]
         if any(end is None and required for _, _, end, required in tags):
             code = code_alone(path)
             starts = [0] + [line_break.end() for line_break in re.finditer("\n", code)]
@@ -142,7 +144,7 @@ def keywords(paths: list[str]) -> Accounts:
     """For Kotlin and Swift, where a keyword starts every definition."""
     head = re.compile(
         r"(?<![:.\w])(?:(?:fun|func)\s+(?:<[^(]*?>\s*)?(?:[\w<>?,*. ]+\.)?(\w+|`.+?`)\s*[(<]"
-        r"|(?:class|interface|object|struct|enum|protocol|actor) +([A-Z]\w*)|(init)\??[(<])"
+        r"|(?<!import )(?:class|interface|object|struct|enum|protocol|actor) +([A-Z]\w*)|(init)\??[(<])"
     )
 
     def definitions(path: str) -> Iterator[Entry]:

@@ -85,7 +85,25 @@ pub fn judge(mut faults: Vec<Fault>, definitions: &mut [Definition], heads: &[u3
             doubts.push(doubt(end, last));
         }
     }
+    if let Some(first) = doubts.iter().map(|doubt| doubt.line_start).min() {
+        doubts.extend(unclaimed_heads(first, definitions, lines).map(|line| doubt(line, line)));
+    }
     doubts
+}
+
+/// The lines from `first` on that start as a definition does, and lie in none. After an error the parser may take
+/// a long stretch for a string, and then it reports no fault there.
+fn unclaimed_heads(first: u32, definitions: &[Definition], lines: &Lines) -> impl Iterator<Item = u32> {
+    let (mut waiting, mut claimed_to) = (definitions.iter().peekable(), 0);
+    (first..=lines.count()).filter(move |&line| {
+        while let Some(definition) = waiting.next_if(|definition| definition.line_start <= line) {
+            claimed_to = claimed_to.max(definition.line_end);
+        }
+        let text = lines.text(line).trim_end();
+        line > claimed_to
+            && !text.ends_with(';')
+            && text.split(' ').next().is_some_and(|word| DEFINING_WORDS.contains(&word))
+    })
 }
 
 /// The next line after `line` that is not blank, a comment or a preprocessor's directive.

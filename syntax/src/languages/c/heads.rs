@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::means_final;
 use super::statement::{Code, Part, Statement};
 use super::tokens::Tokens;
 use crate::grammar::Simplified;
@@ -104,7 +105,7 @@ impl Cutter<'_> {
             let Some(token) = self.code.next(self.copy) else { return };
             let starts_type = TYPE_KEYWORDS.contains(&token.text) || matches!(token.text, "typedef" | "using");
             let follows_macro = token.is_first_on_line && (previous == ")" || is_upper_case(previous));
-            if starts_type && (follows_macro || matches!(previous, ";" | "{" | "}" | "static" | "const")) {
+            if starts_type && (follows_macro || matches!(previous, ";" | "{" | "}")) {
                 self.code = before;
                 return;
             }
@@ -121,7 +122,10 @@ impl Cutter<'_> {
                 _ => self.blocks.push(Block::Body(depth + usize::from(token.text == "{"))),
             }
             self.copy.blank(token.range());
-            previous = token.text;
+            // These may stand before a type's definition, and also in a cast.
+            if !matches!(token.text, "static" | "const") {
+                previous = token.text;
+            }
         }
     }
 
@@ -229,7 +233,7 @@ impl Cutter<'_> {
         let bases = parts[first..].iter().position(|part| part.text == ":").map_or(parts.len(), |colon| first + colon);
         let is_name = |&index: &usize| {
             let is_called = parts.get(index + 1).is_some_and(|next| next.text == "(");
-            parts[index].is_word() && !is_called && !matches!(parts[index].text, "final" | "sealed")
+            parts[index].is_word() && !is_called && !means_final(parts[index].text)
         };
         let mut names = (first..bases).rev().filter(is_name);
         let last = names.clone().find(|&index| !is_upper_case(parts[index].text)).or_else(|| names.next());
@@ -370,7 +374,9 @@ fn function_name(parts: &[Part]) -> Option<Range<usize>> {
     let head = &parts[..parts.iter().position(|part| matches!(part.text, "=" | ":" | "-")).unwrap_or(parts.len())];
     let names = (1..head.len()).filter(|&index| head[index].text == "(").filter_map(|parameters| {
         let own = parameters.checked_sub(1 + usize::from(head[parameters - 1].text == "<"))?;
-        let is_declarator = head.get(parameters + 1).is_some_and(|next| next.text == "(");
+        let is_declarator = head
+            .get(parameters + 1)
+            .is_some_and(|next| next.text == "(" || next.text == "[" && next.start == head[parameters].end);
         let is_keyword = NOT_FUNCTIONS.contains(&head[own].text) || BUILT_IN_TYPES.contains(&head[own].text);
         let is_call = own > 0 && head[own - 1].text == ".";
         (head[own].is_word() && !is_call && !is_keyword && !is_declarator)

@@ -54,14 +54,16 @@ pub fn parse_cpp(input: Input) -> Parsed {
     parse_as(&Grammar { language: tree_sitter_cpp::LANGUAGE, ..C }, input)
 }
 
-/// A `.h` file may be in either language.
+/// A `.h` file may be in either language. One with only structs may show that it is C++ by its errors alone.
 pub fn parse_header(input: Input) -> Parsed {
     #[cfg(feature = "cpp")]
-    if tokens::Tokens::new(input.text).any(|token| {
-        matches!(token.text, "class" | "namespace" | "template" | "::") && !input.text[..token.start].ends_with('@')
-    }) {
-        return parse_cpp(input);
+    {
+        let is_cpp = tokens::Tokens::new(input.text).any(|token| {
+            matches!(token.text, "class" | "namespace" | "template" | "::") && !input.text[..token.start].ends_with('@')
+        });
+        if is_cpp { parse_cpp(input) } else { Ok(crate::grammar::better_of(parse(input)?, || parse_cpp(input))) }
     }
+    #[cfg(not(feature = "cpp"))]
     parse(input)
 }
 
@@ -76,6 +78,11 @@ fn parse_as(grammar: &Grammar, input: Input) -> Parsed {
     reading.outline.doubts.extend(hidden);
     reading.outline.doubts.sort_by_key(|doubt| doubt.line_start);
     Ok(Reading { collector, ..reading })
+}
+
+/// Libraries that support old compilers have a macro for it.
+fn means_final(word: &str) -> bool {
+    matches!(word, "final" | "sealed") || is_upper_case(word) && word.split('_').any(|part| part == "FINAL")
 }
 
 /// What a declarator such as `*(*name)(int)` declares.
@@ -449,5 +456,24 @@ static int_FLAG(size, 1);
 8-8 function second: void second()
 ";
         check("a.cc", text, outline);
+    }
+
+    #[test]
+    #[cfg(feature = "cpp")]
+    fn rarer_heads_are_named_rightly() {
+        let text = "\
+struct RGBA LIB_FINAL : Colour {
+  virtual ~RGBA() {}
+};
+inline const Size (&sizes())[3] {
+  if (bind(a, (const struct address *)&b, size)) {}
+}
+";
+        let outline = "\
+1-3 type RGBA: struct RGBA LIB_FINAL : Colour
+  2-2 method RGBA.~RGBA: virtual ~RGBA()
+4-6 function sizes: inline const Size (&sizes())[3]
+";
+        check("a.h", text, outline);
     }
 }

@@ -4,6 +4,7 @@
 //! is a macro. One such place can cost it the rest of the file. So it is given a copy with those
 //! places overwritten.
 
+use super::means_final;
 use super::tokens::{Token, Tokens};
 use crate::grammar::Simplified;
 use crate::languages::is_upper_case;
@@ -192,7 +193,7 @@ fn is_annotation(previous: &str, word: Token, has_arguments: bool, [next, second
     match previous {
         // `class API Name {`
         "class" | "struct" | "union" | "enum" => {
-            next.is_word() && next.text != "final" && matches!(second.text, "{" | ":" | "final")
+            next.is_word() && !means_final(next.text) && matches!(second.text, "{" | ":" | "final")
         }
         // `f() LOCKED(mutex) {`
         ")" | "noexcept" | "override" => matches!(next.text, ";" | "{" | "=" | ":") || next.is_word(),
