@@ -135,6 +135,8 @@ def main() -> None:
         if (files := search(arguments.program, directory, definition)) is None:
             report(f"{definition['path']}: {definition['symbol']} cannot be named alone")
             continue
+        # The oracle sees no JavaScript.
+        files = [file for file in files if Path(file["path"]).suffix in suffixes.split()]
         ours = {(file["path"], each["line"]): each for file in files for each in file["matches"]}
         own = {(path, line) for path, line, _ in definition["places"]}
         true = {(path, line) for path, line in definition["uses"] if is_code(directory, path, line, definition["name"])}

@@ -47,15 +47,18 @@ class Server:
 
 
 def pyright(directory: Path, places: list) -> list:
-    # An installed copy of the package must not stand in for the repository's own.
-    server = Server(["env", f"PYTHONPATH={directory / 'src'}", "pyright-langserver", "--stdio"], directory, {})
+    server = Server(["pyright-langserver", "--stdio"], directory, {})
     server.send(method="workspace/didChangeConfiguration", params={"settings": {}})
     server.wait_for(lambda message: "source file" in str(message.get("params")))
+    # A project's settings often leave its tests out, and an open file always counts.
+    for path in directory.rglob("*.py"):
+        document = {"uri": path.as_uri(), "languageId": "python", "version": 1, "text": path.read_text()}
+        server.send(method="textDocument/didOpen", params={"textDocument": document})
     return server.references(places)
 
 
 def rust_analyzer(directory: Path, places: list) -> list:
-    cargo = {"features": "all", "buildScripts": {"enable": False}}
+    cargo = {"features": "all", "noDeps": True, "buildScripts": {"enable": False}}
     options = {"cargo": cargo, "checkOnSave": False, "procMacro": {"enable": False}, "cachePriming": {"enable": False}}
     server = Server(["rust-analyzer"], directory, options)
     server.wait_for(lambda message: message.get("params", {}).get("quiescent"))
