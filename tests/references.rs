@@ -224,6 +224,79 @@ fn f(path: &Path) {
 }
 
 #[test]
+fn wildcards_are_searched_past_imports_circles_and_private_namesakes() {
+    check(
+        "begin",
+        &[
+            ("src/all.ts", "export * from './a'\nexport * from './begin'\n"),
+            ("src/a.ts", "import { begin } from './all' // = import\n"),
+            ("src/begin.ts", "export const begin = function begin() {}\n"),
+        ],
+    );
+    check(
+        "b::begin",
+        &[
+            ("src/lib.rs", "pub use a::*;\npub use b::*;\nfn f() { begin() } // = call?\n"),
+            ("src/a.rs", "use super::*;\nfn begin() {}\n"),
+            ("src/b.rs", "use super::*;\npub fn begin() {}\n"),
+        ],
+    );
+    check(
+        "util.trim",
+        &[
+            ("src/util.ts", "export function trim() {}\n"),
+            ("src/view/shared.ts", "export * from '../util'\n"),
+            ("src/view/a.ts", "function trim() {}\n"),
+            ("src/view/b.ts", "import { trim } from './shared' // = import?\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_name_that_may_be_either_of_two_things_is_not_left_out() {
+    let types = "class Cart:\n    def add(self): pass\nclass Tally:\n    def add(self): pass\n";
+    let text = "\
+from shop import *
+def f(is_small):
+    box = Cart()
+    if is_small:
+        box = Tally()
+        box.add()
+    box.add()  # = call?
+    box = Cart()
+    box.add()  # = call
+class Till:
+    def small(self): self.box = Tally()
+    def large(self): self.box = Cart()
+    def ring(self): self.box.add()  # = call?
+";
+    check("Cart.add", &[("shop.py", types), ("till.py", text)]);
+    let text = "class Cart { add() {} }\nclass Tally { add() {} }\nfunction f() {\n  let box = new Tally()\n  box = new Cart()\n  box.add() // = call?\n}\n";
+    check("Cart.add", &[("shop.js", text)]);
+    check(
+        "windows::open",
+        &[
+            ("src/unix.rs", "pub fn open() {}\n"),
+            ("src/windows.rs", "pub fn open() {}\n"),
+            (
+                "src/lib.rs",
+                "#[cfg(unix)]\nuse unix::open;\n#[cfg(windows)]\nuse windows::open; // = import\nfn f() { open() } // = call?\n",
+            ),
+        ],
+    );
+    check(
+        "fast.sum",
+        &[
+            ("fast.py", "def sum(): pass\n"),
+            (
+                "a.py",
+                "try:\n    from fast import sum  # = import\nexcept ImportError:\n    def sum(): pass  # = definition?\nsum()  # = call?\n",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn typescript_and_vue() {
     check(
         "Cart.add",

@@ -38,7 +38,7 @@ pub fn abridge(table: &Table, text: &str, wanted: &[String]) -> Option<String> {
     Some(short)
 }
 
-fn indent(line: &str) -> usize {
+pub fn indent(line: &str) -> usize {
     line.len() - line.trim_ascii_start().len()
 }
 

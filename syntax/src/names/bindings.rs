@@ -1,9 +1,10 @@
 //! Joins a file's definitions, imports and declarations into its bindings and its local variables.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
+use super::abridge::indent;
 use super::collect::{Collected, Declaration, Part};
 use super::tables::{Calls, Place, Table, is_among};
 use super::tokens::Tokens;
@@ -45,6 +46,8 @@ pub struct File<'a> {
     /// How many more steps the reference in hand may take, so that no chain of variables is followed for long.
     pub fuel: Cell<usize>,
     locals: HashMap<&'a str, Vec<Local>>,
+    /// The names that are assigned to where that declares nothing, as in JavaScript.
+    reassigned: HashSet<&'a str>,
     /// By its token, each local variable that is named after the member that it is given.
     unpacked: HashMap<usize, Source>,
     /// From each byte at which it changes, the innermost definition's binding.
@@ -72,6 +75,7 @@ impl<'a> File<'a> {
             imported,
             fuel,
             locals,
+            reassigned: HashSet::new(),
             unpacked,
             innermost,
             heads,
@@ -93,9 +97,12 @@ impl<'a> File<'a> {
             limits::check_memory(0)?;
             self.declare(&declaration, &mut sources)?;
         }
-        for (index, source) in sources {
+        // A declared type counts before any value.
+        let typed =
+            HashSet::<u32>::from_iter(sources.iter().filter(|(_, it)| it.r#type.is_some()).map(|(index, _)| *index));
+        for (index, source) in sources.iter().filter(|(index, it)| it.r#type.is_some() || !typed.contains(index)) {
             limits::check_memory(0)?;
-            self.give_value(index, &source);
+            self.give_value(*index, source);
         }
         for (part, bytes) in parts {
             limits::check_memory(0)?;
@@ -190,6 +197,26 @@ impl<'a> File<'a> {
         let is_redefined =
             inner.any(|(index, _)| self.is_function(index) && self.child(Some(index), name).is_some_and(is_nested));
         (!is_redefined).then_some(local)
+    }
+
+    /// Whether a variable with no declared type may hold something else at a token than it was last seen to be given.
+    pub fn is_unsettled(&self, local: &Local, token: usize) -> bool {
+        let name = self.tokens.text(token);
+        if local.source.r#type.is_some() || !self.table.is_dynamic {
+            return false;
+        }
+        let all = &self.locals[name];
+        let around = all[..all.partition_point(|other| other.scope.start <= local.scope.start)].iter().rev();
+        let has_rival = around.take(MAX_NAMESAKES).any(|other| other.scope == local.scope && other.from < local.from);
+        // A line that is indented less has left the branch in which it was given its value.
+        let has_left_branch = || {
+            let start =
+                self.tokens.source.get(..local.from).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+            let between = self.tokens.source.get(start..self.tokens.start(token) + name.len()).unwrap_or_default();
+            let mut indents = between.lines().filter(|line| !line.trim_ascii().is_empty()).map(indent);
+            indents.next().is_some_and(|own| indents.take(MAX_NAMESAKES).any(|later| later < own))
+        };
+        self.reassigned.contains(name) || has_rival && has_left_branch()
     }
 
     /// What the name at a token that declares a variable also means, as in `const { name } = value`.
@@ -305,6 +332,7 @@ impl<'a> File<'a> {
             return Ok(());
         }
         if row.place == Place::Assigned {
+            self.reassigned.extend((target.len() == 1).then(|| self.tokens.text(target.start)));
             return self.bind_common_export(target, source.value);
         }
         // Go embeds a type by giving a field no name.
@@ -445,10 +473,14 @@ impl<'a> File<'a> {
         let binding = &self.bindings[index as usize];
         // A function that is bound to a variable returns something else than that variable's value.
         let is_function_value = self.is_function(index) && self.table.modules != Modules::Global;
-        if binding.value.is_some() || is_function_value {
+        let Some(value) = self.meaning_of(source).filter(|_| !is_function_value) else { return };
+        if let Some(earlier) = &binding.value {
+            // With no declared type, a variable that is given different things may hold either.
+            if source.r#type.is_none() && earlier.steps != value.steps {
+                self.bindings[index as usize].value = Some(Reference::at(Origin::Unknown));
+            }
             return;
         }
-        let Some(value) = self.meaning_of(source) else { return };
         let is_import =
             matches!(value.origin, Origin::Path(_) | Origin::Import(_) | Origin::Standard) && value.steps.len() <= 1;
         let is_renaming = value.last_name() == Some(binding.name.as_str()) && binding.definition.is_none();

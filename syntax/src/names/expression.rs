@@ -302,6 +302,9 @@ impl File<'_> {
             || next == "!" && self.table.modules == Modules::Crates
             || next == "(" && matches!(self.table.calls, Calls::ApartFromVariables | Calls::Bare);
         if let Some(local) = self.local(token).filter(|_| !is_no_variable) {
+            if is_receiver && self.is_unsettled(local, token) {
+                return self.some_value();
+            }
             // `const { f } = value` makes `f` another name for that member.
             let is_alias = matches!(local.source.step, Some(Step::Name(_)));
             return match (is_receiver || is_alias).then(|| self.variable(&local.source)).flatten() {

@@ -114,6 +114,8 @@ impl File<'_> {
                 (kind, Reference::at(Origin::Binding(index)))
             }
             (Some(None), _) => (UseKind::Other, self.destructured(token).unwrap_or(Reference::at(Origin::Local))),
+            // The name of a function expression is seen only inside it.
+            (None, _) if self.tokens.before(token) == "function" => (UseKind::Other, Reference::at(Origin::Local)),
             (None, Class::Label) => (UseKind::Other, Reference::at(Origin::Local)),
             // JavaScript's `{ name: value }` names a member, where Go's and Ruby's keys may be anything.
             (None, Class::Key) if self.table.modules == Modules::QuotedFiles => {

@@ -30,6 +30,8 @@ pub struct Table {
     pub modules_are_values: bool,
     /// Whether a variable is local to all of its scope, also above the line that binds it.
     pub hoists: bool,
+    /// Whether a variable can be given a value of another type.
+    pub is_dynamic: bool,
     pub calls: Calls,
 }
 
@@ -116,6 +118,7 @@ const PLAIN: Table = Table {
     is_structural: false,
     modules_are_values: false,
     hoists: false,
+    is_dynamic: false,
     calls: Calls::Bracketed,
 };
 
@@ -142,6 +145,7 @@ const PYTHON: Table = Table {
     is_structural: true,
     modules_are_values: true,
     hoists: true,
+    is_dynamic: true,
     ..PLAIN
 };
 
@@ -175,6 +179,7 @@ const JAVASCRIPT: Table = Table {
     is_structural: true,
     modules_are_values: true,
     hoists: true,
+    is_dynamic: true,
     ..PLAIN
 };
 
@@ -328,6 +333,7 @@ const PHP: Table = Table {
     labels: "argument.name",
     selves: "$this self static",
     supers: "parent",
+    is_dynamic: true,
     ..PLAIN
 };
 
@@ -362,6 +368,7 @@ const RUBY: Table = Table {
     has_implicit_self: true,
     is_structural: true,
     modules_are_values: true,
+    is_dynamic: true,
     calls: Calls::Bare,
     ..PLAIN
 };

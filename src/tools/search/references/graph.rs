@@ -4,12 +4,12 @@
 //! the files that hold the wanted name are there, so a step may find nothing, and the meaning is then unknown.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use repo_reader_syntax::{Binding, BindingKind, Modules, Origin, Reference, Step, Usage};
 
 /// The most references that are followed to answer one. It ends every circle of imports or bases.
-const MAX_FOLLOWED: usize = 200;
+const MAX_FOLLOWED: usize = 400;
 /// It bounds the recursion.
 const MAX_NESTING: usize = 24;
 
@@ -106,6 +106,10 @@ pub struct Graph<'a> {
     /// Names of the package at the repository's top.
     top_packages: Vec<String>,
     imports: RefCell<HashMap<&'a [String], Option<NodeId>>>,
+    /// Each node whose wildcards are being searched, with the first node of the name that is wanted there.
+    searches: RefCell<BTreeSet<(NodeId, NodeId)>>,
+    /// What `passed_on` last gave.
+    guess: Cell<Option<NodeId>>,
     fuel: Cell<usize>,
     nesting: Cell<usize>,
 }
@@ -114,7 +118,7 @@ impl<'a> Graph<'a> {
     pub fn new(files: &'a [&'a Usage], mut top_packages: Vec<String>) -> Self {
         let at_top = files.iter().filter(|file| file.module.is_empty());
         top_packages.extend(at_top.filter_map(|file| file.outline.package.clone()));
-        let (by_name, tops, imports, fuel, nesting) = Default::default();
+        let (by_name, tops, imports, searches, guess, fuel, nesting) = Default::default();
         let placed = files.iter().map(|file| vec![NodeId::MAX; file.bindings.len()]).collect();
         let mut graph = Self {
             files,
@@ -125,6 +129,8 @@ impl<'a> Graph<'a> {
             placed,
             top_packages,
             imports,
+            searches,
+            guess,
             fuel,
             nesting,
         };
@@ -253,7 +259,13 @@ impl<'a> Graph<'a> {
     /// What a reference in a file means in the end, through any imports.
     pub fn meaning(&self, file: usize, reference: &'a Reference) -> Meaning {
         self.fuel.set(MAX_FOLLOWED);
+        self.guess.set(None);
         self.through_aliases(self.follow(file, reference))
+    }
+
+    /// Whether the latest [`meaning`](Self::meaning) is this only by way of a module that was not read.
+    pub fn is_guess(&self, meaning: Meaning) -> bool {
+        self.guess.get().is_some_and(|node| meaning == Meaning::Node(node, 0))
     }
 
     /// The types that a type inherits from directly, each with its name as written.
@@ -358,8 +370,13 @@ impl<'a> Graph<'a> {
 
     /// What the first of a node's bindings of these kinds stands for, holds or returns.
     fn value_of(&self, node: NodeId, kinds: &[BindingKind]) -> Option<Meaning> {
-        let mut sites = self.sites(node).iter().filter(|&&site| kinds.contains(&self.binding(site).kind));
-        let (file, value) = sites.find_map(|&site| Some((site.file, self.binding(site).value.as_ref()?)))?;
+        let sites = self.sites(node).iter().filter(|&&site| kinds.contains(&self.binding(site).kind));
+        let mut values = sites.filter_map(|&site| Some((site.file, self.binding(site).value.as_ref()?)));
+        let (file, value) = values.next()?;
+        // A name may be imported from here or from there, as under `#[cfg]` or in `try`.
+        if self.has_kind(node, &[BindingKind::Alias, BindingKind::Export]) && values.any(|(_, other)| other != value) {
+            return Some(Meaning::Unknown);
+        }
         // Once the fuel is spent, this ends a circle of variables that are each other's values.
         self.deeper(|| Some(self.follow_steps(file, value))).filter(|&meaning| meaning != Meaning::Node(node, 0))
     }
@@ -373,13 +390,11 @@ impl<'a> Graph<'a> {
     fn through_aliases(&self, mut meaning: Meaning) -> Meaning {
         use BindingKind::{Alias, Export, Function, Method, Type, Variable};
         while let Meaning::Node(node, 0) = meaning {
-            let is_own = self.has_kind(node, &[Function, Method, Type])
-                || self.has_kind(node, &[Variable]) && !self.has_kind(node, &[Alias, Export]);
+            let is_import = self.has_kind(node, &[Alias, Export]);
             let next = match self.child(node, "default") {
-                _ if is_own => None,
-                _ if self.has_kind(node, &[Alias, Export]) => {
-                    Some(self.value_of(node, &[Alias, Export]).unwrap_or(Meaning::Unknown))
-                }
+                _ if self.has_kind(node, &[Function, Method, Type]) => None,
+                _ if is_import => Some(self.value_of(node, &[Alias, Export]).unwrap_or(Meaning::Unknown)),
+                _ if self.has_kind(node, &[Variable]) => None,
                 // What `require` gives stands for the module's default.
                 default => default.filter(|_| self.sites(node).is_empty()).map(|default| Meaning::Node(default, 0)),
             };
@@ -434,15 +449,29 @@ impl<'a> Graph<'a> {
     }
 
     fn by_wildcard(&self, node: NodeId, name: &str) -> Option<Meaning> {
+        use BindingKind::{Export, Function, Method, Type};
         // Most names that get this far are in no file.
-        self.by_name.get(name)?;
-        self.nodes[node].wildcards.iter().find_map(|&site| {
+        let search = (node, self.by_name.get(name)?[0]);
+        // Modules often import all from each other.
+        if !self.searches.borrow_mut().insert(search) {
+            return None;
+        }
+        let offered = |&site: &Site| {
             let module = self.deeper(|| Some(self.follow_steps(site.file, self.binding(site).value.as_ref()?)))?;
             let Meaning::Node(module, 0) = module else { return None };
-            let is_by_name =
-                |found: &Meaning| matches!(found, Meaning::Node(found, 0) if self.nodes[*found].name == name);
-            self.member(module, name).filter(is_by_name)
-        })
+            let Meaning::Node(found, 0) = self.member(module, name)? else { return None };
+            Some(found).filter(|&found| self.nodes[found].name == name)
+        };
+        let found = BTreeSet::from_iter(self.nodes[node].wildcards.iter().filter_map(offered));
+        self.searches.borrow_mut().remove(&search);
+        // Of two definitions one is private, and of the imports only some are passed on.
+        let of_kind =
+            |kinds: &[BindingKind]| Vec::from_iter(found.iter().copied().filter(|&it| self.has_kind(it, kinds)));
+        match of_kind(&[Function, Method, Type])[..] {
+            [only] => Some(Meaning::Node(only, 0)),
+            [] => of_kind(&[Export]).first().or(found.first()).map(|&found| Meaning::Node(found, 0)),
+            _ => Some(Meaning::Unknown),
+        }
     }
 
     /// A package's own file seldom holds the wanted name, and so was not read. If the package holds one definition
@@ -459,7 +488,7 @@ impl<'a> Graph<'a> {
             !self.modules.are_shared() && bindings.any(|it| it.definition.is_some() && it.kind != BindingKind::Module)
         };
         let mut found = self.by_name.get(name)?.iter().copied().filter(is_definition).filter(is_below);
-        found.next().filter(|_| found.next().is_none())
+        found.next().filter(|_| found.next().is_none()).inspect(|&node| self.guess.set(Some(node)))
     }
 
     /// Looks a name up in a binding and those around it, and then at the top of the file and of its module.

@@ -44,8 +44,11 @@ impl<'a> Judge<'a> {
 
     pub fn verdict(&self, file: usize, mention: &'a Mention) -> Verdict {
         let meaning = self.graph.meaning(file, &mention.reference);
+        // A guess leaves nothing out, and nor does a definition that is only the fallback for an import.
+        let is_doubtful = self.graph.is_guess(meaning)
+            || matches!(meaning, Meaning::Node(node, 0) if self.graph.has_kind(node, &[BindingKind::Alias, BindingKind::Export]));
         let verdicts = self.targets.iter().map(|&target| self.against(target, meaning, mention, self.files[file]));
-        verdicts.min().unwrap_or(Verdict::Possible)
+        verdicts.chain(is_doubtful.then_some(Verdict::Possible)).min().unwrap_or(Verdict::Possible)
     }
 
     fn against(&self, target: NodeId, meaning: Meaning, mention: &Mention, usage: &Usage) -> Verdict {
