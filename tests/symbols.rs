@@ -333,14 +333,14 @@ fn no_match_leads_to_the_line_and_names_the_cause() {
         ("c/getters.rs", "fn f() {}\n\nmake_getter!(width);\n"),
         ("d/Shop.h", "@interface Shop\n- (void)open_at:(int)hour;\n@end\n"),
         ("e/tasks.lua", "-- deploy\nfunction deploy()\nend\n"),
-        ("f/package.json", "{\n  \"scripts\": {}\n}\n"),
+        ("f/package.json", "{\n  \"files\": [\"a scripts b\"],\n  \"scripts\": {}\n}\n"),
     ]);
     for (symbol, place) in [
         ("lost", "b/broken.py:3 (a parse error), a/use.py:2."),
         ("width", "c/getters.rs:3 (a macro), a/use.py:2."),
         ("open_at", "d/Shop.h:2 (another language), a/use.py:2."),
         ("deploy", "e/tasks.lua:2 (another language), a/use.py:2."),
-        ("scripts", "f/package.json:2 (for its keys, give that file as path)."),
+        ("scripts", "f/package.json:3 (for its keys, give that file as path)."),
     ] {
         assert_error(&read(&source, json!({ "symbol": symbol })), "no_match", &format!("The name stands at {place}"));
     }

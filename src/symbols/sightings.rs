@@ -106,7 +106,8 @@ impl WordLines {
 
 /// `before` is the start of the name's line.
 fn shape(before: &str, after: &str) -> Shape {
-    let (code, after) = (before.trim(), after.trim_start_matches(' '));
+    // A key may be in quotes.
+    let (code, after) = (before.trim(), after.trim_start_matches([' ', '"', '\'']));
     let last_word = code.rsplit(|character| !is_word_character(character)).next().unwrap_or_default();
     if ["//", "/*", "* ", "# ", "--"].iter().any(|mark| before.trim_start().starts_with(mark)) || code.contains("//") {
         Shape::Comment
