@@ -1,6 +1,8 @@
 // The oracle for JavaScript and TypeScript: Babel's parser, and Hermes for Flow. Both must be on NODE_PATH.
 // `__init__.py` says what it prints.
+const { EventEmitter } = require("node:events");
 const { readFileSync } = require("node:fs");
+const timers = require("node:timers");
 const babel = require("@babel/parser");
 const hermes = require("hermes-parser");
 
@@ -37,6 +39,10 @@ const wraps = (node) =>
   node?.type === "CallExpression" &&
   node.arguments.some((/** @type {any} */ each) => FUNCTION.test(each.type) || wraps(each));
 
+/** The platform's own functions, such as `find`, `on` and `setTimeout`, give data. @param {any} call */
+const isBuiltIn = ({ callee }) =>
+  [Array.prototype, Promise.prototype, EventEmitter.prototype, timers].some((own) => (nameOf(callee) ?? "") in own);
+
 /** @param {string} path */
 function definitions(path) {
   const text = readFileSync(path, "utf8");
@@ -58,7 +64,7 @@ function definitions(path) {
     else if (/^(VariableDeclarator|AssignmentExpression|Class\w*Property|ObjectProperty)$/.test(node.type)) {
       const isPlain = !node.left || (/^[\w$.#]+$/.test(source(node.left)) && source(node.left) !== "module.exports");
       const isFunction = FUNCTION.test(value?.type);
-      const isRequired = isPlain && (isFunction || (wraps(value) && called.has(key ?? "")));
+      const isRequired = isPlain && (isFunction || (wraps(value) && !isBuiltIn(value) && called.has(key ?? "")));
       if (isFunction || wraps(value) || parent.kind === "const") add(isPlain ? key : null, isRequired);
     } else if (FUNCTION.test(node.type) && node.id) add(key, false);
     else if (/^(ExportDefaultDeclaration|TSModuleDeclaration|DeclareModule)$/.test(node.type)) add(null, false);

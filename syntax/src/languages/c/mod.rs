@@ -449,6 +449,7 @@ CATCH_ALL()
 void second() {}
 alignas(64) Atomic<int> count{0};
 static int_FLAG(size, 1);
+LIB_API int (*hook)(void) LIB_ATTR;
 ";
         let outline = "\
 1-5 function first: void first() try

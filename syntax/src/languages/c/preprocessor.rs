@@ -120,7 +120,15 @@ fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
                 && next[1].text == "(";
             // A line that is not indented goes on from no line above.
             let starts_anew = previous == ")" && text[..token.start].ends_with('\n') && arguments_end.is_some();
-            if is_before_constructor || !starts_anew && is_annotation(previous, token, arguments_end.is_some(), next) {
+            // In `API int (*name)(void)`, the word before the parentheses is the type.
+            let is_before_pointer = is_upper_case(token.text)
+                && next[0].is_word()
+                && text[next[1].start..].starts_with("(*")
+                && !next[0].is_first_on_line;
+            if is_before_constructor
+                || is_before_pointer
+                || !starts_anew && is_annotation(previous, token, arguments_end.is_some(), next)
+            {
                 // One with a blank line below it is no part of what follows, as `CATCH_ALL()` after a body is not.
                 let gap = text[whole.end..].bytes().take_while(u8::is_ascii_whitespace);
                 if gap.filter(|&byte| byte == b'\n').count() > 1 {

@@ -105,7 +105,7 @@ pub fn simplify_flow(copy: &mut Simplified) {
             bytes[index..index + 2].fill(b'$');
         }
         // The type `A => B` is shown as `A | B`.
-        if bytes[index..].starts_with(b" => ") && ends_in_parameter_type(&bytes[..index]) {
+        if bytes[index..].starts_with(b" => ") && is_arrow_of_a_type(&bytes[..index], &bytes[index + 4..]) {
             bytes[index + 1..index + 3].copy_from_slice(b"| ");
         }
         // A function's type need not name its parameters, and `void` is the one type that is no name.
@@ -136,12 +136,14 @@ fn split_last_name(bytes: &[u8]) -> (&[u8], &[u8]) {
     bytes.split_at(bytes.len() - length.count())
 }
 
-/// Unlike the parameter in `f: a => b`, and the result in `(): A => b`.
-fn ends_in_parameter_type(bytes: &[u8]) -> bool {
-    let (before, name) = split_last_name(bytes);
-    let is_type =
-        matches!(name, [b'A'..=b'Z', ..] | b"string" | b"number" | b"boolean" | b"any" | b"mixed" | b"unknown");
-    is_type && (before.ends_with(b": ") && !before.ends_with(b"): ") || before.ends_with(b"| ("))
+/// Whether an arrow between these is a type's, unlike those in `f: a => b`, `f: View => props => b` and `(): A => b`.
+fn is_arrow_of_a_type(before: &[u8], after: &[u8]) -> bool {
+    let is_built_in =
+        |name: &[u8]| matches!(name, b"string" | b"number" | b"boolean" | b"any" | b"mixed" | b"unknown" | b"void");
+    let is_type = |name: &[u8]| is_built_in(name) || name.first().is_some_and(u8::is_ascii_uppercase);
+    let (before, parameter) = split_last_name(before);
+    (is_built_in(parameter) || is_type(parameter) && is_type(&after[..name_length(after)]))
+        && (before.ends_with(b": ") && !before.ends_with(b"): ") || before.ends_with(b"| ("))
 }
 
 /// The length of `: T` in `for (const a: T of b)`.

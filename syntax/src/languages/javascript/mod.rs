@@ -444,6 +444,7 @@ class H {
     for (const key: string in all) {}
   };
 }
+use({ wrap: View => props => 1 });
 ";
         let outline = "\
 1-1 function f (declaration): export function f(): void
@@ -451,6 +452,7 @@ class H {
   4-4 method A.@@iterator (declaration): @@iterator(): C
 8-13 class H: class H
   10-12 method H.get: get = (): I =>
+14-14 method wrap: wrap: View =>
 ";
         check("a.js", text, outline);
     }
