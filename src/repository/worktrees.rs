@@ -62,9 +62,14 @@ pub fn check_path(asked: &str, git_ref: Option<&str>, own: &[String], others: &[
             None => in_project.is_none() && path::is_within(asked, other),
         };
         if is_in_other {
+            let unless = if in_project.is_none() && asked.starts_with(other) {
+                ", once the operator has made it a root"
+            } else {
+                ""
+            };
             return Code::InvalidPath.fail(format!(
                 "This path is in {}, another worktree of the repository, with its own files and HEAD. Give that as \
-                 project_path. If it is outside the served roots, the operator must add it as one.",
+                 project_path{unless}.",
                 shorten(other, 400)
             ));
         }

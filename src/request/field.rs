@@ -128,18 +128,15 @@ pub const REF: Field<Option<String>> =
 
 pub const PATH_NAMES: &str = "file file_path filename name dir directory folder";
 
-pub const FORMAT: Field<Format> =
-    Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}.", |given| {
-        Ok(given.choice("json, xml or text", Format::named)?.unwrap_or(given.settings.format))
-    });
+pub const FORMAT: Field<Format> = Field::new(Kind::Choice(&["json", "xml", "text"]), "Default {format}.", |given| {
+    Ok(given.choice("json, xml or text", Format::named)?.unwrap_or(given.settings.format))
+});
 
-pub const MAX_BYTES: Field<usize> =
-    Field::new(Kind::Plain("integer"), "For the answer. Default {bytes}.", |given| {
-        let Some(asked) = given.count()? else { return Ok(given.settings.max_bytes) };
-        let limit = given.settings.limits.answer_bytes;
-        usize::try_from(asked).ok().filter(|&budget| budget <= limit).ok_or_else(|| {
-            Code::LimitExceeded
-                .error(format!("max_bytes is over the limit of {limit}. Lower it, and read on in pages."))
-        })
+pub const MAX_BYTES: Field<usize> = Field::new(Kind::Plain("integer"), "For the answer. Default {bytes}.", |given| {
+    let Some(asked) = given.count()? else { return Ok(given.settings.max_bytes) };
+    let limit = given.settings.limits.answer_bytes;
+    usize::try_from(asked).ok().filter(|&budget| budget <= limit).ok_or_else(|| {
+        Code::LimitExceeded.error(format!("max_bytes is over the limit of {limit}. Lower it, and read on in pages."))
     })
-    .mistaken_for("budget max_tokens max_chars");
+})
+.mistaken_for("budget max_tokens max_chars");

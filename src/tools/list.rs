@@ -7,7 +7,7 @@ use super::scope::{GLOB, PATH, Scan, Scope, Selection, Visit, Visitor, Wanted};
 use super::tool::{Host, Outcome, Tool};
 use crate::error::{Error, Result, shorten};
 use crate::render::{Format, Node, answer};
-use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, integer, request};
+use crate::request::{FORMAT, Fields, MAX_BYTES, PROJECT_PATH, REF, flag, integer, request};
 
 pub const TOOL: Tool = Tool {
     name: "list_repository_files",
@@ -27,6 +27,7 @@ request! {
         glob: Option<String> = GLOB,
         depth: Option<i64> = integer("Levels below path; -1 is all. Default 1, or all with a glob.")
             .mistaken_for("recursive max_depth"),
+        include_metadata: Option<bool> = flag("False leaves out sizes."),
         cursor: Cursor = CURSOR,
         format: Format = FORMAT,
         max_bytes: usize = MAX_BYTES,
@@ -55,28 +56,34 @@ answer! {
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
-    let Request { project_path, r#ref, path, glob, depth, cursor, format, max_bytes } = Request::parse(fields)?;
+    let Request { project_path, r#ref, path, glob, depth, include_metadata, cursor, format, max_bytes } =
+        Request::parse(fields)?;
     let scope = Scope::open(host, Selection { project_path, r#ref, path, glob }, fields.settings)?;
     let depth = depth.map_or(scope.globs.is_empty().then_some(1), |depth| u32::try_from(depth).ok());
     let wanted = Wanted::All { depth };
-    let mut lister = Lister(Results::new(Listing { r#ref: &scope.git_ref }, fields, format, max_bytes));
+    let results = Results::new(Listing { r#ref: &scope.git_ref }, fields, format, max_bytes);
+    let mut lister = Lister { results, wants_sizes: include_metadata != Some(false) };
     let scan = Scan { scope: &scope, wanted, start: &cursor, needles: None, running_short: host.running_short };
     let end = scan.run(&mut lister)?.end;
-    lister.0.finish(end)
+    lister.results.finish(end)
 }
 
-struct Lister<'a>(Results<Listing<'a>>);
+struct Lister<'a> {
+    results: Results<Listing<'a>>,
+    /// Each costs a system call, or a look into a pack.
+    wants_sizes: bool,
+}
 
 impl Lister<'_> {
     fn add(&mut self, entry: &Entry<'_>, key: &str) -> Option<End> {
-        self.0.add(&entry.value(), Cursor::after(key)).err().map(|full| End::Before(full, None))
+        self.results.add(&entry.value(), Cursor::after(key)).err().map(|full| End::Before(full, None))
     }
 }
 
 impl Visitor for Lister<'_> {
     fn visit(&mut self, visit: &mut Visit<'_>) -> Result<Option<End>> {
         let (r#type, size_bytes) = match visit.entry.kind {
-            EntryKind::File => ("file", visit.size()),
+            EntryKind::File => ("file", self.wants_sizes.then(|| visit.size()).flatten()),
             EntryKind::Directory => ("directory", None),
             EntryKind::Symlink => ("symlink", None),
             EntryKind::Submodule => ("submodule", None),
@@ -85,11 +92,11 @@ impl Visitor for Lister<'_> {
     }
 
     fn skip(&mut self, path: &str, error: Error) -> Result<Option<End>> {
-        self.0.note("unreadable", format!("{}: {}", shorten(path, 100), error.message));
+        self.results.note("unreadable", format!("{}: {}", shorten(path, 100), error.message));
         Ok(self.add(&Entry { path, r#type: "file", size_bytes: None }, path))
     }
 
     fn note(&mut self, topic: &'static str, text: String) -> bool {
-        self.0.note(topic, text)
+        self.results.note(topic, text)
     }
 }

@@ -190,3 +190,20 @@ fn an_answer_says_what_it_did_not_rank() {
         "{notes}"
     );
 }
+
+#[test]
+fn a_common_word_counts_where_it_is_written_as_a_name() {
+    let source = files(&[
+        ("app.py", "class App:\n    def run(self):\n        return app\n\n    def all(self):\n        return 1\n"),
+        ("use.py", "app = App()\napp.run()\n"),
+    ]);
+    for query in ["App.all", "`all`", "where is all() defined"] {
+        assert_eq!(first(&source, query)["symbol"], "App.all", "{query}");
+    }
+}
+
+#[test]
+fn a_word_is_found_with_a_capital_that_is_not_ascii() {
+    let source = files(&[("a.py", "# Проверка\n"), ("b.py", "# Überprüfung\n")]);
+    assert_eq!([&first(&source, "проверка")["path"], &first(&source, "überprüfung")["path"]], ["a.py", "b.py"]);
+}

@@ -60,8 +60,18 @@ pub fn lint() -> Result<()> {
     for target in OTHER_SYSTEMS {
         add_target(target)?;
         // Nothing is linked, so the C that dependencies bring needs no cross compiler, and `true` stands in for one.
-        run(cargo(&["clippy", "--release", "--locked", "--bin", "repo-reader", "--target", target, "--", "-Dwarnings"])
-            .envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), "true"))))?;
+        run(cargo(&[
+            "clippy",
+            "--release",
+            "--locked",
+            "--bin",
+            "repo-reader",
+            "--target",
+            target,
+            "--",
+            "-Dwarnings",
+        ])
+        .envs(["CC", "AR"].map(|tool| (format!("{tool}_{target}"), "true"))))?;
     }
     // The fuzz targets are a workspace of their own, since they replace a dependency.
     run(&mut cargo(&["fmt", "--manifest-path=fuzz/Cargo.toml", "--all", "--check"]))?;

@@ -123,6 +123,15 @@ fn a_glob_may_be_absolute() {
 }
 
 #[test]
+fn a_listing_may_leave_out_sizes() {
+    let repository = guarded();
+    let entries =
+        |sizes| ask(&repository.source(), LIST, json!({ "path": "lib", "include_metadata": sizes }))["entries"].take();
+    assert_eq!(entries(true), json!([{ "path": "lib/l.txt", "type": "file", "size_bytes": 7 }]));
+    assert_eq!(entries(false), json!([{ "path": "lib/l.txt", "type": "file" }]));
+}
+
+#[test]
 fn a_space_after_a_comma_in_braces_is_no_part_of_a_name() {
     let listed = all(&guarded().source(), LIST, json!({ "glob": "{ open, l }.{md, txt}" }));
     assert_eq!(listed, ["app/open.txt", "lib/l.txt"]);

@@ -191,6 +191,8 @@ fn list_and_search_look_like_git() {
         (r"grep 'line 2\(4\|5\)0*$' HEAD -- ..", r"grep -n 'line 2\(4\|5\)0*$' HEAD -- .."),
         ("grep -c 'l.*e 7+*(*$'", "grep -c 'l.*e 7+*(*$'"),
         ("grep -F 'l.ne'", "grep -F 'l.ne'"),
+        ("grep -rn -e 'line 7' more", "grep -n -e 'line 7' more"),
+        ("grep 'line 7' -- '*.txt'", "grep -n 'line 7' -- '*.txt'"),
         ("search absent", "grep -n absent"),
         ("list --glob '*.txt' ..", "ls-files '../*.txt'"),
     ];

@@ -114,4 +114,6 @@ fn a_worktree_that_was_unlinked_or_replaced_by_a_symlink_is_no_project() {
     std::fs::remove_file(&worktree).unwrap();
     repository.write(&format!("{INSIDE}/a.txt"), "plain\n");
     assert!(read(&repository, "t1", "a.txt", "HEAD").starts_with("project_not_found"));
+    repository.git(&["add", "--force", INSIDE]);
+    assert_eq!(read(&repository, "", &format!("{INSIDE}/a.txt"), ":index"), "plain\n");
 }

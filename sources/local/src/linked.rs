@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use crate::fs::is_absent;
 use crate::git::GitDirectory;
 use crate::root::{Enclosing, Root};
 
@@ -20,7 +21,11 @@ impl Root {
             Some(record.join(String::from_utf8(git.read(&record.join("gitdir")).ok()?).ok()?.trim_end()))
         });
         let dot_gits = linked.chain([git.common.clone()]).map(|path| without_dots(&path));
-        let tops = dot_gits.filter(|path| path.ends_with(".git")).filter_map(|path| Some(path.parent()?.to_owned()));
+        // The record outlasts a worktree that was deleted, and an ordinary directory may have taken its place.
+        let is_gone = |path: &Path| git.files.open_ambient_file(path).is_err_and(|error| is_absent(&error));
+        let tops = dot_gits
+            .filter(|path| path.ends_with(".git") && !is_gone(path))
+            .filter_map(|path| Some(path.parent()?.to_owned()));
         tops.filter(|other| other != top).collect()
     }
 

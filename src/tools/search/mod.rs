@@ -62,7 +62,7 @@ request! {
         // Each kind of search has a position of its own, and reads it by `position`.
         cursor: Option<()> = cursor::<()>(),
         format: Format = FORMAT,
-        max_bytes: usize = MAX_BYTES,
+        max_bytes: usize = MAX_BYTES.described("Default {bytes}; at most 8000 for query."),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::answer::{FileCount, FileMatches, FileResult, MatchNode, Matches};
 use super::matcher::{Matcher, Pattern};
-use super::searcher::{Findings, Match, Query, find_matches, too_long};
-use super::{Asked, Output, rereading};
+use super::searcher::{self, Findings, Match, Query, too_long};
+use super::{Asked, Output, multiline, rereading};
 use crate::error::{Error, Result, shorten};
 use crate::render::{Items, Node};
 use crate::settings::Limits;
@@ -198,4 +198,8 @@ impl Search<'_, '_> {
 /// Ends the page before what did not fit, which is at this line.
 fn before(path: &str, line: u64) -> impl FnOnce(Full) -> End {
     move |full| End::Before(full, Some(Cursor::at(path, line)))
+}
+
+fn find_matches(file: &mut TextFile, query: Query<'_>) -> Result<Findings> {
+    if query.matcher.crosses_lines { multiline::find_matches(file, query) } else { searcher::find_matches(file, query) }
 }

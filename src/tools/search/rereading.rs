@@ -92,6 +92,9 @@ fn note(Pattern { text, is_regex, .. }: &Pattern) -> Option<&'static str> {
         let note = r"In this regex syntax \| is a literal bar. For alternatives, write a|b in pattern, and group them as (a|b).";
         return holds(&[r"\|"]).then_some(note);
     }
+    if holds(&[r"\|"]) {
+        return Some(r"pattern was searched for literally. For alternatives write a|b, not a\|b. Set regex to true.");
+    }
     let has_escape =
         text.split('\\').skip(1).any(|rest| rest.starts_with(|next| "()[]{}<>.*+?$^|bdswBDSW".contains(next)));
     let is_anchored = text.len() > 1 && (text.starts_with('^') || text.ends_with('$'));

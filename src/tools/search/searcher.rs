@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::matcher::Matcher;
-use super::multiline;
 use crate::error::{Code, Error, Result};
 use crate::text::{self, Chunk, Sink, TextFile, after_lines, count_newlines, line_end, line_start, without_terminator};
 
@@ -65,9 +64,6 @@ pub struct Findings {
 }
 
 pub fn find_matches(file: &mut TextFile, query: Query<'_>) -> Result<Findings> {
-    if query.matcher.crosses_lines {
-        return multiline::find_matches(file, query);
-    }
     let mut searcher = Searcher::new(query);
     let total_lines = file.scan(&mut searcher)?.total_lines;
     Ok(Findings { total_lines, ..searcher.found })

@@ -36,6 +36,7 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     if operator.wants_raw_answer() {
         return call::print(&place.call(TOOL, request));
     }
+    request["include_metadata"] = json!(false);
     let mut out = BufWriter::new(io::stdout().lock());
     let mut found = false;
     place.each_page(TOOL, request, operator, |page| {

@@ -50,7 +50,7 @@ enum Command {
     Read(read::Arguments),
     /// List a directory, or the files that match a glob
     List(list::Arguments),
-    /// Find the lines that hold a text or match a regular expression
+    /// Find the code that answers a question, the uses of a definition, or the lines that hold a text
     Search(search::Arguments),
     /// As search, but as git grep takes it: a basic regular expression, then perhaps a ref
     Grep(search::Arguments),
@@ -95,7 +95,7 @@ fn main() -> ExitCode {
 }
 
 fn program() -> clap::Command {
-    flags::add_to(Program::command().mut_subcommand("show", show::adapt))
+    flags::add_to(Program::command().mut_subcommand("show", show::adapt).mut_subcommand("grep", search::grep::adapt))
 }
 
 fn run(matches: &ArgMatches) -> Result<ExitCode> {
@@ -106,7 +106,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Read(arguments) => read::run(&arguments, &operator),
         Command::List(arguments) => list::run(&arguments, &operator),
         Command::Search(arguments) => search::run(arguments, &operator),
-        Command::Grep(arguments) => search::run(arguments.read_as_git_grep(), &operator),
+        Command::Grep(arguments) => search::grep::run(arguments, &operator),
         Command::Outline(arguments) => outline::run(&arguments, &operator),
         Command::Diff(arguments) => history::diff::run(&arguments, &operator),
         Command::Show(arguments) => {

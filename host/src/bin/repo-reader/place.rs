@@ -45,7 +45,7 @@ pub struct Selection {
 
     /// Only paths that match this gitignore pattern; repeatable
     #[arg(short, long)]
-    glob: Vec<String>,
+    pub glob: Vec<String>,
 }
 
 impl Selection {

@@ -113,10 +113,17 @@ impl Reading {
         let (before, identifier, after) = (&query[..range.start], &query[range.clone()], &query[range.end..]);
         let is_common = |word: &str| stop_words::get("en").contains(&word);
         let parts = Vec::from_iter(parts(identifier).map(|part| identifier[part].to_lowercase()));
-        for part in parts.iter().filter(|part| !is_common(part)) {
+        let follows_a_name = before.strip_suffix('.').is_some_and(|name| name.ends_with(char::is_alphanumeric));
+        let is_written_as_code = follows_a_name
+            || (before.ends_with('`') && after.starts_with('`'))
+            || before.ends_with("::")
+            || after.starts_with('(');
+        // In `app.all` or `is()`, a common word is the very name that is asked for.
+        for part in parts.iter().filter(|part| !is_common(part) || (is_written_as_code && parts.len() == 1)) {
             let least_bytes = if part.starts_with(|first: char| first.is_ascii_digit()) { 3 } else { 2 };
             if part.len() >= least_bytes || self.takes_letters {
                 for term in self.terms_of(part) {
+                    capitalised(&term).into_iter().for_each(|other| self.count(other, weight, true));
                     self.count(term.clone(), weight, false);
                     self.sequence.push(term);
                 }
@@ -156,6 +163,12 @@ impl Reading {
         let shared = shared.strip_suffix('i').filter(|rest| rest.len() >= 4).unwrap_or(&shared);
         vec![if shared.len() >= 3 { shared } else { word }.to_owned()]
     }
+}
+
+/// A term as it starts a sentence, if ignoring the case of ASCII would not find that.
+fn capitalised(term: &str) -> Option<String> {
+    let first = term.chars().next().filter(|first| !first.is_ascii() && first.is_lowercase())?;
+    Some(first.to_uppercase().chain(term.chars().skip(1)).collect())
 }
 
 /// The runs of letters, digits and underscores.

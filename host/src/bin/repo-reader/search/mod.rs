@@ -1,14 +1,15 @@
 //! `repo-reader search`, with the look and exit codes of `git grep -n`.
 
+pub mod grep;
 mod printer;
 mod ranked;
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use serde_json::{Value, json};
@@ -42,6 +43,7 @@ pub struct Arguments {
 
     /// Show the definitions that best fit these words, this error message or this bug report
     #[arg(short, long, value_name = "TEXT", group = "kind", allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["regex", "count"], value_parser = NonEmptyStringValueParser::new())]
     query: Option<String>,
 
     /// How many results a query gives [default: 10]
@@ -93,6 +95,8 @@ pub struct Arguments {
     files_with_matches: bool,
 
     // Habits from git grep, for what is the default here.
+    #[arg(short = 'e', hide = true, group = "kind", allow_hyphen_values = true)]
+    expression: Option<String>,
     #[arg(short = 'n', hide = true)]
     _line_numbers: bool,
     #[arg(short = 'F', hide = true, conflicts_with = "regex")]
@@ -100,19 +104,12 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// To git grep, the pattern is a basic regular expression, and a first path that names no file is a ref.
-    pub fn read_as_git_grep(mut self) -> Self {
-        let Selection { paths, choice, .. } = &mut self.selection;
-        let Some(pattern) = self.pattern.as_mut().filter(|_| self.query.is_none() && self.symbol.is_none()) else {
-            return self;
-        };
-        if !self.regex && !self.fixed_strings {
-            (*pattern, self.regex) = (from_basic_syntax(pattern), true);
+    /// With a flag that says what to look for, the first word is a path like the others.
+    fn shift_words(&mut self) {
+        if self.query.is_some() || self.symbol.is_some() || self.expression.is_some() {
+            self.selection.paths.splice(..0, self.pattern.take());
+            self.pattern = self.expression.take();
         }
-        if choice.is_default() && paths.first().is_some_and(|path| Path::new(path).symlink_metadata().is_err()) {
-            choice.git_ref = Some(paths.remove(0));
-        }
-        self
     }
 
     fn highlight(&self) -> Option<Regex> {
@@ -125,29 +122,9 @@ impl Arguments {
     }
 }
 
-/// In grep's basic syntax these characters are operators only after a backslash, and `*` is none at the start.
-fn from_basic_syntax(pattern: &str) -> String {
-    let (mut regex, mut characters) = (String::new(), pattern.chars().peekable());
-    let is_swapped = |character: &char| "|(){}+?".contains(*character);
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' if let Some(operator) = characters.next_if(is_swapped) => regex.push(operator),
-            '\\' => regex.extend([character].into_iter().chain(characters.next())),
-            // A backslash would not do, since the tool takes `\|` for a habit from grep, and says so.
-            _ if is_swapped(&character) || (character == '*' && regex.is_empty()) => {
-                regex += &format!(r"\x{:02X}", u32::from(character));
-            }
-            _ => regex.push(character),
-        }
-    }
-    regex
-}
-
 pub fn run(mut arguments: Arguments, operator: &Operator) -> Result<ExitCode> {
     const TOOL: &str = "search_repository";
-    if arguments.query.is_some() || arguments.symbol.is_some() {
-        arguments.selection.paths.splice(..0, arguments.pattern.take());
-    }
+    arguments.shift_words();
     let place = Place::new(operator, &arguments.selection.choice)?;
     let [before, after] =
         [arguments.before_context, arguments.after_context].map(|lines| lines.unwrap_or(arguments.context));
