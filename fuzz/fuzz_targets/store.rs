@@ -52,6 +52,12 @@ fuzz_target!(|input: (bool, bool, Vec<(u8, Patches)>)| {
     for name in ["HEAD", "refs/tags/v150", "worktrees/other/HEAD"] {
         allowed(store.find_ref(name));
     }
+    if uses_reftable && damages.is_empty() {
+        assert!(matches!(
+            ["v150", "v151"].map(|tag| store.find_ref(&format!("refs/tags/{tag}"))),
+            [Ok(Some(_)), Ok(None)]
+        ));
+    }
     for (id, text) in ids.into_iter().zip(TEXTS) {
         allowed(store.header(id));
         allowed(store.ids_with_prefix(Prefix::new(&id, 4).unwrap()));

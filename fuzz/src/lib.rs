@@ -51,6 +51,26 @@ pub fn ask(source: &dyn Source, tool: &str, request: &Value) -> Value {
     answer
 }
 
+/// The items of the list `name` in every page. None if the request is refused.
+pub fn items(source: &dyn Source, tool: &str, request: &Value, name: &str) -> Option<Vec<Value>> {
+    let (mut request, mut items) = (request.clone(), Vec::new());
+    loop {
+        let page = ask(source, tool, &request);
+        assert!(!page.to_string().contains(SECRET) || request.to_string().contains(SECRET));
+        if page["error"].is_object() {
+            assert!(request["cursor"].is_null(), "a later page is refused: {request} {page}");
+            return None;
+        }
+        items.extend(page[name].as_array().unwrap_or_else(|| panic!("no {name} in {page}")).iter().cloned());
+        assert_eq!(page["truncated"], page["next_cursor"].is_string(), "{page}");
+        if page["truncated"] == false {
+            return Some(items);
+        }
+        assert_ne!(request["cursor"], page["next_cursor"], "the cursor stands still");
+        request["cursor"] = page["next_cursor"].clone();
+    }
+}
+
 /// The first JSON object in a hint.
 pub fn next_fields(holder: &Value) -> Option<serde_json::Map<String, Value>> {
     let hint = holder["system_instruction"].as_str()?;
