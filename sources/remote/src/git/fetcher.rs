@@ -23,7 +23,7 @@ use super::objects::Objects;
 use super::pack::{End, MAX_OBJECT_BYTES, PackError};
 use super::packets::ReplyError;
 use super::plan::{Plan, Reason};
-use super::refs::Refs;
+use super::refs::{HEAD, Refs};
 use super::server::{Fetch, Server, Without};
 use crate::net::{Failure, Request};
 
@@ -76,7 +76,7 @@ impl Fetcher {
             begun: None,
             declined: HashSet::new(),
             filters_trees: server.has_filters(),
-            serves_trees_and_blobs: server.takes_any_id(),
+            serves_trees_and_blobs: server.may_take_any_id(),
             failure: None,
             server,
         }
@@ -167,6 +167,12 @@ impl Fetcher {
         }
         if known(self).is_empty() {
             self.list_refs_if_few()?;
+        }
+        if known(self).is_empty() {
+            // Most are of recent commits, and a server without filters would take long to pack those of every ref.
+            let wants = Vec::from_iter(self.refs.get(HEAD).map(|head| head.target));
+            let recent = Fetch { wants, haves: Vec::new(), depth: SEARCH_DEPTHS[0], without: Without::TreesAndBlobs };
+            self.with_any_filter(&recent, true)?;
             self.search_from_refs(true, |fetcher| !known(fetcher).is_empty())?;
         }
         // The caller would take a commit that it fails to fetch for no commit.

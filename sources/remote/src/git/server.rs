@@ -119,6 +119,11 @@ impl Server {
             || self.offer.has("allow-any-sha1-in-want")
     }
 
+    /// Git's own client asks for any id once a server allows hidden tips, so a server may say no more than that.
+    pub fn may_take_any_id(&self) -> bool {
+        self.takes_any_id() || self.offer.has("allow-tip-sha1-in-want")
+    }
+
     /// Asks for the refs whose full names start with any of `prefixes`. Version 0 can only give them all.
     pub fn ls_refs(&self, prefixes: &[String], max_age: MaxAge) -> Result<Request, Fault> {
         if !self.offer.is_version_2 {

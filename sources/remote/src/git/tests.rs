@@ -16,22 +16,26 @@ use super::{ScopedCache, Server};
 use crate::Address;
 use crate::net::tests::{client, response};
 
-fn upload_pack(repository: &std::path::Path, flags: &[&str], request: &[u8]) -> Vec<u8> {
+fn upload_pack(repository: &std::path::Path, version: u8, flags: &[&str], request: &[u8]) -> Vec<u8> {
     let mut command = git_command(repository);
-    command.env("GIT_PROTOCOL", "version=2").args(["upload-pack", "--stateless-rpc"]).args(flags).arg(".");
+    command
+        .env("GIT_PROTOCOL", format!("version={version}"))
+        .args(["upload-pack", "--stateless-rpc"])
+        .args(flags)
+        .arg(".");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(request).unwrap();
     child.wait_with_output().unwrap().stdout
 }
 
 /// A server that is git itself, but for what `change` does to each reply.
-fn connect(repository: &Repository, change: fn(Vec<u8>) -> Vec<u8>) -> Option<Server> {
+fn connect(repository: &Repository, version: u8, change: fn(Vec<u8>) -> Vec<u8>) -> Option<Server> {
     let path = repository.path.clone();
     wasip2::serve(move |sent| {
         let (flags, kind) =
             if sent.body.is_empty() { (&["--advertise-refs"][..], "advertisement") } else { (&[][..], "result") };
         let headers = vec![("content-type".into(), format!("application/x-git-upload-pack-{kind}").into())];
-        wasip2::Reply { status: 200, headers, body: change(upload_pack(&path, flags, &sent.body)) }
+        wasip2::Reply { status: 200, headers, body: change(upload_pack(&path, version, flags, &sent.body)) }
     });
     Server::connect(client(), "group/project").ok()
 }
@@ -45,9 +49,9 @@ fn with_history(flags: &[&str]) -> Repository {
 
 #[test]
 fn capabilities_and_refs_are_read_as_git_gives_them() {
-    for format in ["sha1", "sha256"] {
+    for (format, version) in [("sha1", 2), ("sha256", 2), ("sha1", 0), ("sha256", 0)] {
         let repository = with_history(&[&format!("--object-format={format}")]);
-        let (server, mut refs) = (connect(&repository, |reply| reply).unwrap(), Refs::default());
+        let (server, mut refs) = (connect(&repository, version, |reply| reply).unwrap(), Refs::default());
         assert_eq!((server.hash_kind.to_string(), server.has_filters()), (format.to_owned(), false));
         refs.list_branches_and_tags(&server).unwrap();
         let ours = refs.iter().map(|(name, found)| {
@@ -61,12 +65,15 @@ fn capabilities_and_refs_are_read_as_git_gives_them() {
 }
 
 #[test]
-fn only_version_2_is_taken_with_or_without_the_name_of_the_service() {
+fn an_advertisement_may_name_the_service_and_must_be_whole() {
     let repository = with_history(&[]);
-    assert!(connect(&repository, |reply| [&b"001e# service=git-upload-pack\n0000"[..], &reply].concat()).is_some());
-    assert!(connect(&repository, |reply| [&b"000eversion 1\n"[..], &reply[14..]].concat()).is_none());
-    assert!(connect(&repository, |reply| reply[..reply.len() - 4].to_vec()).is_none());
-    assert!(connect(&repository, |reply| [&reply, &b"0000"[..]].concat()).is_none());
+    let named = |reply: Vec<u8>| [&b"001e# service=git-upload-pack\n0000"[..], &reply].concat();
+    assert!([0, 2].iter().all(|version| connect(&repository, *version, named).is_some()));
+    let cut = connect(&repository, 0, |reply| reply[..reply.len() - 4].to_vec()).unwrap();
+    assert!(Refs::default().list_branches_and_tags(&cut).is_err());
+    assert!(connect(&repository, 2, |reply| [&b"000eversion 1\n"[..], &reply[14..]].concat()).is_none());
+    assert!(connect(&repository, 2, |reply| reply[..reply.len() - 4].to_vec()).is_none());
+    assert!(connect(&repository, 2, |reply| [&reply, &b"0000"[..]].concat()).is_none());
 }
 
 #[test]
@@ -76,6 +83,7 @@ fn a_servers_error_is_declining_only_if_it_says_so() {
     assert!(matches!(first_line("0008one\n"), Ok(Some(line)) if line == b"one"));
     assert!(matches!(first_line("0000"), Ok(None)));
     assert!(matches!(first_line("0013ERR not our ref"), Err(ReplyError::Declined)));
+    assert!(matches!(first_line("0012ERR rate limit"), Err(ReplyError::Throttled)));
     assert!(matches!(first_line("0011ERR disk full"), Err(ReplyError::GaveUp)));
     assert!(matches!(first_line("<html>"), Err(ReplyError::Malformed)));
     assert!(matches!(first_line("0009one"), Err(ReplyError::Broken(_))));
@@ -85,7 +93,7 @@ fn a_servers_error_is_declining_only_if_it_says_so() {
 fn a_pack_gives_gits_objects_and_a_cut_one_is_never_complete() {
     let repository = with_history(&[]);
     let wants = [format!("want {}", repository.git(&["rev-parse", "HEAD"]).trim()), "ofs-delta".into(), "done".into()];
-    let reply = upload_pack(&repository.path, &[], command("fetch", &[], &wants).unwrap().as_bytes());
+    let reply = upload_pack(&repository.path, 2, &[], command("fetch", &[], &wants).unwrap().as_bytes());
     let receive = |reply: &[u8]| {
         let (kind, address) = (gix_hash::Kind::Sha1, Address::parse("https://forge.test/").unwrap());
         let (packets, cache) = (Packets::new(response(200, &[], reply)), ScopedCache::new(None, &address, None));
