@@ -6,6 +6,9 @@ import tls from "node:tls";
 /** A proxy would see a token that is sent to one of these over plain HTTP. */
 const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[[0:]+1\])[:/]/;
 
+// With this variable, Node would send a token to a server that it has not verified.
+delete process.env.NODE_TLS_REJECT_UNAUTHORIZED;
+
 /** @param {string} name */
 const variable = (name) => process.env[name.toLowerCase()] || process.env[name];
 
