@@ -92,6 +92,8 @@ fn questions_take_gits_spellings() {
         ("-s -L 1,2:f.py", 1),
         ("-s -L :g:f.py", 2),
         ("-- gone f.py", 4),
+        ("-1 HEAD~ -- f.py", 1),
+        ("--follow f.py", 2),
     ] {
         let gits = run(&format!("git log --oneline --abbrev=10 {}", words.replace(":g:", "5,6:")));
         assert_eq!(
@@ -108,6 +110,8 @@ fn questions_take_gits_spellings() {
         );
     }
     assert!(run("repo-reader log -1 -L :g").ends_with("@@ -5,2 +5,2 @@\n def g():\n-    return 2\n+    return 3\n"));
+    assert!(run("repo-reader log --since banana 2>&1 | cat").contains("'2 weeks ago'"));
+    assert!(run("repo-reader log -p http://127.0.0.1/none.git 2>&1 | cat").contains("No forge is configured"));
     assert_eq!(run("repo-reader log --authors"), run("git shortlog -sn HEAD"));
     assert_eq!(run("repo-reader refs --contains v1 | cut -c30-"), "v1\nmain\n");
 }

@@ -80,7 +80,7 @@ impl FileNode<'_> {
         lines.extend(self.modified.as_ref().map(|names| {
             let words =
                 names.iter().map(|name| Object::new("", " {name}").with("name", Place::Attribute, name.value()));
-            line("modified:{text}\n", Value::List(words.map(Value::Object).collect()))
+            line("modified bodies:{text}\n", Value::List(words.map(Value::Object).collect()))
         }));
         lines.push(self.error.value());
         Value::List(lines)

@@ -46,8 +46,10 @@ impl Filters {
 pub fn compile_regex(field: &str, text: &str, is_regex: bool, ignores_case: bool) -> Result<Regex> {
     let source = if is_regex { text.to_owned() } else { regex_syntax::escape(text) };
     let syntax = regex_automata::util::syntax::Config::new().case_insensitive(ignores_case);
-    let invalid =
-        |_| Code::InvalidRequest.error(format!("{field} is not a valid regex. Correct it, or leave regex out."));
+    let invalid = |_| {
+        Code::InvalidRequest
+            .error(format!("{field} is not a valid regex. Correct it, or escape ( [ * and the like with a backslash."))
+    };
     Regex::builder().syntax(syntax).build(&source).map_err(invalid)
 }
 

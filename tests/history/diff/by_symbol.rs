@@ -57,7 +57,7 @@ fn the_innermost_definitions_are_added_deleted_modified_or_moved() {
         deleted: def gone(a)\n\
         added: def fresh()\n\
         modified Cart.add: def add(self, item, count=1)\n  was: def add(self, item)\n\
-        modified: Cart.clear\n\
+        modified bodies: Cart.clear\n\
         ==> sums.py added +5 -0\n\
         moved total <- cart.py:Cart.total: def total(items, tax)\n  was: def total(items)\n";
     let counts = project.git(&["diff", "--numstat", "HEAD~", "--", "cart.py"]);

@@ -112,7 +112,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Show(arguments) => {
             show::run(&arguments, matches.subcommand().map_or(matches, |(_, own)| own), &operator)
         }
-        Command::Log(arguments) => history::log::run(&arguments, &operator),
+        Command::Log(arguments) => history::log::run(&arguments.with_address_as_project(), &operator),
         Command::Blame(arguments) => history::blame::run(&arguments, &operator),
         Command::Refs(arguments) => history::refs::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),

@@ -23,7 +23,7 @@ pub struct Choice {
 
     /// Which project, such as group/project; paths are then from its top [default: the one around the current directory]
     #[arg(short, long, value_name = "NAME")]
-    project: Option<String>,
+    pub project: Option<String>,
 }
 
 impl Choice {

@@ -31,6 +31,7 @@ Examples:
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("words", |words| words.allow_negative_numbers(true)))]
+#[command(mut_arg("project", |project| project.short(None)))]
 pub struct Arguments {
     #[command(flatten)]
     words: Words,
@@ -74,16 +75,20 @@ pub struct Arguments {
     #[arg(short = 'i', long, hide = true)]
     regexp_ignore_case: bool,
 
+    /// A file's renames are always followed
+    #[arg(long, hide = true)]
+    follow: bool,
+
     /// Only commits whose author's name or address holds this text
     #[arg(long, value_name = "TEXT")]
     author: Option<String>,
 
     /// Only commits from this time on, such as 2025-03-01 or '2 weeks ago'
-    #[arg(long, visible_alias = "after", value_name = "DATE")]
+    #[arg(long, visible_alias = "after", value_name = "DATE", value_parser = spellings::moment)]
     since: Option<String>,
 
     /// Only commits up to this time
-    #[arg(long, visible_alias = "before", value_name = "DATE")]
+    #[arg(long, visible_alias = "before", value_name = "DATE", value_parser = spellings::moment)]
     until: Option<String>,
 
     /// Show each commit's patch
@@ -104,6 +109,15 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// Here `-p` is git's flag for patches, but before an address it names the project, as in the other commands.
+    pub fn with_address_as_project(mut self) -> Self {
+        if self.patch && self.choice.project.is_none() {
+            self.choice.project = self.words.take_address();
+            self.patch = self.choice.project.is_none();
+        }
+        self
+    }
+
     /// The request's `message`, and its `regex`, which holds for `pattern` too.
     fn message(&self) -> Result<(Option<String>, bool)> {
         let Some(pattern) = &self.grep else { return Ok((None, self.line_regex.is_some())) };
@@ -138,13 +152,12 @@ pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
     }
     let Traced { path, lines, symbol } = arguments.traced.clone().unwrap_or_default();
     let ((message, regex), count) = (arguments.message()?, arguments.max_count.or(count));
-    let [since, until] = [&arguments.since, &arguments.until].map(|typed| typed.as_deref().map(spellings::moment));
     let mut request = json!({
         "ref": refs.first().or(place.git_ref.as_ref()), "base": arguments.base,
         "path": place.all_to_top(path.iter().chain(paths)),
         "symbol": symbol, "line_start": lines.map(|lines| lines.0), "line_end": lines.and_then(|lines| lines.1),
         "pattern": arguments.text.as_ref().or(arguments.line_regex.as_ref()), "message": message, "regex": regex,
-        "author": arguments.author, "since": since, "until": until,
+        "author": arguments.author, "since": arguments.since, "until": arguments.until,
         "output": arguments.output(), "max_results": count, "include_message": !arguments.oneline,
     });
     if operator.wants_raw_answer() {

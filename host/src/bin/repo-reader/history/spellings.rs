@@ -40,8 +40,8 @@ pub fn traced(typed: &str) -> Result<Traced, &'static str> {
     Ok(Traced { path: Some(path.to_owned()), lines: Some(line_range(lines)?), symbol: None })
 }
 
-/// A time such as `2 weeks ago` in ISO 8601. Any other text is left for the tool to judge.
-pub fn moment(typed: &str) -> String {
+/// A time such as `2 weeks ago` in ISO 8601. What starts with a year is left for the tool to judge.
+pub fn moment(typed: &str) -> Result<String, &'static str> {
     let relative = || {
         let words = match typed.trim().to_lowercase().replace('.', " ").as_str() {
             "now" => "0 days".to_owned(),
@@ -55,7 +55,11 @@ pub fn moment(typed: &str) -> String {
         Some(format!("{}Z", then.ok()?))
     };
     // A time of day such as 12:30:00 would also pass for a length of time.
-    relative().filter(|_| !typed.contains(':')).unwrap_or_else(|| typed.to_owned())
+    let relative = relative().filter(|_| !typed.contains(':'));
+    let has_year = typed.get(..4).is_some_and(|year| year.parse::<u16>().is_ok());
+    relative
+        .or(has_year.then(|| typed.to_owned()))
+        .ok_or("use a date such as 2025-03-01, or a time such as '2 weeks ago'")
 }
 
 /// How a pattern on the command line is written.

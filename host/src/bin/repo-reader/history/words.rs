@@ -4,14 +4,15 @@ use std::path::Path;
 
 use clap::Args;
 
+// The indexes are explicit because `mut_arg` moves an argument to the end of its command.
 #[derive(Args)]
 pub struct Words {
     /// Refs, then paths. A word is a path if it exists, or if a flag gives the refs
-    #[arg(value_name = "REF|PATH")]
+    #[arg(index = 1, value_name = "REF|PATH")]
     words: Vec<String>,
 
     /// Paths, which need not exist any more
-    #[arg(last = true, value_name = "PATH")]
+    #[arg(index = 2, last = true, value_name = "PATH")]
     paths: Vec<String>,
 }
 
@@ -21,6 +22,12 @@ impl Words {
         let count = |word: &String| word.strip_prefix('-')?.parse().ok().filter(|&count| count > 0);
         let words = self.words.iter().filter(|word| count(word).is_none()).cloned().collect();
         (Self { words, paths: self.paths.clone() }, self.words.iter().rev().find_map(count))
+    }
+
+    /// Takes the first word if it is a repository's address, which is neither a ref nor a path.
+    pub fn take_address(&mut self) -> Option<String> {
+        let is_address = self.words.first().is_some_and(|word| word.contains("://") && word.ends_with(".git"));
+        is_address.then(|| self.words.remove(0))
     }
 
     /// The refs and the paths. There are at most `most_refs` refs.
