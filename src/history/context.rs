@@ -1,6 +1,7 @@
 //! What every algorithm here is given, and what it reports of its own shortfalls.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
 
 use repo_reader_source::history::{Change, History, ObjectId};
 use serde::{Deserialize, Serialize};
@@ -14,15 +15,20 @@ pub const MAX_CHANGES: u32 = 100_000;
 
 /// Whether the exclusion rules hide a change.
 type Hides<'a> = Box<dyn Fn(&Change) -> Result<bool> + 'a>;
+/// Whether they hide the file at a path.
+type HidesFile<'a> = Box<dyn Fn(&str) -> Result<bool> + 'a>;
 /// Whether the rules in a commit covered the file at a path. They may have gone since, along with the file.
 type HidAt<'a> = Box<dyn Fn(ObjectId, &str) -> Result<bool> + 'a>;
 
 pub struct Context<'a> {
     pub history: &'a dyn History,
     pub hides: Hides<'a>,
+    pub hides_file: HidesFile<'a>,
     pub hid_at: HidAt<'a>,
     pub running_short: &'a dyn Fn() -> bool,
     pub gaps: Gaps,
+    /// The paths that the work so far would not have used had they been excluded, such as a file's old names.
+    pub relied_on: RefCell<BTreeSet<String>>,
     /// Gives the text of `.mailmap`, which is read only once a commit is described.
     pub read_mailmap: Box<dyn Fn() -> Result<Option<String>> + 'a>,
     pub mailmap: OnceCell<Result<Option<Mailmap>>>,
@@ -43,6 +49,13 @@ pub struct Gaps {
     pub unsearched: Cell<bool>,
 }
 
+/// What goes with any work that is kept for a later page.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Basis {
+    gaps: Gaps,
+    relied_on: BTreeSet<String>,
+}
+
 impl Gaps {
     pub fn add(&self, other: &Self) {
         self.all().into_iter().zip(other.all()).for_each(|(own, other)| own.set(own.get() || other.get()));
@@ -54,6 +67,27 @@ impl Gaps {
 }
 
 impl Context<'_> {
+    pub fn rely_on(&self, path: &str) {
+        self.relied_on.borrow_mut().insert(path.to_owned());
+    }
+
+    pub fn basis(&self) -> Basis {
+        Basis { gaps: self.gaps.clone(), relied_on: self.relied_on.borrow().clone() }
+    }
+
+    /// Takes up the work of an earlier page, unless it used a path that has been excluded since.
+    pub fn resume(&self, basis: &Basis) -> Result<()> {
+        for path in &basis.relied_on {
+            if (self.hides_file)(path)? {
+                return Code::InvalidRequest
+                    .fail("The exclusion rules have changed since the last page. Leave cursor out to start again.");
+            }
+            self.rely_on(path);
+        }
+        self.gaps.add(&basis.gaps);
+        Ok(())
+    }
+
     /// With the author as `.mailmap` has them.
     pub fn describe(&self, id: ObjectId) -> Result<Description> {
         let mut description = Description::read(self.history, id)?;

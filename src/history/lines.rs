@@ -1,12 +1,17 @@
 //! Which lines differ between two texts, by git's default algorithm and its indent heuristic.
 
+use std::cell::OnceCell;
+
 pub use gix_imara_diff::Hunk as Edit;
 use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
+use super::content::{is_utf8, readable};
 use crate::text::{count_newlines, line_end};
 
 pub struct Comparison<'a> {
     input: InternedInput<&'a [u8]>,
+    /// The old text and the new, each with its decoded lines once one that is not UTF-8 has been asked for.
+    sides: [(&'a [u8], OnceCell<Vec<Vec<u8>>>); 2],
     /// Each run of old lines that a run of new lines replaces, in order. Lines count from 0.
     pub edits: Vec<Edit>,
 }
@@ -28,7 +33,7 @@ impl<'a> Comparison<'a> {
         input.update_after(lines(new));
         let mut diff = Diff::compute(Algorithm::Myers, &input);
         place(&mut diff, &input);
-        Self { edits: diff.hunks().collect(), input }
+        Self { edits: diff.hunks().collect(), input, sides: [old, new].map(|text| (text, OnceCell::new())) }
     }
 
     /// How many lines were added, and how many removed.
@@ -46,13 +51,19 @@ impl<'a> Comparison<'a> {
         self.input.before.len() as u32
     }
 
-    /// With its terminator, as is [`new_line`](Self::new_line).
-    pub fn old_line(&self, index: u32) -> &'a [u8] {
-        self.input.interner[self.input.before[index as usize]]
+    /// In UTF-8 and with its terminator, as is [`new_line`](Self::new_line).
+    pub fn old_line(&self, index: u32) -> &[u8] {
+        self.decoded(0, index, self.input.interner[self.input.before[index as usize]])
     }
 
-    pub fn new_line(&self, index: u32) -> &'a [u8] {
-        self.input.interner[self.input.after[index as usize]]
+    pub fn new_line(&self, index: u32) -> &[u8] {
+        self.decoded(1, index, self.input.interner[self.input.after[index as usize]])
+    }
+
+    fn decoded(&self, side: usize, index: u32, stored: &'a [u8]) -> &[u8] {
+        let (text, decoded) = &self.sides[side];
+        let decode = || lines(&readable(text)).map(<[u8]>::to_vec).collect();
+        if is_utf8(stored) { stored } else { &decoded.get_or_init(decode)[index as usize] }
     }
 }
 

@@ -433,6 +433,7 @@ fn has_visible_change(context: &Context<'_>, old: Option<ObjectId>, new: ObjectI
         let changes = context.history.changes(old, new, path, limit)?;
         for change in &changes {
             if !(context.hides)(change)? {
+                context.rely_on(&change.path);
                 return Ok(true);
             }
         }

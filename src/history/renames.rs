@@ -80,7 +80,11 @@ pub fn renamed_from(
     let Some(&(from, _)) = find_renames(context, &changes, Similar::Always)?.0.first() else { return Ok(None) };
     let deleted = changes.swap_remove(from);
     let is_hidden = (context.hides)(&deleted)? || (context.hid_at)(parent, &deleted.path)?;
-    Ok(if is_hidden { None } else { Some(deleted.path).zip(deleted.old) })
+    if is_hidden {
+        return Ok(None);
+    }
+    context.rely_on(&deleted.path);
+    Ok(Some(deleted.path).zip(deleted.old))
 }
 
 #[derive(Clone, Copy)]

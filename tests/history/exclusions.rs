@@ -327,3 +327,29 @@ fn a_cursor_takes_only_the_one_spelling_of_a_path() {
     let cursor = forged(text(&genuine), &log_position(&id, "./a"));
     assert_error(&project.tools().call(LOG, json!({ "path": "a", "cursor": cursor })), "invalid_request", "cursor");
 }
+
+#[test]
+fn work_that_was_kept_for_a_later_page_is_refused_once_a_rule_covers_what_it_used() {
+    let project = Project::new();
+    project.save("Start");
+    for lines in 10..26 {
+        let name = if lines < 16 { "dir/old" } else { "dir/new" };
+        (lines == 16).then(|| project.git(&["mv", "dir/old", name]));
+        project.write(name, numbered("x", lines)).git(&["add", "--all"]);
+        assert!(project.later(&["commit", "--message=Edit", &format!("--author=A{lines} <a@b.invalid>")]));
+    }
+    for (tool, mut request) in [
+        (BLAME, json!({ "path": "dir/new", "max_bytes": 1500 })),
+        (LOG, json!({ "path": "dir/new", "base": "HEAD~16", "max_results": 2 })),
+        (LOG, json!({ "path": "dir", "base": "HEAD~16", "max_results": 2 })),
+        (LOG, json!({ "pattern": "line", "output": "authors", "max_results": 2 })),
+    ] {
+        project.write(".aiignore", "");
+        let tools = project.tools();
+        request["cursor"] = tools.call(tool, request.clone())["next_cursor"].take();
+        project.write(".aiignore", "other\n");
+        assert_eq!(tools.call(tool, request.clone()).get("error"), None, "{request}");
+        project.write(".aiignore", "old\n");
+        assert_error(&tools.call(tool, request), "invalid_request", "rules have changed");
+    }
+}

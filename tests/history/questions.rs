@@ -381,6 +381,26 @@ fn contains_gives_gits_refs_oldest_first() {
 }
 
 #[test]
+fn each_commits_release_is_gits_oldest_tag_that_contains_it() {
+    let mut releases = std::collections::BTreeSet::new();
+    for (seed, clock) in [(69, Clock::Steady), (70, Clock::Stopped), (71, Clock::Wrong)] {
+        let repository = generated::history(seed, 60, clock);
+        [9, 21, 22, 37, 50].iter().for_each(|at| _ = repository.git(&["tag", &format!("v{at}"), &format!("c{at}")]));
+        let (tools, request) = (Tools::at(&repository.path), json!({ "ref": "c52", "include_release": true }));
+        let commits = tools.items(LOG, request.clone(), "commits");
+        for commit in &commits {
+            let tags = repository.git(&["tag", "--sort=creatordate", "--contains", text(&commit["commit"])]);
+            assert_eq!(commit["release"].as_str(), tags.lines().next(), "{clock:?} {commit}");
+        }
+        releases.extend(commits.iter().map(|commit| commit["release"].to_string()));
+        let shown = tools.text(LOG, &json!({ "ref": "v9", "include_release": true, "format": "text" }));
+        assert!(shown.contains("\"Commit 9\" @ v"), "{shown}");
+        assert_note(&tools.short_of_time().call(LOG, request), "lack release");
+    }
+    assert!(releases.len() > 4 && releases.contains("null"), "{releases:?}");
+}
+
+#[test]
 fn blame_sees_through_the_commits_that_are_listed_as_git_does() {
     let project = Project::new();
     let mut lines = Vec::new();

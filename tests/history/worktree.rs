@@ -120,6 +120,7 @@ fn a_conflicted_merge_shows_its_markers_and_names_its_files() {
     for (operation, theirs) in [("merge", "CHERRY_PICK_HEAD"), ("cherry-pick", "REBASE_HEAD")] {
         project.git(&[operation, "--abort"]);
         assert!(!project.later(&[if operation == "merge" { "cherry-pick" } else { "rebase" }, "side"]));
+        assert_error(&read(&tools, "both", "MERGE_HEAD"), "ref_not_found", theirs);
         assert_error(&read(&tools, "both", ":index"), "unreadable", &format!("HEAD and {theirs}."));
         assert!(read(&tools, "both", theirs)["content"].is_string());
     }

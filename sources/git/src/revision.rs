@@ -6,6 +6,7 @@ use gix_hash::{ObjectId, Prefix};
 use repo_reader_source::refs::{self, Step};
 use repo_reader_source::{Fault, FaultKind};
 
+use super::operation::operation_under_way;
 use super::repository::Repository;
 
 /// Keeps suggestions within the guest's memory, however many refs there are.
@@ -17,11 +18,17 @@ pub fn resolve(repository: &Repository, revision: &str) -> Result<ObjectId, Faul
 }
 
 fn find_commit(repository: &Repository, revision: &str) -> Result<ObjectId, Fault> {
+    let (name, steps) = refs::split(revision);
     let not_found = || {
+        // Each operation has a ref of its own for the other side, and they are easily mixed up.
+        let is_of_operation = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].contains(&revision);
+        if let Some((operation, Some(incoming))) = is_of_operation.then(|| operation_under_way(repository)).flatten() {
+            let remark = format!("The {} under way has stopped at {incoming}.", operation.name());
+            return Fault::new(FaultKind::RefNotFound, remark);
+        }
         let shallow = "This clone is shallow, so git fetch --unshallow may bring it.";
         Fault::new(FaultKind::RefNotFound, if repository.is_shallow() { shallow } else { "" })
     };
-    let (name, steps) = refs::split(revision);
     let object = find_object(repository, name)?.ok_or_else(not_found)?;
     let mut commit = repository.peel_to_commit(object)?.ok_or_else(|| Fault::new(FaultKind::RefNotFound, ""))?;
     for Step { generations, parent } in refs::steps(steps) {

@@ -1,12 +1,12 @@
 //! How a blame goes on from page to page.
 //!
-//! Only a finished search knows all the lines of a commit, so a page's commits come from a *stretch* of
-//! the search that has ended: the whole of it, unless time ran short. The host keeps the stretch for its
-//! later pages, and the suspects that the next one starts from. The search is deterministic, so a cursor
-//! holds just enough to do either again.
+//! A commit's lines are all known only once the search has stopped. So the search runs first, to its end or
+//! until time is short, and then pages give out what it found. One such run is a *stretch*. The host keeps
+//! each stretch for its pages, and the suspects that are left for the next stretch. The search always takes
+//! the same steps, so if the host has lost these, the counts of steps in the cursor bring them back.
 //!
-//! A host that keeps nothing would repeat its first stretch for ever. There the cursor carries the
-//! suspects themselves, for as many lines at a time as it has room for.
+//! A host that keeps nothing would spend every call on repeating the first stretch. There the cursor itself
+//! carries the suspects, for as many lines as it has room for, and those lines are blamed before the rest.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -16,7 +16,7 @@ use repo_reader_source::history::{Need, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::history::{Blame, Context, Gaps, MAX_COMPARED_LINES, Origin, Run, Suspect, blame, file_in};
+use crate::history::{Basis, Blame, Context, MAX_COMPARED_LINES, Origin, Run, Suspect, blame, file_in};
 use crate::tools::history::{Kept, State, Visible};
 use crate::tools::paging::foreign_cursor;
 
@@ -43,10 +43,11 @@ pub struct Progress {
 /// Where a stretch starts.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Start {
-    /// The lines that the search settles in so many steps have been given.
+    /// How many steps the earlier stretches took. The lines that those steps blamed have been given.
     settled_steps: u64,
-    /// Of the other lines, those before this one have been given too, or are in `carried`.
+    /// Where the cursor carries suspects: the first line whose suspect it has not carried yet.
     carried_below: u32,
+    /// The suspects that the cursor carries, all for lines before `carried_below`.
     carried: Vec<Saved>,
 }
 
@@ -60,7 +61,7 @@ pub struct Stretch {
     pub steps: Option<u64>,
     pub next: Option<Start>,
     pub seen_through: usize,
-    pub gaps: Gaps,
+    basis: Basis,
 }
 
 pub struct Search<'a> {
@@ -86,11 +87,11 @@ impl Search<'_> {
         if progress.given > 0
             && let Some(stretch) = self.kept.get::<Stretch>(&key(progress.steps))
         {
-            self.context.gaps.add(&stretch.gaps);
+            self.context.resume(&stretch.basis)?;
             return Ok(stretch);
         }
         let mut stretch = self.search(progress)?;
-        stretch.gaps.add(&self.context.gaps);
+        stretch.basis = self.context.basis();
         self.context.history.expect(Need::Commits, &Vec::from_iter(stretch.origins.iter().filter_map(|it| it.id)));
         let mut dated = Vec::new();
         for origin in std::mem::take(&mut stretch.origins) {
@@ -128,7 +129,7 @@ impl Search<'_> {
             (false, _) => Some(Start { carried: save(&suspects), ..start.clone() }),
         };
         let steps = (!suspects.is_empty()).then_some(steps);
-        Ok(Stretch { origins, steps, next, seen_through, gaps: Gaps::default() })
+        Ok(Stretch { origins, steps, next, seen_through, basis: Basis::default() })
     }
 
     /// The suspects that are left after so many steps, and whether those had to be taken again.
@@ -170,6 +171,7 @@ impl Search<'_> {
             if !self.visible.allows_from_cursor(path)? {
                 return Err(foreign_cursor());
             }
+            self.context.rely_on(path);
             let commit = history.commit(*id)?;
             let blob = file_in(history, commit.tree, path)?.ok_or_else(foreign_cursor)?;
             Ok(Suspect { id: Some(*id), commit, path: path.clone(), blob, runs: checked(runs)? })

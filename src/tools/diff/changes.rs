@@ -215,7 +215,7 @@ impl<'a> Changes<'a> {
         if !shown.is_empty() {
             let more = shown.split_off(NAMED_PATHS.min(shown.len())).len();
             let (shown, more) = (shown.join(", "), if more > 0 { format!(" and {more} more") } else { String::new() });
-            let sides = "The working tree has both sides, and :index only ours";
+            let sides = "The working tree has both sides, and a diff of :index takes ours";
             self.note("conflicts", &format!("A merge left conflicts in {shown}{more}. {sides}."));
         }
         Ok(())

@@ -1,7 +1,8 @@
 //! What one page of an answer leaves in the host's cache for the next.
 //!
 //! Such values depend on the exclusion rules. So a first page never reads one, and a later page finds
-//! only those that were left for the same request to the same project.
+//! only those that were left for the same request to the same project. Since a rule may be added between
+//! two pages, a value that the rules bear on holds its [`Basis`](crate::history::Basis), to be checked again.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -89,9 +89,11 @@ impl Visible {
         Context {
             history,
             hides: Box::new(move |change| self.hides_change(history, change)),
+            hides_file: Box::new(|path| self.hides_file(path)),
             hid_at: Box::new(move |commit, path| self.hid_at(views(commit)?, path)),
             running_short: host.running_short,
             gaps: Gaps::default(),
+            relied_on: Default::default(),
             read_mailmap: Box::new(|| self.top_file(".mailmap")),
             mailmap: OnceCell::new(),
         }

@@ -13,7 +13,7 @@ use super::reader::Position;
 use super::selection::Selector;
 use super::{Page, Progress, Within};
 use crate::error::Result;
-use crate::history::Gaps;
+use crate::history::Basis;
 use crate::render::{Node, answer};
 use crate::tools::history::{author_name, shown_date};
 use crate::tools::paging::{End, Head, Results};
@@ -54,12 +54,13 @@ struct Stretch {
     examined: usize,
     next: Option<Position>,
     reached_time: Option<i64>,
-    gaps: Gaps,
+    basis: Basis,
 }
 
 fn count(page: &Page<'_>, selector: &mut Selector<'_>) -> Result<Stretch> {
     let mut tallies = BTreeMap::new();
     while let Some(commit) = selector.next(usize::MAX)? {
+        commit.files.iter().flat_map(|it| &it.files).for_each(|file| page.context.rely_on(&file.path));
         let date = commit.description.date;
         let name = author_name(&commit.description.author, page.format, page.budget);
         let tally = tallies.entry(name).or_insert(Tally { commits: 0, first: date, last: date });
@@ -70,8 +71,8 @@ fn count(page: &Page<'_>, selector: &mut Selector<'_>) -> Result<Stretch> {
     }
     let mut authors = Vec::from_iter(tallies);
     authors.sort_by_key(|(_, tally)| Reverse(tally.commits));
-    let (next, gaps) = (selector.reader.close(page.budget)?, page.context.gaps.clone());
-    Ok(Stretch { authors, examined: selector.examined, next, reached_time: selector.reader.reached_time, gaps })
+    let (next, basis) = (selector.reader.close(page.budget)?, page.context.basis());
+    Ok(Stretch { authors, examined: selector.examined, next, reached_time: selector.reader.reached_time, basis })
 }
 
 pub fn fill(
@@ -92,7 +93,7 @@ pub fn fill(
         Some(stretch) => stretch,
         None => count(page, &mut selector).inspect(|stretch| page.kept.put(&key(stretch.examined), stretch))?,
     };
-    page.context.gaps.add(&stretch.gaps);
+    page.context.resume(&stretch.basis)?;
     page.note_gaps(results);
     if stretch.authors.is_empty() && stretch.next.is_none() {
         page.note_empty(results);

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::files::{CommitFiles, Examiner};
 use super::filters::Filters;
+use super::releases::{NOT_SEARCHED, Release, Releases};
 use super::selection::Selector;
 use super::{Page, Progress, Within};
 use crate::error::Result;
@@ -27,12 +28,13 @@ impl<'a> Head for Commits<'a> {
 }
 
 answer! {
-    pub struct LoggedNode<'a>("commit", "{commit} {date} {author} {subject}{ path}{\n    excerpt}{\nmessage}\n{files}") {
+    pub struct LoggedNode<'a>("commit", "{commit} {date} {author} {subject}{ path}{ @ release}{\n    excerpt}{\nmessage}\n{files}") {
         commit: &'a str = Attribute,
         author: &'a str = Attribute,
         date: &'a str = Attribute,
         subject: &'a str = Attribute,
         path: Option<&'a str> = Attribute,
+        release: Option<&'a str> = Attribute,
         excerpt: Option<&'a str> = Attribute,
         continued: Option<bool> = Attribute,
         message: Option<Vec<u8>> = Element,
@@ -43,6 +45,7 @@ answer! {
 /// What is shown of each commit, beside its id, author, date and subject.
 pub struct Details<'a> {
     pub message_bytes: Option<usize>,
+    pub shows_release: bool,
     /// For a log of one file or directory: its path, and whether to show that where it has no other.
     pub path: Option<&'a str>,
     pub shows_path: bool,
@@ -57,6 +60,7 @@ pub fn fill(
     results: &mut Results<Commits<'_>, Progress>,
 ) -> Result<End<Progress>> {
     let (mut within, mut shown, mut noted, mut full) = (page.within, 0, Gaps::default(), None);
+    let mut releases = details.shows_release.then(|| Releases::new(page.context)).transpose()?;
     let mut last_path = None;
     let is_out_of_time = loop {
         if shown == page.wanted {
@@ -67,6 +71,12 @@ pub fn fill(
         if noted != page.context.gaps && page.note_gaps(results) {
             noted = page.context.gaps.clone();
         }
+        let release = match releases.as_mut().map(|releases| releases.of(page.context, commit.tip.id)).transpose()? {
+            Some(Release::Tag(name)) => Some(name),
+            // Without the note, the commit would seem to be in no release.
+            Some(Release::NotSearched) if !results.note("release", NOT_SEARCHED.to_owned()) => break false,
+            Some(Release::Unreleased | Release::NotSearched) | None => None,
+        };
         let resumed = if let Within::Commit { file, offset } = within { Some((file, offset)) } else { None };
         let message_bytes = details.message_bytes.filter(|_| resumed.is_none());
         let text = CommitText::new(
@@ -94,6 +104,7 @@ pub fn fill(
             date: &text.date,
             subject: &text.subject,
             path,
+            release,
             excerpt: excerpt.as_deref().filter(|_| resumed.is_none()),
             continued: resumed.map(|_| true),
             message: text.message.clone().map(String::into_bytes),

@@ -11,6 +11,7 @@ mod filters;
 mod paths;
 mod pickaxe;
 mod reader;
+mod releases;
 mod selection;
 
 use std::cell::RefCell;
@@ -73,6 +74,7 @@ request! {
         output: Output = Field::new(Kind::Choice(&["commits", "patch", "authors"]), "patch adds the hunks that matched. authors counts by author.", output).mistaken_for("patch diff stat"),
         max_results: Option<u64> = count("Default 20.").mistaken_for("limit count max_count n"),
         include_message: Option<bool> = INCLUDE_MESSAGE,
+        include_release: Option<bool> = flag("The first tag with each commit.").mistaken_for("tag tags describe"),
         cursor: Option<Progress> = cursor::<Progress>(),
         format: Format = FORMAT,
         max_bytes: usize = MAX_BYTES,
@@ -247,7 +249,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let examiner =
         Examiner { host, context, visible, newest_tree, views, criteria, limits, pickaxe, wants_patches, texts };
     let examiner = (wants_patches || examiner.pickaxe.is_some()).then_some(&examiner);
-    let reader = Reader::new(context, criteria, &kept, position, is_first);
+    let reader = Reader::new(context, criteria, &kept, position, is_first)?;
     let mut selector = Selector::new(reader, context, &filters, examiner);
     let git_ref = selection.r#ref.unwrap_or(overview.current_branch);
     if request.output == Output::Authors {
@@ -265,7 +267,8 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
             .take(wanted)
             .any(|it| it.tip.follow.path().is_some());
     let message_bytes = (request.include_message == Some(true)).then_some(max_bytes / 2);
-    let details = Details { message_bytes, path, shows_path, filters: &filters, examiner };
+    let shows_release = request.include_release == Some(true);
+    let details = Details { message_bytes, shows_release, path, shows_path, filters: &filters, examiner };
     let mut results = page.results(Commits { r#ref: &git_ref }, fields);
     let end = commits::fill(&page, selector, details, &mut results)?;
     results.finish(end)

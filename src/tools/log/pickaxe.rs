@@ -11,8 +11,8 @@ use repo_reader_source::history::{Entry, MAX_COMPARED_BYTES, Mode, ObjectId};
 
 use super::filters::compile_regex;
 use crate::error::{Code, Result};
-use crate::history::{Comparison, Content, Context, Edit, read_start};
-use crate::text::{decode_whole, has_nul, without_terminator};
+use crate::history::{Comparison, Content, Context, Edit, is_wide, read_start, readable};
+use crate::text::{decode_whole, without_terminator};
 
 /// The counts take about 10 MB at this many.
 const MAX_COUNTED_BLOBS: usize = 100_000;
@@ -108,9 +108,11 @@ impl Pickaxe {
 
     fn count(&self, stored: &[u8]) -> usize {
         // A binary file is searched as it is stored, as in git.
-        let is_plain = !has_nul(stored) && simdutf8::basic::from_utf8(stored).is_ok();
-        let decoded = if is_plain { None } else { decode_whole(stored).ok().map(Cow::into_owned) };
-        let bytes = decoded.as_ref().map_or(stored, String::as_bytes);
+        let text = match is_wide(stored) {
+            true => decode_whole(stored).map_or(Cow::Borrowed(stored), |text| text.into_owned().into_bytes().into()),
+            false => readable(stored),
+        };
+        let bytes = &*text;
         match &self.pattern {
             Pattern::Text(text) => text.find_iter(bytes).count(),
             Pattern::Regex(_, in_text) => in_text.is_match(bytes).into(),

@@ -1,19 +1,22 @@
 //! The commits of a log, one after another, from wherever the last page ended.
 //!
-//! A [`Position`] is all that a cursor needs: walk from this frontier, and pass over so many commits.
-//! That is exact whatever the commits' times are, and the frontier moves on wherever history narrows to
-//! one commit. Between those places, the host keeps a bookmark for the position, with the walk itself
-//! and what it has found, so that nothing is walked twice.
+//! A cursor holds a [`Position`]: the commits to walk from, called the frontier, and how many of the log's
+//! commits to skip from there. That gives the same log whatever the commits' times are. Wherever history
+//! narrows to a single commit, that commit becomes the frontier, and the count starts again.
 //!
-//! When time runs short the frontier moves on too, if it is small enough, so that paging ends even where
-//! the host keeps nothing. Only then can times that are equal or out of order make a commit come twice.
+//! Walking from the frontier for every page would repeat work. So the host keeps a bookmark for each
+//! position, with the state of the walk and the commits that it has found.
+//!
+//! A host may keep nothing. So that paging still ends there, a call that is short of time makes the walk's
+//! waiting commits the frontier, if they fit in a cursor. Only then can a commit come twice, where times are
+//! equal or out of order.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
-use crate::history::{CLOCK_ERROR_SECONDS, Context, Criteria, Found, Frontier, Gaps, Walk};
+use crate::history::{Basis, CLOCK_ERROR_SECONDS, Context, Criteria, Found, Frontier, Walk};
 use crate::tools::history::{Backlog, Kept, Name, name};
 
 /// How many more steps a walk that is short of time takes, in search of a better place to pause.
@@ -44,7 +47,7 @@ struct Bookmark {
     /// The name of the walk that goes on after the backlog. None if it has finished.
     walk: Option<Name>,
     to_skip: u64,
-    gaps: Gaps,
+    basis: Basis,
 }
 
 enum Source {
@@ -74,7 +77,13 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// A first page looks for no bookmark, since the exclusion rules may have changed after it was left.
-    pub fn new(context: &'a Context<'a>, criteria: &'a Criteria, kept: &'a Kept, at: Position, is_first: bool) -> Self {
+    pub fn new(
+        context: &'a Context<'a>,
+        criteria: &'a Criteria,
+        kept: &'a Kept,
+        at: Position,
+        is_first: bool,
+    ) -> Result<Self> {
         let bookmark = if is_first { None } else { kept.get::<Bookmark>(&("log", &at)) };
         let (backlog, source, was_lost) = (VecDeque::new().into(), Source::Unstarted, !is_first && bookmark.is_none());
         let (to_skip, steps, taken, reached_time) = (at.skip, 0, 0, None);
@@ -91,12 +100,12 @@ impl<'a> Reader<'a> {
             taken,
             reached_time,
         };
-        if let Some(Bookmark { backlog, walk, to_skip, gaps }) = bookmark {
-            context.gaps.add(&gaps);
+        if let Some(Bookmark { backlog, walk, to_skip, basis }) = bookmark {
+            context.resume(&basis)?;
             (reader.backlog, reader.to_skip) = (backlog, to_skip);
             reader.source = walk.map_or(Source::Finished, Source::Kept);
         }
-        reader
+        Ok(reader)
     }
 
     /// The next `count` commits or more. There are fewer at the end, or if `is_short` says that time is.
@@ -120,11 +129,6 @@ impl<'a> Reader<'a> {
             self.step()?;
         }
         Ok(&self.backlog.items)
-    }
-
-    /// The commits that have been found and not yet taken.
-    pub fn at_hand(&self) -> &VecDeque<Found> {
-        &self.backlog.items
     }
 
     pub fn is_finished(&self) -> bool {
@@ -213,7 +217,7 @@ impl<'a> Reader<'a> {
         };
         let mut backlog = std::mem::replace(&mut self.backlog, VecDeque::new().into());
         backlog.spill(name, self.kept);
-        let bookmark = Bookmark { backlog, walk, to_skip: self.to_skip, gaps: self.context.gaps.clone() };
+        let bookmark = Bookmark { backlog, walk, to_skip: self.to_skip, basis: self.context.basis() };
         self.kept.put(&("log", &self.position), &bookmark);
     }
 

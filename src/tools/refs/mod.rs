@@ -173,6 +173,14 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     results.finish(end)
 }
 
+/// The name and the commit of each tag, in the order that `contains` gives them.
+pub fn tags_oldest_first(history: &dyn History) -> Result<Vec<(String, ObjectId)>> {
+    let is_wanted = |name: &str| kind_of(name) == "tag";
+    let listed =
+        Listing { is_wanted: &is_wanted, is_oldest_first: true, after: None, is_short: &|| false }.list(history)?;
+    Ok(listed.iter().filter_map(|each| Some((each.name().to_owned(), each.peeled?.commit))).collect())
+}
+
 /// Takes at most `wanted` refs from the backlog.
 fn fill(
     history: &dyn History,

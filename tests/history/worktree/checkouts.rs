@@ -60,7 +60,10 @@ fn ident_and_working_tree_encoding_are_undone_as_git_undoes_them() {
     let attributes = "[attr]stamped ident\nid* stamped\nid-off -stamped\nlatin working-tree-encoding=ISO-8859-1\n\
         wide working-tree-encoding=UTF-16LE-BOM eol=crlf\nlarge eol=crlf\nlegacy crlf\n";
     project.write(".gitattributes", attributes).write(".git/info/attributes", "sjis working-tree-encoding=SHIFT-JIS\n");
-    project.write("id", "$Id$ and $Id$\n$Id: open\n$\n").write("id-off", "$Id: kept $\n").write("latin", b"caf\xE9\n");
+    project
+        .write("id", "$Id$ and $Id$\n$Id: open\n$\n")
+        .write("id-off", "$Id: kept $\n")
+        .write("latin", b"caf\xE9 \x80\n");
     project.write("wide", utf16("\u{FEFF}héllo\r\n")).write("sjis", b"\x93\xFA\x96\x7B\n").write("legacy", "a\r\n");
     project.write("large", format!("{}\r\n", "x".repeat(5 << 20))).commit();
     fs::remove_file(project.path.join("id")).unwrap();
@@ -119,6 +122,9 @@ fn a_submodule_with_uncommitted_changes_is_dirty_when_git_status_says_so() {
     project.git(&["submodule", "--quiet", "add", "--name", "named", library.path.to_str().unwrap(), "d/lib"]);
     project.commit();
     let (inside, mut dirty) = (project.path.join("d/lib"), 0);
+    fs::write(inside.join("new"), "2\n").unwrap();
+    assert_eq!((project.git(&["diff", "HEAD"]), project.tools().files(json!({}))), (String::new(), Vec::new()));
+    fs::remove_file(inside.join("new")).unwrap();
     for (file, is_staged) in [("a.log", false), ("new", false), ("l", false), ("l", true)] {
         fs::write(inside.join(file), "2\n").unwrap();
         is_staged.then(|| git(&inside, &["add", file]));
@@ -163,4 +169,32 @@ fn a_change_that_decoding_would_hide_still_shows() {
     );
     assert_eq!(counts.concat(), project.git(&["diff", "--numstat", "HEAD~", "--", "alone", "beside"]));
     assert_eq!(files[2], json!({ "path": "recoded", "status": "modified", "omitted": "encoding" }));
+}
+
+#[test]
+fn lines_are_compared_as_stored_whatever_encoding_each_side_seems_to_have() {
+    let project = Project::new();
+    project.write("grows", "café\n").write("mended", b"caf\xE9\nd\xE9j\xE0 vu\n1\n").commit();
+    project.write("grows", b"caf\xC3\xA9\n\xFF\n").write("mended", b"caf\xC3\xA9\nd\xE9j\xE0 vu\n2\n");
+    let (tools, path) = (project.tools(), |file: &Value| oracle::text(&file["path"]).to_owned());
+    let files = tools.files(json!({}));
+    let counts = files.iter().map(|file| format!("{}\t{}\t{}\n", file["added"], file["removed"], path(file)));
+    assert_eq!(String::from_iter(counts), project.git(&["diff", "--numstat"]));
+    assert!(oracle::text(&files[0]["patch"]).starts_with("@@ -1 +1,2 @@\n café\n+"), "{files:?}");
+    assert!(oracle::text(&files[1]["patch"]).starts_with("@@ -1,3 +1,3 @@\n-café\n+café\n déjà vu\n"), "{files:?}");
+    assert_eq!(tools.call(BLAME, json!({ "path": "grows" }))["commits"][0]["lines"], json!([{ "start": 2, "end": 2 }]));
+    project.commit();
+    assert_eq!(tools.items(oracle::LOG, json!({ "path": "grows", "pattern": "café" }), "commits").len(), 1);
+}
+
+#[test]
+fn blame_reads_a_file_that_is_assumed_unchanged_as_git_does() {
+    let project = Project::new();
+    project.write("a", "1\n2\n").commit();
+    project.git(&["update-index", "--assume-unchanged", "a"]);
+    project.write("a", "1\nedited\n");
+    assert!(project.git(&["blame", "-L2,2", "a"]).contains("Not Committed Yet"));
+    let newest = &project.tools().call(BLAME, json!({ "path": "a" }))["commits"][0];
+    assert_eq!((&newest["commit"], &newest["lines"]), (&Value::Null, &json!([{ "start": 2, "end": 2 }])));
+    assert_eq!((project.git(&["diff"]), project.tools().files(json!({}))), (String::new(), Vec::new()));
 }

@@ -112,7 +112,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Show(arguments) => {
             show::run(&arguments, matches.subcommand().map_or(matches, |(_, own)| own), &operator)
         }
-        Command::Log(arguments) => history::log::run(&arguments.with_address_as_project(), &operator),
+        Command::Log(arguments) => history::log::run(arguments, &operator),
         Command::Blame(arguments) => history::blame::run(&arguments, &operator),
         Command::Refs(arguments) => history::refs::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
@@ -127,6 +127,27 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut program(), "repo-reader", &mut script);
             io::stdout().write_all(&script)?;
             Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    /// Clap checks this itself only with debug assertions, which the tests' profile lacks.
+    #[test]
+    fn no_command_has_a_flag_twice_or_its_words_after_its_paths() {
+        let mut program = super::program();
+        program.build();
+        for command in program.get_subcommands() {
+            let (name, mut shorts, mut longs) = (command.get_name(), HashSet::new(), HashSet::new());
+            for argument in command.get_arguments() {
+                assert!(argument.get_short().is_none_or(|short| shorts.insert(short)), "{name} {argument}");
+                assert!(argument.get_long().is_none_or(|long| longs.insert(long)), "{name} {argument}");
+            }
+            let last = command.get_positionals().max_by_key(|word| word.get_index());
+            assert!(command.get_positionals().all(|word| !word.is_last_set() || Some(word) == last), "{name}");
         }
     }
 }

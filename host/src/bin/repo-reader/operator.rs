@@ -30,14 +30,15 @@ impl Operator {
 
     /// The tools that the projects can serve. If none is named, the definitions may be for use anywhere.
     pub fn definitions(&self, dialect: &str) -> Result<String> {
-        let has_forge = [table::GITLAB, table::GITHUB, table::GITEA, table::GIT]
-            .iter()
-            .any(|forge| self.values.text(forge).is_some());
-        if has_forge || !self.named_roots.is_empty() {
+        if self.has_forge() || !self.named_roots.is_empty() {
             self.service()?.describe(dialect)
         } else {
             self.reader()?.describe(dialect)
         }
+    }
+
+    pub fn has_forge(&self) -> bool {
+        [table::GITLAB, table::GITHUB, table::GITEA, table::GIT].iter().any(|forge| self.values.text(forge).is_some())
     }
 
     fn reader(&self) -> Result<Reader> {

@@ -1,7 +1,6 @@
 //! The [`History`] of any [`Repository`], whichever store lies under it.
 
 mod convert;
-mod operation;
 mod trees;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -18,9 +17,9 @@ use repo_reader_source::history::{
 use repo_reader_source::{Fault, FaultKind, File, join};
 
 pub use self::convert::{from_api, to_api};
-pub use self::operation::operation_under_way;
 use self::trees::Trees;
 use super::blob::Blob;
+use super::operation::operation_under_way;
 use super::repository::Repository;
 use super::revision;
 use super::store::damaged;

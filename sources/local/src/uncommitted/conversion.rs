@@ -1,6 +1,6 @@
 //! What git does to a file's bytes when it stages them, as gitattributes(5) describes.
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use gix_object::bstr::ByteSlice;
 use repo_reader_source::attributes::{Attributes, State};
 
@@ -12,6 +12,8 @@ pub struct Conversion {
     /// There is a step that is not taken here: a clean filter, or an encoding that is not known.
     pub is_filtered: bool,
     encoding: Option<&'static Encoding>,
+    /// The web's labels take ISO-8859-1 for windows-1252, but git's iconv does not.
+    is_latin1: bool,
     crlf: Crlf,
     /// `$Id: ... $` becomes `$Id$`.
     ident: bool,
@@ -50,6 +52,7 @@ impl Conversion {
             let is_set = |key| config.get(&format!("filter.{name}.{key}")).is_some_and(|command| !command.is_empty());
             config.is_partial || is_set("clean") || is_set("process")
         };
+        let names_code_page = value(&encoding).is_some_and(|name| name.contains("1252"));
         let encoding = value(&encoding).map(|name| Encoding::for_label(name.trim_end_matches("-BOM").as_bytes()));
         let text = if text == State::Unspecified { crlf } else { text };
         let crlf = match (&text, value(&text).as_deref(), config.get("core.autocrlf")) {
@@ -65,6 +68,7 @@ impl Conversion {
         Self {
             is_filtered: value(&filter).is_some_and(has_command) || encoding == Some(None),
             encoding: encoding.flatten().filter(|encoding| *encoding != UTF_8),
+            is_latin1: encoding == Some(Some(WINDOWS_1252)) && !names_code_page,
             crlf,
             ident: ident == State::Set,
         }
@@ -77,7 +81,9 @@ impl Conversion {
 
     /// The bytes that git would store.
     pub fn apply(self, mut bytes: Vec<u8>) -> Vec<u8> {
-        if let Some(encoding) = self.encoding {
+        if self.is_latin1 {
+            bytes = encoding_rs::mem::decode_latin1(&bytes).into_owned().into_bytes();
+        } else if let Some(encoding) = self.encoding {
             bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
         }
         let has_lone_cr = || bytes.split_str("\r").skip(1).any(|rest| !rest.starts_with(b"\n"));

@@ -23,8 +23,8 @@ use self::overlay::Overlay;
 use self::scan::Scan;
 use self::snapshot::IndexSnapshot;
 use self::staged::Staged;
-use crate::git::history::{from_api, operation_under_way, to_api};
-use crate::git::{CommitSnapshot, CommittedHistory, GitDirectory, Repository};
+use crate::git::history::{from_api, to_api};
+use crate::git::{CommitSnapshot, CommittedHistory, GitDirectory, Repository, operation_under_way};
 use crate::open_root::OpenRoot;
 
 /// A local repository during one call, with the objects that the call has made.
@@ -94,6 +94,7 @@ impl LocalRepository {
             Part::All => ("", scan.untracked(&staged, "")?),
             Part::Tracked => ("", Vec::new()),
             Part::Files(mut paths) => {
+                scan.are_all_named = true;
                 staged.entries.iter().for_each(|(path, _)| _ = paths.remove(&**path));
                 ("", paths.into_iter().collect())
             }

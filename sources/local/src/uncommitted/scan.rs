@@ -49,6 +49,8 @@ pub struct Scan<'a> {
     pub dirty_submodules: Vec<String>,
     /// The files that were left unread for lack of time. None if all must be read.
     pub unread: Option<Vec<String>>,
+    /// Whether every file was asked for by name.
+    pub are_all_named: bool,
     has_read: bool,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Scan<'a> {
             filtered: Vec::new(),
             dirty_submodules: Vec::new(),
             unread: None,
+            are_all_named: false,
             has_read: false,
         })
     }
@@ -81,7 +84,9 @@ impl<'a> Scan<'a> {
         }
         let mut outcome = Ok(());
         staged.entries.retain_mut(|(path, entry)| {
-            if outcome.is_err() || !is_within(path, within) || entry.is_left_out || entry.is_assumed_unchanged {
+            // As `git blame` does, a question about one file reads it even if it is assumed to be unchanged.
+            let is_assumed = entry.is_assumed_unchanged && !self.are_all_named && **path != *within;
+            if outcome.is_err() || !is_within(path, within) || entry.is_left_out || is_assumed {
                 return true;
             }
             self.update(path, entry, staged.written).unwrap_or_else(|fault| {

@@ -26,7 +26,8 @@ pub fn state(
     let head = open.repository().and_then(|repository| repository.store().find_ref("HEAD"));
     let Some(head) = head.unwrap_or_default().filter(|head| head.kind() == git.hash_kind()) else { return Ok(None) };
     let has_changes = || {
-        let part = if ignored == "untracked" { Part::Tracked } else { Part::All };
+        // As in `git diff`, untracked files count only if a setting says so.
+        let part = if ignored == "none" { Part::All } else { Part::Tracked };
         let (now, committed) =
             (LocalRepository::open(open.clone())?.worktree(part)?, open.repository()?.tree_of(head)?);
         Ok(now.tree != to_api(&committed) || !now.dirty_submodules.is_empty())

@@ -109,13 +109,25 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Here `-p` is git's flag for patches, but before an address it names the project, as in the other commands.
-    pub fn with_address_as_project(mut self) -> Self {
-        if self.patch && self.choice.project.is_none() {
-            self.choice.project = self.words.take_address();
-            self.patch = self.choice.project.is_none();
-        }
-        self
+    /// Here `-p` is git's flag for patches. Before a word that can only be a project, it names that project,
+    /// as in the other commands.
+    fn place(&mut self, operator: &Operator) -> Result<Place> {
+        let place = Place::new(operator, &self.choice)?;
+        let is_project = |word: &str| {
+            if word.contains("://") {
+                return operator.has_forge();
+            }
+            match place.call(TOOL, json!({ "ref": word, "max_results": 1 })).code.as_deref() {
+                Some("ref_not_found" | "unsupported") => operator.has_forge() && word.contains('/'),
+                code => code == Some("project_not_found"),
+            }
+        };
+        let may_name_project = self.patch && self.choice.project.is_none();
+        let Some(project) = self.words.take_first_if(|word| may_name_project && is_project(word)) else {
+            return Ok(place);
+        };
+        (self.choice.project, self.patch) = (Some(project), false);
+        Place::new(operator, &self.choice)
     }
 
     /// The request's `message`, and its `regex`, which holds for `pattern` too.
@@ -143,9 +155,10 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments, operator: &Operator) -> Result<ExitCode> {
-    let place = Place::new(operator, &arguments.choice)?;
-    let (words, count) = arguments.words.without_count();
+pub fn run(mut arguments: Arguments, operator: &Operator) -> Result<ExitCode> {
+    let count = arguments.words.take_count();
+    let place = arguments.place(operator)?;
+    let (arguments, words) = (&arguments, &arguments.words);
     let (refs, paths) = words.split(usize::from(place.git_ref.is_none()));
     if let Some(word) = words.doubtful_path().filter(|_| place.is_here && !refs.is_empty()) {
         bail!("'{word}' is no file here. For two refs write a range, A..B. A path that is gone goes after --.");

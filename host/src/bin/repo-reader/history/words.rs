@@ -17,17 +17,18 @@ pub struct Words {
 }
 
 impl Words {
-    /// The same words without git's `-3`, and that count.
-    pub fn without_count(&self) -> (Self, Option<u32>) {
-        let count = |word: &String| word.strip_prefix('-')?.parse().ok().filter(|&count| count > 0);
-        let words = self.words.iter().filter(|word| count(word).is_none()).cloned().collect();
-        (Self { words, paths: self.paths.clone() }, self.words.iter().rev().find_map(count))
+    /// Takes out git's `-3`, and gives that count.
+    pub fn take_count(&mut self) -> Option<u32> {
+        let count = |word: &String| word.strip_prefix('-')?.parse::<u32>().ok().filter(|&count| count > 0);
+        let last = self.words.iter().rev().find_map(count);
+        self.words.retain(|word| count(word).is_none());
+        last
     }
 
-    /// Takes the first word if it is a repository's address, which is neither a ref nor a path.
-    pub fn take_address(&mut self) -> Option<String> {
-        let is_address = self.words.first().is_some_and(|word| word.contains("://") && word.ends_with(".git"));
-        is_address.then(|| self.words.remove(0))
+    /// Takes the first word, if it is no file here and passes `test`.
+    pub fn take_first_if(&mut self, test: impl FnOnce(&str) -> bool) -> Option<String> {
+        let is_taken = self.words.first().is_some_and(|word| Path::new(word).symlink_metadata().is_err() && test(word));
+        is_taken.then(|| self.words.remove(0))
     }
 
     /// The refs and the paths. There are at most `most_refs` refs.

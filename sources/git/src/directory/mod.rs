@@ -1,5 +1,7 @@
 //! A repository's own directory: where it is, and its small files.
 
+mod config_files;
+
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -9,7 +11,6 @@ use repo_reader_source::gitignore::Case;
 use repo_reader_source::{Clock, Fault};
 
 use super::config::Config;
-use super::config_files;
 use super::refs::Refs;
 use super::store::cause;
 use repo_reader_fs::{FileSystem, io_fault, is_absent};

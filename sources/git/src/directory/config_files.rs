@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use gix_glob::wildmatch::Mode;
 use repo_reader_source::Unlimited;
 
-use super::config::{Config, is_true};
-use super::directory::GitDirectory;
+use super::GitDirectory;
+use crate::config::{Config, is_true};
 use repo_reader_fs::FileSystem;
 
 /// As in git.
