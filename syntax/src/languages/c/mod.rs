@@ -450,11 +450,14 @@ void second() {}
 alignas(64) Atomic<int> count{0};
 static int_FLAG(size, 1);
 LIB_API int (*hook)(void) LIB_ATTR;
+void printflike(1, 2)
+log(char *format, ...) {}
 ";
         let outline = "\
 1-5 function first: void first() try
   4-4 type first.Entry: struct Entry
 8-8 function second: void second()
+12-13 function log: void log(char *format, ...)
 ";
         check("a.cc", text, outline);
     }

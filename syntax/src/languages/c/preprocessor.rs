@@ -108,6 +108,22 @@ fn hide_annotations(text: &str, copy: &mut Simplified) -> Result<(), Exceeded> {
         if copy.hides(token.start) || token.directive().is_some() || SPECIFIERS.contains(&token.text) {
             continue;
         }
+        // No function has a number for a parameter, so in `void printflike(1, 2) log(..)` that is a macro.
+        if is_head
+            && token.is_word()
+            && !is_upper_case(token.text)
+            && matches!(text.as_bytes()[token.range().end..], [b'(', b'0'..=b'9', ..])
+        {
+            let mut after = tokens.clone();
+            if let Some(end) = skip_arguments(&mut after)
+                && !matches!(previous, ";" | "{" | "}" | ")")
+                && after.clone().next().is_some_and(|next| next.is_word())
+            {
+                copy.blank_attribute(token.start..end)?;
+                tokens = after;
+                continue;
+            }
+        }
         if is_head && (is_upper_case(token.text) || token.is_first_on_line && token.is_word()) {
             let mut after = tokens.clone();
             let arguments_end = skip_arguments(&mut after);
