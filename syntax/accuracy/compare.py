@@ -2,7 +2,9 @@
 
     python3 syntax/accuracy/compare.py [--misses] [--megabytes N] [--cache FILE] [--program PATH] LANGUAGE DIRECTORY
 
-docs/symbols.md says what it needs, and what the figures mean.
+First run `cargo build --package repo-reader-syntax --features all-languages --examples`. It also needs
+repo-reader, the packages pygments and markdown-it-py, and the language's oracle: Universal Ctags, go, java,
+Ruby 3.4, or node with @babel/parser and hermes-parser on NODE_PATH. docs/symbols.md says what the figures mean.
 """
 
 import argparse
