@@ -17,7 +17,7 @@ mod cache;
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
-mod history;
+mod git;
 mod near;
 mod render;
 mod repository;

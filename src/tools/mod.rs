@@ -3,13 +3,13 @@
 mod blame;
 mod definitions;
 mod diff;
-mod history;
 mod list;
 mod log;
 mod outline;
 mod paging;
 pub mod read;
 mod refs;
+mod revisions;
 mod scope;
 mod search;
 mod tool;

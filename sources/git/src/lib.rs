@@ -5,10 +5,10 @@
 
 mod blob;
 pub mod clock;
+mod committed;
 mod config;
 pub mod counter;
 mod directory;
-pub mod history;
 pub mod index;
 pub mod index_file;
 pub mod lfs;
@@ -25,9 +25,9 @@ mod store;
 pub mod subtree;
 pub mod walk;
 
+pub use committed::{CommittedHistory, from_api, to_api};
 pub use config::Config;
 pub use directory::{GitDirectory, does_not_open};
-pub use history::{CommittedHistory, from_api, to_api};
 pub use operation::operation_under_way;
 pub use paged::PagedStore;
 pub use refs::{Refs, Replacements};

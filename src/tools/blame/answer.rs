@@ -4,10 +4,10 @@ use repo_reader_source::history::ObjectId;
 
 use super::progress::Progress;
 use crate::error::Result;
-use crate::history::{Context, Run};
+use crate::git::{Context, Run};
 use crate::render::{Format, Items, Node, Place, Value, answer};
-use crate::tools::history::CommitText;
 use crate::tools::paging::{End, Head, Results};
+use crate::tools::revisions::CommitText;
 
 answer! {
     pub struct Blamed<'a>("repository_blame", "==> {path} @ {ref}\n{*}") {

@@ -9,13 +9,13 @@ use repo_reader_source::history::{Need, ObjectId};
 
 use self::answer::{Blamed, add_origin};
 use self::progress::{Progress, Search, Start};
-use super::history::{INCLUDE_MESSAGE, Kept, OpenHistory, State, Target, Visible, note_gaps};
 use super::paging::{End, Results, cursor};
 use super::read::request::FileRequest;
+use super::revisions::{INCLUDE_MESSAGE, Kept, OpenHistory, State, Target, Visible, note_gaps};
 use super::scope::Selection;
 use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result, shorten};
-use crate::history::checksum;
+use crate::git::checksum;
 use crate::render::Format;
 use crate::request::{FORMAT, Fields, MAX_BYTES, PATH_NAMES, PROJECT_PATH, REF, flag, integer, request, text};
 

@@ -16,9 +16,9 @@ use repo_reader_source::history::{Need, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::history::{Basis, Blame, Context, MAX_COMPARED_LINES, Origin, Run, Suspect, blame, file_in};
-use crate::tools::history::{Kept, State, Visible};
+use crate::git::{Basis, Blame, Context, MAX_COMPARED_LINES, Origin, Run, Suspect, blame, file_in};
 use crate::tools::paging::foreign_cursor;
+use crate::tools::revisions::{Kept, State, Visible};
 
 /// A line adds at most about 8 bytes to a cursor. An answer holds its cursor twice, and needs room beside it.
 const BUDGET_PER_LINE: usize = 24;

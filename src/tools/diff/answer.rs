@@ -1,8 +1,8 @@
 //! The answer of `diff_repository`.
 
 use crate::render::{ErrorNode, Format, Node, Object, Place, Value, answer};
-use crate::tools::history::CommitNode;
 use crate::tools::paging::Head;
+use crate::tools::revisions::CommitNode;
 
 answer! {
     pub struct Diff<'a>("repository_diff", "==> {base}..{ref} changed_files={changed_files}\n{commit}{*}") {

@@ -11,9 +11,9 @@ use super::hidden_moves::{hidden_elsewhere, is_one_sided, moves_across_rules};
 use super::position::Pinned;
 use super::selector::Selector;
 use crate::error::{Code, Result, shorten};
-use crate::history::{Context, MAX_CHANGES, Similar, find_renames};
+use crate::git::{Context, MAX_CHANGES, Similar, find_renames};
 use crate::repository::is_within;
-use crate::tools::history::{State, Visible};
+use crate::tools::revisions::{State, Visible};
 
 /// A note names so many paths, and counts the rest.
 const NAMED_PATHS: usize = 3;

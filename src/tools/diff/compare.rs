@@ -8,7 +8,7 @@ use super::file::ChangedFile;
 use super::headings;
 use super::symbols::{FileSymbols, SymbolChange, Version, with_moves};
 use crate::error::{Code, Result};
-use crate::history::{Comparison, Content, Context, Patch};
+use crate::git::{Comparison, Content, Context, Patch};
 use crate::settings::Limits;
 use crate::symbols::{Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, parse_all};
 

@@ -5,7 +5,7 @@ use repo_reader_source::history::{History, ObjectId};
 use repo_reader_source::split;
 
 use super::file::ChangedFile;
-use crate::history::read_start;
+use crate::git::read_start;
 use crate::repository::is_lock_file;
 
 /// Marks the generated files, but not those that the request names. A deleted file is judged by the old

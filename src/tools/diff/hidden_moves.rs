@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use repo_reader_source::history::{Change, ObjectId};
 
 use crate::error::Result;
-use crate::history::{Context, Similar, find_renames};
+use crate::git::{Context, Similar, find_renames};
 use crate::repository::is_within;
-use crate::tools::history::Visible;
+use crate::tools::revisions::Visible;
 
 /// The excluded files that were added or deleted outside `roots`, in the whole repository.
 pub fn hidden_elsewhere(

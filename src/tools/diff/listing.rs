@@ -9,8 +9,8 @@ use super::file::ChangedFile;
 use super::position::{Pinned, changed_meanwhile};
 use crate::cache;
 use crate::error::Result;
-use crate::history::{Context, checksum};
-use crate::tools::history::{State, Visible};
+use crate::git::{Context, checksum};
+use crate::tools::revisions::{State, Visible};
 
 const CHUNK_FILES: usize = 256;
 const INDEX: &str = "diff";

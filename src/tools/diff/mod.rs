@@ -32,8 +32,8 @@ use self::sides::Sides;
 pub use self::{
     answer::FileNode, changes::changed_files, file::ChangedFile, shown::ShownFile, upstream::behind_upstream,
 };
-use super::history::{CommitText, OpenHistory, Range, State, Visible, note_gaps, shown_id};
 use super::paging::{End, Results, cursor};
+use super::revisions::{CommitText, OpenHistory, Range, State, Visible, note_gaps, shown_id};
 use super::scope::{GLOB, PATH, Selection};
 use super::tool::{Host, Outcome, Tool};
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 use crate::render::Escaping;
 use crate::text::{line_end, starts_char};
-use crate::tools::history::fit;
+use crate::tools::revisions::fit;
 
 /// The end of the piece from `start` that takes at most `room` bytes once escaped.
 ///

@@ -4,7 +4,7 @@ use repo_reader_source::history::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
-use crate::tools::history::State;
+use crate::tools::revisions::State;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Position {

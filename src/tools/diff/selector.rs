@@ -2,7 +2,7 @@
 
 use crate::error::{Code, Result, echo};
 use crate::repository::{Found, Globs, Target, is_within};
-use crate::tools::history::{Visible, link};
+use crate::tools::revisions::{Visible, link};
 use crate::tools::scope::no_such_path;
 
 /// The paths and the glob of a request.

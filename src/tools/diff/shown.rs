@@ -12,7 +12,7 @@ use super::file::ChangedFile;
 use super::piece::piece_end;
 use super::symbols::{Status, SymbolChange};
 use crate::error::Result;
-use crate::history::{Patch, PatchText, checksum};
+use crate::git::{Patch, PatchText, checksum};
 use crate::render::{Escaping, Format, Items};
 use crate::text::{line_end, starts_char};
 

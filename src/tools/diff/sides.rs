@@ -8,10 +8,10 @@ use super::position::Position;
 use super::upstream::behind_upstream;
 use crate::cache;
 use crate::error::{Code, Result};
-use crate::history::MergeBaseSearch;
+use crate::git::MergeBaseSearch;
 use crate::repository::View;
-use crate::tools::history::{OpenHistory, REVERSED, Range, State, about_base};
 use crate::tools::paging::foreign_cursor;
+use crate::tools::revisions::{OpenHistory, REVERSED, Range, State, about_base};
 
 const SEARCH: &str = "diff merge base";
 

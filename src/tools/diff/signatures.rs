@@ -3,7 +3,7 @@
 use repo_reader_syntax::Definition;
 
 use crate::error::shorten;
-use crate::history::Comparison;
+use crate::git::Comparison;
 
 /// The most that the parser gives of a signature.
 const SIGNATURE_BYTES: usize = 200;

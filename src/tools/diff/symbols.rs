@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::signatures;
 use crate::error::shorten;
-use crate::history::{FULL_SCORE, Signature, checksum};
+use crate::git::{FULL_SCORE, Signature, checksum};
 use crate::symbols::MAX_SHOWN_CHARS;
 
 /// A definition counts as moved if this much of its text is the same, as for a renamed file.

@@ -3,8 +3,8 @@
 use repo_reader_source::history::ObjectId;
 
 use crate::error::{Result, echo};
-use crate::history::MergeBaseSearch;
-use crate::tools::history::OpenHistory;
+use crate::git::MergeBaseSearch;
+use crate::tools::revisions::OpenHistory;
 
 /// No note is worth a longer walk than this.
 const MAX_STEPS: usize = 20_000;

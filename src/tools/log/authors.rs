@@ -13,10 +13,10 @@ use super::reader::Position;
 use super::selection::Selector;
 use super::{Page, Progress, Within};
 use crate::error::Result;
-use crate::history::Basis;
+use crate::git::Basis;
 use crate::render::{Node, answer};
-use crate::tools::history::{author_name, shown_date};
 use crate::tools::paging::{End, Head, Results};
+use crate::tools::revisions::{author_name, shown_date};
 
 answer! {
     pub struct Authors<'a>("repository_authors", "==> authors @ {ref}\n{*}") {

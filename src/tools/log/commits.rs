@@ -8,11 +8,11 @@ use super::releases::{NOT_SEARCHED, Release, Releases};
 use super::selection::Selector;
 use super::{Page, Progress, Within};
 use crate::error::Result;
-use crate::history::Gaps;
+use crate::git::Gaps;
 use crate::render::{Format, Items, Node, answer};
 use crate::tools::diff::{FileNode, ShownFile};
-use crate::tools::history::{CommitText, one_line};
 use crate::tools::paging::{End, Head, Results, foreign_cursor};
+use crate::tools::revisions::{CommitText, one_line};
 
 answer! {
     pub struct Commits<'a>("repository_commits", "==> @ {ref}\n{*}") {

@@ -12,12 +12,10 @@ use repo_reader_source::history::{Change, ObjectId};
 
 use super::pickaxe::Pickaxe;
 use crate::error::Result;
-use crate::history::{
-    Comparison, Context, Criteria, Edit, Follow, MAX_CHANGES, Patch, Texts, Tip, paths_of, renamed_from,
-};
+use crate::git::{Comparison, Context, Criteria, Edit, Follow, MAX_CHANGES, Patch, Texts, Tip, paths_of, renamed_from};
 use crate::settings::Limits;
 use crate::tools::diff::{ChangedFile, Compared, Comparer, Output, changed_files};
-use crate::tools::history::{Views, Visible};
+use crate::tools::revisions::{Views, Visible};
 use crate::tools::tool::Host;
 
 const CONTEXT_LINES: u32 = 3;

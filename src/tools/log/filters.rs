@@ -7,7 +7,7 @@ use jiff::{Span, Timestamp};
 use regex_automata::meta::Regex;
 
 use crate::error::{Code, Result, echo};
-use crate::history::Description;
+use crate::git::Description;
 use crate::text::{line_end, line_start};
 
 pub struct Filters {

@@ -28,15 +28,15 @@ use self::pickaxe::Pickaxe;
 use self::reader::{Position, Reader};
 use self::selection::Selector;
 use super::diff::behind_upstream;
-use super::history::{
-    INCLUDE_MESSAGE, Kept, OpenHistory, REVERSED, Range, Target, Visible, about_base, iso_date, note_gaps, views_of,
-};
 use super::paging::{Head, Results, cursor, foreign_cursor};
 use super::read::request::FileRequest;
+use super::revisions::{
+    INCLUDE_MESSAGE, Kept, OpenHistory, REVERSED, Range, Target, Visible, about_base, iso_date, note_gaps, views_of,
+};
 use super::scope::{PATH, Selection};
 use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result};
-use crate::history::{Context, Criteria, Follow, Frontier, Texts, Tip, file_in_parent, merge_bases};
+use crate::git::{Context, Criteria, Follow, Frontier, Texts, Tip, file_in_parent, merge_bases};
 use crate::render::Format;
 use crate::repository::is_within;
 use crate::request::{

@@ -2,7 +2,7 @@
 
 use crate::error::{Code, Result, shorten};
 use crate::repository::{FilteredView, Found, Target, split_lines};
-use crate::tools::history::link;
+use crate::tools::revisions::link;
 use crate::tools::scope::has_wildcard;
 use crate::tools::tool::Host;
 

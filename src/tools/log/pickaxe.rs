@@ -11,7 +11,7 @@ use repo_reader_source::history::{Entry, MAX_COMPARED_BYTES, Mode, ObjectId};
 
 use super::filters::compile_regex;
 use crate::error::{Code, Result};
-use crate::history::{Comparison, Content, Context, Edit, is_wide, read_start, readable};
+use crate::git::{Comparison, Content, Context, Edit, is_wide, read_start, readable};
 use crate::text::{decode_whole, without_terminator};
 
 /// The counts take about 10 MB at this many.

@@ -16,8 +16,8 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
-use crate::history::{Basis, CLOCK_ERROR_SECONDS, Context, Criteria, Found, Frontier, Walk};
-use crate::tools::history::{Backlog, Kept, Name, name};
+use crate::git::{Basis, CLOCK_ERROR_SECONDS, Context, Criteria, Found, Frontier, Walk};
+use crate::tools::revisions::{Backlog, Kept, Name, name};
 
 /// How many more steps a walk that is short of time takes, in search of a better place to pause.
 const GRACE_STEPS: u32 = 200;

@@ -3,7 +3,7 @@
 use repo_reader_source::history::ObjectId;
 
 use crate::error::Result;
-use crate::history::{Context, ReleaseSearch};
+use crate::git::{Context, ReleaseSearch};
 use crate::tools::refs::tags_oldest_first;
 
 pub const NOT_SEARCHED: &str = "Some commits lack release, since the search for it was cut short. \

@@ -11,7 +11,7 @@ use super::files::{CommitChanges, CommitFiles, Examiner};
 use super::filters::Filters;
 use super::reader::Reader;
 use crate::error::Result;
-use crate::history::{Context, Description, Tip};
+use crate::git::{Context, Description, Tip};
 
 const MAX_BATCH: usize = 512;
 /// A batch also ends once its messages and changes take about this much memory.

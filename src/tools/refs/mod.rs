@@ -10,12 +10,12 @@ use repo_reader_source::history::{History, Need, ObjectId, Operation, Peeled};
 use serde::{Deserialize, Serialize};
 
 use self::listing::{Listed, Listing, Place, kind_of, short_name};
-use super::history::{Backlog, Kept, OpenHistory, about_field, name, shown_date, shown_id};
 use super::paging::{End, Head, Results, cursor};
+use super::revisions::{Backlog, Kept, OpenHistory, about_field, name, shown_date, shown_id};
 use super::scope::{GLOB, Selection};
 use super::tool::{Host, Outcome, Tool};
 use crate::error::{Code, Result};
-use crate::history::DescendantSearch;
+use crate::git::DescendantSearch;
 use crate::render::{Format, Node, answer};
 use crate::repository::Globs;
 use crate::request::{FORMAT, Field, Fields, Kind, MAX_BYTES, PROJECT_PATH, count, request, text};

@@ -6,7 +6,7 @@
 mod call;
 mod flags;
 mod forges;
-mod history;
+mod git_commands;
 mod list;
 mod mcp;
 mod operator;
@@ -57,15 +57,15 @@ enum Command {
     /// Show the functions, classes and other definitions of files, with their lines
     Outline(outline::Arguments),
     /// Show what changed: between two refs, in one commit, or since the last
-    Diff(history::diff::Arguments),
+    Diff(git_commands::diff::Arguments),
     /// Show one commit, or a whole file as it was
-    Show(history::diff::Arguments),
+    Show(git_commands::diff::Arguments),
     /// Show commits, newest first
-    Log(history::log::Arguments),
+    Log(git_commands::log::Arguments),
     /// Show which commit last changed each line of a file
-    Blame(history::blame::Arguments),
+    Blame(git_commands::blame::Arguments),
     /// List branches and tags, newest first
-    Refs(history::refs::Arguments),
+    Refs(git_commands::refs::Arguments),
     /// Run a tool on a JSON request from standard input
     Call(call::Arguments),
     /// Serve the tools to an agent over MCP
@@ -108,13 +108,13 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Search(arguments) => search::run(arguments, &operator),
         Command::Grep(arguments) => search::grep::run(arguments, &operator),
         Command::Outline(arguments) => outline::run(&arguments, &operator),
-        Command::Diff(arguments) => history::diff::run(&arguments, &operator),
+        Command::Diff(arguments) => git_commands::diff::run(&arguments, &operator),
         Command::Show(arguments) => {
             show::run(&arguments, matches.subcommand().map_or(matches, |(_, own)| own), &operator)
         }
-        Command::Log(arguments) => history::log::run(arguments, &operator),
-        Command::Blame(arguments) => history::blame::run(&arguments, &operator),
-        Command::Refs(arguments) => history::refs::run(&arguments, &operator),
+        Command::Log(arguments) => git_commands::log::run(arguments, &operator),
+        Command::Blame(arguments) => git_commands::blame::run(&arguments, &operator),
+        Command::Refs(arguments) => git_commands::refs::run(&arguments, &operator),
         Command::Call(arguments) => call::run(&arguments, &operator),
         Command::Mcp(_) => mcp::run(&operator),
         Command::Schema { dialect } => {

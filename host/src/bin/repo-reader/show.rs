@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Arg, ArgMatches, Command, FromArgMatches};
 
-use crate::history::diff;
+use crate::git_commands::diff;
 use crate::operator::Operator;
 use crate::place::Choice;
 use crate::read;

@@ -23,8 +23,7 @@ use self::overlay::Overlay;
 use self::scan::Scan;
 use self::snapshot::IndexSnapshot;
 use self::staged::Staged;
-use crate::git::history::{from_api, to_api};
-use crate::git::{CommitSnapshot, CommittedHistory, GitDirectory, Repository, operation_under_way};
+use crate::git::{CommitSnapshot, CommittedHistory, GitDirectory, Repository, from_api, operation_under_way, to_api};
 use crate::open_root::OpenRoot;
 
 /// A local repository during one call, with the objects that the call has made.

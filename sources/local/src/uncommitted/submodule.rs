@@ -7,8 +7,7 @@ use repo_reader_source::Fault;
 
 use super::{LocalRepository, Part};
 use crate::fs::Confined;
-use crate::git::history::to_api;
-use crate::git::{Config, GitDirectory};
+use crate::git::{Config, GitDirectory, to_api};
 use crate::open_root::OpenRoot;
 
 const MAX_GITMODULES_BYTES: u64 = 1 << 20;

@@ -6,7 +6,7 @@ use super::paths::{Class, PathMatch};
 use super::terms::Terms;
 use super::weights;
 use crate::error::{Code, Error, Result, shorten};
-use crate::history::read_start;
+use crate::git::read_start;
 use crate::text::TextFile;
 use crate::tools::paging::End;
 use crate::tools::scope::{Visit, Visitor};

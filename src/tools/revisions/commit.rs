@@ -5,7 +5,7 @@ use jiff::tz::Offset;
 use repo_reader_source::history::{Date, History, ObjectId};
 
 use crate::error::Result;
-use crate::history::{Context, Description};
+use crate::git::{Context, Description};
 use crate::render::{Escaping, Format, Out, answer};
 use crate::request::{Field, flag};
 use crate::text::floor_boundary;

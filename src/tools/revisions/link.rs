@@ -6,7 +6,7 @@ use repo_reader_source::history::{History, ObjectId};
 use repo_reader_source::{Opened, join, split};
 
 use crate::error::Result;
-use crate::history::read_start;
+use crate::git::read_start;
 use crate::repository::{FilteredView, Found};
 
 /// As on Linux.

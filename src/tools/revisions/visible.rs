@@ -10,7 +10,7 @@ use repo_reader_source::{EntryKind, join, split};
 use super::link;
 use super::project::OpenHistory;
 use crate::error::{Code, Error, Result};
-use crate::history::{Context, Gaps};
+use crate::git::{Context, Gaps};
 use crate::repository::{FilteredView, Guard, Policy, Repository, View, is_within};
 use crate::settings::Settings;
 use crate::tools::tool::Host;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::visible::Visible;
-use crate::history::{Gaps, RENAME_LIMIT};
+use crate::git::{Gaps, RENAME_LIMIT};
 use crate::tools::paging::{Head, Results};
 
 /// False if the page had no room for one of them.

@@ -2,7 +2,7 @@
 //!
 //! Such values depend on the exclusion rules. So a first page never reads one, and a later page finds
 //! only those that were left for the same request to the same project. Since a rule may be added between
-//! two pages, a value that the rules bear on holds its [`Basis`](crate::history::Basis), to be checked again.
+//! two pages, a value that the rules bear on holds its [`Basis`](crate::git::Basis), to be checked again.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -8,7 +8,7 @@ use repo_reader_source::history::{Commit, History, MAX_COMPARED_BYTES, ObjectId}
 use super::project::{OpenHistory, State};
 use super::visible::Visible;
 use crate::error::{Code, Result, shorten};
-use crate::history::{Content, MAX_COMPARED_LINES, Suspect, file_in, lines_of};
+use crate::git::{Content, MAX_COMPARED_LINES, Suspect, file_in, lines_of};
 use crate::repository::{FilteredView, Found, split_lines};
 use crate::settings::{Limits, Settings};
 use crate::symbols::Name;
