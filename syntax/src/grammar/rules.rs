@@ -17,7 +17,7 @@ pub struct Grammar {
     /// The node that names the file's package, if that is no container.
     pub package: Option<&'static str>,
     /// A node whose content the grammar leaves as mere tokens, and how to tell what those are.
-    pub embedding: Option<(&'static str, fn(&Site) -> Option<Embedded>)>,
+    pub embedding: Option<(&'static str, Embed)>,
     /// A node that lies below the line to which it belongs, as the text of a here-document does.
     pub continuation: Option<&'static str>,
     /// Given a definition's node and name. No definition is more visible than its container.
@@ -42,6 +42,9 @@ pub const fn grammar(language: LanguageFn, rules: &'static [Rule]) -> Grammar {
         visibility,
     }
 }
+
+/// Returns `None` if the node holds nothing that matters to an outline.
+pub(super) type Embed = fn(&Site) -> Option<Embedded>;
 
 /// What a macro's arguments are.
 pub enum Embedded {

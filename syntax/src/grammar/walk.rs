@@ -9,7 +9,7 @@ use tree_sitter::{Language, Node, Tree};
 
 use super::doubts::{self, Fault};
 use super::extent::{Extent, Remark};
-use super::rules::{Embedded, Found, Grammar, Rule, Scope, Site};
+use super::rules::{Embed, Embedded, Found, Grammar, Rule, Scope, Site};
 use super::tree::Parser;
 use crate::definition::{Cause, Definition, Doubt, Kind, Outline, Role, Visibility};
 use crate::limits::{self, Exceeded, MAX_DEPTH, MAX_NAME_BYTES};
@@ -30,7 +30,7 @@ enum Meaning {
     Wrapper,
     Package,
     Continuation,
-    Embedding(fn(&Site) -> Option<Embedded>),
+    Embedding(Embed),
     Rule(&'static Rule),
 }
 
