@@ -347,6 +347,7 @@ fn ring(tally: &Tally, shared: Arc<Cart>) {
     tally.add();
     items.map(Cart::add); // = other
     items.map(|each| each.add()); // = call?
+    check!(cart, add = 1); // = other?
 }
 ",
             ),

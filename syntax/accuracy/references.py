@@ -97,11 +97,11 @@ def search(program: str, directory: Path, definition: dict) -> list[dict] | None
 def is_code(directory: Path, path: str, line: int, name: str) -> bool:
     """A server also gives links in comments and names in strings, which a search leaves out on purpose.
 
-    For a type in a Rust `impl`, it also gives the types of that name in every other `impl` of the trait.
+    In Rust it also gives each `Self` for a type.
     """
     text = oracles.read(directory / path).split("\n")[line - 1]
-    is_sibling = path.endswith(".rs") and re.match(rf"\s+type {name} =", text)
-    return not is_sibling and not re.match(r"\s*(//|/\*|\*(/|\s|$)|# )", text) and not re.match(rf"""\s*(__all__.*|["']{name}["'],?\s*)$""", text)
+    is_implied = path.endswith(".rs") and "Self" in text and name not in text
+    return not is_implied and not re.match(r"\s*(//|/\*|\*(/|\s|$)|# )", text) and not re.match(rf"""\s*(__all__.*|["']{name}["'],?\s*)$""", text)
 
 
 def main() -> None:
@@ -131,6 +131,10 @@ def main() -> None:
     count = Counter()
     for definition in definitions:
         if count["definitions"] == arguments.definitions or definition["uses"] is None:
+            continue
+        # Asked about a type in a Rust `impl`, the server answers for the trait's, with every other `impl`.
+        path, line, _ = definition["places"][0]
+        if path.endswith(".rs") and re.match(r"\s+type ", oracles.read(directory / path).split("\n")[line - 1]):
             continue
         if (files := search(arguments.program, directory, definition)) is None:
             report(f"{definition['path']}: {definition['symbol']} cannot be named alone")

@@ -58,7 +58,7 @@ def pyright(directory: Path, places: list) -> list:
 
 
 def rust_analyzer(directory: Path, places: list) -> list:
-    cargo = {"features": "all", "noDeps": True, "buildScripts": {"enable": False}}
+    cargo = {"features": "all", "buildScripts": {"enable": False}}
     options = {"cargo": cargo, "checkOnSave": False, "procMacro": {"enable": False}, "cachePriming": {"enable": False}}
     server = Server(["rust-analyzer"], directory, options)
     server.wait_for(lambda message: message.get("params", {}).get("quiescent"))

@@ -67,7 +67,7 @@ impl File<'_> {
                             "self" => target.last_name().unwrap_or("self"),
                             name => name,
                         };
-                        self.bind_name(&name.to_owned(), token, kind, target.clone())?;
+                        self.bind_name(name, token, kind, target.clone())?;
                     }
                     prefixes.truncate((prefixes.len() - usize::from(mark == "}")).max(1));
                     path = prefixes[prefixes.len() - 1].clone();

@@ -68,7 +68,7 @@ impl File<'_> {
     fn is_code_in_string(&self, before: &str, name: &str, after: &str) -> bool {
         const QUOTES: [char; 2] = ['"', '\''];
         let is_argument =
-            || before.strip_suffix(QUOTES).is_some_and(|before| before.trim_end().ends_with(['[', '(', ',']));
+            || before.strip_suffix(QUOTES).is_some_and(|before| before.trim_end().ends_with(['[', '(', ',', '=']));
         name.starts_with(char::is_uppercase)
             && match self.table.modules {
                 Modules::Crates => before.ends_with('{') && after.starts_with(['}', ':']),

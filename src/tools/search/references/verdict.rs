@@ -69,7 +69,8 @@ impl<'a> Judge<'a> {
             Meaning::Node(node, 0) => is_method && self.may_stand_in(node, target, usage),
             Meaning::Standard => is_method && self.may_be_reached_from_library(target, usage),
             Meaning::Library | Meaning::Value => is_member,
-            Meaning::Unbound => !is_method || usage.has_implicit_self,
+            // A Rust macro may put any word after a dot.
+            Meaning::Unbound => !is_method || usage.has_implicit_self || usage.modules == Modules::Crates,
             Meaning::Local => false,
             Meaning::Node(..) | Meaning::Unknown => true,
         };
