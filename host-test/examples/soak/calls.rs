@@ -5,7 +5,9 @@ use fastrand::Rng;
 use repo_reader_host_test::served::READ;
 use serde_json::{Value, json};
 
-use crate::churn::{CHURNED_FILES, CODE, FUNCTIONS, OUTSIDE_MARK, STABLE_FILES, STABLE_LINES, function, stable_lines};
+use crate::churn::{
+    CALLER, CHURNED_FILES, CODE, FUNCTIONS, OUTSIDE_MARK, STABLE_FILES, STABLE_LINES, function, stable_lines,
+};
 
 const LIST: &str = "list_repository_files";
 const SEARCH: &str = "search_repository";
@@ -29,9 +31,11 @@ impl Call {
     pub fn random(random: &mut Rng) -> Self {
         let at = random.choice([":worktree", ":worktree", ":index", "HEAD", "HEAD~1"]).unwrap_or_default();
         let directory = random.choice(["churned", "churned/swapped"]).unwrap_or_default();
-        let (tool, arguments, expected) = match random.u8(..10) {
+        let (tool, arguments, expected) = match random.u8(..12) {
             0..6 => about_text(random, at, directory),
             6..8 => about_symbols(random, at, directory),
+            8 => ranked_or_by_use(random, at, directory),
+            9 => filtered_history(random, at, directory),
             _ => about_history(random, at, directory),
         };
         Self { tool, arguments: arguments.to_string(), expected }
@@ -63,7 +67,7 @@ fn about_text(random: &mut Rng, at: &str, directory: &str) -> Choice {
     let files = [(); 3].map(|()| {
         json!({ "path": churned_file(random, directory), "ref": at, "line_start": random.choice([1, 1, -20, 150]) })
     });
-    match random.u8(..21) {
+    match random.u8(..23) {
         0..6 => {
             let content = stable_lines(file, line..=STABLE_LINES.min(line + 99));
             let arguments = json!({ "files": [{ "path": stable, "ref": at, "line_start": line }] });
@@ -76,6 +80,13 @@ fn about_text(random: &mut Rng, at: &str, directory: &str) -> Choice {
         17 => (SEARCH, json!({ "ref": at, "pattern": pattern, "path": "stable" }), found),
         18 => (SEARCH, json!({ "ref": at, "pattern": pattern, "glob": "*.txt" }), found),
         19 => (SEARCH, json!({ "ref": at, "pattern": "from beyond", "path": directory }), vec![]),
+        20 => {
+            let line = line.min(STABLE_LINES - 1);
+            let arguments = json!({ "ref": at, "pattern": stable_lines(file, line..=line + 1), "path": "stable" });
+            let expected = vec![("/files/0/path", json!(stable)), ("/files/0/matches/0/line_end", json!(line + 1))];
+            (SEARCH, arguments, expected)
+        }
+        21 => (SEARCH, json!({ "ref": at, "pattern": r"(beyond|row 7)\n.", "regex": true, "path": directory }), vec![]),
         _ => (SEARCH, json!({ "ref": at, "pattern": "beyond|row 7$", "regex": true }), vec![]),
     }
 }
@@ -106,6 +117,61 @@ fn about_symbols(random: &mut Rng, at: &str, directory: &str) -> Choice {
             (SEARCH, arguments, vec![("/files/0/matches/0/symbol", json!(name))])
         }
         _ => (OUTLINE, json!({ "ref": at, "path": directory }), vec![]),
+    }
+}
+
+fn ranked_or_by_use(random: &mut Rng, at: &str, directory: &str) -> Choice {
+    let number = random.usize(..FUNCTIONS);
+    let name = format!("function_{number}");
+    match random.u8(..4) {
+        0 => {
+            let arguments = json!({ "ref": at, "query": format!("what does {name} return?"), "path": "stable" });
+            (
+                SEARCH,
+                arguments,
+                vec![("/results/0/symbol", json!(name)), ("/results/0/content", json!(function(number)))],
+            )
+        }
+        1 => (
+            SEARCH,
+            json!({ "ref": at, "query": "a row from beyond", "path": random.choice([directory, "."]) }),
+            vec![],
+        ),
+        _ => {
+            let expected = vec![
+                ("/definitions/0/path", json!(CODE)),
+                ("/files/0/path", json!(CALLER)),
+                ("/files/0/matches/0/line", json!(2 * number + 2)),
+                ("/files/0/matches/0/certain", json!(true)),
+                ("/files/0/matches/1", Value::Null),
+            ];
+            (SEARCH, json!({ "ref": at, "symbol": name, "use": "call" }), expected)
+        }
+    }
+}
+
+fn filtered_history(random: &mut Rng, at: &str, directory: &str) -> Choice {
+    let last = FUNCTIONS - 1;
+    let only = |subject: &str| vec![("/commits/0/subject", json!(subject)), ("/commits/1", Value::Null)];
+    match random.u8(..9) {
+        0 => (LOG, json!({ "ref": "second", "message": "FIRST", "author": "test", "since": "2026" }), only("first")),
+        1 => (LOG, json!({ "ref": "second", "path": "stable", "pattern": format!("return {last}") }), only("second")),
+        2 => (LOG, json!({ "ref": "second", "symbol": "function_0", "output": "patch" }), only("first")),
+        3 => (LOG, json!({ "ref": "second", "output": "authors" }), vec![("/authors/0/commits", json!(2))]),
+        4 => {
+            let arguments = json!({ "path": directory, "pattern": "row 7$|beyond", "regex": true, "max_results": 2 });
+            (LOG, arguments, vec![])
+        }
+        5 => {
+            let expected = vec![("/refs/0/name", json!("second")), ("/refs/1", Value::Null)];
+            (REFS, json!({ "contains": "second", "kind": "tag" }), expected)
+        }
+        6 => (REFS, json!({ "contains": "HEAD~1", "kind": "branch" }), vec![("/refs/0/kind", json!("branch"))]),
+        7 => {
+            let arguments = json!({ "base": "first", "ref": at, "path": "stable", "output": "symbols" });
+            (DIFF, arguments, vec![("/files/0/modified", json!([format!("function_{last}")]))])
+        }
+        _ => (DIFF, json!({ "ref": at, "path": directory, "output": "symbols" }), vec![]),
     }
 }
 

@@ -22,6 +22,8 @@ const BULK_FILES: usize = 300;
 
 /// The tag `first` adds this file, and `second` changes its last function. It then stays as it is.
 pub const CODE: &str = "stable/code.py";
+/// It imports each function on one line, and calls it on the next.
+pub const CALLER: &str = "stable/uses.py";
 pub const FUNCTIONS: usize = 10;
 
 /// In the text of every outside file, and in the name of one. No request holds it.
@@ -63,6 +65,8 @@ impl Churn {
         }
         let code: String = (0..FUNCTIONS).map(function).collect();
         fs::write(root.join(CODE), code.replace(&format!("return {}", FUNCTIONS - 1), "pass"))?;
+        let call = |number| format!("from stable.code import function_{number}\nfunction_{number}()\n");
+        fs::write(root.join(CALLER), String::from_iter((0..FUNCTIONS).map(call)))?;
         for command in ["init -q", "add bulk stable", "commit -qm first", "tag first"] {
             git(&root, command)?;
         }

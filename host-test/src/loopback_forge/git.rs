@@ -20,13 +20,13 @@ pub enum Git {
     WithFilters,
     /// Git's own default.
     WithoutFilters,
-    /// As behind a proxy that drops the `Git-Protocol` header.
+    /// As behind a proxy that drops the `Git-Protocol` header. `settings` are those of the `uploadpack` section that are on.
     Version0 {
-        has_filters: bool,
+        settings: &'static str,
     },
     /// `git upload-pack` as it serves SSH in version 0: it refuses each id that it has not advertised.
     RefsOnly,
-    /// `settings` are those of the `uploadpack` section that are on.
+    /// JGit's `UploadPack`, with such `settings`.
     JGit {
         settings: &'static str,
         is_version_0: bool,
@@ -74,9 +74,16 @@ impl Request {
 
 fn http_backend(project: &Project, route: &str, git: Git, request: &Request) -> Reply {
     let protocol = request.header("git-protocol").filter(|_| matches!(git, Git::WithFilters | Git::WithoutFilters));
-    let has_filters = matches!(git, Git::WithFilters | Git::Version0 { has_filters: true });
+    let settings = match git {
+        Git::WithFilters => "allowFilter",
+        Git::Version0 { settings } => settings,
+        _ => "",
+    };
     let mut backend = git_command(&project.directory);
-    backend.args(["-c", &format!("uploadpack.allowFilter={has_filters}"), "http-backend"]).envs([
+    for setting in settings.split_whitespace() {
+        backend.args(["-c", &format!("uploadpack.{setting}=true")]);
+    }
+    backend.arg("http-backend").envs([
         ("GIT_HTTP_EXPORT_ALL", "1"),
         ("PATH_TRANSLATED", &format!("{}{route}", project.directory.display())),
         ("REQUEST_METHOD", &request.method),

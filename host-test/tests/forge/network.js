@@ -93,7 +93,7 @@ test("a proxy is used, except for loopback and NO_PROXY", async () => {
 test("no other certificate is taken, whatever is set", async () => {
   await new Promise((done) => setTimeout(done, Math.max(0, expiredAt - Date.now())));
   for (const [host, port, variables] of [
-    ["127.0.0.1", selfSigned, { GIT_SSL_NO_VERIFY: "1" }],
+    ["127.0.0.1", selfSigned, { GIT_SSL_NO_VERIFY: "1", NODE_TLS_REJECT_UNAUTHORIZED: "0" }],
     ["127.0.0.1", selfSigned, trusting("nameless")],
     ["127.0.0.1", nameless, trusting("nameless")],
     ["localhost", misnamed, trusting("misnamed")],

@@ -11,6 +11,8 @@ use crate::sample;
 /// The capabilities, the refs, the trees and the file.
 const REQUESTS_OF_A_READ: usize = 4;
 
+const VERSION_0: Git = Git::Version0 { settings: "allowFilter" };
+
 fn flipped(reply: Reply, percent: usize) -> Reply {
     let mut body = reply.body.to_vec();
     body[reply.body.len() * percent / 100] ^= 1;
@@ -45,9 +47,9 @@ fn a_passing_failure_of_any_request_is_retried() {
 #[test]
 fn a_cut_or_corrupt_pack_is_an_error_and_is_not_kept() {
     let repository = sample::small();
-    let host = git_host(&repository.path, Git::WithFilters);
-    for percent in [None, Some(40), Some(70), Some(90)] {
-        spoil_fetches(&host, move |reply| match percent {
+    let hosts = [Git::WithFilters, VERSION_0].map(|git| git_host(&repository.path, git));
+    for (host, percent) in hosts.iter().flat_map(|host| [None, Some(40), Some(70), Some(90)].map(|it| (host, it))) {
+        spoil_fetches(host, move |reply| match percent {
             Some(percent) => flipped(reply, percent),
             None => reply.delivered(Delivery::CutShortUnframed),
         });
@@ -121,6 +123,20 @@ fn silence_times_out_within_the_call() {
     let host = git_host(&repository.path, Git::WithFilters);
     spoil_fetches(&host, |reply| reply.delivered(Delivery::Stalled));
     assert_error(&Client::with_time_limit(&host.variables(), 5).read_one("a.txt"), "unavailable", "in time");
+}
+
+#[test]
+fn too_many_refs_are_refused_in_either_version_and_each_can_still_be_read() {
+    let repository = sample::small();
+    let head = repository.git(&["rev-parse", "HEAD"]);
+    let tags: String = (0..=100_000).map(|number| format!("{} refs/tags/v{number:06}\n", head.trim())).collect();
+    repository.write(".git/packed-refs", format!("# pack-refs with: peeled fully-peeled sorted \n{tags}"));
+    for host in [Git::WithFilters, VERSION_0].map(|git| git_host(&repository.path, git)) {
+        let client = Client::with_time_limit(&host.variables(), 600);
+        let refs = client.call("list_repository_refs", &json!({ "project_path": PROJECT }));
+        assert_error(&refs, "too_large", "too many refs");
+        assert_eq!(outcome(&client.read_one(json!({ "path": "a.txt", "ref": "v100000" }))), "alpha\n");
+    }
 }
 
 #[test]

@@ -44,8 +44,9 @@ macro_rules! on_every_server {
 on_every_server! {
     version_2: Git::WithoutFilters,
     version_2_with_filters: Git::WithFilters,
-    version_0: Git::Version0 { has_filters: false },
-    version_0_with_filters: Git::Version0 { has_filters: true },
+    version_0: Git::Version0 { settings: "" },
+    version_0_with_filters: Git::Version0 { settings: "allowFilter" },
+    version_0_with_any_id: Git::Version0 { settings: "allowFilter allowAnySHA1InWant" },
     refs_only: Git::RefsOnly,
     #[ignore = "cargo xtask interop jgit"]
     jgit: Git::JGit { settings: "", is_version_0: false },
