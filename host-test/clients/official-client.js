@@ -12,6 +12,12 @@ const ERAS = [
   ["2026-07-28", { versionNegotiation: { mode: "auto" } }],
 ];
 
+// The error codes that are no ordinary miss.
+const FAILURES = [
+  "invalid_request|project_not_found|limit_exceeded|deferred|invalid_path|excluded|unreadable|unsupported|too_large",
+  "unauthorized|rate_limited|unavailable",
+].join("|");
+
 for (const [version, options] of ERAS) {
   const client = new Client({ name: "repo-reader-test", version: "0" }, options);
   await client.connect(
@@ -58,11 +64,6 @@ async function checkPaging(client) {
   assert.equal(pages.length, 5);
   assert.equal(pages.join(""), Array.from({ length: 450 }, (_, index) => `${index + 1}\n`).join(""));
 }
-
-const FAILURES = [
-  "invalid_request|project_not_found|limit_exceeded|deferred|invalid_path|excluded|unreadable|unsupported|too_large",
-  "unauthorized|rate_limited|unavailable",
-].join("|");
 
 // The client itself checks structured content against the listed output schema.
 async function callForText(client, { tool, arguments: text, outcome }) {

@@ -11,8 +11,8 @@ pub struct Projects {
     pub are_remote: bool,
 }
 
-const OPENING: &str = "Answers questions about code in one call, where a shell takes several: it ranks results, knows \
-    syntax, and reads any git ref with no checkout or index. Answers stay within a byte budget and say how to go on.";
+const OPENING: &str = "Answers a question about code or its history in one call. Unlike grep and git it ranks results \
+    and knows syntax, at any ref, with no index. Answers stay within a byte budget and say how to go on.";
 
 /// Each tool's questions, with the shortest request for each.
 const GUIDE: [(&str, &str); 8] = [
@@ -34,7 +34,7 @@ const GUIDE: [(&str, &str); 8] = [
     (
         "log_repository",
         r#"
-- Who added or removed this text? {"pattern":"old_name"}
+- Who added or removed this text, and in which release? {"pattern":"old_name","include_release":true}
 - How and why did X change? {"symbol":"Cart.add","output":"patch"}
 - Commits about X: {"message":"panic","since":"2024-01-01"}
 - Who knows this code? {"path":"src","output":"authors"}
@@ -47,7 +47,7 @@ const GUIDE: [(&str, &str); 8] = [
 - What changed in the API? {"base":"v1.0","ref":"v2.0","output":"symbols"}"#,
     ),
     ("blame_repository_file", r#" why is this line here? {"path":"a.py:12-14","include_message":true}"#),
-    ("list_repository_refs", r#" which release first had it? {"contains":"1a2b3c4","max_results":1}"#),
+    ("list_repository_refs", r#" which tag first had a commit? {"contains":"1a2b3c4","max_results":1}"#),
 ];
 
 const WORKTREES: &str = "In a linked git worktree, give its path as project_path.";

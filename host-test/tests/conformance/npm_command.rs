@@ -136,7 +136,7 @@ fn flags_and_variables_mean_what_they_do_to_the_program() {
 #[test]
 fn a_mistake_on_the_command_line_is_named() {
     let repository = one_commit("alpha\n");
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 8] = [
         (&[], "give mcp, call TOOL or schema"),
         (&["read", "a.txt"], "Only the native program"),
         (&["mcp", "--roots", "."], "'--roots'"),

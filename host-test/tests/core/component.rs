@@ -92,7 +92,7 @@ fn definitions_are_small_and_portable() {
     let mut bare = BareCore::new(Arc::new(MemorySource::default()), &[("default-lines", "77"), ("max-bytes", "1234")]);
     let definition = bare.describe("mcp").unwrap();
     assert!(
-        definition.contains("Returns 77 lines")
+        definition.contains("gives 77 lines")
             && definition.contains("Default 1234")
             && !definition.contains("search_repository")
     );

@@ -190,7 +190,7 @@ fn list_and_search_look_like_git() {
         ("search -B 4 -A 1 -E '0[027]$' --max-bytes 900 ..", "grep -n -B 4 -A 1 -E '0[027]$' .."),
         (r"grep 'line 2\(4\|5\)0*$' HEAD -- ..", r"grep -n 'line 2\(4\|5\)0*$' HEAD -- .."),
         ("grep -c 'l.*e 7+*(*$'", "grep -c 'l.*e 7+*(*$'"),
-        ("grep -F 'l.ne'", "grep -F 'l.ne'"),
+        ("grep -F 'l.ne' 2>/dev/null", "grep -F 'l.ne'"),
         ("grep -rn -e 'line 7' more", "grep -n -e 'line 7' more"),
         ("grep 'line 7' -- '*.txt'", "grep -n 'line 7' -- '*.txt'"),
         ("search absent", "grep -n absent"),
