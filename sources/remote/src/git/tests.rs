@@ -1,20 +1,28 @@
-//! The parsers of git's protocol, on what `git upload-pack` says and on damaged copies of it.
+//! Git's protocol against `git upload-pack`: what is asked, and how its replies and damaged copies of them are read.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::process::Stdio;
 use std::sync::Arc;
 
-use gix_hash::ObjectId;
+use gix_hash::{ObjectId, Prefix};
 use repo_reader_fixtures::repository::{Repository, git_command};
+use repo_reader_git::ObjectStore;
 use repo_reader_git::paged::Decoder;
 use repo_reader_source::Unlimited;
 
 use super::pack::{self, End};
 use super::packets::{Packets, ReplyError, command};
 use super::refs::Refs;
+use super::store::RemoteStore;
 use super::{ScopedCache, Server};
 use crate::Address;
 use crate::net::tests::{client, response};
+
+thread_local! {
+    /// The bodies of this test's requests.
+    static ASKED: RefCell<String> = RefCell::default();
+}
 
 fn upload_pack(repository: &std::path::Path, version: u8, flags: &[&str], request: &[u8]) -> Vec<u8> {
     let mut command = git_command(repository);
@@ -32,6 +40,7 @@ fn upload_pack(repository: &std::path::Path, version: u8, flags: &[&str], reques
 fn connect(repository: &Repository, version: u8, change: fn(Vec<u8>) -> Vec<u8>) -> Option<Server> {
     let path = repository.path.clone();
     wasip2::serve(move |sent| {
+        ASKED.with_borrow_mut(|asked| *asked += &String::from_utf8_lossy(&sent.body));
         let (flags, kind) =
             if sent.body.is_empty() { (&["--advertise-refs"][..], "advertisement") } else { (&[][..], "result") };
         let headers = vec![("content-type".into(), format!("application/x-git-upload-pack-{kind}").into())];
@@ -105,4 +114,38 @@ fn a_pack_gives_gits_objects_and_a_cut_one_is_never_complete() {
     let expected = repository.git(&["rev-list", "--objects", "--no-object-names", "HEAD"]);
     assert_eq!(receive(&reply), Some(expected.lines().map(|id| id.parse::<ObjectId>().unwrap()).collect()));
     assert!((0..reply.len()).step_by(7).all(|length| receive(&reply[..length]).is_none()));
+}
+
+fn store(repository: &Repository, version: u8) -> RemoteStore {
+    let cache = ScopedCache::new(None, &Address::parse("https://forge.test/").unwrap(), None);
+    RemoteStore::new(connect(repository, version, |reply| reply).unwrap(), cache)
+}
+
+fn id(repository: &Repository, name: &str) -> ObjectId {
+    repository.git(&["rev-parse", name]).trim().parse().unwrap()
+}
+
+#[test]
+fn a_server_that_allows_hidden_tips_is_asked_for_files_by_id_as_git_asks() {
+    let repository = with_history(&[]);
+    for setting in ["uploadpack.allowFilter", "uploadpack.allowTipSHA1InWant"] {
+        repository.git(&["config", setting, "true"]);
+    }
+    let (store, blob) = (store(&repository, 0), id(&repository, "HEAD:a"));
+    store.object(store.find_ref("HEAD").unwrap().unwrap()).unwrap();
+    assert_eq!(store.object(blob).unwrap().unwrap().1, repository.git(&["show", "HEAD:a"]).as_bytes());
+    assert!(ASKED.take().contains(&format!("want {blob}")));
+}
+
+#[test]
+fn a_short_id_is_looked_for_on_the_default_branch_before_the_other_refs() {
+    let repository = with_history(&[]);
+    repository.git(&["switch", "--quiet", "--create", "side"]);
+    (0..2).for_each(|_| _ = repository.commit());
+    repository.git(&["switch", "--quiet", "main"]);
+    for (name, needs_others) in [("main~2", false), ("side~", true)] {
+        let commit = id(&repository, name);
+        assert_eq!(store(&repository, 2).ids_with_prefix(Prefix::new(&commit, 7).unwrap()).unwrap(), [commit]);
+        assert_eq!(ASKED.take().contains(&format!("want {}", id(&repository, "side"))), needs_others, "{name}");
+    }
 }
