@@ -34,8 +34,7 @@ pub struct Examiner<'a> {
     pub texts: RefCell<Texts>,
 }
 
-/// What a commit changed in the log's paths, as far as today's rules let it show. With a pattern, the commit's
-/// own rules have been applied too.
+/// What a commit changed in the log's paths, as far as today's rules let it show.
 pub struct CommitChanges {
     tip: Tip,
     parent: Option<ObjectId>,
@@ -43,6 +42,8 @@ pub struct CommitChanges {
     /// The log's paths, with the old name of its one file if this commit renamed that.
     roots: Vec<String>,
     changes: Vec<Change>,
+    /// With a pattern: the exclusion files of the commit and its parent, if they may hide more than today's.
+    own_rules: Option<Vec<ObjectId>>,
 }
 
 impl CommitChanges {
@@ -52,7 +53,8 @@ impl CommitChanges {
 
     pub fn blobs(&self) -> impl Iterator<Item = ObjectId> {
         let entries = self.changes.iter().flat_map(|change| [change.new, change.old]).flatten();
-        entries.filter(|entry| entry.mode.is_file()).map(|entry| entry.id)
+        let files = entries.filter(|entry| entry.mode.is_file()).map(|entry| entry.id);
+        self.own_rules.iter().flatten().copied().chain(files)
     }
 }
 
@@ -76,17 +78,6 @@ impl Examiner<'_> {
                 changes.extend((!(context.hides)(&change)?).then_some(change));
             }
         }
-        let trees = Vec::from_iter(old.into_iter().chain([new]));
-        if self.pickaxe.is_some()
-            && self.visible.could_hide_more(context.history, self.newest_tree, &trees, &changes)?
-        {
-            let visible = self.rules_at(tip, parent)?;
-            visible.prefetch(&changes);
-            for change in std::mem::take(&mut changes) {
-                changes.extend((!visible.hides_change(context.history, &change)?).then_some(change));
-            }
-            self.pass_on_unreadable(&visible);
-        }
         if let ([root], [added], Some((parent, old))) = (&roots[..], &mut changes[..], parent.zip(old))
             && added.path == *root
             && added.old.is_none()
@@ -95,12 +86,25 @@ impl Examiner<'_> {
             added.old = Some(entry);
             roots.push(path);
         }
-        Ok(CommitChanges { tip: tip.clone(), parent, trees: (old, new), roots, changes })
+        let trees = Vec::from_iter(old.into_iter().chain([new]));
+        let own_rules = match self.pickaxe {
+            Some(_) => self.visible.further_rules(context.history, self.newest_tree, &trees, &changes)?,
+            None => None,
+        };
+        Ok(CommitChanges { tip: tip.clone(), parent, trees: (old, new), roots, changes, own_rules })
     }
 
     /// None if the commit does not match the pattern. `announce` tells the source again which blobs come
     /// next, after other reads have come between.
-    pub fn examine(&self, source: CommitChanges, announce: &dyn Fn(&CommitChanges)) -> Result<Option<CommitFiles>> {
+    pub fn examine(&self, mut source: CommitChanges, announce: &dyn Fn(&CommitChanges)) -> Result<Option<CommitFiles>> {
+        if source.own_rules.is_some() {
+            let visible = self.rules_at(&source.tip, source.parent)?;
+            visible.prefetch(&source.changes);
+            for change in std::mem::take(&mut source.changes) {
+                source.changes.extend((!visible.hides_change(self.context.history, &change)?).then_some(change));
+            }
+            self.pass_on_unreadable(&visible);
+        }
         let mut is_worth_a_diff = false;
         for change in &source.changes {
             is_worth_a_diff = is_worth_a_diff

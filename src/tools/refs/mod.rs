@@ -98,9 +98,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     fields.settings.limits.check_length("contains", contains.as_deref())?;
     let selection = Selection { project_path, r#ref: None, path: Vec::new(), glob };
     let (mut open, selection) = OpenHistory::open(host, selection, fields.settings)?;
-    let (overview, kept) = (open.history.overview()?, Kept::new(fields, open.repository.directories()));
-    let detached_at = if overview.is_detached { open.commit_if_any("HEAD")? } else { None };
-    let detached_at = detached_at.map(|id| shown_id(&*open.history, id, format));
+    let kept = Kept::new(fields, open.repository.directories());
     let mut progress = cursor.unwrap_or_default();
     if let (Some(name), None) = (&contains, progress.target) {
         progress.target = Some(open.commit(name).map_err(about_field("contains", name))?.0);
@@ -153,6 +151,10 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         }
         _ => {}
     }
+    // After the listing, a remote source knows these without another request.
+    let overview = open.history.overview()?;
+    let detached_at = if overview.is_detached { open.commit_if_any("HEAD")? } else { None };
+    let detached_at = detached_at.map(|id| shown_id(&*open.history, id, format));
     let default_branch = overview.default_branch.as_deref();
     let current_branch = Some(&*overview.current_branch).filter(|&name| Some(name) != default_branch && name != "HEAD");
     let (detached_at, operation) = (detached_at.as_deref(), overview.operation.map(Operation::name));
@@ -165,7 +167,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     notes.into_iter().for_each(|(topic, note)| _ = results.note(topic, note));
     let Some(mut backlog) = backlog else { return results.finish(End::At(progress)) };
 
-    let end = fill(history, &mut backlog, wanted, progress.target, &mut results)?;
+    let end = fill(&*open.history, &mut backlog, wanted, progress.target, &mut results)?;
     if let Some(reached) = results.reached().filter(|_| !matches!(end, End::Last)) {
         backlog.spill(name(&(reached, backlog.items.len())), &kept);
         kept.put(&("refs", reached), &backlog);

@@ -49,20 +49,18 @@ impl Visible {
         Ok(Self { sides, unreadable: OnceCell::new(), policy: self.policy.clone() })
     }
 
-    /// Whether the rules in some `trees` could hide more of these changes than those in `known`, which is a
-    /// side's tree. Finding that they cannot takes a few lookups, and is much cheaper than applying them.
-    pub fn could_hide_more(
+    /// The exclusion files in some `trees` that may hide more of these changes than those in `known`, which is
+    /// a side's tree. None if no rule there can. Finding that out is much cheaper than applying the rules.
+    pub fn further_rules(
         &self,
         history: &dyn History,
         known: ObjectId,
         trees: &[ObjectId],
         changes: &[Change],
-    ) -> Result<bool> {
+    ) -> Result<Option<Vec<ObjectId>>> {
         // Rules that are not on a path's way down can hold too: those above a package, and where a link leads.
         let mut entries = changes.iter().flat_map(|change| [change.old, change.new]).flatten();
-        if entries.any(|entry| !entry.mode.is_file() || !self.prefix().is_empty()) {
-            return Ok(true);
-        }
+        let mut further = entries.any(|entry| !entry.mode.is_file() || !self.prefix().is_empty()).then(Vec::new);
         let mut directories = BTreeSet::new();
         for Change { path, .. } in changes {
             directories.extend([""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash])));
@@ -73,11 +71,11 @@ impl Visible {
                 if let Some(own) = history.entry(tree, &path)?
                     && (!own.mode.is_file() || history.entry(known, &path)? != Some(own))
                 {
-                    return Ok(true);
+                    further.get_or_insert_default().extend(own.mode.is_file().then_some(own.id));
                 }
             }
         }
-        Ok(false)
+        Ok(further)
     }
 
     /// What the algorithms of history need, with these rules deciding what they may show.
