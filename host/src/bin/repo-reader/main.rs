@@ -146,7 +146,7 @@ mod tests {
                 assert!(argument.get_short().is_none_or(|short| shorts.insert(short)), "{name} {argument}");
                 assert!(argument.get_long().is_none_or(|long| longs.insert(long)), "{name} {argument}");
             }
-            let last = command.get_positionals().max_by_key(|word| word.get_index());
+            let last = command.get_positionals().last();
             assert!(command.get_positionals().all(|word| !word.is_last_set() || Some(word) == last), "{name}");
         }
     }

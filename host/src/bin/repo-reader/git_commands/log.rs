@@ -30,8 +30,7 @@ Examples:
   repo-reader log --grep panic --since '2 weeks ago'";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_arg("words", |words| words.allow_negative_numbers(true)))]
-#[command(mut_arg("project", |project| project.short(None)))]
+#[command(after_help = EXAMPLES, mut_arg("project", |project| project.short(None)))]
 pub struct Arguments {
     #[command(flatten)]
     words: Words,

@@ -4,15 +4,14 @@ use std::path::Path;
 
 use clap::Args;
 
-// The indexes are explicit because `mut_arg` moves an argument to the end of its command.
 #[derive(Args)]
 pub struct Words {
     /// Refs, then paths. A word is a path if it exists, or if a flag gives the refs
-    #[arg(index = 1, value_name = "REF|PATH")]
+    #[arg(value_name = "REF|PATH", allow_negative_numbers = true)]
     words: Vec<String>,
 
     /// Paths, which need not exist any more
-    #[arg(index = 2, last = true, value_name = "PATH")]
+    #[arg(last = true, value_name = "PATH")]
     paths: Vec<String>,
 }
 
