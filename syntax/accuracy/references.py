@@ -2,7 +2,8 @@
 
     python3 syntax/accuracy/references.py [--misses] [--cache FILE] [--program COMMAND] LANGUAGE DIRECTORY
 
-docs/symbols.md says what it needs, and what the figures mean.
+It needs pygments and markdown-it-py, and the language's oracle: pyright-langserver, rust-analyzer with rust-src,
+go, a JDK, or node with typescript 5 on NODE_PATH. docs/symbols.md has the figures.
 """
 
 import argparse
