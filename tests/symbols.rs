@@ -414,3 +414,26 @@ fn keys_are_symbols_only_in_a_file_that_is_named() {
     assert_eq!(symbols(json!({ "path": "ci.yml", "name": "run" })), json!(["jobs.test.steps.run"]));
     assert_eq!(symbols(json!({})), json!([]));
 }
+
+#[test]
+fn a_toml_table_leads_to_the_tables_below_it() {
+    let text = "[dependencies]\nlibc = 1\n[tool.a]\nx = 1\n[dependencies.serde]\nversion = 1\n[tool.b]\ny = 1\n";
+    let entry = |symbol| read(&files(&[("a.toml", text)]), json!({ "path": "a.toml", "symbol": symbol }));
+    for (symbol, content, other, lines) in [
+        ("dependencies", "[dependencies]\nlibc = 1\n", "dependencies.serde", "1 within lines 5-6."),
+        ("tool", "[tool.a]\nx = 1\n", "tool.b", "2 within lines 3-8."),
+    ] {
+        let entry = entry(symbol);
+        assert_eq!([&entry["content"], &entry["other_definitions"][0]["symbol"]], [content, other]);
+        assert!(entry["notes"][0].as_str().unwrap().ends_with(lines), "{entry}");
+    }
+    assert_eq!(entry("tool.a")["notes"], Value::Null);
+}
+
+#[test]
+fn a_test_that_has_a_name_only_by_its_directory_is_served_with_a_doubt() {
+    let source = files(&[("rt/tests/a.rs", "fn check() {}\n"), ("macros/src/lib.rs", "pub fn check() {}\n")]);
+    let entry = read(&source, json!({ "symbol": "rt::check" }));
+    assert!(entry["notes"][0].as_str().unwrap().contains("last part alone"), "{entry}");
+    assert_eq!(read(&source, json!({ "symbol": "check" }))["notes"], Value::Null);
+}

@@ -56,6 +56,11 @@ impl Located {
             == (other.rough_looseness, other.is_secondary, other.is_tail)
     }
 
+    /// Whether it is only a test or the like, and has the name only if its directories count as part of that.
+    pub fn is_doubtful_match(&self) -> bool {
+        self.is_secondary && self.looseness.is_some()
+    }
+
     /// In one file, a full name means its own definition, so that every symbol of an outline can be read.
     pub fn rank_in_file(&self) -> impl Ord + use<> {
         (self.rough_looseness, self.is_tail, self.clone())
@@ -143,6 +148,14 @@ impl Name {
         found
     }
 
+    /// The keys below this one that stand outside it, as TOML's `[a.b]` does beside `[a]`, or with no `[a]` at all.
+    pub fn scattered_keys(&self, path: &str, outline: &Outline) -> Vec<Located> {
+        let below = format!("{}.", self.dotted);
+        let keys = outline.definitions.iter().filter(|key| key.kind == Kind::Key && key.depth == 1);
+        let scattered = keys.filter(|key| key.symbol.starts_with(&below));
+        scattered.map(|key| self.located(path, key, true, None)).collect()
+    }
+
     fn locate(&self, candidate: &Candidate<'_>) -> Option<Located> {
         let &Candidate { path, definition, .. } = candidate;
         if !definition.name.contains(self.key_word()) {
@@ -155,7 +168,11 @@ impl Name {
             Some(front) if front.ends_with('.') && self.dotted.len() >= dotted(&definition.name).len() => (true, None),
             _ => (false, Some(self.loose.fit(candidate, &symbol)?)),
         };
-        Some(Located {
+        Some(self.located(path, definition, is_tail, looseness))
+    }
+
+    fn located(&self, path: &str, definition: &Definition, is_tail: bool, looseness: Option<Looseness>) -> Located {
+        Located {
             rough_looseness: looseness.map(Looseness::roughly),
             looseness,
             is_secondary: is_secondary(definition) || is_secondary_path(path),
@@ -168,7 +185,7 @@ impl Name {
             line_end: definition.line_end.into(),
             symbol: definition.symbol.clone(),
             is_end_in_doubt: definition.is_end_in_doubt,
-        })
+        }
     }
 
     /// The symbols of one file whose own names are near its last part, each with how far it is.

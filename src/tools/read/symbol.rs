@@ -115,8 +115,13 @@ impl SymbolSearch<'_> {
             let mut findings = Findings { near: name.near_in(&outline), ..Findings::default() };
             let lines = text.as_deref().map(|text| WordLines::new(text, name.key_word())).unwrap_or_default();
             findings.add(name, path, &outline, &lines);
+            let scattered = name.scattered_keys(path, &outline);
+            let note = note_on_scattered(&scattered);
+            findings.found.extend(scattered.into_iter().map(|key| (key, None)));
             findings.found.sort_by_cached_key(|(located, _)| located.rank_in_file());
-            findings.answer(&Gaps::default(), None)
+            let mut chosen = findings.answer(&Gaps::default(), None)?;
+            chosen.notes.extend(note);
+            Ok(chosen)
         };
         Ok(names.iter().map(answer).collect())
     }
@@ -135,10 +140,9 @@ impl SymbolSearch<'_> {
                 let lines = |name: &Name| name.may_be_in(path, text).then(|| WordLines::new(text, name.key_word()));
                 waiting.borrow_mut().insert(path.to_owned(), Vec::from_iter(names.iter().map(lines)));
             });
-            if loaded.as_ref().is_err_and(|error| error.code == Code::Unsupported) {
+            if let Err(error @ Error { code: Code::Unsupported, .. }) = &loaded {
                 let held = waiting.borrow_mut().remove(path).into_iter().flatten().zip(&unsupported);
-                held.filter(|(lines, _)| lines.is_some())
-                    .for_each(|(_, first)| _ = first.set(loaded.as_ref().err().cloned()));
+                held.filter(|(lines, _)| lines.is_some()).for_each(|(_, first)| _ = first.set(error.clone()));
             }
             loaded
         };
@@ -156,7 +160,7 @@ impl SymbolSearch<'_> {
             self.look_for_near_names(&scope, names, &mut findings);
         }
         let each = findings.into_iter().zip(unsupported);
-        Ok(each.map(|(findings, unsupported)| findings.answer(&gaps, unsupported.into_inner().flatten())).collect())
+        Ok(each.map(|(findings, unsupported)| findings.answer(&gaps, unsupported.into_inner())).collect())
     }
 
     /// For the names that gave nothing, or only a test or a mock. It is only a help, and may fail.
@@ -223,7 +227,13 @@ impl SymbolSearch<'_> {
         show: &dyn Fn(&str),
     ) -> Result<Option<Loaded>> {
         let path = source.path;
-        let is_wanted = |text: &str| names.iter().any(|name| name.may_be_in(path, text)).then(|| show(text)).is_some();
+        let is_wanted = |text: &str| {
+            let holds_a_name = names.iter().any(|name| name.may_be_in(path, text));
+            if holds_a_name {
+                show(text);
+            }
+            holds_a_name
+        };
         match source.load(self.limits, Some(&is_wanted)) {
             // A file that is too large to parse matters only if it holds a name.
             Err(error) if error.code == Code::TooLarge => {
@@ -255,6 +265,11 @@ impl SymbolSearch<'_> {
         let end = Scan { scope, wanted: Wanted::Files, start, needles, running_short }.run(&mut outliner)?.end;
         Ok(Gaps { is_unfinished: !matches!(end, End::Last), ..outliner.gaps })
     }
+}
+
+fn note_on_scattered(keys: &[Located]) -> Option<String> {
+    let (first, last) = (keys.first()?.line_start, keys.last()?.line_end);
+    Some(format!("Keys below this one have tables of their own: {} within lines {first}-{last}.", keys.len()))
 }
 
 impl Outliner<'_> {
@@ -327,7 +342,13 @@ impl Findings {
         if let Some((best, doubt)) = found.next() {
             let suspects = self.suspects.places().map(|places| format!("It may also be defined at {places}."));
             let others = found.take(MAX_OTHER_DEFINITIONS).map(|(other, _)| other).collect();
-            return Ok(Chosen { best, others, notes: doubt.into_iter().chain(suspects).chain(gaps.notes()).collect() });
+            let stand_in = best.is_doubtful_match().then(|| {
+                "This is in a test, a mock or vendored code. If the name is exported from elsewhere, ask for its last \
+                 part alone."
+                    .to_owned()
+            });
+            let notes = doubt.into_iter().chain(stand_in).chain(suspects).chain(gaps.notes()).collect();
+            return Ok(Chosen { best, others, notes });
         }
         let sightings = self.sightings.places().map(|places| format!("The name stands at {places}."));
         let sentences = sightings.into_iter().chain(gaps.notes()).chain(gaps.passed_over.values().cloned());
