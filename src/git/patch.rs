@@ -43,6 +43,23 @@ impl Patch {
         Self { hunks: groups.map(|edits| Hunk::new(comparison, edits, context)).collect() }
     }
 
+    /// Of a file that was added or deleted whole, only the lines that are `wanted`, with `context` lines around
+    /// them. None for any other comparison, or if no single line is wanted.
+    pub fn of_lines_with(comparison: &Comparison<'_>, context: u32, wanted: impl Fn(&Edit) -> bool) -> Option<Self> {
+        let whole = comparison.edits.first().filter(|_| !comparison.has_both_sides())?;
+        let part = |lines: Range<u32>| match whole.before.is_empty() {
+            true => Edit { before: 0..0, after: lines },
+            false => Edit { before: lines, after: 0..0 },
+        };
+        let count = whole.before.end.max(whole.after.end);
+        let lines = Vec::from_iter((0..count).filter(|&line| wanted(&part(line..line + 1))));
+        let hunks = lines.chunk_by(|line, next| next - line <= 2 * context + 1).map(|near| {
+            let shown = near[0].saturating_sub(context)..count.min(near[near.len() - 1] + 1 + context);
+            Hunk::new(comparison, &[part(shown)], 0)
+        });
+        (!lines.is_empty()).then(|| Self { hunks: hunks.collect() })
+    }
+
     /// The size of its lines, without the headers.
     pub fn bytes(&self) -> usize {
         self.hunks.iter().map(|hunk| hunk.body.len()).sum()

@@ -431,3 +431,34 @@ fn blame_sees_through_the_commits_that_are_listed_as_git_does() {
     let commits = tools.items(BLAME, json!({ "path": "a", "include_message": true }), "commits");
     assert_eq!(commits.last().unwrap()["message"], "Add alpha\n\nBecause.");
 }
+
+#[test]
+fn an_answer_that_may_surprise_says_why() {
+    let project = Project::new();
+    project.write("m.py", "def gone():\n    pass\ndef z(a):\n    return 1\ndef y():\n    return 1\n");
+    commit_by(&project, "Ann <ann@a.invalid>", "Add");
+    project.write("m.py", "def z(a):\n    return (1,\ndef y():\n    return 1\n");
+    commit_by(&project, "Bob <bob@a.invalid>", "Break");
+    let tools = project.tools();
+    assert_eq!(subjects(&tools, json!({ "author": "^Ann|nobody", "regex": true })), ["Add"]);
+    assert_note(&tools.call(LOG, json!({ "author": "Ann|Bob" })), "add regex");
+    assert_note(&tools.call(LOG, json!({ "pattern": r"gone.*\n", "regex": true })), "within one line");
+    assert_note(&tools.call(oracle::DIFF, json!({ "ref": "HEAD", "output": "symbols" })), "the new m.py line");
+    let error = |request| tools.call(LOG, request)["error"]["message"].to_string();
+    assert!(error(json!({ "symbol": "gone" })).contains("as pattern"), "{}", error(json!({ "symbol": "gone" })));
+    assert!(!error(json!({ "since": "2025-02-30" })).contains("clock"));
+    assert!(error(json!({ "pattern": "a(?=b)", "regex": true })).contains("look-around"));
+}
+
+#[test]
+fn of_a_file_that_came_or_went_a_pattern_shows_only_the_lines_around_it() {
+    let project = Project::new();
+    project.write("a", numbered("x", 99));
+    project.save("Add");
+    project.git(&["rm", "--quiet", "a"]);
+    project.save("Remove");
+    let commits = project.tools().items(LOG, json!({ "pattern": "line 50", "output": "patch" }), "commits");
+    let lines = |sign| String::from_iter((47..=53).map(|line| format!("{sign}x line {line}\n")));
+    assert_eq!(commits[0]["files"][0]["patch"], format!("@@ -47,7 +0,0 @@\n{}", lines('-')));
+    assert_eq!(commits[1]["files"][0]["patch"], format!("@@ -0,0 +47,7 @@\n{}", lines('+')));
+}

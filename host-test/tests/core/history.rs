@@ -86,6 +86,8 @@ fn questions_take_gits_spellings() {
         ("-E --grep 'fix|Change' -2", 2),
         ("-F --grep a+b -S 'return 3'", 1),
         ("--author ann@", 1),
+        (r"--author '^Ann\|Bob'", 1),
+        ("-i -G'RETURN [23]'", 2),
         ("--since '2 weeks ago'", 1),
         ("--since=3.days.ago", 1),
         ("--until yesterday", 3),

@@ -1,5 +1,6 @@
 //! Compares changed files a few at a time, so that a host can parse them on several cores.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use repo_reader_source::history::{Entry, Mode};
@@ -10,7 +11,7 @@ use super::symbols::{FileSymbols, SymbolChange, Version, with_moves};
 use crate::error::{Code, Result};
 use crate::git::{Comparison, Content, Context, Patch};
 use crate::settings::Limits;
-use crate::symbols::{Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, parse_all};
+use crate::symbols::{Loaded, MAX_BATCH_BYTES, MAX_BATCH_FILES, Outline, lines_in_doubt, parse_all};
 
 /// The search for moved definitions holds the changes of all files, up to about this size.
 const MAX_SYMBOL_BYTES: usize = 8 << 20;
@@ -50,11 +51,13 @@ pub struct Comparer<'a> {
     limits: &'a Limits,
     /// Takes the lines of context. A caller may put one here that keeps only some hunks.
     pub make_patch: &'a dyn Fn(&Comparison<'_>, u32) -> Patch,
+    /// Where the parser may have missed a definition, in the files that seem to have gained or lost one.
+    pub in_doubt: RefCell<Vec<String>>,
 }
 
 impl<'a> Comparer<'a> {
     pub fn new(context: &'a Context<'a>, output: Output, limits: &'a Limits) -> Self {
-        Self { context, output, limits, make_patch: &Patch::new }
+        Self { context, output, limits, make_patch: &Patch::new, in_doubt: RefCell::default() }
     }
 
     /// The first of `files`, and those after it that may still fit in `room` bytes.
@@ -113,10 +116,19 @@ impl<'a> Comparer<'a> {
             }
         }
         let mut outlines = parse_all(to_parse).into_iter().map(|(_, outline)| outline);
-        let finish = |(pending, is_parsed): (Result<Pending>, [bool; 2])| {
-            pending?.finish(is_parsed.map(|is_parsed| is_parsed.then(|| outlines.next()).flatten()))
+        let finish = |(file, (pending, is_parsed)): (&ChangedFile, (Result<Pending>, [bool; 2]))| {
+            let outlines = is_parsed.map(|is_parsed| is_parsed.then(|| outlines.next()).flatten());
+            let doubts = [1, 0].into_iter().find_map(|side| {
+                let outline = outlines[side].as_ref()?.as_ref().ok()?;
+                Some(format!("the {} {}", ["old", "new"][side], lines_in_doubt(file.side(side).0, &outline.doubts)?))
+            });
+            let (compared, symbols) = pending?.finish(outlines)?;
+            self.in_doubt
+                .borrow_mut()
+                .extend(doubts.filter(|_| symbols.as_ref().is_some_and(FileSymbols::has_unpaired)));
+            Ok((compared, symbols))
         };
-        batch.into_iter().map(finish).collect()
+        files.iter().zip(batch).map(finish).collect()
     }
 
     fn compare(&self, file: &ChangedFile) -> Result<Pending> {

@@ -42,6 +42,8 @@ use crate::repository::Globs;
 use crate::request::{FORMAT, Field, Fields, Given, Kind, MAX_BYTES, PROJECT_PATH, REF, flag, request, text};
 
 const DEFAULT_CONTEXT_LINES: u32 = 3;
+/// A note names so many files that the parser had trouble with, and counts the rest.
+const NAMED_DOUBTS: usize = 3;
 
 const MESSAGE_CUT: &str = "The message was cut. Raise max_bytes, which it may take a quarter of.";
 const NO_MOVES: &str = "There is too much to search in one call, so a definition that moved to another file shows as \
@@ -89,6 +91,15 @@ fn output(given: Given<'_>) -> Result<Option<Output>> {
         _ => None,
     };
     Ok(given.choice("patch, files or symbols", meaning)?.flatten())
+}
+
+fn doubt_note(mut places: Vec<String>) -> Option<String> {
+    let more = places.split_off(places.len().min(NAMED_DOUBTS)).len();
+    let (named, more) = (places.join("; "), if more > 0 { format!("; and {more} more files") } else { String::new() });
+    let note = format!(
+        "A definition may wrongly show as deleted or added, so check the patch. Not understood: {named}{more}."
+    );
+    (!places.is_empty()).then_some(note)
 }
 
 fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
@@ -143,6 +154,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
                 }
             }
             notes.extend(changes.notes);
+            notes.extend(doubt_note(comparer.in_doubt.take()).map(|note| ("doubts", note)));
             Listing::new(&context, &visible, pinned, changes.files)
         }
     };

@@ -138,6 +138,11 @@ impl FileSymbols {
         changes
     }
 
+    /// Whether a definition was added or deleted.
+    pub fn has_unpaired(&self) -> bool {
+        !self.unpaired.is_empty()
+    }
+
     /// About the memory that it takes.
     pub fn bytes(&self) -> usize {
         400 * self.changes.len() + self.unpaired.iter().map(|each| each.text.bytes() + each.head.len()).sum::<usize>()

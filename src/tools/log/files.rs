@@ -166,7 +166,9 @@ impl Examiner<'_> {
             return vec![self.patch_of_lines(&files[place], source).map(compared)];
         }
         let make_patch = |comparison: &Comparison<'_>, lines| {
-            Patch::of_hunks_with(comparison, lines, |edit| self.is_wanted(comparison, edit))
+            let is_wanted = |edit: &Edit| self.is_wanted(comparison, edit);
+            let of_whole_file = self.pickaxe.as_ref().and_then(|_| Patch::of_lines_with(comparison, lines, is_wanted));
+            of_whole_file.unwrap_or_else(|| Patch::of_hunks_with(comparison, lines, is_wanted))
         };
         let mut comparer = Comparer::new(self.context, Output::Patch(CONTEXT_LINES), self.limits);
         comparer.make_patch = &make_patch;

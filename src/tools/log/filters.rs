@@ -9,6 +9,7 @@ use regex_automata::meta::Regex;
 use crate::error::{Code, Result, echo};
 use crate::git::Description;
 use crate::text::{line_end, line_start};
+use crate::tools::search::compile_regex;
 
 pub struct Filters {
     author: Option<Regex>,
@@ -18,7 +19,7 @@ pub struct Filters {
 
 impl Filters {
     pub fn new(author: Option<&str>, message: Option<&str>, is_regex: bool) -> Result<Self> {
-        let author = author.map(|text| compile_regex("author", text, false, true)).transpose()?;
+        let author = author.map(|text| compile_regex("author", text, is_regex, true)).transpose()?;
         let message = message.map(|text| compile_regex("message", text, is_regex, true)).transpose()?;
         Ok(Self { author, message: message.map(|regex| (regex, is_regex)) })
     }
@@ -43,24 +44,32 @@ impl Filters {
     }
 }
 
-pub fn compile_regex(field: &str, text: &str, is_regex: bool, ignores_case: bool) -> Result<Regex> {
-    let source = if is_regex { text.to_owned() } else { regex_syntax::escape(text) };
-    let syntax = regex_automata::util::syntax::Config::new().case_insensitive(ignores_case);
-    let invalid = |_| {
-        Code::InvalidRequest
-            .error(format!("{field} is not a valid regex. Correct it, or escape ( [ * and the like with a backslash."))
+/// Why the texts that were asked for may not have meant what they seem to.
+pub fn empty_note(pattern: &Option<String>, others: [&Option<String>; 2], is_regex: bool) -> Option<String> {
+    let mut texts = others.into_iter().chain([pattern]).flatten();
+    let (is_doubtful, note) = if is_regex {
+        let spans_lines = texts.any(|text| text.contains('\n') || text.contains("\\n"));
+        (spans_lines, "A regular expression matches within one line. Plain text may span several.")
+    } else {
+        let is_like_regex = texts.any(|text| text.contains(['.', '*', '|', '\\', '[', '^', '$']));
+        (is_like_regex, "No commit has this exact text. For a regular expression, add regex.")
     };
-    Regex::builder().syntax(syntax).build(&source).map_err(invalid)
+    is_doubtful.then(|| note.to_owned())
 }
 
 /// The seconds from the start of `since` to the end of `until`.
 pub fn times(since: Option<&str>, until: Option<&str>) -> Result<RangeInclusive<i64>> {
     let read = |name: &str, text: Option<&str>| {
-        let wrong = |text| {
-            let advice = if name == "since" { " For the commits since a ref, give that as base." } else { "" };
+        let wrong = |text: &str| {
+            let advice = match (text.get(..4).is_some_and(|year| year.parse::<u16>().is_ok()), name) {
+                (true, _) => "",
+                (false, "since") => {
+                    " There is no clock here to count back from. For the commits since a ref, give that as base."
+                }
+                (false, _) => " There is no clock here to count back from.",
+            };
             Code::InvalidRequest.error(format!(
-                "{name} must be a date or time in ISO 8601, such as 2025-03-01 or 2025-03-01T14:30:00+01:00, not '{}'. \
-                 There is no clock here to count back from.{advice}",
+                "{name} must be a date or time in ISO 8601, such as 2025-03-01 or 2025-03-01T14:30:00+01:00, not '{}'.{advice}",
                 echo(text)
             ))
         };

@@ -23,7 +23,7 @@ use self::authors::Authors;
 use self::commits::{Commits, Details};
 use self::files::Examiner;
 use self::filters::Filters;
-use self::paths::Located;
+use self::paths::{Located, Subject};
 use self::pickaxe::Pickaxe;
 use self::reader::{Position, Reader};
 use self::selection::Selector;
@@ -45,6 +45,7 @@ use crate::request::{
 use crate::settings::Settings;
 
 const DEFAULT_RESULTS: u64 = 20;
+const IF_REMOVED: &str = "For a definition that was removed, give its name as pattern, or a ref that has it.";
 
 pub const TOOL: Tool = Tool {
     name: "log_repository",
@@ -64,7 +65,7 @@ request! {
         path: Vec<String> = PATH.described("As for search."),
         pattern: Option<String> = text_or_digits("Commits that add or remove this text (-S).").mistaken_for("pickaxe search text s"),
         message: Option<String> = text_or_digits("Text in the message.").mistaken_for("grep query subject"),
-        regex: Option<bool> = flag("For pattern (-G) and message."),
+        regex: Option<bool> = flag("For pattern (-G), message, author."),
         author: Option<String> = text("Text in name or address.").mistaken_for("committer user by"),
         since: Option<String> = text_or_digits("ISO date."),
         until: Option<String> = text_or_digits("ISO date.").mistaken_for("before"),
@@ -189,12 +190,9 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
     let (overview, kept) = (open.history.overview()?, Kept::new(fields, open.repository.directories()));
     let range = Range::parse(base, selection.r#ref.clone())?;
     let (tip, visible) = open_tip(&mut open, &range, cursor.as_ref(), settings)?;
-    let mut traces_lines = symbol.is_some() || line_start.or(line_end).is_some();
-    let located =
-        selection.path.iter().filter(|_| !traces_lines).map(|path| Located::find(&visible.sides[0], path, host));
-    let mut located = located.collect::<Result<Vec<_>>>()?;
-    traces_lines |= located.iter().any(Located::has_lines);
-    located.retain(|_| !traces_lines);
+    let has_lines = symbol.is_some() || line_start.or(line_end).is_some();
+    let subject = if has_lines { Subject::Lines } else { Subject::of(&visible.sides[0], &selection.path, host)? };
+    let (traces_lines, located) = (matches!(subject, Subject::Lines), subject.paths());
     if traces_lines && (selection.path.len() > 1 || range.is_symmetric) {
         return Code::InvalidRequest.fail(
             "Lines are followed in one file, back from one commit. Give one path, and a range with two dots at most.",
@@ -221,7 +219,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         }
     };
 
-    let criteria = Criteria { paths: outermost(&located, overview.is_subdirectory), times };
+    let criteria = Criteria { paths: outermost(located, overview.is_subdirectory), times };
     let views = &views_of(&open.repository);
     let context = visible.context_over(&*open.history, views, host);
     let start = position.frontier.clone();
@@ -233,10 +231,7 @@ fn run(host: Host<'_>, fields: &Fields<'_>) -> Result<(String, Outcome)> {
         }
         let is_whole = range.base.is_none() && !has_filters;
         let of_path = located.iter().find_map(|path| path.empty_note(&visible.sides[0], is_whole, host));
-        let is_like_regex = |text: &String| text.contains(['.', '*', '|', '\\', '[', '^', '$']);
-        let is_doubtful = !is_regex && request.pattern.iter().chain(&request.message).any(is_like_regex);
-        of_path
-            .or(is_doubtful.then(|| "No commit has this exact text. For a regular expression, add regex.".to_owned()))
+        of_path.or_else(|| filters::empty_note(&request.pattern, [&request.message, &request.author], is_regex))
     };
     let wanted = usize::try_from(request.max_results.unwrap_or(DEFAULT_RESULTS)).unwrap_or(usize::MAX);
     let wanted = if request.output == Output::Authors { wanted } else { wanted.min(most_commits(format, max_bytes)) };
@@ -306,7 +301,12 @@ fn tips_of_lines(
     settings: &Settings,
     notes: &mut Vec<(&'static str, String)>,
 ) -> Result<Vec<Tip>> {
-    let target = Target::locate(open, git_ref, asked, host, settings)?;
+    let target = Target::locate(open, git_ref, asked, host, settings).map_err(|error| match error.code {
+        Code::NotFound | Code::NoMatch if asked.symbol.is_some() => {
+            error.code.error(format!("{}. {IF_REMOVED}", error.message.trim_end_matches('.')))
+        }
+        _ => error,
+    })?;
     let (lines, file) = (Vec::from_iter([target.lines(&*open.history)?]), &target.file);
     notes.extend(target.notes);
     if let Some(id) = file.id {

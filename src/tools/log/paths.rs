@@ -6,6 +6,25 @@ use crate::tools::revisions::link;
 use crate::tools::scope::has_wildcard;
 use crate::tools::tool::Host;
 
+/// What a log follows.
+pub enum Subject {
+    /// With none, every commit counts.
+    Paths(Vec<Located>),
+    Lines,
+}
+
+impl Subject {
+    /// A path such as `main.rs:40-60` asks for lines.
+    pub fn of(files: &FilteredView, asked: &[String], host: Host<'_>) -> Result<Self> {
+        let located = asked.iter().map(|path| Located::find(files, path, host)).collect::<Result<Vec<_>>>()?;
+        Ok(if located.iter().any(Located::has_lines) { Self::Lines } else { Self::Paths(located) })
+    }
+
+    pub fn paths(&self) -> &[Located] {
+        if let Self::Paths(located) = self { located } else { &[] }
+    }
+}
+
 pub struct Located {
     /// For a symlink this is the link itself.
     pub path: String,
@@ -15,7 +34,7 @@ pub struct Located {
 
 impl Located {
     /// A path that is missing may have been deleted, so it is no error.
-    pub fn find(files: &FilteredView, asked: &str, host: Host<'_>) -> Result<Self> {
+    fn find(files: &FilteredView, asked: &str, host: Host<'_>) -> Result<Self> {
         let target = match (files.resolve(&[asked]).remove(0), link::own_path(files, asked)) {
             (Err(error), _) if error.code == Code::Excluded || error.ends_call() => return Err(error),
             (followed, Some(path)) => return Ok(Self { path, followed: followed.ok() }),
@@ -32,7 +51,7 @@ impl Located {
     }
 
     /// Whether it is no file's name, but one followed by lines, as in `main.rs:40-60`.
-    pub fn has_lines(&self) -> bool {
+    fn has_lines(&self) -> bool {
         self.is_missing() && split_lines(&self.path).is_some()
     }
 

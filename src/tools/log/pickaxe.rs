@@ -9,10 +9,10 @@ use memchr::memmem::Finder;
 use regex_automata::meta::Regex;
 use repo_reader_source::history::{Entry, MAX_COMPARED_BYTES, Mode, ObjectId};
 
-use super::filters::compile_regex;
 use crate::error::{Code, Result};
 use crate::git::{Comparison, Content, Context, Edit, is_wide, read_start, readable};
 use crate::text::{decode_whole, without_terminator};
+use crate::tools::search::compile_regex;
 
 /// The counts take about 10 MB at this many.
 const MAX_COUNTED_BLOBS: usize = 100_000;

@@ -62,23 +62,23 @@ pub struct Arguments {
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     grep: Option<String>,
 
-    /// The pattern of --grep is an extended regular expression
+    /// The patterns of --grep and --author are extended regular expressions
     #[arg(short = 'E', long)]
     extended_regexp: bool,
 
-    /// The pattern of --grep is plain text
+    /// The patterns of --grep and --author are plain text
     #[arg(short = 'F', long, conflicts_with = "extended_regexp")]
     fixed_strings: bool,
 
-    /// Case is always ignored, but git needs this flag, so people type it
-    #[arg(short = 'i', long, hide = true)]
+    /// Ignore case in -G, as --grep and --author always do
+    #[arg(short = 'i', long)]
     regexp_ignore_case: bool,
 
     /// A file's renames are always followed
     #[arg(long, hide = true)]
     follow: bool,
 
-    /// Only commits whose author's name or address holds this text
+    /// Only commits whose author's name or address matches, as for --grep
     #[arg(long, value_name = "TEXT")]
     author: Option<String>,
 
@@ -129,20 +129,27 @@ impl Arguments {
         Place::new(operator, &self.choice)
     }
 
-    /// The request's `message`, and its `regex`, which holds for `pattern` too.
-    fn message(&self) -> Result<(Option<String>, bool)> {
-        let Some(pattern) = &self.grep else { return Ok((None, self.line_regex.is_some())) };
+    /// The request's `pattern`, `message` and `author`, and its `regex`, which holds for all three.
+    fn texts(&self) -> Result<([Option<String>; 3], bool)> {
         let syntax = match (self.fixed_strings, self.extended_regexp) {
             (true, _) => Syntax::Fixed,
             (_, true) => Syntax::Extended,
             _ => Syntax::Basic,
         };
-        let regex = as_regex(pattern, syntax);
+        let [message, author] = [&self.grep, &self.author].map(|typed| typed.as_ref().map(|it| as_regex(it, syntax)));
         if self.text.is_none() {
-            return Ok((Some(regex), true));
+            let flags = if self.regexp_ignore_case { "(?i)" } else { "" };
+            return Ok(([self.line_regex.as_ref().map(|regex| format!("{flags}{regex}")), message, author], true));
         }
-        ensure!(regex == as_regex(pattern, Syntax::Fixed), "beside -S, --grep takes plain text. Add -F, or use -G.");
-        Ok((Some(pattern.clone()), false))
+        ensure!(!self.regexp_ignore_case, "-S heeds case. Use -G with -i, or leave -i out.");
+        // A dot in a name or an address is taken to be one.
+        let is_plain = |typed: &String| {
+            let typed = typed.replace('.', "");
+            as_regex(&typed, syntax) == as_regex(&typed, Syntax::Fixed)
+        };
+        let are_plain = self.grep.iter().chain(&self.author).all(is_plain);
+        ensure!(are_plain, "beside -S, --grep and --author take plain text. Add -F, or use -G.");
+        Ok(([self.text.clone(), self.grep.clone(), self.author.clone()], false))
     }
 
     fn output(&self) -> &'static str {
@@ -163,13 +170,13 @@ pub fn run(mut arguments: Arguments, operator: &Operator) -> Result<ExitCode> {
         bail!("'{word}' is no file here. For two refs write a range, A..B. A path that is gone goes after --.");
     }
     let Traced { path, lines, symbol } = arguments.traced.clone().unwrap_or_default();
-    let ((message, regex), count) = (arguments.message()?, arguments.max_count.or(count));
+    let (([pattern, message, author], regex), count) = (arguments.texts()?, arguments.max_count.or(count));
     let mut request = json!({
         "ref": refs.first().or(place.git_ref.as_ref()), "base": arguments.base,
         "path": place.all_to_top(path.iter().chain(paths)),
         "symbol": symbol, "line_start": lines.map(|lines| lines.0), "line_end": lines.and_then(|lines| lines.1),
-        "pattern": arguments.text.as_ref().or(arguments.line_regex.as_ref()), "message": message, "regex": regex,
-        "author": arguments.author, "since": arguments.since, "until": arguments.until,
+        "pattern": pattern, "message": message, "regex": regex,
+        "author": author, "since": arguments.since, "until": arguments.until,
         "output": arguments.output(), "max_results": count, "include_message": !arguments.oneline,
     });
     if operator.wants_raw_answer() {
