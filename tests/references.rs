@@ -297,6 +297,54 @@ class Till:
 }
 
 #[test]
+fn a_variable_hides_a_name_only_where_it_is_bound() {
+    let text = "\
+def items(): pass
+class Shelf:
+    items = items  # = other?
+def f():
+    return [items for items in items()]  # = call
+def g():
+    return [key for key, items in items()]  # = call
+";
+    check("items", &[("a.py", text)]);
+    let text = "\
+fn helper() {}
+fn f() {
+    if let Some(helper) = given {
+        helper();
+    } else {
+        helper(); // = call
+    }
+    let Some(helper) = given else { return helper() }; // = call
+    helper();
+}
+";
+    check("helper", &[("src/lib.rs", text)]);
+}
+
+#[test]
+fn a_go_method_hides_that_of_an_embedded_struct() {
+    let text = "\
+package web
+type Group struct{}
+func (g *Group) Use() {}
+type Engine struct{ Group }
+func (e *Engine) Use() {
+\te.Group.Use() // = call
+}
+func f(e *Engine) { e.Use() }
+";
+    check("Group.Use", &[("web.go", text)]);
+}
+
+#[test]
+fn a_function_that_is_named_twice_is_no_use_of_itself() {
+    check("trim", &[("a.js", "exports.trim = function trim() {}\n"), ("b.js", "require('./a').trim() // = call\n")]);
+    check("send", &[("a.js", "var res = {}\nres.send = function send() {}\nres.send() // = call\n")]);
+}
+
+#[test]
 fn typescript_and_vue() {
     check(
         "Cart.add",

@@ -29,6 +29,8 @@ pub struct Local {
     /// Bytes.
     scope: Range<usize>,
     from: usize,
+    /// The bytes of what its loop runs over.
+    iterable: Option<Range<usize>>,
     pub source: Source,
 }
 
@@ -184,7 +186,9 @@ impl<'a> File<'a> {
                     && !self.is_in_head(local, position)
             })
         };
-        let local = around().find(|local| local.from <= position).or_else(hoisted)?;
+        // What a loop runs over is read before its variable exists.
+        let is_outside = |local: &&Local| local.iterable.as_ref().is_some_and(|bytes| bytes.contains(&position));
+        let local = around().find(|local| local.from <= position).or_else(|| hoisted().filter(|it| !is_outside(it)))?;
         // A nested function or an import in the same scope is what such a variable is given.
         let mut inner = self.outwards(self.container(position)).take_while(|(index, _)| {
             self.heads.get(index).is_some_and(|head| head.start >= local.scope.start)
@@ -385,7 +389,8 @@ impl<'a> File<'a> {
             if let Some(scope) = scope.clone().filter(|_| row.place != Place::Field) {
                 let locals = self.locals.entry(name).or_default();
                 let place = locals.partition_point(|local| local.scope.start <= scope.start);
-                locals.insert(place, Local { scope, from: *from, source });
+                let iterable = declaration.value.clone().filter(|_| row.place == Place::Element);
+                locals.insert(place, Local { scope, from: *from, iterable, source });
             }
         }
         Ok(())

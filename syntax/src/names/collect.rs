@@ -126,7 +126,9 @@ impl Collector {
         }
         if listing.is_scope {
             let body = node.child_by_field_name("body").map_or(bytes.start, |body| body.start_byte());
-            limits::push(&mut self.scopes, (bytes.clone(), body))?;
+            // What Rust's `if let` binds is not seen in its `else`.
+            let otherwise = node.child_by_field_name("alternative").filter(|_| node.kind() == "if_expression");
+            limits::push(&mut self.scopes, (bytes.start..otherwise.map_or(bytes.end, |it| it.start_byte()), body))?;
         }
         if let Some(row) = listing.variable {
             let declaration = self.declaration(row, node, parent);
@@ -240,6 +242,11 @@ impl Collector {
                 value.as_ref().map_or(after_names, |value| value.end.max(after_names)),
             ),
         };
+        // Nor is what `let` binds seen in its own `else`.
+        let from = node
+            .child_by_field_name("alternative")
+            .filter(|_| row.node == "let_declaration")
+            .map_or(from, |it| it.end_byte());
         Declaration { row, whole: node.byte_range(), target, names, r#type, value, scope, from }
     }
 }

@@ -508,7 +508,13 @@ impl<'a> Graph<'a> {
             let meaning = match usage.bindings[binding as usize].kind {
                 BindingKind::Type | BindingKind::Extension if !usage.has_implicit_self => {
                     // Python's class body, but not its methods, sees the class's own names.
-                    own(node).filter(|_| Some(binding) == scope && usage.modules == Modules::DottedFiles).map(found)
+                    let member = own(node).filter(|_| Some(binding) == scope && usage.modules == Modules::DottedFiles);
+                    // Until it is assigned there, as in `items = items`, a name is still the module's.
+                    let is_shadow = |member| {
+                        !self.has_kind(member, &[BindingKind::Method, BindingKind::Type])
+                            && self.look_up(file, None, name, asking).is_some()
+                    };
+                    member.map(|member| if is_shadow(member) { Meaning::Unknown } else { found(member) })
                 }
                 BindingKind::Function | BindingKind::Method | BindingKind::Variable if !usage.has_implicit_self => {
                     own(node).filter(|child| !is_member(child)).map(found).or_else(|| self.by_wildcard(node, name))

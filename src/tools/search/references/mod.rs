@@ -212,7 +212,12 @@ impl<'a> Judged<'a> {
             let is_own_head =
                 matches!(mention.reference.origin, Origin::Binding(_)) && mention.reference.steps.is_empty();
             match verdict {
-                Verdict::Certain if is_own_head && file.fitting.iter().any(is_listed) => {}
+                Verdict::Certain if is_own_head && file.fitting.iter().any(is_listed) => {
+                    // JavaScript's `exports.f = function f() {}` has the name twice.
+                    uses.pop_if(|last: &mut Use<'_>| {
+                        last.mention.line == mention.line && last.mention.kind == UseKind::Other
+                    });
+                }
                 Verdict::Namesake => self.namesakes += u64::from(!mention.is_renamed),
                 _ => {
                     uses.push(Use { mention, enclosing: enclosing.as_deref(), is_certain: verdict == Verdict::Certain })
@@ -314,6 +319,10 @@ fn no_definition(asked: &Asked<'_>, scope: &Scope, name: Name, gathered: &Gather
     match search.find("", &[name]).and_then(|mut found| found.remove(0)) {
         Ok(_) => Code::NoMatch
             .error("Only a heading or a test has this name, and code cannot use those. Give it as pattern."),
+        Err(error) if error.code == Code::NoMatch => Code::NoMatch.error(format!(
+            "A field or a variable is no symbol: give its name as pattern, with word. {}",
+            error.message
+        )),
         Err(error) => error,
     }
 }

@@ -104,6 +104,11 @@ impl<'a> Judge<'a> {
     }
 
     fn overrides(&self, method: NodeId, other: NodeId) -> bool {
+        // In Go, a method only hides that of an embedded struct.
+        let is_go = self.files.first().is_some_and(|file| file.modules == Modules::Directories);
+        if is_go && !self.is_only_declared(method) && !self.is_only_declared(other) {
+            return false;
+        }
         let (Some(own), Some(other)) = (self.graph.parent(method), self.graph.parent(other)) else { return false };
         self.ancestry(own).known.contains(&other) || self.ancestry(other).known.contains(&own)
     }
