@@ -102,12 +102,11 @@ fn http_backend(project: &Project, route: &str, git: Git, request: &Request) -> 
 }
 
 fn upload_pack(project: &Project, request: &Request) -> Reply {
-    let run = |arguments: &[&str]| {
-        git_command(&project.directory).args(arguments).stdin(body_of(request)).output().unwrap().stdout
-    };
+    let run =
+        |input: Stdio| git_command(&project.directory).args(["upload-pack", "."]).stdin(input).output().unwrap().stdout;
     // It begins by advertising its refs once more.
-    let skipped = run(&["upload-pack", "--advertise-refs", "."]).len();
-    Reply::new(200, "application/x-git-upload-pack-result", &run(&["upload-pack", "."])[skipped..])
+    let skipped = run(Stdio::null()).len();
+    Reply::new(200, "application/x-git-upload-pack-result", &run(body_of(request).into())[skipped..])
 }
 
 fn body_of(request: &Request) -> File {

@@ -8,6 +8,7 @@ use repo_reader_local::fs::Disk;
 use repo_reader_local::git::GitDirectory;
 use repo_reader_remote::Address;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
@@ -37,8 +38,9 @@ pub(super) fn tls_config(file: Option<&Path>) -> Option<ClientConfig> {
     let unreadable = |error| tracing::warn!("cannot read git's certificates in {file:?}: {error}");
     let read = |file| CertificateDer::pem_file_iter(file).and_then(Iterator::collect).map_err(unreadable).ok();
     let named: Vec<_> = file.and_then(read).unwrap_or_default();
-    let builder = ClientConfig::builder();
-    let platform = PlatformVerifier::new_with_extra_roots(named.clone(), builder.crypto_provider().clone()).ok()?;
+    let provider = CryptoProvider::get_default()?;
+    let platform = PlatformVerifier::new_with_extra_roots(named.clone(), provider.clone()).ok()?;
+    let builder = ClientConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions().ok()?;
     Some(
         builder
             .dangerous()

@@ -4,13 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use repo_reader_git::{CommittedHistory, Repository, from_api, to_api};
+use repo_reader_git::{CommittedHistory, ObjectStore, Repository, from_api, revision, to_api};
 use repo_reader_source::history::{
     Change, Commit, Description, Entry, History, Mode, Need, ObjectId, Overview, Peeled, Reference,
 };
-use repo_reader_source::{Fault, File};
+use repo_reader_source::{Fault, File, refs};
 
 use super::store::RemoteStore;
+use crate::net::MaxAge;
 
 /// A ref's date is in its tag or commit, and with more refs than this those are not fetched.
 const MAX_DATED_REFS: usize = 2000;
@@ -60,6 +61,11 @@ impl RemoteHistory {
 
 impl History for RemoteHistory {
     fn overview(&self) -> Result<Overview, Fault> {
+        // It asks whether a tag hides the default branch, and the call's own ref is most often that branch too.
+        let head = self.store.head_branch()?.unwrap_or_default();
+        if let Some(branch) = head.strip_prefix("refs/heads/").filter(|name| refs::is_name(name)) {
+            self.store.look_up(&Vec::from_iter(revision::full_names(branch)), MaxAge::Fresh)?;
+        }
         self.committed.overview()
     }
 

@@ -86,6 +86,9 @@ impl Client {
                 Ok(value) => return Ok(value),
                 // When retries use up the time, the forge's failure is the cause to report.
                 Err(Failure::Permanent(fault)) if fault.is_out_of_time() => {
+                    if earlier.is_some() {
+                        self.limits.forget_timeout();
+                    }
                     return Err(earlier.unwrap_or(Failure::Permanent(fault)));
                 }
                 Err(failure @ Failure::Permanent(_)) => return Err(failure),

@@ -45,6 +45,11 @@ impl CallLimits {
         Fault::out_of_time(self.limit())
     }
 
+    /// While the time counts as spent, the core reports `unavailable` as `limit_exceeded`.
+    pub(super) fn forget_timeout(&self) {
+        self.timed_out.store(false, Relaxed);
+    }
+
     pub fn has_timed_out(&self) -> bool {
         self.timed_out.load(Relaxed)
     }
