@@ -15,6 +15,7 @@ use serde_json::json;
 use wasip2::{Reply, Sent};
 
 type Patches = Vec<(u16, u8, Vec<u8>)>;
+type Damages = Vec<(u8, Patches)>;
 
 /// How servers begin an `ERR` packet: to throttle, to decline an id or a filter, and to fail.
 const ERRORS: [&str; 5] = ["rate limit", "not our ref", "not valid", "filter", "disk full"];
@@ -23,7 +24,7 @@ const SERVERS_WORDS: &str = "WORDS-THAT-NO-ANSWER-HOLDS";
 static FIRST_COMMIT: LazyLock<String> = LazyLock::new(|| repository().git(&["rev-parse", "HEAD~"]));
 
 // Each damage and each error is to the request of that number, or past 7, to every one from that number less 8 on.
-fuzz_target!(|input: (u8, u8, Option<(u8, u8)>, Vec<(u8, Patches)>)| {
+fuzz_target!(|input: (u8, u8, Option<(u8, u8)>, Damages)| {
     let (kind, scene, error, mut damages) = input;
     let (has_filters, version, refuses_blobs) = (kind & 1 != 0, kind & 2, kind & 4 != 0);
     // Most patches keep the length, or nothing after them in a reply would be reached.
