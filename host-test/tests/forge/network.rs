@@ -25,7 +25,7 @@ fn check(product: &str, command: &[PathBuf]) {
 
 #[test]
 fn the_program_reads_through_tls_and_proxies() {
-    check("native", &[program().into()]);
+    check("native", &[program()]);
 }
 
 #[test]

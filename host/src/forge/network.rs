@@ -26,9 +26,12 @@ pub(super) struct Network {
     settings: Arc<Settings>,
     cache: Arc<Cache>,
     on_progress: Option<fn(Progress)>,
-    /// By route and file of certificates. Each is made when first needed, since loading certificates takes a while.
-    clients: Mutex<HashMap<(Route, Option<PathBuf>), Option<Client>>>,
+    /// Each is made when first needed, since loading certificates takes a while.
+    clients: Mutex<HashMap<ClientKey, Option<Client>>>,
 }
+
+/// A route, and git's file of certificates for the address.
+type ClientKey = (Route, Option<PathBuf>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Route {
@@ -86,7 +89,7 @@ impl Network {
 }
 
 /// None if there are no certificates to load.
-fn build_client((route, file): &(Route, Option<PathBuf>)) -> Option<Client> {
+fn build_client((route, file): &ClientKey) -> Option<Client> {
     // An embedder may have chosen a provider already.
     #[expect(deprecated, reason = "the post-quantum provider needs a C toolchain and minutes to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -159,7 +159,8 @@ impl Fetcher {
     /// an earlier one, then at the refs, and then in as much of their history as a pack may hold.
     pub fn commits_with_prefix(&mut self, prefix: Prefix) -> Result<Vec<ObjectId>, Fault> {
         let known = |fetcher: &Self| {
-            let tips = fetcher.refs.tips().map(|tip| tip.peeled).filter(|id| prefix.cmp_oid(id).is_eq());
+            let tips =
+                fetcher.refs.tips().flat_map(|tip| [tip.target, tip.peeled]).filter(|id| prefix.cmp_oid(id).is_eq());
             BTreeSet::from_iter(tips.chain(fetcher.objects.commits_with_prefix(prefix)))
         };
         if prefix.hex_len() < MIN_SHORT_ID_DIGITS {

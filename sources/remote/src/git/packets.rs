@@ -35,9 +35,9 @@ impl ReplyError {
             Self::Broken(kind) => client.broken(kind),
             Self::Malformed => client.garbled(),
             Self::Throttled => Failure::Permanent(client.rate_limited(UNSTATED_WAIT)),
-            Self::Declined | Self::GaveUp => {
-                Failure::Transient(client.unavailable("gave up on the request. Try again later."))
-            }
+            Self::Declined | Self::GaveUp => Failure::Transient(client.unavailable(
+                "refused or gave up on the request. Check the project and the token, or try again later.",
+            )),
         }
     }
 }

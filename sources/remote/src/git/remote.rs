@@ -87,7 +87,7 @@ impl Remote {
             None => match revision::resolve(&self.repository, name) {
                 Err(fault) if fault.kind == FaultKind::RefNotFound && fault.message.is_empty() => {
                     return Err(not_found(&format!(
-                        "On a git host, a short commit id needs {MIN_SHORT_ID_DIGITS} digits and finds only recent commits. Give the full one."
+                        "On a git host, a short commit id of under {MIN_SHORT_ID_DIGITS} digits, or of an old commit, may not be found. Give the full one."
                     )));
                 }
                 found => found?.to_string(),

@@ -143,7 +143,7 @@ fn a_short_id_is_looked_for_on_the_default_branch_before_the_other_refs() {
     repository.git(&["switch", "--quiet", "--create", "side"]);
     (0..2).for_each(|_| _ = repository.commit());
     repository.git(&["switch", "--quiet", "main"]);
-    for (name, needs_others) in [("main~2", false), ("side~", true)] {
+    for (name, needs_others) in [("main~2", false), ("side~", true), ("v1", false)] {
         let commit = id(&repository, name);
         assert_eq!(store(&repository, 2).ids_with_prefix(Prefix::new(&commit, 7).unwrap()).unwrap(), [commit]);
         assert_eq!(ASKED.take().contains(&format!("want {}", id(&repository, "side"))), needs_others, "{name}");

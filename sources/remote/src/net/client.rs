@@ -332,7 +332,7 @@ impl Client {
                 ErrorCode::TlsCertificateError | ErrorCode::TlsProtocolError | ErrorCode::TlsAlertReceived(_),
             ) => permanent(
                 "could not be reached securely. Have the operator check that its certificate is trusted here, or name \
-                 it in GIT_SSL_CAINFO.",
+                 it in GIT_SSL_CAINFO, which must be a readable PEM file.",
             ),
             TransportError::Host(_) => {
                 transient("could not be reached. Try again later, or have the operator check its URL and any proxy.")

@@ -106,7 +106,8 @@ impl Forge {
         let web = base_address(url).ok_or_else(|| {
             let variable = table::GIT.variable();
             format!(
-                "--git ({variable}) must be a URL such as https://git.example.com/team, with no user name or query."
+                "--git ({variable}) must be a URL such as https://git.example.com/team, with no user name or query. \
+                 SSH is not spoken: give the repository's HTTPS address."
             )
         })?;
         // Bitbucket takes an access token under no other name.

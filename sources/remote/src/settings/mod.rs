@@ -111,7 +111,7 @@ impl Settings {
         let not_found = |cause: &str| Fault::new(FaultKind::ProjectNotFound, format!("{cause} {}", self.describe()));
         if let Some((host, _)) = name.filter(|name| self.by_host(name).is_none()).and_then(split_ssh_address) {
             return Err(not_found(&format!(
-                "That SSH address is on no configured host, and projects are read over HTTPS. The operator can give \
+                "That SSH address is below no configured address, and projects are read over HTTPS. The operator can give \
                  --git https://{host}, or that URL to --gitlab, --github or --gitea."
             )));
         }
