@@ -8,10 +8,12 @@ use gix_imara_diff::{Algorithm, Diff, InternedInput};
 use super::content::{is_utf8, readable};
 use crate::text::{count_newlines, line_end};
 
+type DecodedLines = Vec<Vec<u8>>;
+
 pub struct Comparison<'a> {
     input: InternedInput<&'a [u8]>,
     /// The old text and the new, each with its decoded lines once one that is not UTF-8 has been asked for.
-    sides: [(&'a [u8], OnceCell<Vec<Vec<u8>>>); 2],
+    sides: [(&'a [u8], OnceCell<DecodedLines>); 2],
     /// Each run of old lines that a run of new lines replaces, in order. Lines count from 0.
     pub edits: Vec<Edit>,
 }

@@ -218,7 +218,10 @@ impl Walk {
     pub fn step(&mut self, context: &Context<'_>, criteria: &Criteria) -> Result<()> {
         self.steps += 1;
         if let Some((mut search, tips)) = self.opening.take() {
-            let Some(bases) = search.step(context.history)? else { return Ok(self.opening = Some((search, tips))) };
+            let Some(bases) = search.step(context.history)? else {
+                self.opening = Some((search, tips));
+                return Ok(());
+            };
             self.marks = search.marks;
             self.marks.reset(READ);
             let bases = bases.into_iter().map(|id| Tip { id, follow: Follow::Base });

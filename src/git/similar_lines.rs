@@ -100,9 +100,10 @@ fn match_within(edit: &Edit, old: &mut [Fingerprint], new: &[Fingerprint]) -> Ve
         let Some((_, settled, line)) = clearest else { continue };
         // One old line may have been split into several, but each of its parts went into only one.
         old[line as usize].subtract(&new[settled]);
-        for place in settled.saturating_sub(new_reach).max(news.start)..(settled + new_reach + 1).min(news.end) {
+        let near = settled.saturating_sub(new_reach).max(news.start)..(settled + new_reach + 1).min(news.end);
+        for (place, guess) in near.clone().zip(&mut guesses[near]) {
             let crosses = |other: u32| if place < settled { other >= line } else { place > settled && other <= line };
-            guesses[place].take_if(|guess| guess.certainty.is_some() && (crosses(guess.best) || crosses(guess.second)));
+            guess.take_if(|guess| guess.certainty.is_some() && (crosses(guess.best) || crosses(guess.second)));
         }
         parts.extend([(line..olds.end, settled + 1..news.end), (olds.start..line + 1, news.start..settled)]);
     }

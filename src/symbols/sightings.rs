@@ -62,7 +62,7 @@ impl WordLines {
             if before.ends_with(is_word_character) || after.starts_with(is_word_character) {
                 continue;
             }
-            line += memchr::memchr_iter(b'\n', text[counted..start].as_bytes()).count() as u32;
+            line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count() as u32;
             counted = start;
             let near = &before[before.floor_char_boundary(start.saturating_sub(200))..];
             found.push((shape(near.rsplit('\n').next().unwrap_or(near), after), line));

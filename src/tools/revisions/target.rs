@@ -94,13 +94,16 @@ fn count_lines(history: &dyn History, blob: ObjectId) -> Result<u64> {
     }
 }
 
+/// Each with its topic.
+type Notes = Vec<(&'static str, String)>;
+
 /// The file's path with symlinks followed, as for reading; its lines; and what else a symbol may have meant.
 fn find_file(
     files: &Rc<FilteredView>,
     mut asked: FileRequest,
     host: Host<'_>,
     limits: &Limits,
-) -> Result<(String, FileRequest, Vec<(&'static str, String)>)> {
+) -> Result<(String, FileRequest, Notes)> {
     let mut remarks = Vec::new();
     if let Some(symbol) = asked.symbol.take() {
         if asked.line_start.or(asked.line_end).is_some() {
