@@ -123,7 +123,7 @@ fn every_command_works_on_a_git_host() {
         &["blame", "main", "a.txt"],
         &["search", "--ref", "main", "omega"],
     ] {
-        let remote = run(&[words, &["--git", &base, "--git", &other.url(), "--project", &clone_url]].concat());
+        let remote = run(&[words, &["--git", &base, "--git", &other.url(), "-p", &clone_url]].concat());
         // With a git host, ids are printed whole, since a short one may not be found.
         assert!(
             remote == run(&[words, &["--git", &base]].concat()) && !remote.contains("repo-reader:"),
@@ -132,7 +132,7 @@ fn every_command_works_on_a_git_host() {
         assert!(host.server.take_requests().iter().any(Request::is_fetch));
     }
     let head = repository.git(&["rev-parse", "HEAD"]);
-    assert!(run(&["log", "--oneline", "--git", &base, "--project", &clone_url]).starts_with(head.trim()));
+    assert!(run(&["log", "--oneline", "--git", &base, "-p", &clone_url]).starts_with(head.trim()));
     repository.write("a.txt", "uncommitted\n");
     assert_eq!(run(&["read", "--git", &clone_url, "a.txt"]), "1  alpha\n2  omega\n");
     let staged = run(&["read", "--git", &base, "-p", &clone_url, "--ref", ":index", "a.txt"]);

@@ -47,6 +47,7 @@ pub(super) struct CacheControl {
     max_age: Duration,
     /// Finish the download even if its reader leaves, because a later call will want the rest.
     read_ahead: bool,
+    no_store: bool,
 }
 
 impl CacheControl {
@@ -57,6 +58,7 @@ impl CacheControl {
         Self {
             max_age: Duration::from_secs(seconds.unwrap_or(0)),
             read_ahead: directives().any(|it| it == "read-ahead"),
+            no_store: directives().any(|it| it == "no-store"),
         }
     }
 }
@@ -143,7 +145,7 @@ impl Cache {
         let length = header(CONTENT_LENGTH).and_then(|length| length.parse().ok()).unwrap_or(0_u64);
         let is_web_page = header(CONTENT_TYPE).is_some_and(|media_type| media_type.starts_with("text/html"));
         let is_answer = (head.status == 200 && !is_web_page) || head.status.is_redirection();
-        if !is_answer || length.saturating_add(ENTRY_OVERHEAD) > self.capacity {
+        if control.no_store || !is_answer || length.saturating_add(ENTRY_OVERHEAD) > self.capacity {
             return with_cache_status(head, upstream, "repo-reader; fwd=bypass");
         }
 

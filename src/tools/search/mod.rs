@@ -106,6 +106,7 @@ impl Asked<'_> {
 
     /// Where the cursor says to go on, or else the start.
     fn position<P: DeserializeOwned + Default>(&self) -> Result<P> {
+        let Some(()) = self.request.cursor else { return Ok(P::default()) };
         Ok((cursor::<P>().read)(self.fields.get("cursor"))?.unwrap_or_default())
     }
 

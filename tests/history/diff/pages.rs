@@ -112,7 +112,8 @@ fn a_working_tree_that_takes_too_long_to_read_is_read_page_by_page() {
 
     let (late, request) = (Watched::new(&project, 50), json!({ "max_bytes": 9000 }));
     assert_note(&serde_json::from_str(&late.call(DIFF, &request)).unwrap(), "may prove unchanged");
-    let calls: [&dyn Fn(&str, &Value) -> String; 2] =
+    type Call<'a> = &'a dyn Fn(&str, &Value) -> String;
+    let calls: [Call<'_>; 2] =
         [&|tool, request| late.call(tool, request), &|tool, request| late.call_with_nothing_kept(tool, request)];
     let results = calls.map(|call| oracle::items(call, DIFF, &request, "files").unwrap());
     project.git(&["add", "--all"]);

@@ -37,7 +37,7 @@ impl Operator {
         }
     }
 
-    pub fn has_forge(&self) -> bool {
+    fn has_forge(&self) -> bool {
         [table::GITLAB, table::GITHUB, table::GITEA, table::GIT].iter().any(|forge| self.values.text(forge).is_some())
     }
 

@@ -136,9 +136,9 @@ impl Client {
         self.token.iter().map(|token| ("authorization".to_owned(), basic(token))).collect()
     }
 
-    /// Makes the host drop what it has cached for `request`.
+    /// Makes the host drop what it has cached for `request`. Nobody checks the new reply, so it must not be kept.
     pub async fn forget(&self, request: &Request) {
-        let _ = self.follow(request, MaxAge::Fresh).await;
+        let _ = self.follow(request, MaxAge::Never).await;
     }
 
     async fn follow(&self, request: &Request, max_age: MaxAge) -> Result<Response, Failure> {
@@ -167,7 +167,7 @@ impl Client {
         let read_ahead = if request.purpose == Purpose::Archive { ", read-ahead" } else { "" };
         let mut headers = vec![
             ("accept", request.accept.to_owned()),
-            ("cache-control", format!("max-age={}{read_ahead}", max_age.seconds())),
+            ("cache-control", format!("{}{read_ahead}", max_age.directive())),
         ];
         if request.purpose == Purpose::Git {
             // Some servers speak git's protocol only to a client whose name starts so.

@@ -15,6 +15,8 @@ pub fn encode(text: &str) -> String {
 pub enum MaxAge {
     /// Only a new one.
     Fresh,
+    /// Only a new one, which is not to be kept either.
+    Never,
     /// One of the last minute: settings and rules. This also bounds how long a revoked token works.
     Recent,
     /// Any, since the URL names an object by its hash.
@@ -22,11 +24,12 @@ pub enum MaxAge {
 }
 
 impl MaxAge {
-    pub fn seconds(self) -> u32 {
+    pub fn directive(self) -> &'static str {
         match self {
-            Self::Fresh => 0,
-            Self::Recent => 60,
-            Self::Forever => 365 * 24 * 60 * 60,
+            Self::Fresh => "max-age=0",
+            Self::Never => "max-age=0, no-store",
+            Self::Recent => "max-age=60",
+            Self::Forever => "max-age=31536000",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::env;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
@@ -108,21 +109,19 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Here `-p` is git's flag for patches. Before a word that can only be a project, it names that project,
-    /// as in the other commands.
+    /// Here `-p` is git's flag for patches. Before a word that is no ref and no file, which git would refuse, it
+    /// names a project, as in the other commands.
     fn place(&mut self, operator: &Operator) -> Result<Place> {
         let place = Place::new(operator, &self.choice)?;
         let is_project = |word: &str| {
-            if word.contains("://") {
-                return operator.has_forge();
-            }
-            match place.call(TOOL, json!({ "ref": word, "max_results": 1 })).code.as_deref() {
-                Some("ref_not_found" | "unsupported") => operator.has_forge() && word.contains('/'),
-                code => code == Some("project_not_found"),
-            }
+            let as_ref = || place.call(TOOL, json!({ "ref": word, "max_results": 1 })).code;
+            word.contains("://")
+                || (!word.starts_with('-') && !word.contains(".."))
+                    && matches!(as_ref().as_deref(), Some("ref_not_found" | "unsupported" | "project_not_found"))
         };
-        let may_name_project = self.patch && self.choice.project.is_none();
-        let Some(project) = self.words.take_first_if(|word| may_name_project && is_project(word)) else {
+        let after_flag =
+            env::args_os().skip_while(|word| word != "-p").nth(1).filter(|_| self.choice.project.is_none());
+        let Some(project) = after_flag.and_then(|word| self.words.take_if(word.to_str()?, is_project)) else {
             return Ok(place);
         };
         (self.choice.project, self.patch) = (Some(project), false);

@@ -24,10 +24,10 @@ impl Words {
         last
     }
 
-    /// Takes the first word, if it is no file here and passes `test`.
-    pub fn take_first_if(&mut self, test: impl FnOnce(&str) -> bool) -> Option<String> {
-        let is_taken = self.words.first().is_some_and(|word| Path::new(word).symlink_metadata().is_err() && test(word));
-        is_taken.then(|| self.words.remove(0))
+    /// Takes this word out, if it is among them, is no file here and passes `test`.
+    pub fn take_if(&mut self, word: &str, test: impl FnOnce(&str) -> bool) -> Option<String> {
+        let index = self.words.iter().position(|other| other == word)?;
+        (Path::new(word).symlink_metadata().is_err() && test(word)).then(|| self.words.remove(index))
     }
 
     /// The refs and the paths. There are at most `most_refs` refs.
