@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use crate::mcp::Server;
 use crate::speed::row;
 use crate::timing::{medians, pipeline, time};
+use crate::trees;
 
 /// Each row is given about this long.
 const ROW_TIME: Duration = Duration::from_millis(1500);
@@ -99,21 +100,40 @@ pub fn ten_times_the_job() {
         ("50,000 tags", REFS, json!({})),
         ("the blame of 500 lines, each from another commit", BLAME, json!({ "path": "f", "max_bytes": 2000 })),
     ] {
-        let [small, large] = repositories.each_ref().map(|repository| {
-            let (server, took) = (RefCell::new(Server::ours(&repository.path)), Cell::new(Duration::ZERO));
-            let call = |tool: &str, request: &Value| {
-                let mut server = server.borrow_mut();
-                took.set(took.get() + server.call(tool, request, "truncated"));
-                let reply: Value = serde_json::from_str(&server.reply).unwrap();
-                text(&reply["result"]["content"][0]["text"]).to_owned()
-            };
-            let mut request = request.clone();
-            request["format"] = json!("json");
-            (items(&call, tool, &request, if tool == REFS { "refs" } else { "commits" }).unwrap().len(), took.get())
-        });
-        assert!(large.0 >= small.0 * 9 && small.0 >= 50, "{work}: {} and {} items", small.0, large.0);
-        row(&format!("all pages of {work}"), "a tenth of it", 15.0, (large.1, small.1));
+        let list = if tool == REFS { "refs" } else { "commits" };
+        compare_paging(work, repositories.each_ref().map(|repository| &*repository.path), tool, request, list);
     }
+    let trees = [2000, 20_000].map(|count| {
+        trees::imported(&format!("functions-{count}"), |commit| {
+            let file =
+                |number| (format!("{}/{number}.py", number / 100), format!("def function_{number}():\n  pass\n"));
+            commit(&Vec::from_iter((0..count).map(file)));
+        })
+    });
+    for (work, tool, request, list) in [
+        ("a listing of 20,000 files", "list_repository_files", json!({ "glob": "*.py" }), "entries"),
+        ("a search that they all match", "search_repository", json!({ "pattern": "def " }), "files"),
+        ("their outline", "outline_repository", json!({}), "files"),
+    ] {
+        compare_paging(work, trees.each_ref().map(|path| &**path), tool, request, list);
+    }
+}
+
+/// `roots` hold a job, and ten times it. `list` is the field of an answer that has its items.
+fn compare_paging(work: &str, roots: [&Path; 2], tool: &str, mut request: Value, list: &str) {
+    request["format"] = json!("json");
+    let [small, large] = roots.map(|root| {
+        let (server, took) = (RefCell::new(Server::ours(root)), Cell::new(Duration::ZERO));
+        let call = |tool: &str, request: &Value| {
+            let mut server = server.borrow_mut();
+            took.set(took.get() + server.call(tool, request, "truncated"));
+            let reply: Value = serde_json::from_str(&server.reply).unwrap();
+            text(&reply["result"]["content"][0]["text"]).to_owned()
+        };
+        (items(&call, tool, &request, list).unwrap().len(), took.get())
+    });
+    assert!(large.0 >= small.0 * 9 && small.0 >= 50, "{work}: {} and {} items", small.0, large.0);
+    row(&format!("all pages of {work}"), "a tenth of it", 15.0, (large.1, small.1));
 }
 
 /// A history that never narrows to one line, with a tag on each commit. Every hundredth adds a line to `f`.
