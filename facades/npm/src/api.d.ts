@@ -200,5 +200,5 @@ export function directorySource(path: string | URL): DirectorySource;
 /** Files held in memory, by path. */
 export function memorySource(files: Record<string, string | Uint8Array>): Source;
 
-/** Reads the forge that `env` names, as in `{ REPO_READER_GITLAB_URL, GITLAB_TOKEN }`. Needs JSPI. */
+/** Reads the forge that `env` names, as in `{ REPO_READER_GITLAB_URL, GITLAB_TOKEN }`. */
 export function forgeSource(env: Env): ForgeSource;
