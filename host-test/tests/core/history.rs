@@ -112,7 +112,7 @@ fn questions_take_gits_spellings() {
         );
     }
     assert!(run("repo-reader log -1 -L :g").ends_with("@@ -5,2 +5,2 @@\n def g():\n-    return 2\n+    return 3\n"));
-    assert!(run("repo-reader log --since banana 2>&1 | cat").contains("'2 weeks ago'"));
+    assert!(run("repo-reader log --since banana 2>&1 || true").contains("'2 weeks ago'"));
     let from_outside =
         "here=$PWD; cd /; repo-reader log --root $here --root $here/../other --oneline -p ${here##*/} -1";
     assert_eq!(run(&format!("git init --quiet ../other; {from_outside}")), run("git log --oneline --abbrev=10 -1"));
