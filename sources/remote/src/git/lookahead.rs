@@ -63,7 +63,9 @@ impl History for RemoteHistory {
     fn overview(&self) -> Result<Overview, Fault> {
         // It asks whether a tag hides the default branch, and the call's own ref is most often that branch too.
         let head = self.store.head_branch()?.unwrap_or_default();
-        if let Some(branch) = head.strip_prefix("refs/heads/").filter(|name| refs::is_name(name)) {
+        if let Some(branch) = head.strip_prefix("refs/heads/").filter(|name| refs::is_name(name))
+            && !self.store.knows_ref(&format!("refs/tags/{branch}"))
+        {
             self.store.look_up(&Vec::from_iter(revision::full_names(branch)), MaxAge::Fresh)?;
         }
         self.committed.overview()

@@ -62,15 +62,17 @@ impl Refs {
         self.tips().any(|tip| id == tip.target || id == tip.peeled)
     }
 
+    /// Whether it is known, with no further request, if the server has this full name.
+    pub fn knows(&self, name: &str) -> bool {
+        (self.has_branches_and_tags && is_branch_or_tag(name)) || self.by_name.contains_key(name)
+    }
+
     /// Learns these full names in one request, along with `HEAD`, which every call needs for its rules.
     pub fn look_up(&mut self, server: &Server, names: &[String], max_age: MaxAge) -> Result<(), Fault> {
         if self.is_head_stale && max_age == MaxAge::Fresh && names.iter().any(|name| name == HEAD) {
             self.by_name.remove(HEAD);
         }
-        let is_unknown = |name: &&String| {
-            let is_listed = self.has_branches_and_tags && is_branch_or_tag(name);
-            !is_listed && !self.by_name.contains_key(*name)
-        };
+        let is_unknown = |name: &&String| !self.knows(name);
         if !names.iter().any(|name| is_unknown(&name)) {
             return Ok(());
         }

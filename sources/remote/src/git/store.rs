@@ -34,6 +34,10 @@ impl RemoteStore {
         lock(&self.state)
     }
 
+    pub fn knows_ref(&self, full_name: &str) -> bool {
+        self.state().refs.knows(full_name)
+    }
+
     /// Learns these refs, which are full names, in one request.
     pub fn look_up(&self, names: &[String], max_age: MaxAge) -> Result<(), Fault> {
         let Fetcher { refs, plan, .. } = &mut *self.state();
