@@ -22,8 +22,8 @@ const GUESTS: &[(&str, &str)] = &[
 /// The parser is no default member, so that only its own tests wait for native grammars.
 const PARSER: [&str; 5] = ["--locked", "--package", "repo-reader-syntax", "--features", "all-languages"];
 
-/// The core's default features leave out the tests of symbols and history.
-const FULL_CORE: [&str; 5] = ["--locked", "--package", "repo-reader-core", "--features", "native-parser"];
+/// The tests of references need every language, and `cargo quick` links only a few.
+const FULL_CORE: [&str; 5] = ["--locked", "--package", "repo-reader-core", "--features", "all-languages"];
 
 /// The other systems that a release is built for.
 const OTHER_SYSTEMS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-pc-windows-gnu"];
@@ -41,6 +41,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
         // The run above has the core's default features, which leave out symbols and history.
         run(&mut cargo(&["quick", "--locked"]))?;
         run(cargo(&["test"]).args(PARSER))?;
+        run(cargo(&["test"]).args(FULL_CORE).args(["--test", "references"]))?;
     }
     Ok(())
 }
